@@ -1,0 +1,1 @@
+"""The HTML report: one file, which can load nothing and send nothing."""
