@@ -1,14 +1,10 @@
 """The flags of every command that asks a model, declared once."""
 
-import functools
-import inspect
-from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any
 
-import typer
+from personajudge.cli.flags import Command, Flag, with_keywords
 
-_FLAGS: dict[str, tuple[type, str, str]] = {
+_FLAGS: dict[str, Flag] = {
     "model": (str, "NAME", "embedded (the default), or any LLM as PROVIDER/NAME."),
     "base_url": (str, "URL", "The LLM's server, if it is not the provider's own."),
     "cache_dir": (Path, "DIR", "Where results are kept. Also PERSONAJUDGE_CACHE."),
@@ -28,27 +24,6 @@ _FLAGS: dict[str, tuple[type, str, str]] = {
 }
 
 
-def with_engine_options(command: Callable[..., None]) -> Callable[..., None]:
+def with_engine_options(command: Command) -> Command:
     """Turn the command's `**engine` into flags. Only those that were given are passed on."""
-
-    @functools.wraps(command)
-    def run(**arguments: Any) -> None:
-        unset = {name for name in _FLAGS if arguments[name] is None}
-        command(**{name: value for name, value in arguments.items() if name not in unset})
-
-    own = list(inspect.signature(command).parameters.values())[:-1]
-    flags = [flag_parameter(name, *details) for name, details in _FLAGS.items()]
-    run.__signature__ = inspect.Signature([*own, *flags])  # type: ignore[attr-defined]
-    run.__annotations__ = {one.name: one.annotation for one in (*own, *flags)}
-    return run
-
-
-def flag_parameter(name: str, kind: type, metavar: str, help_text: str) -> inspect.Parameter:
-    flag = "--" + name.replace("_", "-")
-    option = typer.Option(flag, metavar=metavar or None, help=help_text)
-    return inspect.Parameter(
-        name,
-        inspect.Parameter.KEYWORD_ONLY,
-        default=None,
-        annotation=Annotated[kind | None, option],
-    )
+    return with_keywords(command, _FLAGS)

@@ -1,14 +1,12 @@
 """The flags of every suite that runs a system, declared once."""
 
-import functools
-import inspect
-from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from personajudge.cli.engine_options import flag_parameter, with_engine_options
+from personajudge.cli.engine_options import with_engine_options
+from personajudge.cli.flags import Command, Flag, with_keywords
 
 SystemFlag = Annotated[
     str,
@@ -20,7 +18,7 @@ SystemFlag = Annotated[
     ),
 ]
 
-_FLAGS: dict[str, tuple[type, str, str]] = {
+_FLAGS: dict[str, Flag] = {
     "system_config": (Path, "FILE", "JSON or YAML: the keywords that the system is built with."),
     "k": (int, "N", "How many memories each search returns."),
     "answerer": (
@@ -35,15 +33,6 @@ _FLAGS: dict[str, tuple[type, str, str]] = {
 }
 
 
-def with_system_options(command: Callable[..., None]) -> Callable[..., None]:
+def with_system_options(command: Command) -> Command:
     """Turn the command's `**options` into these flags and the judge's, passing on those given."""
-
-    @functools.wraps(command)
-    def run(**arguments: Any) -> None:
-        unset = {name for name in _FLAGS if arguments[name] is None}
-        command(**{name: value for name, value in arguments.items() if name not in unset})
-
-    *own, rest = inspect.signature(command).parameters.values()
-    flags = [flag_parameter(name, *details) for name, details in _FLAGS.items()]
-    run.__signature__ = inspect.Signature([*own, *flags, rest])  # type: ignore[attr-defined]
-    return with_engine_options(run)
+    return with_engine_options(with_keywords(command, _FLAGS))
