@@ -7,6 +7,7 @@ from personajudge.core.readers.items import ItemSource, read_items
 from personajudge.core.readers.labels import LabelSource, read_labels
 from personajudge.core.readers.personas import PersonaSource, read_personas
 from personajudge.core.readers.rows import Row
+from personajudge.core.readers.source import Source
 from personajudge.core.readers.tables import TableSource, read_table
 from personajudge.core.readers.verdicts import VerdictSource, read_verdicts
 
@@ -17,6 +18,7 @@ __all__ = [
     "LabelSource",
     "PersonaSource",
     "Row",
+    "Source",
     "TableSource",
     "VerdictSource",
     "load_document",

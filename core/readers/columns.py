@@ -1,5 +1,6 @@
 """Which of a user's columns holds which of our fields."""
 
+import copy
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -21,6 +22,10 @@ def folded(name: str) -> str:
     return re.sub(r"[\s_\-\ufeff\u200b]", "", name).casefold()
 
 
+def field_called(name: str, fields: Iterable[str]) -> str | None:
+    return next((field for field in fields if folded(field) == folded(name)), None)
+
+
 class Columns:
     """The fields of one kind of table, each with the other names that people give it.
 
@@ -36,12 +41,29 @@ class Columns:
         last_resorts: Mapping[str, Iterable[str]] | None = None,
     ) -> None:
         self.required = tuple(required)
+        self.fields = (*usual_names, "tags")
         self._meanings: dict[str, dict[str, int]] = defaultdict(dict)
         own_names = {field: [field] for field in (*usual_names, "tags", "format_version")}
         for rank, names_of in enumerate((own_names, usual_names, last_resorts or {})):
             for field, names in names_of.items():
                 for name in names:
                     self._meanings[folded(name)][field] = rank
+
+    def mapped(self, mapping: Mapping[str, str]) -> "Columns":
+        """These columns, where `mapping` beats every name, and a mapped column means no more."""
+        chosen: dict[str, dict[str, int]] = defaultdict(dict)
+        for name, column in mapping.items():
+            if field := field_called(name, self.fields):
+                # A speaker's name gives the role as a last resort, whatever its column is called.
+                chosen[folded(column)] |= {**self._meanings[folded(field)], field: -1}
+        columns = copy.copy(self)
+        columns._meanings = {**self._meanings, **chosen}
+        return columns
+
+    def requiring(self, *fields: str) -> "Columns":
+        columns = copy.copy(self)
+        columns.required = fields
+        return columns
 
     def fields_in(self, names: Iterable[str]) -> set[str]:
         return {field for name in names for field in self._meanings.get(folded(name), ())}
@@ -72,7 +94,7 @@ class Columns:
                         file=file,
                         row=first_rows[layout],
                         field=field,
-                        fix=f"name one of them '{field}', and give the rest other names",
+                        fix=f"choose one with --column {field}=COLUMN, or name it '{field}'",
                     )
                 if names:
                     assigned[layout][field] = names[0]
@@ -94,5 +116,5 @@ def missing_column(
         file=file,
         row=row,
         field=field,
-        fix=f"add it, or rename the column that holds it to '{field}'",
+        fix=f"name the column that holds it with --column {field}=COLUMN, or rename it '{field}'",
     )

@@ -1,11 +1,21 @@
 """From a path to text, whichever encoding saved it."""
 
 import codecs
+import io
+import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 from personajudge.core.errors import InputError
-from personajudge.core.readers.notices import warn
+from personajudge.core.files import PathArg
+from personajudge.core.readers import limits
+from personajudge.core.readers.notices import shown, warn
+from personajudge.core.readers.source import as_source, learned
+
+CHUNK_BYTES = 2**20
 
 # The UTF-32 marks come first, since one of them starts with a UTF-16 mark.
 _BYTE_ORDER_MARKS = (
@@ -18,12 +28,47 @@ _BYTE_ORDER_MARKS = (
 _CODE_PAGES = [*(f"cp125{n}" for n in range(8)), "cp874", "gb18030", "big5", "cp932", "cp949"]
 _UNLIKE_WESTERN_TEXT = re.compile(r"[^\x00-\x7f]{4}|[¤¥¦¨¬¯³¸¹¼¾×÷]\w|\w[¤¥¦¨¬¯¸¹¿]|[¤¦¨¬¯¸\ufffd]")
 _OPENING_FENCE = re.compile(r"(\s*)```\w* *(?=\n)")
-_FIX = "save the file as UTF-8"
+_FIX = "save the file as UTF-8, or name its encoding with --encoding"
 
 
-def read_bytes(file: str) -> bytes:
+def read_text(source: PathArg) -> str:
+    """The text of a file, in the encoding that its Source names or else in the detected one."""
+    return decode(read_bytes(source), source)
+
+
+def read_bytes(source: PathArg, most: int | None = None) -> bytes:
+    """The content, or its first `most` bytes. A pipe can be read again through the same Source."""
+    file = os.fspath(source)
+    piped = learned(as_source(source)).piped
+    if file in piped:
+        return piped[file][:most]
+    with readable(file), open(file, "rb") as stream:  # noqa: PTH123
+        if is_held(source):
+            piped[file] = _drained(stream, file)
+            return piped[file][:most]
+        if most is None and os.fstat(stream.fileno()).st_size > limits.MOST_FILE_BYTES:
+            raise limits.too_large(file)
+        return stream.read(most)
+
+
+def is_held(source: PathArg) -> bool:
+    """True if the content is in memory once it is read, and cannot be opened again by name."""
+    return os.fspath(source) in learned(as_source(source)).piped or not Path(source).is_file()
+
+
+def _drained(stream: BinaryIO, file: str) -> bytes:
+    content = io.BytesIO()
+    while chunk := stream.read(CHUNK_BYTES):
+        content.write(chunk)
+        if content.tell() > limits.MOST_FILE_BYTES:
+            raise limits.too_large(file)
+    return content.getvalue()
+
+
+@contextmanager
+def readable(file: str) -> Iterator[None]:
     try:
-        return Path(file).read_bytes()
+        yield
     except FileNotFoundError:
         raise InputError("there is no such file", file=file, fix="check the path") from None
     except (OSError, ValueError) as error:
@@ -33,21 +78,11 @@ def read_bytes(file: str) -> bytes:
         ) from None
 
 
-def decode(data: bytes, file: str) -> str:
+def decode(data: bytes, source: PathArg) -> str:
     """Decode `data`; every line of the result ends in a bare line feed."""
-    encoding = _unicode_encoding(data)
-    try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError as error:
-        if encoding != "utf-8" or _is_mostly_utf8(data):
-            row = data[: error.start].decode(encoding, "replace").count("\n") + 1
-            raise InputError(
-                f"this is {encoding.upper()} text with damaged or foreign bytes",
-                file=file,
-                row=row,
-                fix=f"retype this line and {_FIX}",
-            ) from None
-        text = _decode_code_page(data, file)
+    file = os.fspath(source)
+    named = as_source(source).encoding
+    text = _decode_as(named, data, file) if named else _decode_detected(data, file)
     if "\0" in text:
         raise InputError(
             "there is a NUL character, so this is not a text file, or a damaged one",
@@ -58,6 +93,43 @@ def decode(data: bytes, file: str) -> str:
     # DOS programs end a file with Ctrl-Z.
     text = text.lstrip("\ufeff").rstrip("\x1a")
     return _unfenced(text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def _decode_as(encoding: str, data: bytes, file: str) -> str:
+    # A mark leaves no doubt, and one --encoding serves all of a command's files.
+    marked = next((name for mark, name in _BYTE_ORDER_MARKS if data.startswith(mark)), None)
+    try:
+        codecs.lookup(encoding)
+        return data.decode(marked or encoding)
+    except UnicodeDecodeError as error:
+        raise InputError(
+            f"this is not {marked or encoding} text",
+            file=file,
+            row=data.count(b"\n", 0, error.start) + 1,
+            fix="give another --encoding, or leave it out",
+        ) from None
+    except (LookupError, ValueError):
+        raise InputError(
+            f"{shown(encoding)} is not a text encoding",
+            file=file,
+            fix="give --encoding a name such as utf-8, utf-16, cp1252 or gbk",
+        ) from None
+
+
+def _decode_detected(data: bytes, file: str) -> str:
+    encoding = _unicode_encoding(data)
+    try:
+        return data.decode(encoding)
+    except UnicodeDecodeError as error:
+        if encoding != "utf-8" or _is_mostly_utf8(data):
+            row = data[: error.start].decode(encoding, "replace").count("\n") + 1
+            raise InputError(
+                f"this is {encoding.upper()} text with damaged or foreign bytes",
+                file=file,
+                row=row,
+                fix=f"retype this line and {_FIX}",
+            ) from None
+        return _decode_code_page(data, file)
 
 
 def _unfenced(text: str) -> str:

@@ -4,7 +4,6 @@ import csv
 import io
 import re
 from collections.abc import Iterator
-from itertools import islice
 
 from personajudge.core.errors import InputError
 from personajudge.core.readers.columns import Columns
@@ -17,18 +16,19 @@ from personajudge.core.readers.grids import (
 )
 
 _DELIMITERS = ",\t;|"
+_TOP_CHARACTERS = 2**20
 _EXCEL_HINT = re.compile(r"\Asep=.$", re.MULTILINE | re.IGNORECASE)
 
 
-def delimited_lines(text: str, columns: Columns, file: str) -> tuple[list[Line], str]:
+def delimited_lines(
+    text: str, columns: Columns, file: str, *, tabs: bool = False
+) -> tuple[list[Line], str]:
     """The rows that hold anything, each with the line it starts on; and the delimiter."""
     text = _EXCEL_HINT.sub("", text)
     # The limit is global, so it is only ever raised.
     csv.field_size_limit(max(csv.field_size_limit(), min(len(text), 2**31 - 1)))
-    top = list(islice(io.StringIO(text), 4 * LINES_SEARCHED_FOR_HEADER))
-    headers = {one: _header(top, one, columns) for one in _DELIMITERS}
-    delimiter = max(headers, key=lambda d: (header_fit(headers[d], columns), len(headers[d][1])))
-    padded = any(str(name).startswith(" ") for name in headers[delimiter][1][1:])
+    delimiter, header = find_delimiter(text, columns, "\t" if tabs else _DELIMITERS)
+    padded = any(str(name).startswith(" ") for name in header[1][1:])
     try:
         return filled(_split(text, delimiter, file, padded=padded)), delimiter
     except InputError:
@@ -37,6 +37,12 @@ def delimited_lines(text: str, columns: Columns, file: str) -> tuple[list[Line],
         if delimiter == "\t" and len({len(cells) for _, cells in bare}) == 1:
             return bare, delimiter
         raise
+
+
+def find_delimiter(text: str, columns: Columns, among: str = _DELIMITERS) -> tuple[str, Line]:
+    top = text[:_TOP_CHARACTERS].split("\n")[: 4 * LINES_SEARCHED_FOR_HEADER]
+    headers = {one: _header(top, one, columns) for one in among}
+    return max(headers.items(), key=lambda one: (header_fit(one[1], columns), len(one[1][1])))
 
 
 def _header(top: list[str], delimiter: str, columns: Columns) -> Line:

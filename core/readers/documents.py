@@ -7,21 +7,25 @@ from pydantic import JsonValue
 
 from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg
-from personajudge.core.readers.decoding import decode, read_bytes
+from personajudge.core.readers.decoding import read_text
+from personajudge.core.readers.source import as_source
 from personajudge.core.readers.strict_json import JSON_SUFFIXES, json_values
 
 YAML_SUFFIXES = (".yaml", ".yml")
 
 
 def load_document(path: PathArg) -> JsonValue:
-    """Load JSON if the name says so, and otherwise YAML.
+    """Load JSON if the name or the Source says so, and otherwise YAML.
 
     Unquoted YAML is a number only if it prints back the same: `no`, `012`, `1:30`, `0.50` and
     dates stay text. Keys are always text, and a repeated key is an error, as is an empty file.
     """
     file = os.fspath(path)
-    text = decode(read_bytes(file), file)
-    if Path(file).suffix.lower() in JSON_SUFFIXES:
+    text = read_text(path)
+    named = (as_source(path).format or "").lower()
+    if named in ("json", "jsonl") or (
+        named != "yaml" and Path(file).suffix.lower() in JSON_SUFFIXES
+    ):
         values = list(json_values(text, file))
         if len(values) > 1:
             raise InputError(

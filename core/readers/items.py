@@ -16,7 +16,7 @@ from personajudge.core.records import Item
 ItemSource = PathArg | Iterable[Mapping[str, object] | Item]
 
 _ID_LIST = re.compile(r"(?:[A-Za-z][\w:.-]*\d ?[,;] ?)+[A-Za-z][\w:.-]*\d")
-_COLUMNS = Columns(
+ITEM_COLUMNS = Columns(
     {
         "id": ("item_id", "sample_id", "example_id"),
         "reply": (
@@ -42,7 +42,7 @@ _COLUMNS = Columns(
 
 def read_items(source: ItemSource) -> list[Item]:
     """Items in file order. Without an id column, ids are item-1, item-2..., with a warning."""
-    rows = read_table(source, _COLUMNS)
+    rows = read_table(source, ITEM_COLUMNS)
     file = rows[0].origin.file
     has_ids = any("id" in row.columns for row in rows)
     times = TimeReader(rows, "time")

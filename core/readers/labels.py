@@ -15,7 +15,7 @@ from personajudge.core.records import Label, Verdict
 
 LabelSource = PathArg | Iterable[Mapping[str, object] | Label | Verdict]
 
-_COLUMNS = Columns(
+LABEL_COLUMNS = Columns(
     {
         "id": ("item_id", "sample_id", "example_id"),
         "label": ("rating", "grade", "verdict", "judgment", "judgement", "annotation"),
@@ -53,7 +53,7 @@ def read_labels(
     A wide file has a column for each of `raters`. A file with no label column is also wide if it
     has columns such as `rater1`, or named for `criteria`, or for both, as in `grounded_rater1`.
     """
-    rows = [_without_namesakes(row) for row in read_table(source, _COLUMNS)]
+    rows = [_without_namesakes(row) for row in read_table(source, LABEL_COLUMNS)]
     if wide := _wide_columns(rows, raters, criteria):
         rows = [one for row in rows for one in _one_row_a_label(row, wide)]
     labels = [_label(row) for row in rows]

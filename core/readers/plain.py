@@ -7,21 +7,21 @@ from datetime import date, time, timedelta
 from decimal import Decimal
 from enum import Enum
 from os import PathLike
+from typing import Any, cast
 from uuid import UUID
 
 from pydantic import BaseModel, JsonValue
 
 from personajudge.core.errors import InputError
+from personajudge.core.readers.limits import MOST_DEPTH, MOST_INTEGER_BITS
 from personajudge.core.readers.notices import warn
 
-MAX_DEPTH = 64
-_MAX_INTEGER_BITS = 1000
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
 def too_deep(file: str | None, row: int | None = None) -> InputError:
     return InputError(
-        f"values nest more than {MAX_DEPTH} levels deep", file=file, row=row, fix="flatten them"
+        f"values nest more than {MOST_DEPTH} levels deep", file=file, row=row, fix="flatten them"
     )
 
 
@@ -31,7 +31,7 @@ def plain(value: object, file: str | None, row: int | None = None, depth: int = 
         return _whole_characters(value, file, row)
     if value is None or isinstance(value, (int, float)):
         return _number(value, file, row)
-    if depth > MAX_DEPTH:
+    if depth > MOST_DEPTH:
         raise too_deep(file, row)
     if isinstance(value, (dict, Mapping)):
         return {
@@ -58,12 +58,14 @@ def _number(number: float | None, file: str | None, row: int | None) -> JsonValu
         if math.isnan(number):
             return None
         return float(number) if math.isfinite(number) else str(Decimal(number))
-    if number is not None and number.bit_length() > _MAX_INTEGER_BITS:
+    if number is not None and number.bit_length() > MOST_INTEGER_BITS:
         raise InputError("a number is too long", file=file, row=row, fix="put it in quotes")
     return number
 
 
 def _simpler(value: object, file: str | None, row: int | None) -> object:
+    if type(value).__name__ in ("NAType", "NaTType"):  # the gaps of pandas
+        return None
     if isinstance(value, BaseModel):
         return value.model_dump()
     if isinstance(value, date | time):
@@ -75,7 +77,11 @@ def _simpler(value: object, file: str | None, row: int | None) -> object:
     if isinstance(value, set | frozenset):
         return sorted(value, key=str)
     if hasattr(value, "tolist"):  # numpy's scalars and arrays
-        return value.tolist()
+        is_time = getattr(getattr(value, "dtype", None), "kind", None) == "M"
+        # Nanoseconds would come out as a number.
+        return (cast("Any", value).astype("datetime64[us]") if is_time else value).tolist()
+    if hasattr(value, "to_timestamp"):  # a period of pandas
+        return value.to_timestamp()
     raise InputError(
         f"cannot read a value of type {type(value).__name__}",
         file=file,

@@ -15,6 +15,7 @@ from personajudge.core.errors import InputError
 from personajudge.core.readers.columns import Columns, Layout
 from personajudge.core.readers.notices import shown, warn
 from personajudge.core.readers.plain import plain
+from personajudge.core.readers.source import DateOrder
 from personajudge.core.records import FORMAT_VERSION, Record, Tags
 from personajudge.core.text import fold
 
@@ -40,6 +41,7 @@ class Origin:
     file: str | None = None
     grid: bool = False
     decimal_comma: bool = False
+    date_order: DateOrder | None = None
 
 
 def scalar_text(value: JsonValue) -> str:

@@ -3,9 +3,23 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, get_args
 
+from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg
+from personajudge.core.readers.notices import shown
+
+DateOrder = Literal["dmy", "mdy", "ymd"]
+
+
+@dataclass
+class Learned:
+    """What one look at a source leaves for the next. Copies of the source share it."""
+
+    piped: dict[str, bytes] = field(default_factory=dict)
+    """A pipe gives its content only once."""
+    shared_columns: Mapping[str, str] | None = None
+    """A mapping that was checked against several inputs, of which each needs only a part."""
 
 
 @dataclass(frozen=True)
@@ -26,9 +40,29 @@ class Source:
     format: str | None = field(default=None, kw_only=True)
     columns: Mapping[str, str] = field(default_factory=dict, kw_only=True)
     subject: str | None = field(default=None, kw_only=True)
-    date_order: Literal["dmy", "mdy", "ymd"] | None = field(default=None, kw_only=True)
+    date_order: DateOrder | None = field(default=None, kw_only=True)
     encoding: str | None = field(default=None, kw_only=True)
     sheet: str | None = field(default=None, kw_only=True)
+    _learned: Learned = field(default_factory=Learned, kw_only=True, repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        if self.date_order not in (None, *get_args(DateOrder)):
+            raise InputError(
+                f"{shown(self.date_order)} is not a date order",
+                file=self,
+                fix="give --date-order dmy, mdy or ymd",
+            )
+        if not isinstance(self.columns, Mapping) or not all(
+            isinstance(name, str) for pair in self.columns.items() for name in pair
+        ):
+            raise InputError(
+                f"{shown(self.columns)} does not map fields to columns",
+                file=self,
+                fix='write columns={"reply": "bot_said"}',
+            )
+
+    def __hash__(self) -> int:
+        return hash(os.fspath(self))
 
     def __fspath__(self) -> str:
         return os.fspath(self.path)
@@ -39,3 +73,7 @@ class Source:
 
 def as_source(path: PathArg) -> Source:
     return path if isinstance(path, Source) else Source(path)
+
+
+def learned(source: Source) -> Learned:
+    return source._learned

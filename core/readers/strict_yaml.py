@@ -10,11 +10,11 @@ import yaml
 from pydantic import JsonValue
 
 from personajudge.core.errors import InputError
+from personajudge.core.readers import limits
 from personajudge.core.readers.notices import shown
-from personajudge.core.readers.plain import MAX_DEPTH, plain, too_deep
+from personajudge.core.readers.plain import plain, too_deep
 from personajudge.core.readers.strict_json import repeated_key
 
-_MAX_ALIASED_VALUES = 100_000
 _UNQUOTED = "unquoted"
 _STANDARD_TAG = re.compile(r"tag:yaml\.org,2002:(str|seq|map|int|float|bool|null|timestamp)")
 _NUMBER = re.compile(r"-?[0-9]{1,30}(\.[0-9]{1,30})?")
@@ -44,7 +44,7 @@ def parse_yaml(text: str, file: str) -> JsonValue:
         ) from None
     if root is None:
         return None
-    return plain(_Builder(file, len(text) + _MAX_ALIASED_VALUES).value(root, 0), file)
+    return plain(_Builder(file, len(text) + limits.MOST_ALIASED_VALUES).value(root, 0), file)
 
 
 def _unquoted(text: str) -> JsonValue:
@@ -63,7 +63,7 @@ class _Builder:
         self._values_left -= 1
         if self._values_left < 0:
             raise self._error(node, "aliases expand to too many values", "use fewer aliases")
-        if depth > MAX_DEPTH:
+        if depth > limits.MOST_DEPTH:
             raise too_deep(self._file, node.start_mark.line + 1)
         if node.tag != _UNQUOTED and not _STANDARD_TAG.fullmatch(node.tag):
             raise self._error(node, f"the tag {shown(node.tag)} is not allowed", "remove it")

@@ -2,30 +2,40 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from pydantic import BaseModel, JsonValue
 
 from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg
-from personajudge.core.readers.columns import Columns, missing_column
-from personajudge.core.readers.decoding import decode, read_bytes
-from personajudge.core.readers.delimited import delimited_lines
+from personajudge.core.readers.archives import ZIP_MARKS
+from personajudge.core.readers.columns import Columns, field_called, missing_column
+from personajudge.core.readers.decoding import read_bytes, read_text
+from personajudge.core.readers.delimited import delimited_lines, find_delimiter
 from personajudge.core.readers.documents import YAML_SUFFIXES, empty_file, load_document
-from personajudge.core.readers.grids import Line, grid_entries
+from personajudge.core.readers.frames import frame_records, is_frame
+from personajudge.core.readers.grids import Line, column_names, find_header, grid_entries
+from personajudge.core.readers.mapping import settled, warn_of_surprises, with_paths
 from personajudge.core.readers.notices import shown
 from personajudge.core.readers.plain import plain
 from personajudge.core.readers.rows import Cells, Origin, Row, bind
-from personajudge.core.readers.strict_json import JSON_SUFFIXES, json_values
+from personajudge.core.readers.source import Source, as_source, learned
+from personajudge.core.readers.strict_json import JSON_LINES_SUFFIXES, JSON_SUFFIXES, json_values
 from personajudge.core.readers.workbooks import workbook_lines
 from personajudge.core.records import Label, Record
 
 TableSource = PathArg | Iterable[Mapping[str, object] | Record]
 Numbered = list[tuple[int, JsonValue]]
+Entries = list[tuple[int, Cells]]
 
-_ZIP_MARK = b"PK\x03\x04"
+TABLE_FORMATS = ("csv", "tsv", "jsonl", "json", "yaml", "xlsx")
+
 _OPENS_LIKE_JSON = re.compile(r'\s*(\{\s*["}]|\[\s*[{"\]])')
+_OBJECT_A_LINE = re.compile(r"\s*\{[^\n]*\}\s*\n\s*\{")
+_OLD_OFFICE_MARK = b"\xd0\xcf\x11\xe0"
 
 
 def read_table(source: TableSource, columns: Columns) -> list[Row]:
@@ -35,10 +45,10 @@ def read_table(source: TableSource, columns: Columns) -> list[Row]:
     """
     if isinstance(source, str | os.PathLike):
         file = os.fspath(source)
-        rows = file_rows(file, columns)
+        rows = file_rows(source, columns)
     else:
         file = None
-        rows = _object_rows(in_memory(source), columns, file)
+        rows = bind(_object_entries(in_memory(source), columns, file), columns, Origin())
     if not rows:
         raise empty_file(file)
     for field in columns.required:
@@ -47,18 +57,81 @@ def read_table(source: TableSource, columns: Columns) -> list[Row]:
     return rows
 
 
-def file_rows(file: str, columns: Columns) -> list[Row]:
-    suffix = Path(file).suffix.lower()
-    if suffix in YAML_SUFFIXES:
-        return _object_rows([(1, load_document(file))], columns, file)
-    data = read_bytes(file)
-    if data.startswith(_ZIP_MARK):
-        return _grid_rows(workbook_lines(data, columns, file), columns, file, decimal_comma=True)
-    text = decode(data, file)
-    if is_json(text, file):
-        return _object_rows(list(json_values(text, file)), columns, file)
-    lines, delimiter = delimited_lines(text, columns, file)
-    return _grid_rows(lines, columns, file, decimal_comma=delimiter != ",")
+def table_format(source: PathArg) -> str:
+    """One of TABLE_FORMATS: the one that the Source names, or else the one that it looks like."""
+    source = as_source(source)
+    if known := _format_without_text(source):
+        return known
+    text = read_text(source)
+    if is_json(text, str(source)):
+        named = Path(source).suffix.lower() in JSON_LINES_SUFFIXES and text.lstrip()[:1] != "["
+        return "jsonl" if named or _OBJECT_A_LINE.match(text) else "json"
+    return "tsv" if find_delimiter(text, Columns({}))[0] == "\t" else "csv"
+
+
+def _format_without_text(source: Source) -> str | None:
+    if source.format is not None:
+        if source.format.lower() not in TABLE_FORMATS:
+            raise InputError(
+                f"{shown(source.format)} is not a format of tables",
+                file=source,
+                fix=f"give --format one of {', '.join(TABLE_FORMATS)}",
+            )
+        return source.format.lower()
+    mark = read_bytes(source, len(_OLD_OFFICE_MARK))
+    if mark == _OLD_OFFICE_MARK:
+        raise InputError(
+            "this is an old xls workbook, or one with a password",
+            file=source,
+            fix="save it as xlsx without a password, or as CSV",
+        )
+    if mark in ZIP_MARKS:
+        return "xlsx"
+    return "yaml" if Path(source).suffix.lower() in YAML_SUFFIXES else None
+
+
+def file_rows(file: PathArg, columns: Columns) -> list[Row]:
+    source = as_source(file)
+    shared = learned(source).shared_columns
+    pairs = source.columns if shared is None else shared
+    # Until the header is found, a pair may be either way round.
+    turned = {b: a for a, b in pairs.items() if field_called(a, columns.fields) is None}
+    hoped = columns.mapped({**turned, **pairs} if shared is None else pairs)
+    origin, names, entries = open_table(source, hoped, pairs)
+    if shared is None:
+        pairs = settled(pairs, columns.fields, names, origin.file)
+    else:
+        warn_of_surprises(pairs, columns.fields, names, origin.file)
+    columns = columns.mapped(pairs)
+    return bind(entries(columns), columns, origin)
+
+
+class Table(NamedTuple):
+    origin: Origin
+    names: list[str]
+    entries: Callable[[Columns], Entries]
+
+
+def open_table(source: Source, columns: Columns, pairs: Mapping[str, str]) -> Table:
+    """A table whose column names are known, but not yet what they mean."""
+    file = str(source)
+    origin = Origin(file, date_order=source.date_order)
+    known = _format_without_text(source)
+    if known == "yaml":
+        values = [(1, load_document(replace(source, format=known)))]
+    elif known == "xlsx":
+        return _grid(workbook_lines(source, columns), columns, replace(origin, decimal_comma=True))
+    else:
+        text = read_text(source)
+        if known in ("csv", "tsv") or not (known or is_json(text, file)):
+            lines, delimiter = delimited_lines(text, columns, file, tabs=known == "tsv")
+            return _grid(lines, columns, replace(origin, decimal_comma=delimiter != ","))
+        values = list(json_values(text, file))
+    entries = _object_entries(values, columns, file, [*pairs, *pairs.values()])
+    if not entries:
+        raise empty_file(file)
+    names = list(dict.fromkeys(name for _, cells in entries for name in cells))
+    return Table(origin, names, lambda _: entries)
 
 
 def is_json(text: str, file: str) -> bool:
@@ -72,11 +145,12 @@ def in_memory(source: object) -> Numbered:
     """
     if isinstance(source, Mapping | BaseModel):
         source = [source]
-    # Iterating over a data frame would give its column names.
-    if not isinstance(source, Iterable) or isinstance(source, bytes) or hasattr(source, "columns"):
+    elif is_frame(source):
+        source = frame_records(source)
+    if not isinstance(source, Iterable) or isinstance(source, bytes):
         raise InputError(
             f"cannot read from a {type(source).__name__}",
-            fix="pass a path or a list of dicts, such as frame.to_dict('records')",
+            fix="pass a path, a list of dicts or a data frame",
         )
     return [
         (member.row or place if isinstance(member, Label) else place, plain(member, None, place))
@@ -84,17 +158,20 @@ def in_memory(source: object) -> Numbered:
     ]
 
 
-def _grid_rows(lines: list[Line], columns: Columns, file: str, *, decimal_comma: bool) -> list[Row]:
+def _grid(lines: list[Line], columns: Columns, origin: Origin) -> Table:
+    file = origin.file or ""
     if not lines:
         raise empty_file(file)
-    origin = Origin(file, grid=True, decimal_comma=decimal_comma)
-    return bind(grid_entries(lines, columns, file), columns, origin)
+    names = column_names(find_header(lines, columns))
+    return Table(replace(origin, grid=True), names, lambda meant: grid_entries(lines, meant, file))
 
 
-def _object_rows(values: Numbered, columns: Columns, file: str | None) -> list[Row]:
-    if len(values) == 1 and (members := _members(values[0][1], columns)) is not None:
+def _object_entries(
+    values: Numbered, columns: Columns, file: str | None, paths: Sequence[str] = ()
+) -> Entries:
+    if len(values) == 1 and (members := _members(values[0][1], columns, paths)) is not None:
         values = list(enumerate(members, 1))
-    entries: list[tuple[int, Cells]] = []
+    entries: Entries = []
     for number, value in values:
         if not isinstance(value, dict):
             raise InputError(
@@ -103,21 +180,24 @@ def _object_rows(values: Numbered, columns: Columns, file: str | None) -> list[R
                 row=number,
                 fix=f"give each row the keys {', '.join(columns.required)}",
             )
-        entries.append((number, value))
-    return bind(entries, columns, Origin(file))
+        entries.append((number, with_paths(value, paths)))
+    return entries
 
 
-def _members(document: JsonValue, columns: Columns) -> list[JsonValue] | None:
+def _members(document: JsonValue, columns: Columns, paths: Sequence[str]) -> list[JsonValue] | None:
     """The rows of a list, or of a wrapper such as {"person": ..., "messages": [...]}."""
+
+    def is_row(value: JsonValue) -> bool:
+        return isinstance(value, dict) and columns.are_satisfied_by(with_paths(value, paths))
+
     if isinstance(document, list):
         return document
-    if not isinstance(document, dict) or columns.are_satisfied_by(document):
+    if not isinstance(document, dict) or is_row(document):
         return None
     tables = [
         (key, value)
         for key, value in document.items()
-        if isinstance(value, list)
-        and any(isinstance(row, dict) and columns.are_satisfied_by(row) for row in value)
+        if isinstance(value, list) and any(map(is_row, value))
     ]
     if len(tables) != 1:
         return None

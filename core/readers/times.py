@@ -18,6 +18,7 @@ _UNITS_A_SECOND_BY_DIGITS = {9: 1, 10: 1, 12: 10**3, 13: 10**3, 16: 10**6, 19: 1
 # dateutil fills gaps from a default. This one shows a missing year, and has a 29 February.
 _YEARLESS = datetime(4, 1, 1)
 _FIX = "write dates like 2025-03-14 or 2025-03-14T09:30:00+01:00"
+_ORDER_FIX = f"give --date-order dmy, mdy or ymd, or {_FIX}"
 
 
 class TimeReader:
@@ -50,15 +51,30 @@ class TimeReader:
         found = _DAY_AND_MONTH.search(text)
         if found is None:
             return text
-        month, day = int(found[1]), int(found[3])
-        if month != day and len(self._day_first) != 1:
-            cause = "other dates come in both orders" if self._day_first else "no other date tells"
-            problem = f"{shown(text)} is ambiguous: day or month may come first, and {cause}"
-            raise row.error(field, problem, _FIX)
-        if True in self._day_first:
+        order = row.origin.date_order
+        month, day, year = found[1], found[3], found[4]
+        if order == "ymd" and len(year) == 2:
+            year, month, day = month, day, year
+        elif self._is_day_first(found, row, field):
             month, day = day, month
-        year = found[4] if len(found[4]) == 4 else datetime.strptime(found[4], "%y").year
-        return f"{text[: found.start()]}{year}-{month:02}-{day:02}{text[found.end() :]}"
+        full_year = year if len(year) == 4 else datetime.strptime(year.zfill(2), "%y").year
+        date = f"{full_year}-{int(month):02}-{int(day):02}"
+        try:
+            datetime.fromisoformat(date)
+        except ValueError:
+            # dateutil would quietly swap the day and the month.
+            problem = f"{shown(text)} is not a date" + (f" in the order {order}" if order else "")
+            raise row.error(field, problem, _ORDER_FIX) from None
+        return f"{text[: found.start()]}{date}{text[found.end() :]}"
+
+    def _is_day_first(self, found: re.Match[str], row: Row, field: str) -> bool:
+        if row.origin.date_order in ("dmy", "mdy"):
+            return row.origin.date_order == "dmy"
+        if int(found[1]) != int(found[3]) and len(self._day_first) != 1:
+            cause = "other dates come in both orders" if self._day_first else "no other date tells"
+            problem = f"{shown(found.string)} is ambiguous: day or month may come first"
+            raise row.error(field, f"{problem}, and {cause}", _ORDER_FIX)
+        return True in self._day_first
 
 
 def _parse(text: str) -> datetime:

@@ -13,7 +13,7 @@ VerdictSource = PathArg | Iterable[Mapping[str, object] | Verdict]
 
 STATUSES: dict[str, Status] = {folded(status): status for status in get_args(Status)}
 
-_COLUMNS = Columns(
+VERDICT_COLUMNS = Columns(
     {**dict.fromkeys(Verdict.model_fields, ()), "person": PERSON_NAMES},
     required=("id", "criterion", "status"),
 )
@@ -21,7 +21,7 @@ _COLUMNS = Columns(
 
 def read_verdicts(source: VerdictSource) -> list[Verdict]:
     """Verdicts in file order, at most one for each item and criterion."""
-    rows = read_table(source, _COLUMNS)
+    rows = read_table(source, VERDICT_COLUMNS)
     verdicts = [_verdict(row) for row in rows]
     refuse_repeats(
         zip(rows, ((verdict.id, verdict.criterion) for verdict in verdicts), strict=True),

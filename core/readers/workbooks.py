@@ -5,21 +5,28 @@ import warnings
 from typing import Any
 
 from personajudge.core.errors import InputError
+from personajudge.core.readers.archives import open_zip
 from personajudge.core.readers.columns import Columns
+from personajudge.core.readers.decoding import read_bytes
 from personajudge.core.readers.grids import Line, filled, find_header, header_fit
 from personajudge.core.readers.notices import listed, shown, warn
 from personajudge.core.readers.plain import plain
+from personajudge.core.readers.source import Source
 
 # Each cell as its value and openpyxl's letter for its type.
 _Sheet = list[list[tuple[Any, str]]]
 
 
-def workbook_lines(data: bytes, columns: Columns, file: str) -> list[Line]:
+def workbook_lines(source: Source, columns: Columns) -> list[Line]:
     """The rows of the one sheet that has the required columns."""
+    file, data = str(source), read_bytes(source)
+    open_zip(source).close()
     written = _load(data, file, formula_results=False)
     has_formulas = any(kind == "f" for s in written.values() for row in s for _, kind in row)
     computed = _load(data, file, formula_results=True) if has_formulas else written
     tables = {name: lines for name, sheet in computed.items() if (lines := _lines(sheet, file))}
+    if source.sheet is not None:
+        tables = {name: lines for name, lines in tables.items() if name == source.sheet}
     if not tables:
         return []
     fits = {name: header_fit(find_header(tables[name], columns), columns) for name in tables}

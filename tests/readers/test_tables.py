@@ -79,7 +79,7 @@ def test_code_pages_are_detected_with_a_warning(tmp_path, caplog, text, encoding
         ("a.csv", "id,reply\n1,éé\n2,".encode() + b"\xe9\n", 3, "damaged"),
         ("a.csv", b"id,reply\n", None, "empty"),
         ("a.csv", b"\x89PNG\r\n\0\0\0\0", 2, "not a text file"),
-        ("a.xlsx", b"PK\x03\x04cut", None, "not a readable xlsx"),
+        ("a.xlsx", b"PK\x03\x04cut", None, "damaged or cut short"),
         ("a.jsonl", b"", None, "empty"),
         ("a.jsonl", b'{"id":1,"reply":"a"}\n\n{"id":2,\n{"id":3}', 3, "not valid JSON"),
         ("a.jsonl", b'{"id":1,"reply":"a"}\n7', 2, "expected an object"),
