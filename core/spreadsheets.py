@@ -39,9 +39,20 @@ def write_csv(stream: IO[str], columns: Sequence[Column], rows: Iterable[Sequenc
     """CSV has no types, so text that looks like a formula gets an apostrophe before it."""
     stream.write("\ufeff")  # Without the mark, Excel does not read UTF-8.
     writer = csv.writer(stream, quoting=csv.QUOTE_ALL)
-    for row in ([column.name for column in columns], *rows):
-        texts = ("" if cell is None or isinstance(cell, Choice) else str(cell) for cell in row)
-        writer.writerow(f"'{text}" if looks_like_a_formula(text) else text for text in texts)
+    writer.writerow(_csv_text(column.name) for column in columns)
+    writer.writerows(map(_csv_text, row) for row in rows)
+
+
+def _csv_text(cell: Cell) -> str:
+    if not isinstance(cell, str):
+        return "" if cell is None or isinstance(cell, Choice) else str(cell)
+    # Excel would spill the end of a longer text into the next row, where it could be a formula.
+    return _fitting(f"'{cell}" if looks_like_a_formula(cell) else cell)
+
+
+def _fitting(text: str) -> str:
+    text = _NOT_XML.sub("\ufffd", text)
+    return text if len(text) <= _LONGEST_CELL else text[: _LONGEST_CELL - len(_CUT)] + _CUT
 
 
 def write_xlsx(
@@ -81,8 +92,7 @@ def _put(cell: Any, value: str | float | None) -> Any:
     if not isinstance(value, str):
         cell.value = value
         return cell
-    text = _NOT_XML.sub("\ufffd", value)
-    cell.value = text if len(text) <= _LONGEST_CELL else text[: _LONGEST_CELL - len(_CUT)] + _CUT
+    cell.value = text = _fitting(value)
     cell.data_type = "s"
     # Keeps it text when someone edits the cell, too.
     cell.quotePrefix = looks_like_a_formula(text)

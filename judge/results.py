@@ -2,11 +2,16 @@
 
 from pydantic import Field
 
+from personajudge.core.flat_tables import Table
 from personajudge.core.models.questions import Forecast, Usage
 from personajudge.core.records import FORMAT_VERSION, Record, Verdict
+from personajudge.core.results import Result
 from personajudge.core.signature import Signature
 
 Span = tuple[float, float]
+
+# In brackets, which no criterion's id has.
+OVERALL = "(overall)"
 
 
 class Summary(Record):
@@ -47,7 +52,7 @@ class Group(Record):
     criteria: dict[str, Summary]
 
 
-class GradeResult(Record):
+class GradeResult(Result):
     """`verdicts` holds the rows; they are left out of the JSON. A dry run has only `forecast`."""
 
     format_version: int = FORMAT_VERSION
@@ -71,3 +76,31 @@ class GradeResult(Record):
     def is_complete(self) -> bool:
         """No row failed, and no vote on one."""
         return not self.failed and not any(one.failed_votes for one in self.disagreement.values())
+
+    _HEADLINES = {
+        "criteria": "criterion mean interval_low interval_high n failed not_applicable",
+        "forecast": "calls cached prompt_tokens completion_tokens cost",
+    }
+
+    def _tables(self) -> dict[str, Table]:
+        if self.forecast is not None:
+            return {"forecast": Table(Forecast, [self.forecast])}
+        people = (
+            (person, *row) for person, group in self.by_person.items() for row in _summaries(group)
+        )
+        tags = (
+            (tag, value, *row)
+            for tag, groups in self.by_tag.items()
+            for value, group in groups.items()
+            for row in _summaries(group)
+        )
+        return {
+            "verdicts": Table(Verdict, self.verdicts),
+            "criteria": Table(Summary, _summaries(self), ("criterion",)),
+            "people": Table(Summary, people, ("person", "criterion")),
+            "tags": Table(Summary, tags, ("tag", "value", "criterion")),
+        }
+
+
+def _summaries(group: Group | GradeResult) -> list[tuple[str, Summary]]:
+    return [*group.criteria.items(), *([(OVERALL, group.overall)] if group.overall else [])]

@@ -2,8 +2,12 @@
 
 from typing import Literal
 
+from pydantic import Field
+
+from personajudge.core.flat_tables import Table
 from personajudge.core.models.questions import Usage
 from personajudge.core.records import FORMAT_VERSION, ClaimValue, Quote, Record
+from personajudge.core.results import Result
 from personajudge.core.signature import Signature
 from personajudge.reconstruction.outcomes import GoldOutcome, Outcome
 
@@ -86,9 +90,9 @@ class RunScore(Figures):
     by_person: dict[str, Figures]
     by_layer: dict[str, Figures]
     by_group: dict[str, Figures]
-    claims: tuple[ScoredClaim, ...]
-    past: tuple[ScoredClaim, ...]
-    gold: tuple[ScoredGold, ...]
+    claims: tuple[ScoredClaim, ...] = Field(repr=False)
+    past: tuple[ScoredClaim, ...] = Field(repr=False)
+    gold: tuple[ScoredGold, ...] = Field(repr=False)
 
     @property
     def failures(self) -> list[str]:
@@ -135,7 +139,7 @@ class Stability(Record):
     recurring_errors_reason: str | None
 
 
-class ScoreResult(Record):
+class ScoreResult(Result):
     """Without gold, `runs` and `stability` are empty and only agreement is given."""
 
     format_version: int = FORMAT_VERSION
@@ -153,3 +157,40 @@ class ScoreResult(Record):
     warnings: tuple[str, ...]
     usage: Usage
     signature: Signature
+
+    _HEADLINES = {
+        "runs": "run precision recall f1 f1_interval_low f1_interval_high coverage failed",
+        "agreement": "run other_run value interval_low interval_high",
+    }
+
+    def _tables(self) -> dict[str, Table]:
+        pairs = ((*pair.runs, pair) for pair in self.agreement_pairs)
+        agreement = Table(Agreement, pairs, ("run", "other_run"))
+        if not self.runs:
+            return {"agreement": agreement}
+        keys = ("run", "system")
+        claims = (
+            (run.name, run.system, one) for run in self.runs for one in (*run.claims, *run.past)
+        )
+        gold = ((run.name, run.system, one) for run in self.runs for one in run.gold)
+        tallies = ((one.system, one.runs, gold) for one in self.stability for gold in one.gold)
+
+        def figures_by(key: str) -> Table:
+            rows = (
+                (run.name, run.system, *part)
+                for run in self.runs
+                for part in getattr(run, f"by_{key}").items()
+            )
+            return Table(Figures, rows, (*keys, key))
+
+        runs = ((run.name, run.system, run) for run in self.runs)
+        return {
+            "claims": Table(ScoredClaim, claims, keys),
+            "gold": Table(ScoredGold, gold, keys),
+            "runs": Table(RunScore, runs, keys, omit=("name", "system")),
+            "people": figures_by("person"),
+            "layers": figures_by("layer"),
+            "groups": figures_by("group"),
+            "agreement": agreement,
+            "stability": Table(GoldTally, tallies, ("system", "runs")),
+        }

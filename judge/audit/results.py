@@ -7,7 +7,9 @@ interval is rough.
 from collections.abc import Mapping
 from typing import Any, Literal
 
+from personajudge.core.flat_tables import Table
 from personajudge.core.records import FORMAT_VERSION, Record
+from personajudge.core.results import Result
 from personajudge.core.signature import Signature
 from personajudge.core.stats.intervals import Estimate
 from personajudge.core.stats.kappa import Weighting
@@ -216,7 +218,7 @@ class CriterionAudit(JudgeFigures):
     notes: tuple[str, ...]
 
 
-class AuditResult(Record):
+class AuditResult(Result):
     """One audit for each criterion that both sides label. `notes` names those that only one has.
 
     `passed` is None without a gate. `signature` is the judge's, if its verdicts all carry the same.
@@ -232,3 +234,35 @@ class AuditResult(Record):
     signature: Signature | None = None
     signatures: tuple[Signature, ...] = ()
     notes: tuple[str, ...] = ()
+
+    _HEADLINES = {
+        "criteria": "criterion n agreement kappa kappa_interval_low kappa_interval_high "
+        "missing_verdicts"
+    }
+
+    def _tables(self) -> dict[str, Table]:
+        audits = self.criteria.items()
+        disagreements = ((name, row) for name, one in audits for row in one.disagreements)
+        confusion = (
+            {"criterion": name, "human": human, "judge": judge, "count": count}
+            for name, one in audits
+            for human, counts in zip(one.scale, one.confusion, strict=False)
+            for judge, count in zip(one.scale, counts, strict=True)
+        )
+        strata = (
+            (name, column, *stratum)
+            for name, one in audits
+            for column, values in one.strata.items()
+            for stratum in values.items()
+        )
+        ceilings = [(name, one.ceiling) for name, one in audits if one.ceiling]
+        raters = ((name, *rater) for name, one in ceilings for rater in one.raters.items())
+        apart = ("confusion", "left_out", "ceiling")
+        return {
+            "criteria": Table(CriterionAudit, audits, ("criterion",), omit=apart),
+            "disagreements": Table(Disagreement, disagreements, ("criterion",)),
+            "confusion": Table(None, confusion),
+            "strata": Table(JudgeFigures, strata, ("criterion", "tag", "value"), omit=apart),
+            "ceiling": Table(HumanCeiling, ceilings, ("criterion",)),
+            "raters": Table(RaterAudit, raters, ("criterion", "rater")),
+        }

@@ -2,7 +2,9 @@
 
 from typing import Literal
 
+from personajudge.core.flat_tables import Table
 from personajudge.core.records import FORMAT_VERSION, Record
+from personajudge.core.results import Result
 from personajudge.core.signature import Signature
 from personajudge.core.stats.intervals import Interval
 from personajudge.core.stats.paired import Difference
@@ -117,7 +119,7 @@ class SystemRuns(Record):
     signature: Signature
 
 
-class CompareResult(Record):
+class CompareResult(Result):
     """`comparisons` is filled for grades and reconstructions, and `rankings` for judges."""
 
     format_version: int = FORMAT_VERSION
@@ -130,3 +132,25 @@ class CompareResult(Record):
     gate: Gate | None = None
     signature_differences: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+
+    _HEADLINES = {
+        "differences": "system criterion baseline value difference interval_low interval_high "
+        "finding",
+        "judges": "criterion judge rank kappa kappa_interval_low kappa_interval_high n",
+    }
+
+    def _tables(self) -> dict[str, Table]:
+        if self.kind == "judges":
+            rankings = self.rankings.items()
+            judges = ((name, one.n, judge) for name, one in rankings for judge in one.judges)
+            pairs = ((name, pair) for name, one in rankings for pair in one.pairs)
+            return {
+                "judges": Table(JudgeRank, judges, ("criterion", "n")),
+                "pairs": Table(JudgePair, pairs, ("criterion",)),
+            }
+        changes = ((one.system, *row) for one in self.comparisons for row in one.criteria.items())
+        changed = ((one.system, row) for one in self.comparisons for row in one.changed)
+        return {
+            "differences": Table(Change, changes, ("system", "criterion")),
+            "changed": Table(Changed, changed, ("system",)),
+        }

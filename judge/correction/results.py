@@ -2,7 +2,9 @@
 
 from typing import Literal
 
+from personajudge.core.flat_tables import Table
 from personajudge.core.records import FORMAT_VERSION, Record
+from personajudge.core.results import Result
 from personajudge.core.signature import Signature
 
 Gap = Literal[
@@ -53,10 +55,19 @@ class CriterionCorrection(Record):
     notes: tuple[str, ...]
 
 
-class CorrectResult(Record):
+class CorrectResult(Result):
     """`signature` holds the method, and the ids of the verdicts' own signatures."""
 
     format_version: int = FORMAT_VERSION
     criteria: dict[str, CriterionCorrection]
     notes: tuple[str, ...]
     signature: Signature
+
+    _HEADLINES = {
+        "criteria": "criterion corrected_mean corrected_interval_low corrected_interval_high "
+        "judge_mean labels_only_mean failed"
+    }
+
+    def _tables(self) -> dict[str, Table]:
+        rows = self.criteria.items()
+        return {"criteria": Table(CriterionCorrection, rows, ("criterion",), omit=("ids",))}

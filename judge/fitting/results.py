@@ -2,7 +2,9 @@
 
 from typing import Literal
 
+from personajudge.core.flat_tables import Table
 from personajudge.core.records import FORMAT_VERSION, Record
+from personajudge.core.results import Result
 from personajudge.core.stats.intervals import Interval
 
 Finding = Literal["helped", "unclear", "did_not_help"]
@@ -37,10 +39,18 @@ class CriterionFit(Record):
     notes: tuple[str, ...]
 
 
-class FitResult(Record):
+class FitResult(Result):
     """`layer` maps each layer to the hash by which a signature names it."""
 
     format_version: int = FORMAT_VERSION
     criteria: dict[str, CriterionFit]
     layer: dict[str, str]
     notes: tuple[str, ...] = ()
+
+    _HEADLINES = {
+        "criteria": "criterion n kappa_before kappa_after difference interval_low interval_high "
+        "finding"
+    }
+
+    def _tables(self) -> dict[str, Table]:
+        return {"criteria": Table(CriterionFit, self.criteria.items(), ("criterion",))}

@@ -1,6 +1,8 @@
 """What `label` returns. `model_dump(mode="json")` is the command's `--json` output."""
 
+from personajudge.core.flat_tables import Table
 from personajudge.core.records import FORMAT_VERSION, Record
+from personajudge.core.results import Result
 
 
 class StratumCount(Record):
@@ -13,7 +15,7 @@ class StratumCount(Record):
     inclusion_probability: float
 
 
-class LabelResult(Record):
+class LabelResult(Result):
     """`inclusion_probabilities` has the ids on the page, in its order.
 
     `nothing_to_label` has those that were drawn, but to which no criterion applies.
@@ -32,3 +34,12 @@ class LabelResult(Record):
     page: str
     sheet: str | None
     warnings: tuple[str, ...]
+
+    _HEADLINES = {"strata": "items drawn inclusion_probability"}
+
+    def _tables(self) -> dict[str, Table]:
+        drawn = self.inclusion_probabilities.items()
+        return {
+            "sample": Table(None, ({"id": id, "inclusion_probability": p} for id, p in drawn)),
+            "strata": Table(StratumCount, self.strata),
+        }

@@ -2,8 +2,10 @@
 
 from pydantic import Field
 
+from personajudge.core.flat_tables import Table, parts
 from personajudge.core.models.questions import Forecast, Usage
 from personajudge.core.records import FORMAT_VERSION, Item, Record
+from personajudge.core.results import Result
 from personajudge.core.signature import Signature
 from personajudge.judge.results import Escalation, Span
 from personajudge.judge.stress.kinds import Expected
@@ -43,7 +45,7 @@ class Miss(Record):
     reason: str
 
 
-class StressResult(Record):
+class StressResult(Result):
     """Leniency is the share of wrong probes accepted; harshness, of right ones rejected.
 
     Both are None when nothing was judged. `probe_items` is left out of the JSON.
@@ -67,3 +69,13 @@ class StressResult(Record):
     usage: Usage = Usage()
     signature: Signature
     probe_items: tuple[Item, ...] = Field(default=(), exclude=True, repr=False)
+
+    _HEADLINES = {"kinds": "kind expected probes acceptance_rate acceptance_failed"}
+
+    def _tables(self) -> dict[str, Table]:
+        return {
+            "kinds": Table(KindResult, self.kinds.items(), ("kind",)),
+            "rates": Table(Rate, parts(self, Rate), ("figure",)),
+            "misses": Table(Miss, self.misses),
+            "probes": Table(Item, self.probe_items),
+        }

@@ -1,7 +1,9 @@
 """What `simulate` reports."""
 
+from personajudge.core.flat_tables import Table
 from personajudge.core.models.questions import Usage
 from personajudge.core.records import FORMAT_VERSION, Record
+from personajudge.core.results import Result
 from personajudge.core.signature import Signature
 
 
@@ -13,7 +15,7 @@ class KeptSession(Record):
     reason: str
 
 
-class SimulateResult(Record):
+class SimulateResult(Result):
     """`trap_rate` is traps for each user message, filler aside. `tokens` is an estimate."""
 
     format_version: int = FORMAT_VERSION
@@ -31,3 +33,11 @@ class SimulateResult(Record):
     kept: tuple[KeptSession, ...]
     usage: Usage
     signature: Signature
+
+    def _tables(self) -> dict[str, Table]:
+        counts = (
+            {"of": name, "kind": kind, "count": count}
+            for name, tally in (("items", self.items), ("traps", self.traps))
+            for kind, count in tally.items()
+        )
+        return {"counts": Table(None, counts), "kept": Table(KeptSession, self.kept)}

@@ -2,8 +2,10 @@
 
 from typing import Literal
 
+from personajudge.core.flat_tables import Table
 from personajudge.core.models.questions import Usage
 from personajudge.core.records import FORMAT_VERSION, ClaimValue, Record
+from personajudge.core.results import Result
 from personajudge.core.signature import Signature
 
 AgentKind = Literal["baseline", "llm", "command"]
@@ -55,7 +57,7 @@ class PersonRun(Record):
     signature: Signature
 
 
-class ReconstructResult(Record):
+class ReconstructResult(Result):
     """`failed` counts the runs that are not complete. `usage` is what this call spent."""
 
     format_version: int = FORMAT_VERSION
@@ -66,3 +68,15 @@ class ReconstructResult(Record):
     warnings: tuple[str, ...] = ()
     usage: Usage
     signature: Signature
+
+    _HEADLINES = {"runs": "run person status claims superseded share_read"}
+
+    def _tables(self) -> dict[str, Table]:
+        keys = ("run", "person")
+        dropped = ((one.run, one.person, row) for one in self.runs for row in one.dropped)
+        failures = ((one.run, one.person, row) for one in self.runs for row in one.failures)
+        return {
+            "runs": Table(PersonRun, self.runs, omit=("signature",)),
+            "dropped": Table(Dropped, dropped, keys),
+            "failures": Table(RunFailure, failures, keys),
+        }

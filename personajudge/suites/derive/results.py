@@ -4,8 +4,10 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from personajudge.core.flat_tables import Table
 from personajudge.core.models.questions import Usage
 from personajudge.core.records import FORMAT_VERSION, Quote, Record
+from personajudge.core.results import Result
 from personajudge.core.signature import Signature
 from personajudge.suites.realcompanion.results import Figure
 
@@ -93,7 +95,7 @@ class StratumCount(Record):
     with_reference: int
 
 
-class DeriveResult(Record):
+class DeriveResult(Result):
     """`rows` holds the items as written; they are left out of the JSON.
 
     `failures` counts by stage and then by kind.
@@ -118,3 +120,11 @@ class DeriveResult(Record):
     usage: Usage
     signature: Signature
     rows: tuple[dict[str, Any], ...] = Field(default=(), exclude=True, repr=False)
+
+    _HEADLINES = {"strata": "stratum wanted examined written needs_memory with_reference"}
+
+    def _tables(self) -> dict[str, Table]:
+        return {
+            "items": Table(None, self.rows),
+            "strata": Table(StratumCount, self.strata.items(), ("stratum",)),
+        }

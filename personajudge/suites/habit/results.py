@@ -4,8 +4,10 @@ from typing import Any
 
 from pydantic import Field
 
+from personajudge.core.flat_tables import Table, parts
 from personajudge.core.models.questions import Usage
 from personajudge.core.records import FORMAT_VERSION, Record
+from personajudge.core.results import Result
 from personajudge.core.signature import Signature
 from personajudge.suites.systems import Figure, SystemRun
 
@@ -21,7 +23,7 @@ class Distractor(Record):
     rate: Figure
 
 
-class HabitResult(Record):
+class HabitResult(Result):
     """`figures` holds the means of `overall` again, with intervals over people.
 
     `scored` has a row for each probe, and is left out of the JSON.
@@ -46,3 +48,13 @@ class HabitResult(Record):
     usage: Usage = Usage()
     signature: Signature
     scored: tuple[dict[str, Any], ...] = Field(default=(), exclude=True, repr=False)
+
+    _HEADLINES = {"figures": "figure mean interval_low interval_high n"}
+
+    def _tables(self) -> dict[str, Table]:
+        return {
+            "probes": Table(None, self.scored),
+            "figures": Table(Figure, [*self.figures.items(), *parts(self, Figure)], ("figure",)),
+            "groups": Table(None, self.groups),
+            "distractors": Table(Distractor, self.distractors.items(), ("kind",)),
+        }

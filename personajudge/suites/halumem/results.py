@@ -2,8 +2,10 @@
 
 from typing import Any, Literal
 
+from personajudge.core.flat_tables import Table
 from personajudge.core.models.questions import Usage
 from personajudge.core.records import FORMAT_VERSION, Record
+from personajudge.core.results import Result
 from personajudge.core.signature import Signature
 from personajudge.judge.results import Summary
 from personajudge.suites.systems.results import SystemRun
@@ -25,7 +27,7 @@ class Loss(Record):
     fact: str | None = None
 
 
-class HaluMemResult(Record):
+class HaluMemResult(Result):
     """`overall_score` is the official layout. All else is ours, and leaves failures out."""
 
     format_version: int = FORMAT_VERSION
@@ -47,8 +49,24 @@ class HaluMemResult(Record):
     usage: Usage = Usage()
     signature: Signature
 
+    _HEADLINES = {"figures": "figure mean interval_low interval_high n failed"}
 
-class HaluMemRun(Record):
+    def _tables(self) -> dict[str, Table]:
+        def figures_by(key: str, groups: dict[str, dict[str, Summary]]) -> Table:
+            rows = ((group, *row) for group, figures in groups.items() for row in figures.items())
+            return Table(Summary, rows, (key, "figure"))
+
+        return {
+            "figures": Table(Summary, self.figures.items(), ("figure",)),
+            "people": figures_by("person", self.by_person),
+            "memory_types": figures_by("memory_type", self.by_memory_type),
+            "question_types": Table(Summary, self.by_question_type.items(), ("question_type",)),
+            "difficulties": Table(Summary, self.by_difficulty.items(), ("difficulty",)),
+            "losses": Table(Loss, self.losses),
+        }
+
+
+class HaluMemRun(Result):
     """`results` is the system file. It holds the `people` whose replay came to its end."""
 
     format_version: int = FORMAT_VERSION
@@ -62,3 +80,8 @@ class HaluMemRun(Record):
         return not (
             self.run.failed or self.run.broken or (self.scored and self.scored.first_failure)
         )
+
+    _HEADLINES = HaluMemResult._HEADLINES
+
+    def _tables(self) -> dict[str, Table]:
+        return (self.scored._tables() if self.scored else {}) | self.run._tables()

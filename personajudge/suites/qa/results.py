@@ -2,11 +2,14 @@
 
 from pydantic import Field
 
+from personajudge.core.flat_tables import Table, parts
 from personajudge.core.models.questions import Usage
 from personajudge.core.records import FORMAT_VERSION, Record, Verdict
+from personajudge.core.results import Result
 from personajudge.core.signature import Signature
 from personajudge.judge.results import Summary
 from personajudge.suites.systems import Figure, Ranking, SystemRun
+from personajudge.suites.systems.results import ranking_rows
 
 
 class Scores(Record):
@@ -25,7 +28,7 @@ class Retrieval(Record):
     by_category: dict[str, Ranking]
 
 
-class QAResult(Record):
+class QAResult(Result):
     """`questions` counts those that every figure is over; `exclusions` has the rest, by reason.
 
     `category_mean` weighs each category the same. A run that only searches has no scores.
@@ -50,3 +53,27 @@ class QAResult(Record):
     usage: Usage = Usage()
     signature: Signature
     verdicts: tuple[Verdict, ...] = Field(default=(), exclude=True, repr=False)
+
+    _HEADLINES = {
+        "scores": "part questions accuracy_mean accuracy_interval_low accuracy_interval_high "
+        "accuracy_failed",
+        "retrieval": "unit category figure k mean interval_low interval_high n",
+    }
+
+    def _tables(self) -> dict[str, Table]:
+        rankings = (
+            (unit, category, *row)
+            for unit, one in self.retrieval.items()
+            for category, ranking in [(None, one.overall), *one.by_category.items()]
+            for row in ranking_rows(ranking)
+        )
+        retrieval = Table(Figure, rankings, ("unit", "category", "figure", "k"))
+        if self.overall is None:
+            return {"retrieval": retrieval}
+        return {
+            "verdicts": Table(Verdict, self.verdicts),
+            "scores": Table(Scores, parts(self, Scores), ("part",)),
+            "categories": Table(Scores, self.by_category.items(), ("category",)),
+            "people": Table(Scores, self.by_person.items(), ("person",)),
+            "retrieval": retrieval,
+        }

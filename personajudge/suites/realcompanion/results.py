@@ -4,11 +4,14 @@ from typing import Literal
 
 from pydantic import Field
 
+from personajudge.core.flat_tables import Table
 from personajudge.core.models.questions import Usage
 from personajudge.core.records import FORMAT_VERSION, Record, Verdict
+from personajudge.core.results import Result
 from personajudge.core.signature import Signature
 from personajudge.suites import systems
 from personajudge.suites.systems import Ranking, SystemRun
+from personajudge.suites.systems.results import ranking_rows
 
 Span = tuple[float, float]
 
@@ -21,7 +24,7 @@ class Figure(systems.Figure):
     bounds: Span | None = None
 
 
-class SuiteRecord(Record):
+class SuiteRecord(Result):
     """`excluded` counts the items that are marked as not scoreable."""
 
     format_version: int = FORMAT_VERSION
@@ -67,6 +70,28 @@ class TrackDemands(Record):
 
 class DemandsResult(SuiteRecord):
     tracks: dict[str, TrackDemands]
+
+    _HEADLINES = {
+        "tracks": "track memory_dependent memory_need_mean memory_need_interval_low "
+        "memory_need_interval_high"
+    }
+
+    def _tables(self) -> dict[str, Table]:
+        tracks = self.tracks.items()
+        people = ((name, *row) for name, one in tracks for row in one.memory_need_by_person.items())
+        distances = (
+            (name, message, *row)
+            for name, one in tracks
+            for message, units in one.distance.items()
+            for row in units.items()
+        )
+        windows = ((name, row) for name, one in tracks for row in one.covered)
+        return {
+            "tracks": Table(TrackDemands, tracks, ("track",)),
+            "people": Table(Figure, people, ("track", "person")),
+            "distances": Table(Spread, distances, ("track", "message", "unit")),
+            "windows": Table(Covered, windows, ("track",)),
+        }
 
 
 class Gate(Record):
@@ -127,6 +152,36 @@ class SuiteResult(SuiteRecord):
     usage: Usage
     verdicts: tuple[Verdict, ...] = Field(default=(), exclude=True, repr=False)
 
+    _HEADLINES = {
+        "tracks": "track items content_match_mean content_match_interval_low "
+        "content_match_interval_high accuracy_mean misfire_mean"
+    }
+
+    def _tables(self) -> dict[str, Table]:
+        tracks = self.tracks.items()
+        strata = ((name, *row) for name, one in tracks for row in one.by_stratum.items())
+        people = ((name, *row) for name, one in tracks for row in one.by_person.items())
+        tags = (
+            (name, tag, *row)
+            for name, one in tracks
+            for tag, values in one.by_tag.items()
+            for row in values.items()
+        )
+        retrieval = (
+            (name, part, *row)
+            for name, one in tracks
+            for part, ranking in one.pooled.retrieval.items()
+            for row in ranking_rows(ranking)
+        )
+        return {
+            "verdicts": Table(Verdict, self.verdicts),
+            "tracks": Table(Scores, ((name, one.pooled) for name, one in tracks), ("track",)),
+            "strata": Table(Scores, strata, ("track", "stratum")),
+            "people": Table(Scores, people, ("track", "person")),
+            "tags": Table(Scores, tags, ("track", "tag", "value")),
+            "retrieval": Table(systems.Figure, retrieval, ("track", "part", "figure", "k")),
+        }
+
 
 class Change(Record):
     """A paired difference over the `n` items that were scored on both sides."""
@@ -176,3 +231,20 @@ class ConditionsResult(SuiteRecord):
     failures: dict[str, int]
     answerer_usage: Usage
     usage: Usage
+
+    _HEADLINES = {"conditions": "condition part mean interval_low interval_high n failed"}
+
+    def _tables(self) -> dict[str, Table]:
+        conditions = self.conditions.items()
+        scores = ((name, *row) for name, one in conditions for row in one.content_match.items())
+        people = (
+            (name, *row) for name, one in conditions for row in one.content_match_by_person.items()
+        )
+        misfires = ((name, one.misfire) for name, one in conditions)
+        return {
+            "conditions": Table(Figure, scores, ("condition", "part")),
+            "people": Table(Figure, people, ("condition", "person")),
+            "misfires": Table(Figure, misfires, ("condition",)),
+            "gains": Table(Gain, self.gains.items(), ("condition",)),
+            "heading_effect": Table(Gain, self.heading_effect.items(), ("condition",)),
+        }

@@ -4,8 +4,10 @@ from typing import Literal
 
 from pydantic import Field
 
+from personajudge.core.flat_tables import Table, parts
 from personajudge.core.models.questions import Usage
 from personajudge.core.records import FORMAT_VERSION, Record
+from personajudge.core.results import Result
 from personajudge.core.signature import Signature
 from personajudge.suites.systems import SystemRun
 
@@ -51,7 +53,7 @@ class Measure(Record):
     interval_note: str | None = None
 
 
-class SimLifeResult(Record):
+class SimLifeResult(Result):
     """`right` is the share of right answers by kind of check, and `health` is the mean of those.
 
     `runs` has the work of each repeat. `usage` is the judge's. `outcomes` is left out of the JSON.
@@ -80,3 +82,14 @@ class SimLifeResult(Record):
     usage: Usage
     signature: Signature
     outcomes: tuple[Outcome, ...] = Field(default=(), exclude=True, repr=False)
+
+    _HEADLINES = {"measures": "measure mean interval_low interval_high n failed"}
+
+    def _tables(self) -> dict[str, Table]:
+        return {
+            "outcomes": Table(Outcome, self.outcomes),
+            "measures": Table(Measure, parts(self, Measure), ("measure",)),
+            "kinds": Table(Measure, self.right.items(), ("kind",)),
+            "delays": Table(Measure, self.recall_by_delay.items(), ("delay",)),
+            "habit_errors": Table(Measure, self.habit_errors.items(), ("error",)),
+        }

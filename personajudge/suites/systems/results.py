@@ -4,10 +4,13 @@ from typing import Literal
 
 from pydantic import Field
 
+from personajudge.core.flat_tables import Table, parts
 from personajudge.core.models.questions import Usage
 from personajudge.core.records import FORMAT_VERSION, Record
+from personajudge.core.results import Result
 from personajudge.core.signature import Signature
 from personajudge.suites.systems.protocol import Memory
+from personajudge.suites.systems.ranking import Figure, Ranking
 
 
 class Effort(Record):
@@ -45,7 +48,7 @@ class Response(Record):
     answer_seconds: float = 0.0
 
 
-class SystemRun(Record):
+class SystemRun(Result):
     """`responses` are in the probes' order, and are left out of the JSON.
 
     `signature` holds the conditions and not the system, so that two systems can share one.
@@ -69,3 +72,20 @@ class SystemRun(Record):
     answerer_seconds: float
     signature: Signature
     responses: tuple[Response, ...] = Field(default=(), exclude=True, repr=False)
+
+    _HEADLINES = {"effort": "phase calls seconds text_tokens"}
+
+    def _tables(self) -> dict[str, Table]:
+        return {
+            "responses": Table(Response, self.responses),
+            "effort": Table(Effort, parts(self, Effort), ("phase",)),
+        }
+
+
+def ranking_rows(ranking: Ranking) -> list[tuple[str, int | None, Figure]]:
+    """Each figure with its name and its k."""
+    return [
+        *(("hit", k, figure) for k, figure in ranking.hit.items()),
+        *(("recall", k, figure) for k, figure in ranking.recall.items()),
+        ("mrr", None, ranking.mrr),
+    ]
