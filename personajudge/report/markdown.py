@@ -1,0 +1,54 @@
+"""The terminal's lines and tables as GitHub Markdown, in which users' words stay text."""
+
+import re
+from collections.abc import Iterable
+
+from personajudge.report.terminal import Grid, Line, printable
+
+_MARKS = re.compile(r"[\\`*\[\]<>|~#$]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
+_LIST_OR_RULE = re.compile(r"^(\d+(?=[.)](?:\s|$))|(?=[-+=]))")
+_WORD = re.compile(r"([^\s`|\\]+)")
+# GitHub finds mentions, links, issue numbers and emoji after it has removed the backslashes.
+# Only code is left alone.
+_ACTED_ON = re.compile(r"@\w|://|www\.|#\d|\bgh-\d|:[a-z_+-][\w+-]*:|:\d{3,4}:", re.IGNORECASE)
+
+
+def markdown_of(blocks: Iterable[Line | Grid]) -> str:
+    """`blocks` come from `recorded`."""
+    parts = [_table(one) if isinstance(one, Grid) else _paragraph(one) for one in blocks]
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _paragraph(line: Line) -> str:
+    text = _LIST_OR_RULE.sub(r"\1\\", _escaped(line.text))
+    if text and "bold" in line.style:
+        text = f"**{text}**"
+    # An indented line tells more of the one before it.
+    return f"- {text}" if text and line.text.startswith("  ") else text
+
+
+def _table(grid: Grid) -> str:
+    sides = [":--" if at < grid.text_columns else "--:" for at in range(len(grid.header))]
+    rows = [map(_cell, grid.header), sides, *(map(_cell, row) for row in grid.rows)]
+    table = "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    return f"### {_escaped(grid.title)}\n\n{table}" if grid.title.strip() else table
+
+
+def _cell(text: str) -> str:
+    return "&emsp;" * text.startswith("  ") + _escaped(text)
+
+
+def _escaped(text: str) -> str:
+    """One line of Markdown that shows `text` as it is."""
+    may_be_maths = text.count("$") > 1
+
+    def piece(part: str, is_word: bool) -> str:
+        if is_word and (_ACTED_ON.search(part) or (may_be_maths and "$" in part)):
+            return f"`{part}`"
+        return _MARKS.sub(r"\\\g<0>", part)
+
+    lines = printable(text.replace("\r\n", "\n")).strip().split("\n")
+    return "<br>".join(
+        "".join(piece(part, at % 2 == 1) for at, part in enumerate(_WORD.split(line.strip())))
+        for line in lines
+    )
