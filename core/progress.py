@@ -5,9 +5,18 @@ from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 
 Advance = Callable[[int], None]
+# Told of each reply of an LLM: its tokens, or 0 if uncounted, and its cost in dollars if known.
+Spent = Callable[[int, float | None], None]
 Listener = Callable[[str, int], AbstractContextManager[Advance]]
 
 listener: ContextVar[Listener | None] = ContextVar("progress_listener", default=None)
+spending_listener: ContextVar[Spent | None] = ContextVar("spending_listener", default=None)
+
+
+def report_spending(tokens: int, cost: float | None) -> None:
+    """Every model of a run reports here, so a panel or an answerer adds to one total."""
+    if listen := spending_listener.get():
+        listen(tokens, cost)
 
 
 @contextmanager

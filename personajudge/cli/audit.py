@@ -5,10 +5,14 @@ from typing import Annotated, cast
 
 import typer
 
-from personajudge.cli.shell import FAILED_JUDGMENTS, JsonFlag, show
+from personajudge.cli.output_options import Output, with_output_options
+from personajudge.cli.reading_options import with_reading_options
+from personajudge.cli.shell import FAILED_JUDGMENTS
 from personajudge.core.errors import InputError
 
 
+@with_reading_options(human="table", judge="table", items="table")
+@with_output_options
 def audit(
     human: Annotated[
         Path, typer.Option(metavar="FILE", help="People's labels. The majority decides.")
@@ -74,7 +78,8 @@ def audit(
         bool,
         typer.Option("--details", help="Show every figure, the raters and the disagreements."),
     ] = False,
-    as_json: JsonFlag = False,
+    *,
+    output: Output,
 ) -> None:
     """Measure a judge's agreement with human labels."""
     from personajudge.core.stats.kappa import Weighting
@@ -96,7 +101,7 @@ def audit(
         margin=margin,
         worst=worst,
     )
-    show(result, as_json, lambda audited: print_audit(audited, details=details))
+    output.show(result, lambda audited: print_audit(audited, details=details))
     if result.passed is False:
         raise typer.Exit(FAILED_JUDGMENTS)
 

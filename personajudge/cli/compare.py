@@ -6,10 +6,13 @@ from typing import Annotated, Any
 import typer
 
 from personajudge.cli.audit import parse_map
-from personajudge.cli.score import runs_by_system
-from personajudge.cli.shell import FAILED_JUDGMENTS, JsonFlag, show, tell
+from personajudge.cli.output_options import Output, with_output_options
+from personajudge.cli.reading_options import with_reading_options
+from personajudge.cli.shell import FAILED_JUDGMENTS, tell
 
 
+@with_reading_options(results="results", human="table")
+@with_output_options
 def compare(
     results: Annotated[
         list[str],
@@ -60,7 +63,8 @@ def compare(
             "--allow-different-signatures", help="Compare results that were judged differently."
         ),
     ] = False,
-    as_json: JsonFlag = False,
+    *,
+    output: Output,
 ) -> None:
     """Compare systems or releases on the same items, or rank judges."""
     from personajudge.judge.comparing import compare as run_compare
@@ -69,7 +73,7 @@ def compare(
     # The function checks these words, so that the command and Python refuse them alike.
     words: dict[str, Any] = {"weighting": weighting, "gate_on": gate_on}
     result = run_compare(
-        runs_by_system(results),
+        results,
         human=human,
         criteria=criterion or (),
         cluster=cluster,
@@ -79,7 +83,7 @@ def compare(
         allow_different_signatures=allow_different_signatures,
         **words,
     )
-    show(result, as_json, print_compare)
+    output.show(result, print_compare)
     if result.gate and not result.gate.passed:
         for miss in result.gate.misses:
             tell(f"Gate missed: {miss}.")

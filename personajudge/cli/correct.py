@@ -6,9 +6,12 @@ from typing import Annotated
 import typer
 
 from personajudge.cli.audit import parse_map
-from personajudge.cli.shell import JsonFlag, show
+from personajudge.cli.output_options import Output, with_output_options
+from personajudge.cli.reading_options import with_reading_options
 
 
+@with_reading_options(human="table", judge="table")
+@with_output_options
 def correct(
     human: Annotated[
         Path, typer.Option(metavar="FILE", help="People's labels of a random sample.")
@@ -32,7 +35,8 @@ def correct(
         list[str] | None,
         typer.Option("--map", metavar="FROM=TO", help="Rename a label, as in audit. Repeatable."),
     ] = None,
-    as_json: JsonFlag = False,
+    *,
+    output: Output,
 ) -> None:
     """Estimate the score that people would give, from few labels and many verdicts."""
     from personajudge.judge.correction import correct as run_correct
@@ -42,4 +46,4 @@ def correct(
     result = run_correct(
         human, judge, cluster=cluster, rubric=rubric, scale=scale, label_map=label_map
     )
-    show(result, as_json, print_correct)
+    output.show(result, print_correct)

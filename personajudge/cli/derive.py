@@ -6,10 +6,14 @@ from typing import Annotated, Any
 import typer
 
 from personajudge.cli.engine_options import with_engine_options
-from personajudge.cli.shell import FAILED_JUDGMENTS, JsonFlag, show
+from personajudge.cli.output_options import Output, with_output_options
+from personajudge.cli.reading_options import with_reading_options
+from personajudge.cli.shell import FAILED_JUDGMENTS
 
 
 @with_engine_options
+@with_reading_options(history="history")
+@with_output_options
 def derive(
     history: Annotated[Path, typer.Argument(metavar="HISTORY", help="The chats.")],
     out: Annotated[Path, typer.Option(metavar="FILE", help="Write the items here, as JSONL.")],
@@ -32,7 +36,8 @@ def derive(
     person: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Only this person. May be repeated.")
     ] = None,
-    as_json: JsonFlag = False,
+    *,
+    output: Output,
     **engine: Any,
 ) -> None:
     """Make model-labelled test items from chat logs. Needs an LLM."""
@@ -51,6 +56,6 @@ def derive(
         person=person,
         **engine,
     )
-    show(result, as_json, lambda found: print_derived(found, str(history)))
+    output.show(result, lambda found: print_derived(found, str(history)))
     if result.failed:
         raise typer.Exit(FAILED_JUDGMENTS)

@@ -7,9 +7,13 @@ import typer
 
 from personajudge.cli.audit import parse_map
 from personajudge.cli.grade import HistoryFlag, ItemsArgument
-from personajudge.cli.shell import JsonFlag, show, tell
+from personajudge.cli.output_options import Output, with_output_options
+from personajudge.cli.reading_options import with_reading_options
+from personajudge.cli.shell import tell
 
 
+@with_reading_options(items="table", human="table", history="history")
+@with_output_options
 def fit(
     items: ItemsArgument,
     rubric: Annotated[
@@ -40,7 +44,8 @@ def fit(
     model_dir: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Local copies of the embedded models.")
     ] = None,
-    as_json: JsonFlag = False,
+    *,
+    output: Output,
 ) -> None:
     """Fit the embedded engine to your labels."""
     from personajudge.judge.fitting.fitting import fit as run_fit
@@ -58,5 +63,5 @@ def fit(
         cache_dir=cache_dir,
         model_dir=model_dir,
     )
-    show(result, as_json, print_fit)
+    output.show(result, print_fit)
     tell(f"Wrote {out}." if out else "Nothing was saved: add --out FILE for that.")

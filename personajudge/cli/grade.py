@@ -6,7 +6,9 @@ from typing import Annotated, Any
 import typer
 
 from personajudge.cli.engine_options import with_engine_options
-from personajudge.cli.shell import FAILED_JUDGMENTS, JsonFlag, show, tell
+from personajudge.cli.output_options import Output, with_output_options
+from personajudge.cli.reading_options import with_reading_options
+from personajudge.cli.shell import FAILED_JUDGMENTS, tell
 
 ItemsArgument = Annotated[Path, typer.Argument(metavar="ITEMS", help="The replies, one a row.")]
 HistoryFlag = Annotated[
@@ -32,6 +34,8 @@ EscalateBelowFlag = Annotated[
 
 
 @with_engine_options
+@with_reading_options(items="table", history="history", persona="persona")
+@with_output_options
 def grade(
     items: ItemsArgument,
     rubric: Annotated[
@@ -64,7 +68,8 @@ def grade(
         float | None,
         typer.Option(metavar="X", min=0, max=1, help="Exit with 1 if the overall mean is lower."),
     ] = None,
-    as_json: JsonFlag = False,
+    *,
+    output: Output,
     **engine: Any,
 ) -> None:
     """Grade replies on a rubric."""
@@ -87,7 +92,7 @@ def grade(
         dry_run=dry_run,
         **engine,
     )
-    show(result, as_json, print_grade)
+    output.show(result, print_grade)
     overall = result.overall
     if overall and min_score is not None and (overall.mean is None or overall.mean < min_score):
         tell(f"Gate missed: the overall mean is not at least {min_score}.")

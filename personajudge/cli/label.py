@@ -6,9 +6,11 @@ from typing import Annotated
 import typer
 
 from personajudge.cli.grade import HistoryFlag, ItemsArgument, PersonaFlag
+from personajudge.cli.reading_options import with_reading_options
 from personajudge.cli.shell import JsonFlag, show
 
 
+@with_reading_options(items="table", verdicts="table", history="history", persona="persona")
 def label(
     items: ItemsArgument,
     rubric: Annotated[

@@ -8,10 +8,14 @@ from typing import Annotated, Any
 import typer
 
 from personajudge.cli.engine_options import with_engine_options
-from personajudge.cli.shell import FAILED_JUDGMENTS, JsonFlag, show
+from personajudge.cli.output_options import Output, with_output_options
+from personajudge.cli.reading_options import with_reading_options
+from personajudge.cli.shell import FAILED_JUDGMENTS
 
 
 @with_engine_options
+@with_reading_options(history="history")
+@with_output_options
 def reconstruct(
     history: Annotated[Path, typer.Argument(metavar="HISTORY", help="The chats.")],
     out: Annotated[
@@ -33,13 +37,17 @@ def reconstruct(
         float | None,
         typer.Option(metavar="SECONDS", help="For each run of the command. Default: 1800."),
     ] = None,
-    as_json: JsonFlag = False,
+    *,
+    output: Output,
     **engine: Any,
 ) -> None:
     """Write personas from a history: by an LLM, a command, or the English-only baseline."""
+    from personajudge.cli.output_paths import refuse_among_personas
     from personajudge.reconstruction.agents import reconstruct as run_agent
     from personajudge.report.reconstruct import print_reconstruction
 
+    for path in output.files.values():
+        refuse_among_personas(path, out)
     if agent_command:
         # The command has a process group of its own, which only an orderly exit ends.
         signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
@@ -53,6 +61,6 @@ def reconstruct(
         time_limit=time_limit,
         **engine,
     )
-    show(result, as_json, print_reconstruction)
+    output.show(result, print_reconstruction)
     if result.failed:
         raise typer.Exit(FAILED_JUDGMENTS)

@@ -3,13 +3,12 @@
 import io
 import logging
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
-from personajudge.core import progress
+from personajudge.cli.progress_display import ProgressDisplay
 from personajudge.core.errors import PersonaJudgeError
 
 if TYPE_CHECKING:
@@ -20,7 +19,8 @@ Result = TypeVar("Result", bound="BaseModel")
 FAILED_JUDGMENTS = 1
 BAD_INPUT = 2
 
-JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object, not tables.")]
+JSON_HELP = "Print one JSON object, not tables."
+JsonFlag = Annotated[bool, typer.Option("--json", help=JSON_HELP)]
 
 
 def show(result: Result, as_json: bool, render: Callable[[Result], None]) -> None:
@@ -40,26 +40,19 @@ def tell(text: str) -> None:
 
 
 class _Warnings(logging.Handler):
+    """A warning is given once, though a report reads the command's inputs again."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._given: set[str] = set()
+
     def emit(self, record: logging.LogRecord) -> None:
-        prefix = "Warning: " if record.levelno >= logging.WARNING else ""
-        tell(prefix + record.getMessage())
-
-
-@contextmanager
-def _progress_bar(description: str, total: int) -> Iterator[progress.Advance]:
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
-
-    with Progress(
-        *Progress.get_default_columns(),
-        MofNCompleteColumn(),
-        console=Console(stderr=True),
-        transient=True,
-        redirect_stdout=False,
-        disable=not sys.stderr.isatty(),
-    ) as bar:
-        task = bar.add_task(description, total=total)
-        yield lambda steps: bar.advance(task, steps)
+        message = record.getMessage()
+        if record.levelno < logging.WARNING:
+            tell(message)
+        elif message not in self._given:
+            self._given.add(message)
+            tell(f"Warning: {message}")
 
 
 def run_app(app: typer.Typer) -> None:
@@ -69,7 +62,7 @@ def run_app(app: typer.Typer) -> None:
     log.handlers = [_Warnings()]
     log.setLevel(logging.INFO)
     log.propagate = False
-    progress.listener.set(_progress_bar)
+    ProgressDisplay(tell).listen()
     try:
         app()
     except PersonaJudgeError as error:

@@ -13,11 +13,15 @@ from personajudge.cli.grade import (
     LayerFlag,
     PersonaFlag,
 )
-from personajudge.cli.shell import FAILED_JUDGMENTS, JsonFlag, show, tell
+from personajudge.cli.output_options import Output, with_output_options
+from personajudge.cli.reading_options import with_reading_options
+from personajudge.cli.shell import FAILED_JUDGMENTS, tell
 from personajudge.core.errors import InputError
 
 
 @with_engine_options
+@with_reading_options(items="table", history="history", persona="persona", verdicts="table")
+@with_output_options
 def stress(
     items: Annotated[Path, typer.Argument(metavar="ITEMS", help="Prompts and their references.")],
     rubric: Annotated[
@@ -52,7 +56,8 @@ def stress(
         float | None,
         typer.Option(metavar="X", min=0, max=1, help="Exit with 1 if the leniency is higher."),
     ] = None,
-    as_json: JsonFlag = False,
+    *,
+    output: Output,
     **engine: Any,
 ) -> None:
     """Test a judge on replies whose right verdict is known."""
@@ -81,7 +86,7 @@ def stress(
         dry_run=dry_run,
         **engine,
     )
-    show(result, as_json, print_stress)
+    output.show(result, print_stress)
     if probes:
         tell(f"Wrote {probes}. Label each id, then pass --verdicts in place of --probes.")
     found = result.leniency

@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from personajudge.cli.shell import FAILED_JUDGMENTS, JsonFlag, show
+from personajudge.cli.output_options import Output, with_output_options
+from personajudge.cli.reading_options import with_reading_options
+from personajudge.cli.shell import FAILED_JUDGMENTS
 from personajudge.cli.system_options import SystemFlag, with_system_options
 
 if TYPE_CHECKING:
@@ -32,6 +34,8 @@ OutFlag = Annotated[Path, typer.Option(metavar="DIR", help="Where predictions an
 
 
 @habit.command()
+@with_reading_options(predictions="table")
+@with_output_options
 def score(
     data: DataArgument,
     predictions: Annotated[
@@ -39,16 +43,19 @@ def score(
     ],
     method: MethodFlag = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Write the scores here.")] = None,
-    as_json: JsonFlag = False,
+    *,
+    output: Output,
 ) -> None:
     """Score a method's choices, and the evidence that it cites."""
     from personajudge.suites import habit as suite
 
-    _finish(suite.score(data, predictions, method=method, out=out), as_json)
+    _finish(suite.score(data, predictions, method=method, out=out), output)
 
 
 @habit.command()
 @with_system_options
+@with_reading_options(contexts="table")
+@with_output_options
 def answer(
     data: DataArgument,
     contexts: Annotated[
@@ -56,29 +63,31 @@ def answer(
     ],
     out: OutFlag,
     method: MethodFlag = None,
-    as_json: JsonFlag = False,
+    *,
+    output: Output,
     **options: Any,
 ) -> None:
     """Have the fixed answerer choose from a method's memory contexts, and score that."""
     from personajudge.suites import habit as suite
 
-    _finish(suite.answer(data, contexts, out, method=method, **options), as_json)
+    _finish(suite.answer(data, contexts, out, method=method, **options), output)
 
 
 @habit.command()
 @with_system_options
+@with_output_options
 def run(
-    data: DataArgument, system: SystemFlag, out: OutFlag, as_json: JsonFlag = False, **options: Any
+    data: DataArgument, system: SystemFlag, out: OutFlag, *, output: Output, **options: Any
 ) -> None:
     """Run a system, and score it."""
     from personajudge.suites import habit as suite
 
-    _finish(suite.run(data, system, out, **options), as_json)
+    _finish(suite.run(data, system, out, **options), output)
 
 
-def _finish(result: "HabitResult", as_json: bool) -> None:
+def _finish(result: "HabitResult", output: Output) -> None:
     from personajudge.report.habit import print_habit
 
-    show(result, as_json, print_habit)
+    output.show(result, print_habit)
     if result.failed:
         raise typer.Exit(FAILED_JUDGMENTS)

@@ -6,7 +6,8 @@ from typing import Annotated, Any
 import typer
 
 from personajudge.cli.engine_options import with_engine_options
-from personajudge.cli.shell import FAILED_JUDGMENTS, JsonFlag, show
+from personajudge.cli.output_options import Output, with_output_options
+from personajudge.cli.shell import FAILED_JUDGMENTS, tell
 from personajudge.cli.system_options import SystemFlag, with_system_options
 
 halumem = typer.Typer(
@@ -18,21 +19,28 @@ halumem = typer.Typer(
 
 
 @halumem.command()
+@with_output_options
 def metrics(
     scored: Annotated[
         Path, typer.Argument(metavar="SCORED_FILE", help="From `score`, or the official scorer.")
     ],
-    as_json: JsonFlag = False,
+    *,
+    output: Output,
 ) -> None:
-    """Compute every figure from records that have been judged."""
+    """Compute every figure from judged records. Failed ones give a warning, and exit code 0."""
     from personajudge.report.halumem import print_halumem
     from personajudge.suites import halumem as suite
 
-    show(suite.metrics(scored), as_json, print_halumem)
+    result = suite.metrics(scored)
+    output.show(result, print_halumem)
+    # This command judged nothing, and the official totals define what such records count for.
+    if result.failed:
+        tell(f"Warning: {result.failed:,} of the file's {result.n:,} record(s) have no verdict.")
 
 
 @halumem.command()
 @with_engine_options
+@with_output_options
 def score(
     results: Annotated[
         Path, typer.Argument(metavar="SYSTEM_FILE", help="A system's results, a user a line.")
@@ -44,7 +52,8 @@ def score(
         int | None,
         typer.Option(metavar="N", help="Most items in a call to an LLM. Default: up to 32."),
     ] = None,
-    as_json: JsonFlag = False,
+    *,
+    output: Output,
     **engine: Any,
 ) -> None:
     """Judge a system's memories, updates and answers."""
@@ -52,13 +61,14 @@ def score(
     from personajudge.suites import halumem as suite
 
     result = suite.score(results, out=out, batch_size=batch_size, **engine)
-    show(result, as_json, print_halumem)
+    output.show(result, print_halumem)
     if result.first_failure:
         raise typer.Exit(FAILED_JUDGMENTS)
 
 
 @halumem.command()
 @with_system_options
+@with_output_options
 def run(
     data: Annotated[Path, typer.Argument(metavar="DATA", help="The data set, a user a line.")],
     system: SystemFlag,
@@ -66,7 +76,8 @@ def run(
     and_score: Annotated[
         bool, typer.Option("--score", help="Also judge the results, into DIR/scored.json.")
     ] = False,
-    as_json: JsonFlag = False,
+    *,
+    output: Output,
     **options: Any,
 ) -> None:
     """Run a system, and write the official system file."""
@@ -74,6 +85,6 @@ def run(
     from personajudge.suites import halumem as suite
 
     result = suite.run(data, system, out, score=and_score, **options)
-    show(result, as_json, print_halumem_run)
+    output.show(result, print_halumem_run)
     if not result.is_complete:
         raise typer.Exit(FAILED_JUDGMENTS)

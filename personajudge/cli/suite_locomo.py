@@ -6,9 +6,9 @@ from typing import Annotated, Any
 import typer
 
 from personajudge.cli.engine_options import with_engine_options
-from personajudge.cli.qa_options import ExcludeFlag, ScoreOutFlag, finish
-from personajudge.cli.shell import JsonFlag
-from personajudge.cli.suite_qa import add_run_command
+from personajudge.cli.output_options import Output, with_output_options
+from personajudge.cli.reading_options import with_reading_options
+from personajudge.cli.suite_qa import ExcludeFlag, ScoreOutFlag, add_run_command, finish
 
 locomo = typer.Typer(
     name="locomo",
@@ -20,6 +20,8 @@ locomo = typer.Typer(
 
 @locomo.command()
 @with_engine_options
+@with_reading_options(answers="table")
+@with_output_options
 def score(
     answers: Annotated[
         Path,
@@ -33,13 +35,14 @@ def score(
     ] = None,
     exclude: ExcludeFlag = None,
     out: ScoreOutFlag = None,
-    as_json: JsonFlag = False,
+    *,
+    output: Output,
     **engine: Any,
 ) -> None:
     """Judge a system's answers."""
     from personajudge.suites.locomo import score as score_answers
 
-    finish(score_answers(answers, data=data, exclude=exclude or (), out=out, **engine), as_json)
+    finish(score_answers(answers, data=data, exclude=exclude or (), out=out, **engine), output)
 
 
 add_run_command(locomo, "personajudge.suites.locomo")

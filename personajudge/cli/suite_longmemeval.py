@@ -6,9 +6,9 @@ from typing import Annotated, Any
 import typer
 
 from personajudge.cli.engine_options import with_engine_options
-from personajudge.cli.qa_options import ExcludeFlag, LimitFlag, ScoreOutFlag, finish
-from personajudge.cli.shell import JsonFlag
-from personajudge.cli.suite_qa import add_run_command
+from personajudge.cli.output_options import Output, with_output_options
+from personajudge.cli.reading_options import with_reading_options
+from personajudge.cli.suite_qa import ExcludeFlag, LimitFlag, ScoreOutFlag, add_run_command, finish
 
 longmemeval = typer.Typer(
     name="longmemeval",
@@ -20,6 +20,8 @@ longmemeval = typer.Typer(
 
 @longmemeval.command()
 @with_engine_options
+@with_reading_options(answers="table")
+@with_output_options
 def score(
     answers: Annotated[
         Path, typer.Argument(metavar="ANSWERS", help="Rows of question_id and hypothesis.")
@@ -28,7 +30,8 @@ def score(
     exclude: ExcludeFlag = None,
     limit: LimitFlag = None,
     out: ScoreOutFlag = None,
-    as_json: JsonFlag = False,
+    *,
+    output: Output,
     **engine: Any,
 ) -> None:
     """Judge a system's answers."""
@@ -36,7 +39,7 @@ def score(
 
     finish(
         score_answers(answers, data=data, exclude=exclude or (), limit=limit, out=out, **engine),
-        as_json,
+        output,
     )
 
 

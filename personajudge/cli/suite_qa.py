@@ -1,20 +1,41 @@
-"""The `run` command of both LoCoMo and LongMemEval."""
+"""What the LoCoMo and LongMemEval commands share: their flags, their end, and `run`."""
 
 from importlib import import_module
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from personajudge.cli.qa_options import (
-    DataArgument,
-    ExcludeFlag,
-    LimitFlag,
-    RunOutFlag,
-    SearchOnlyFlag,
-    finish,
-)
-from personajudge.cli.shell import JsonFlag
+from personajudge.cli.output_options import Output, with_output_options
+from personajudge.cli.shell import FAILED_JUDGMENTS
 from personajudge.cli.system_options import SystemFlag, with_system_options
+
+if TYPE_CHECKING:
+    from personajudge.suites.qa.results import QAResult
+
+DataArgument = Annotated[Path, typer.Argument(metavar="DATA", help="The data set's own file.")]
+ExcludeFlag = Annotated[
+    list[str] | None,
+    typer.Option(metavar="CATEGORY", help="Leave out a category, or abstention. Repeatable."),
+]
+LimitFlag = Annotated[int | None, typer.Option(metavar="N", help="Only the first N histories.")]
+SearchOnlyFlag = Annotated[
+    bool, typer.Option("--search-only", help="Score the retrieval, and ask for no answers.")
+]
+RunOutFlag = Annotated[
+    Path, typer.Option(metavar="DIR", help="Write the answers, verdicts and result here.")
+]
+ScoreOutFlag = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="Write the verdicts and result here.")
+]
+
+
+def finish(result: "QAResult", output: Output) -> None:
+    from personajudge.report.qa import print_qa
+
+    output.show(result, print_qa)
+    if result.failed:
+        raise typer.Exit(FAILED_JUDGMENTS)
 
 
 def add_run_command(group: typer.Typer, package: str) -> None:
@@ -22,6 +43,7 @@ def add_run_command(group: typer.Typer, package: str) -> None:
 
     @group.command()
     @with_system_options
+    @with_output_options
     def run(
         data: DataArgument,
         system: SystemFlag,
@@ -29,7 +51,8 @@ def add_run_command(group: typer.Typer, package: str) -> None:
         exclude: ExcludeFlag = None,
         limit: LimitFlag = None,
         search_only: SearchOnlyFlag = False,
-        as_json: JsonFlag = False,
+        *,
+        output: Output,
         **options: Any,
     ) -> None:
         """Run a system or a baseline, and judge it."""
@@ -42,4 +65,4 @@ def add_run_command(group: typer.Typer, package: str) -> None:
             search_only=search_only,
             **options,
         )
-        finish(result, as_json)
+        finish(result, output)

@@ -6,7 +6,9 @@ from typing import Annotated, Any
 import typer
 
 from personajudge.cli.engine_options import with_engine_options
-from personajudge.cli.shell import FAILED_JUDGMENTS, JsonFlag, show
+from personajudge.cli.output_options import Output, with_output_options
+from personajudge.cli.reading_options import with_reading_options
+from personajudge.cli.shell import FAILED_JUDGMENTS
 from personajudge.cli.system_options import SystemFlag, with_system_options
 
 realcompanion = typer.Typer(
@@ -29,23 +31,28 @@ FolderFlag = Annotated[
 
 
 @realcompanion.command()
+@with_reading_options(data="table", history="history")
+@with_output_options
 def demands(
     data: DataArgument,
     history: HistoryFlag = None,
     window: Annotated[
         list[int] | None, typer.Option(metavar="N", help="A window size in messages. Repeatable.")
     ] = None,
-    as_json: JsonFlag = False,
+    *,
+    output: Output,
 ) -> None:
     """What the corpus itself asks of memory. No system or model is needed."""
     from personajudge.report.realcompanion import print_demands
     from personajudge.suites import realcompanion as suite
 
-    show(suite.demands(data, history=history, windows=window or ()), as_json, print_demands)
+    output.show(suite.demands(data, history=history, windows=window or ()), print_demands)
 
 
 @realcompanion.command()
 @with_engine_options
+@with_reading_options(submission="table", data="table", history="history")
+@with_output_options
 def score(
     data: DataArgument,
     submission: Annotated[
@@ -61,7 +68,8 @@ def score(
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write the verdicts here, as JSONL.")
     ] = None,
-    as_json: JsonFlag = False,
+    *,
+    output: Output,
     **engine: Any,
 ) -> None:
     """Score a submission."""
@@ -70,13 +78,15 @@ def score(
 
     ks = at or scoring.KS
     result = scoring.score(data, submission, history=history, ks=ks, out=out, **engine)
-    show(result, as_json, print_scores)
+    output.show(result, print_scores)
     if result.failed:
         raise typer.Exit(FAILED_JUDGMENTS)
 
 
 @realcompanion.command()
 @with_system_options
+@with_reading_options(data="table", history="history")
+@with_output_options
 def run(
     data: DataArgument,
     system: SystemFlag,
@@ -85,7 +95,8 @@ def run(
     search_only: Annotated[
         bool, typer.Option("--search-only", help="Score retrieval; answer and judge nothing.")
     ] = False,
-    as_json: JsonFlag = False,
+    *,
+    output: Output,
     **options: Any,
 ) -> None:
     """Run a system on the items, and score it. --k is 20 unless given."""
@@ -93,13 +104,15 @@ def run(
     from personajudge.suites import realcompanion as suite
 
     result = suite.run(data, system, out, history=history, search_only=search_only, **options)
-    show(result, as_json, print_scores)
+    output.show(result, print_scores)
     if result.failed or result.coverage.system_failures:
         raise typer.Exit(FAILED_JUDGMENTS)
 
 
 @realcompanion.command()
 @with_engine_options
+@with_reading_options(data="table", history="history")
+@with_output_options
 def conditions(
     data: DataArgument,
     history: HistoryFlag = None,
@@ -121,7 +134,8 @@ def conditions(
     answerer_context_tokens: Annotated[
         int | None, typer.Option(metavar="N", help="The answerer's window.")
     ] = None,
-    as_json: JsonFlag = False,
+    *,
+    output: Output,
     **engine: Any,
 ) -> None:
     """Answer under contexts C0 to C4, and split each gain by the need for memory."""
@@ -140,6 +154,6 @@ def conditions(
         answerer_context_tokens=answerer_context_tokens,
         **engine,
     )
-    show(result, as_json, print_conditions)
+    output.show(result, print_conditions)
     if result.failed:
         raise typer.Exit(FAILED_JUDGMENTS)

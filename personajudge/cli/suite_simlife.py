@@ -5,7 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
-from personajudge.cli.shell import FAILED_JUDGMENTS, JsonFlag, show
+from personajudge.cli.output_options import Output, with_output_options
+from personajudge.cli.shell import FAILED_JUDGMENTS
 from personajudge.cli.system_options import SystemFlag, with_system_options
 
 simlife = typer.Typer(
@@ -18,6 +19,7 @@ simlife = typer.Typer(
 
 @simlife.command()
 @with_system_options
+@with_output_options
 def run(
     system: SystemFlag,
     data: Annotated[
@@ -37,7 +39,8 @@ def run(
         Path | None,
         typer.Option(metavar="DIR", help="Write the answers, outcomes and result here."),
     ] = None,
-    as_json: JsonFlag = False,
+    *,
+    output: Output,
     **options: Any,
 ) -> None:
     """Run a system or a baseline through the lives, and measure each fault."""
@@ -45,6 +48,6 @@ def run(
     from personajudge.suites.simlife import run as run_suite
 
     result = run_suite(data, system, out, people=people, seed=seed, repeats=repeats, **options)
-    show(result, as_json, print_simlife)
+    output.show(result, print_simlife)
     if result.failed:
         raise typer.Exit(FAILED_JUDGMENTS)

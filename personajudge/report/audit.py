@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from textwrap import fill
 
 from personajudge.judge.audit.results import (
     KAPPA_NAMES,
@@ -13,7 +12,7 @@ from personajudge.judge.audit.results import (
     HumanCeiling,
     LeftOut,
 )
-from personajudge.report.terminal import figure, print_table, say, span
+from personajudge.report.terminal import clipped, figure, print_table, say, span
 
 _LEFT_OUT: dict[LeftOut, str] = {
     "missing_from_judge": "with no verdict",
@@ -27,7 +26,6 @@ _IDS_SHOWN = 3
 _WIDEST_GRID = 7
 _CONFUSIONS_SHOWN = 10
 _LONGEST_TEXT = 220
-_WIDTH = 80
 _TITLES = {
     "agreement": "agreement",
     "kappa": "kappa",
@@ -231,9 +229,7 @@ def _print_disagreement(one: Disagreement) -> None:
         *((f"Quote {quote.message or ''}".strip(), quote.text) for quote in one.quotes),
     ):
         if text:
-            words = " ".join(text.split())
-            short = words if len(words) <= _LONGEST_TEXT else f"{words[:_LONGEST_TEXT]}..."
-            say(fill(f"{title}: {short}", _WIDTH, initial_indent="  ", subsequent_indent="    "))
+            say(f"  {title}: {clipped(text, _LONGEST_TEXT)}")
 
 
 def _print_confusion(audit: CriterionAudit, whose: str) -> None:

@@ -2,10 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from textwrap import shorten
 
 from personajudge.judge.comparing.results import Change, CompareResult, Comparison, Ranking
-from personajudge.report.terminal import figure, print_table, say, span
+from personajudge.report.terminal import clipped, figure, print_table, say, span
 
 _CHANGES_SHOWN = 10
 _IDS_SHOWN = 3
@@ -93,7 +92,7 @@ def _print_changed(comparison: Comparison, are_grades: bool) -> None:
         [
             (
                 f"{one.id} {one.criterion}" if are_grades else one.person or "",
-                *(one.before, one.after, shorten(one.detail, _LONGEST_DETAIL, placeholder="...")),
+                *(one.before, one.after, clipped(one.detail, _LONGEST_DETAIL)),
             )
             for one in changed[:_CHANGES_SHOWN]
         ],

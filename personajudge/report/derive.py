@@ -1,11 +1,10 @@
 """`derive` in the terminal."""
 
 import shlex
-import textwrap
 
 from personajudge.report.footer import print_footer
 from personajudge.report.realcompanion import say_memory_need
-from personajudge.report.terminal import print_table, say
+from personajudge.report.terminal import clipped, print_table, say
 from personajudge.suites.derive import DeriveResult
 
 _LONGEST_REASON = 200
@@ -28,7 +27,7 @@ def print_derived(result: DeriveResult, history: str) -> None:
     for stage, kinds in result.failures.items():
         say(f"Stage {stage} failed: {', '.join(f'{n} {kind}' for kind, n in kinds.items())}.")
     if result.first_failure:
-        say(f"The first failure: {textwrap.shorten(result.first_failure.reason, _LONGEST_REASON)}")
+        say(f"The first failure: {clipped(result.first_failure.reason, _LONGEST_REASON)}")
         say("Run the same command again to ask only for what failed.")
     if result.out:
         arguments = shlex.join([result.out, "--history", history])

@@ -1,12 +1,11 @@
 """A stress test in the terminal."""
 
 from collections import defaultdict
-from textwrap import shorten
 
 from personajudge.judge.stress.results import Rate, StressResult
 from personajudge.report.footer import print_footer
 from personajudge.report.grade import print_forecast
-from personajudge.report.terminal import figure, print_table, say, span
+from personajudge.report.terminal import clipped, figure, print_table, say, span
 
 _MOST_FAILURES = 3
 _WIDEST_REPLY = 700
@@ -70,7 +69,7 @@ def _print_misses(result: StressResult) -> None:
         lines = {"prompt": miss.prompt, "reference": " | ".join(miss.reference)}
         for name, text in {**lines, "reply": miss.reply or "(empty)", "judge": miss.reason}.items():
             if text:
-                say(f"  {name}: {shorten(text, _WIDEST_REPLY)}")
+                say(f"  {name}: {clipped(text, _WIDEST_REPLY)}")
     say()
 
 

@@ -6,11 +6,16 @@ from contextvars import ContextVar
 from typing import NamedTuple
 
 from rich import box
-from rich.console import Console
+from rich.console import Console, JustifyMethod
 from rich.table import Table
 from rich.text import Text
 
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+from personajudge.report.table_layout import GAP, layout
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_INTERVAL = re.compile(r"\d to [-+]?\d")
+# Stands for a space while a line is wrapped: a noncharacter, one column wide.
+_TIE = "\ufdd0"
 
 
 class Line(NamedTuple):
@@ -52,29 +57,64 @@ def span(interval: tuple[float, float] | None) -> str:
     return "none" if interval is None else f"{interval[0]:.3f} to {interval[1]:.3f}"
 
 
+def clipped(text: str, longest: int) -> str:
+    """One line of at most `longest` characters. `textwrap.shorten` drops all of a Chinese text."""
+    line = " ".join(text.split())
+    return line if len(line) <= longest else line[: longest - 3].rstrip() + "..."
+
+
 def say(text: str = "", style: str = "") -> None:
+    """A line that starts with spaces stays indented where it wraps."""
     if (blocks := _recording.get()) is not None:
         blocks.append(Line(text, style))
-    else:
-        Console().print(Text(printable(text), style=style))
+        return
+    console = Console()
+    for line in _shown(text).split("\n"):
+        indent = "  " * line.startswith("  ")
+        room = console.width - 2 * len(indent)
+        for at, part in enumerate(_wrapped(line.removeprefix(indent), room, console)):
+            console.print(Text(indent * (2 if at else 1) + part, style=style), soft_wrap=True)
 
 
 def print_table(
     title: str, header: Sequence[str], rows: Iterable[Sequence[object]], *, text_columns: int = 1
 ) -> None:
     """The first `text_columns` are words, set left; the rest are figures, set right."""
+    grid = Grid(title, tuple(header), tuple(tuple(map(str, row)) for row in rows), text_columns)
     if (blocks := _recording.get()) is not None:
-        cells = tuple(tuple(map(str, row)) for row in rows)
-        blocks.append(Grid(title, tuple(header), cells, text_columns))
+        blocks.append(grid)
         return
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
-    for position, name in enumerate(header):
-        is_text = position < text_columns
-        table.add_column(
-            Text(printable(name)), justify="left" if is_text else "right", overflow="fold"
-        )
-    for row in rows:
-        table.add_row(*(Text(printable(str(cell))) for cell in row))
+    names, *cells = ([_shown(one) for one in row] for row in (grid.header, *grid.rows))
+    console = Console()
     say(title, "bold")
-    Console().print(table)
-    say()
+    parts = layout(names, cells, text_columns, console.width)
+    for widths in parts:
+        table = Table(
+            box=box.SIMPLE_HEAD, padding=(0, GAP - 1, 0, 0), show_edge=False, pad_edge=False
+        )
+        for at, width in widths.items():
+            side: JustifyMethod = "left" if at < text_columns else "right"
+            table.add_column(Text(names[at]), justify=side, width=width, overflow="fold")
+        for row in cells:
+            table.add_row(*(Text(row[at]) for at in widths))
+        console.print(table)
+        say()
+    if not parts:
+        for row in cells:
+            say("".join(_entry(name, cell) for name, cell in zip(names, row, strict=True)))
+
+
+def _entry(name: str, cell: str) -> str:
+    return f"  {name}: {cell}\n" if name else f"{cell}\n"
+
+
+def _shown(text: str) -> str:
+    """A tab has no width of its own."""
+    return printable(text.replace("\r\n", "\n")).replace("\t", " ")
+
+
+def _wrapped(line: str, width: int, console: Console) -> list[str]:
+    """The two ends of an interval stay on one line."""
+    tied = _INTERVAL.sub(lambda found: found[0].replace(" ", _TIE), line)
+    parts = Text(tied).wrap(console, max(width, 2), overflow="fold")
+    return [one.plain.replace(_TIE, " ").rstrip() for one in parts]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from personajudge.core.models.llm.prices import UNKNOWN_PRICE
 from personajudge.core.models.questions import Usage
+from personajudge.core.progress import report_spending
 
 
 @dataclass
@@ -27,6 +28,10 @@ class Meter:
             self._cost_reason = UNKNOWN_PRICE
         else:
             self._cost += cost
+        if prompt_tokens:
+            report_spending(prompt_tokens + completion_tokens, cost)
+        else:
+            report_spending(0, None)
 
     def usage(self) -> Usage:
         unanswered = self.requests and not self._replies

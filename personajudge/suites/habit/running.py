@@ -43,6 +43,8 @@ def run(
         **options: `k` (20 by default), `answerer`, and the rest.
     """
     dataset, folder = read_dataset(data), Path(out)
+    for name in (_PREDICTIONS, _CONTEXTS, *SCORE_FILES):
+        refuse_overwriting(folder / name, *dataset.files, options.get("system_config"))
     cases = dataset.cases
     options.setdefault("k", _MEMORIES)
     _settle_answerer(options)
@@ -89,7 +91,7 @@ def answer(
     given = read_contexts(contexts, dataset.cases)
     method = method_named(method, given)
     for name in (_PREDICTIONS, *SCORE_FILES):
-        refuse_overwriting(folder / name, *files_of(contexts))
+        refuse_overwriting(folder / name, *files_of(contexts), *dataset.files)
     _settle_answerer(options)
     if "k" in options or "system_config" in options:
         raise InputError("no system is run here", fix="leave out --k and --system-config")

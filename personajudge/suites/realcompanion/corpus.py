@@ -11,6 +11,7 @@ from personajudge.core.errors import InputError
 from personajudge.core.files import file_of
 from personajudge.core.readers import HistorySource, TableSource, read_history
 from personajudge.core.readers.notices import shown
+from personajudge.core.readers.source import as_source
 from personajudge.core.records import Message
 from personajudge.core.signature import short_hash
 from personajudge.core.text import fold
@@ -99,7 +100,7 @@ def load_corpus(data: TableSource, history: HistorySource | None, *, needs_histo
     if isinstance(data, str | os.PathLike) and Path(data).is_dir():
         beside = Path(data) / "history.jsonl"
         history = beside if history is None and beside.is_file() else history
-        data = Path(data) / "items.jsonl"
+        data = replace(as_source(data), path=Path(data) / "items.jsonl")
     found = read_suite_items(data)
     if history is None and needs_history:
         raise InputError(

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 from typing import Unpack, get_args
 
 from personajudge.core.errors import InputError
-from personajudge.core.files import PathArg, json_line, whole_file
+from personajudge.core.files import PathArg, json_line, refuse_overwriting, whole_file
 from personajudge.core.models.llm import Budget
 from personajudge.core.models.questions import Usage
 from personajudge.core.models.settings import EMBEDDED
@@ -21,6 +21,8 @@ from personajudge.suites.simlife.measures import fell_for, health, measure, miss
 from personajudge.suites.simlife.results import Kind, Measure, Outcome, SimLifeResult
 from personajudge.suites.systems import RunOptions, SystemRun, SystemSource, run_system
 from personajudge.suites.systems.options import EXTRACTIVE, run_settings
+
+_ANSWERS = "answers.jsonl"
 
 _HABIT_ERRORS = ("stale", "over_general", "unadopted")
 
@@ -51,7 +53,10 @@ def run(
     run_settings(options)
     has_llm_judge = options.get("model", EMBEDDED) != EMBEDDED
     history, checks = _lives(data, people, seed, with_chat=has_llm_judge)
-    with output_folder(out, ("result.json", "outcomes.jsonl")) as streams:
+    inputs = data, options.get("system_config")
+    if out is not None:
+        refuse_overwriting(Path(out, _ANSWERS), *inputs)
+    with output_folder(out, ("result.json", "outcomes.jsonl"), *inputs) as streams:
         runs = _run_repeats(history, checks, system, repeats, options)
         attempts = [
             Attempt(check, repeat, response)
@@ -60,7 +65,7 @@ def run(
             if check.kind != "chat" or done.answerer != EXTRACTIVE
         ]
         if out is not None:
-            _save_answers(attempts, Path(out, "answers.jsonl"))
+            _save_answers(attempts, Path(out, _ANSWERS))
         marker = Marker(options, sum((one.answerer_usage for one in runs), Usage()))
         outcomes = marker.mark(attempts)
         signature = _signature(history, checks, runs, marker.signature)

@@ -1,0 +1,102 @@
+"""Progress on stderr, with what the command has spent: a bar, or in a log a line now and then."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from time import monotonic
+
+from personajudge.core import progress
+
+_SECONDS_BETWEEN_LINES = 30
+_WIDEST_DESCRIPTION = 28
+
+
+@dataclass
+class Spending:
+    """`tokens` are those with no known price; `uncounted` replies came without token counts."""
+
+    cost: float | None = None
+    tokens: int = 0
+    uncounted: int = 0
+
+    def add(self, tokens: int, cost: float | None) -> None:
+        if cost is not None:
+            self.cost = (self.cost or 0.0) + cost
+        else:
+            self.tokens += tokens
+            self.uncounted += not tokens
+
+    def __str__(self) -> str:
+        parts = [] if self.cost is None else [f"${self.cost:,.4f}"]
+        parts += [f"{self.tokens:,} tokens"] * bool(self.tokens)
+        if not self.uncounted:
+            return " + ".join(parts)
+        return f"over {' + '.join(parts)}" if parts else "cost unknown"
+
+
+class ProgressDisplay:
+    def __init__(self, tell: Callable[[str], None]) -> None:
+        self._tell = tell
+        self._spending = Spending()
+        self._last_line = monotonic()
+        self._advance: progress.Advance | None = None
+
+    def listen(self) -> None:
+        progress.listener.set(self._step)
+        progress.spending_listener.set(self._spend)
+
+    def _spend(self, tokens: int, cost: float | None) -> None:
+        self._spending.add(tokens, cost)
+        if self._advance:
+            self._advance(0)
+
+    @contextmanager
+    def _step(self, description: str, total: int) -> Iterator[progress.Advance]:
+        from rich.console import Console
+
+        can_redraw = sys.stderr.isatty() and Console(stderr=True).is_interactive
+        with (self._bar if can_redraw else self._lines)(description, total) as advance:
+            self._advance = advance
+            try:
+                yield advance
+            finally:
+                self._advance = None
+
+    @contextmanager
+    def _lines(self, description: str, total: int) -> Iterator[progress.Advance]:
+        done = 0
+
+        def advance(steps: int) -> None:
+            nonlocal done
+            done += steps
+            if monotonic() - self._last_line >= _SECONDS_BETWEEN_LINES:
+                self._last_line = monotonic()
+                spent = f"; so far: {self._spending}" if str(self._spending) else ""
+                self._tell(f"{description}: {done:,} of {total:,}{spent}")
+
+        yield advance
+
+    @contextmanager
+    def _bar(self, description: str, total: int) -> Iterator[progress.Advance]:
+        from rich import progress as bars
+        from rich.console import Console
+        from rich.table import Column
+
+        from personajudge.report.terminal import printable
+
+        # When room is short, the name and the bar give way, and the figures stay whole.
+        name = Column(max_width=_WIDEST_DESCRIPTION, no_wrap=True, overflow="ellipsis")
+        with bars.Progress(
+            bars.TextColumn("{task.description}", markup=False, table_column=name),
+            bars.BarColumn(bar_width=None, table_column=Column(ratio=1)),
+            bars.MofNCompleteColumn(table_column=Column(no_wrap=True)),
+            bars.TimeRemainingColumn(compact=True, table_column=Column(no_wrap=True)),
+            bars.TextColumn("{task.fields[spent]}", markup=False),
+            console=Console(stderr=True),
+            transient=True,
+            redirect_stdout=False,
+        ) as bar:
+            one_line = printable(" ".join(description.split()))
+            task = bar.add_task(one_line, total=total, spent=self._spending)
+            yield lambda steps: bar.advance(task, steps)
