@@ -4,49 +4,89 @@ import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
 
 from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg
 from personajudge.core.readers import PersonaSource, read_personas
-from personajudge.core.records import Claim, Message, Persona
+from personajudge.core.readers.frames import is_frame
+from personajudge.core.readers.notices import warn
+from personajudge.core.readers.personas import find_personas, is_one_dump
+from personajudge.core.readers.source import as_source
+from personajudge.core.records import Claim, Message
 from personajudge.core.text import fold
 
 Claims = dict[str | None, tuple[Claim, ...]]
-Runs = Sequence[PersonaSource] | Mapping[str, Sequence[PersonaSource]]
+Runs = Sequence[PersonaSource] | Mapping[str, PersonaSource] | PersonaSource
+
+_NAME_THE_PEOPLE = "give each person the same `person` value, or the same file name, on both sides"
+_NAME_THE_DUMPS = (
+    "save each person's dump in a file that is named after them, "
+    'or all dumps in one object, like {"ana": DUMP, "bo": DUMP}'
+)
 
 
 @dataclass(frozen=True)
 class Run:
+    """A dump knows people by a store's ids, which are seldom the names in gold.
+
+    `stems` has the name of a person's own file, if that is a dump or names nobody.
+    """
+
     name: str
     system: str | None
     claims: Claims
     path: Path | None = None
+    is_dump: bool = False
+    stems: Mapping[str | None, str] = field(default_factory=dict)
 
 
 def read_claims(source: PersonaSource) -> Claims:
     return {persona.person: persona.claims for persona in read_personas(source)}
 
 
-def read_runs(runs: Runs | str | os.PathLike[str] | Persona) -> list[Run]:
+def read_runs(runs: Runs) -> list[Run]:
     """A mapping names the system of each run. A folder of run folders is one system's runs."""
-    if isinstance(runs, str | os.PathLike | Persona):
-        runs = [runs]
+    # The agents import this module.
+    from personajudge.reconstruction.agents.results import ReconstructResult
+
     found: list[Run] = []
     for system, source in _sources(runs):
+        if isinstance(source, ReconstructResult):
+            source = source.out
         if not isinstance(source, str | os.PathLike):
-            found.append(Run(f"run-{len(found) + 1}", system, read_claims(source)))
+            found.append(_read_run(f"run-{len(found) + 1}", system, source))
         elif folders := _run_folders(source):
             of_system = system or str(Path(source))
-            found += [Run(str(one), of_system, read_claims(one), one) for one in folders]
+            options = as_source(source)
+            found += [_read_run(str(one), of_system, replace(options, path=one)) for one in folders]
         else:
-            found.append(Run(str(source), system, read_claims(source), Path(source)))
+            found.append(_read_run(str(source), system, source))
     if not found:
         raise InputError(
             "there is no run to score", fix="name one or more persona files or folders"
         )
     return _with_short_names(found)
+
+
+def _read_run(name: str, system: str | None, source: PersonaSource) -> Run:
+    found = find_personas(source)
+    return Run(
+        name,
+        system,
+        {one.persona.person: one.persona.claims for one in found},
+        Path(source) if isinstance(source, str | os.PathLike) else None,
+        is_dump=all(one.is_dump for one in found),
+        stems={
+            one.persona.person: one.stem
+            for one in found
+            if one.stem and (one.is_dump or one.persona.person is None)
+        },
+    )
 
 
 def line_up(run: Run, known: Claims, known_as: str) -> Run:
@@ -57,16 +97,24 @@ def line_up(run: Run, known: Claims, known_as: str) -> Run:
     if len(run.claims) == len(known) == 1 and {None, "user"} & {*run.claims, *known}:
         return replace(run, claims={next(iter(known)): next(iter(run.claims.values()))})
     spelling = {fold(person): person for person in known if person}
+    names = {one: one if one in known else spelling.get(fold(one or ""), one) for one in run.claims}
+    for person in [one for one, name in names.items() if name not in known]:
+        meant = spelling.get(fold(run.stems.get(person, "")))
+        if run.is_dump and len(run.claims) == len(known) == 1:
+            meant = next(iter(known))
+        if meant and meant not in names.values():
+            names[person] = meant
+            warn(run.name, f"{listed([person])} is taken for {listed([meant])} of {known_as}")
     claims: Claims = {}
     for person, found in run.claims.items():
-        name = person if person in known else spelling.get(fold(person or ""), person)
+        name = names[person]
         claims[name] = claims.get(name, ()) + found
     if known.keys().isdisjoint(claims) and any(claims.values()):
         raise InputError(
             f"its people ({listed(claims)}) are not those of {known_as} ({listed(known)})",
             file=run.name,
             field="person",
-            fix="give each person the same `person` value, or the same file name, on both sides",
+            fix=_NAME_THE_DUMPS if run.is_dump else _NAME_THE_PEOPLE,
         )
     return replace(run, claims={name: one for name, one in claims.items() if one or name in known})
 
@@ -96,19 +144,25 @@ def listed(people: Iterable[str | None]) -> str:
     return ", ".join(names[:5]) + (f" and {len(names) - 5} more" if len(names) > 5 else "")
 
 
+def _each(given: Any) -> Iterable[PersonaSource]:
+    """A path, a frame, a dump or a result stands for a list of just that."""
+    is_one = isinstance(given, str | os.PathLike | BaseModel) or is_frame(given)
+    return [given] if is_one or is_one_dump(given) else given
+
+
 def _sources(runs: Runs) -> Iterator[tuple[str | None, PersonaSource]]:
-    if not isinstance(runs, Mapping):
-        yield from ((None, source) for source in runs)
+    if not isinstance(runs, Mapping) or is_one_dump(runs):
+        yield from ((None, source) for source in _each(runs))
         return
     if {"claims", "person"} & runs.keys() or not all(
-        isinstance(one, Sequence | os.PathLike) for one in runs.values()
+        isinstance(_each(one), Sequence) for one in runs.values()
     ):
         raise InputError(
             "a mapping of runs must give each system a list of runs",
             fix="put a single persona in a list: score(gold, [persona])",
         )
     for system, sources in runs.items():
-        for source in [sources] if isinstance(sources, str | os.PathLike) else sources:
+        for source in _each(sources):
             yield system, source
 
 

@@ -23,6 +23,8 @@ CLAIM_COLUMNS = Columns(
     },
     required=("value",),
 )
+AS_WRITTEN = "value_as_written"
+"""The tag that keeps a list or object, which is matched as one text."""
 _LAYERS = {"profile": "profile", "stated": "profile", "persona": "persona", "inferred": "persona"}
 
 # "none" and "no" are left out: having no allergies is a fact. So is NA, for Namibia.
@@ -82,7 +84,7 @@ def _as_text(value: JsonValue) -> str:
 
 
 def _claim(value: ClaimValue, row: Row, times: TimeReader) -> Claim:
-    layer = row.name("layer")
+    layer, written = row.name("layer"), row.get("value")
     return row.build(
         Claim,
         value=value,
@@ -96,7 +98,7 @@ def _claim(value: ClaimValue, row: Row, times: TimeReader) -> Claim:
         scope=row.text("scope") or None,
         exceptions=row.texts("exceptions"),
         endorsed=row.flag("endorsed"),
-        tags=row.tags(),
+        tags=row.tags() | ({AS_WRITTEN: written} if isinstance(written, list | dict) else {}),
     )
 
 

@@ -39,10 +39,19 @@ def _leaves(value: JsonValue, path: _Path) -> Iterator[Cells]:
     elif _is_one_claim(value):
         own_field = [scalar_text(v) for k, v in value.items() if _is_field(k) and not is_blank(v)]
         cells = {key: member for key, member in value.items() if not _is_field(key)}
-        yield {**cells, "field": _dotted((*path, *own_field))}
+        yield from _each_member({**cells, "field": _dotted((*path, *own_field))})
     else:
         for key, member in value.items():
             yield from _leaves(member, (*path, key))
+
+
+def _each_member(cells: Cells) -> Iterator[Cells]:
+    """A list is a claim for each member, with or without evidence beside it."""
+    for key, members in cells.items():
+        if folded(key) == "value" and isinstance(members, list):
+            yield from ({**cells, key: member} for member in members)
+            return
+    yield cells
 
 
 def _dotted(path: _Path) -> str:

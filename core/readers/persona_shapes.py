@@ -23,28 +23,27 @@ _AMONG_OTHERS = Columns(
 _OUR_METADATA = "run"
 
 
-def from_document(document: JsonValue, file: str | None) -> list[Persona]:
+def from_document(document: JsonValue, origin: Origin) -> list[Persona]:
     if isinstance(document, list):
-        return from_members(list(enumerate(document, 1)), file)
+        return from_members(list(enumerate(document, 1)), origin)
     if isinstance(document, str):
-        return from_members([(None, document)], file)
+        return from_members([(None, document)], origin)
     if not isinstance(document, dict):
         raise InputError(
             f"{shown(document)} is not a persona",
-            file=file,
+            file=origin.file,
             fix='write it like {"person": "ana", "claims": ["Lives in Porto"]}',
         )
-    (row,) = bind([(None, document)], _ALONE, Origin(file))
+    (row,) = bind([(None, document)], _ALONE, origin)
     if people := _wrapped_people(row):
-        return from_members(list(enumerate(people, 1)), file)
+        return from_members(list(enumerate(people, 1)), origin)
     if _is_claim(document) and all(CLAIM_COLUMNS.fields_in([key]) for key in document):
-        return from_members([(None, document)], file)
+        return from_members([(None, document)], origin)
     return _personas(row)
 
 
-def from_members(members: _Entries, file: str | None) -> list[Persona]:
+def from_members(members: _Entries, origin: Origin) -> list[Persona]:
     """Read a list, or the lines of a file: all of them claims, or all of them personas."""
-    origin = Origin(file)
     objects = [(number, member) for number, member in members if isinstance(member, dict)]
     has_claims = len(objects) < len(members) or any(_is_claim(cells) for _, cells in objects)
     if has_claims or not members:
