@@ -11,7 +11,7 @@ from personajudge.core.records import Record
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-_ROWS_SHOWN = 12
+_ROWS_SHOWN = 20
 _WIDEST_CELL = 40
 
 
@@ -64,7 +64,8 @@ class Result(Record):
     def __repr_args__(self) -> Iterator[tuple[str, Any]]:
         """The short fields, which are also all that pretty-printers show."""
         for name, value in self:
-            if name != "format_version" and isinstance(value, str | int | float):
+            is_prose = isinstance(value, str) and len(value) > _WIDEST_CELL
+            if name != "format_version" and isinstance(value, str | int | float) and not is_prose:
                 yield name, value
 
     def _repr_html_(self) -> str:

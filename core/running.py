@@ -1,13 +1,31 @@
-"""The thin synchronous wrapper round the asynchronous core."""
+"""Between synchronous and asynchronous code, in both directions, with cancelling kept whole."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Coroutine, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+import os
+import sys
+from collections.abc import Awaitable, Callable, Coroutine, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import (
+    AbstractContextManager,
+    contextmanager,
+    nullcontext,
+    redirect_stdout,
+    suppress,
+)
+from contextvars import ContextVar, copy_context
+from functools import cache, partial
 from typing import Any, TypeVar
+
+from personajudge.core.progress import Advance, Listener, listener
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+_CALLS_AT_ONCE = 16
+_SECONDS_TO_STOP = 5
+
+# Set in a worker thread, and cancelled by the caller that waits for it.
+_wanted: ContextVar[Future[None] | None] = ContextVar("wanted", default=None)
 
 
 def run_sync(work: Coroutine[Any, Any, T]) -> T:
@@ -18,26 +36,99 @@ def run_sync(work: Coroutine[Any, Any, T]) -> T:
         pass
     else:
         return _run_in_a_thread(work)
+    return _run_here(work)
+
+
+async def run_in_worker(function: Callable[[], T]) -> T:
+    """Call `function` off the loop. Cancelling stops it at its next request or checkpoint."""
+    call, wanted = _start(_workers(os.getpid()), function)
+    outcome = asyncio.wrap_future(call)
+    try:
+        await asyncio.wait([outcome])
+    except asyncio.CancelledError:
+        wanted.cancel()
+        call.cancel()
+        # Long enough to remove a draft file, but a download must not hold up a timeout.
+        await asyncio.wait([outcome], timeout=_SECONDS_TO_STOP)
+        raise
+    else:
+        return outcome.result()
+    finally:
+        # Nobody reads a cancelled call's error, and asyncio would log that.
+        if not outcome.cancel() and not outcome.cancelled():
+            outcome.exception()
+
+
+def stop_if_cancelled() -> None:
+    """A checkpoint for work that never awaits, since a thread cannot be interrupted."""
+    wanted = _wanted.get()
+    if wanted is not None and wanted.cancelled():
+        raise asyncio.CancelledError
+
+
+def _when_cancelled(stop: Callable[[], object]) -> None:
+    """Have `stop` called, from another thread, if the caller cancels the work of this one."""
+    if (wanted := _wanted.get()) is not None:
+        wanted.add_done_callback(lambda _wanted: stop())
+
+
+def prints_to_stderr() -> AbstractContextManager[object]:
+    """Not in a worker thread: stdout is the whole process's, and the caller is still using it."""
+    return redirect_stdout(sys.stderr) if _wanted.get() is None else nullcontext()
+
+
+def _run_here(work: Coroutine[Any, Any, T]) -> T:
     # Unlike asyncio.run, this lets Ctrl-C interrupt the embedded engine's synchronous work.
     with asyncio.Runner() as runner:
-        return runner.get_loop().run_until_complete(work)
+        loop = runner.get_loop()
+        task = loop.create_task(work)
+
+        def cancel() -> None:
+            with suppress(RuntimeError):  # The loop has closed.
+                loop.call_soon_threadsafe(task.cancel)
+
+        _when_cancelled(cancel)
+        result = loop.run_until_complete(task)
+    stop_if_cancelled()
+    return result
 
 
 def _run_in_a_thread(work: Coroutine[Any, Any, T]) -> T:
-    loop = asyncio.new_event_loop()
-    task = loop.create_task(work)
-
-    def run() -> T:
-        with asyncio.Runner(loop_factory=lambda: loop) as runner:
-            return runner.get_loop().run_until_complete(task)
-
     with ThreadPoolExecutor(max_workers=1) as pool:
+        call, wanted = _start(pool, lambda: _run_here(work))
         try:
-            return pool.submit(run).result()
+            return call.result()
         finally:
             # Ctrl-C reaches this thread only, and the other would go on paying for requests.
-            with suppress(RuntimeError):
-                loop.call_soon_threadsafe(task.cancel)
+            wanted.cancel()
+
+
+def _start(pool: ThreadPoolExecutor, function: Callable[[], T]) -> tuple[Future[T], Future[None]]:
+    wanted: Future[None] = Future()
+    _when_cancelled(wanted.cancel)
+    context = copy_context()
+    context.run(_wanted.set, wanted)
+    context.run(listener.set, partial(_checkpoints, listener.get()))
+    return pool.submit(context.run, function), wanted
+
+
+@contextmanager
+def _checkpoints(listen: Listener | None, description: str, total: int) -> Iterator[Advance]:
+    """Each step of progress is a place to stop, also in a loop over the user's own judge."""
+    with listen(description, total) if listen else nullcontext() as advance:
+
+        def step(steps: int) -> None:
+            if advance is not None:
+                advance(steps)
+            stop_if_cancelled()
+
+        yield step
+
+
+@cache
+def _workers(_process: int) -> ThreadPoolExecutor:
+    """Not the loop's own pool, which its name look-ups need. A forked process gets a new one."""
+    return ThreadPoolExecutor(_CALLS_AT_ONCE, thread_name_prefix="personajudge")
 
 
 async def map_bounded(

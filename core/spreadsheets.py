@@ -35,6 +35,11 @@ def looks_like_a_formula(text: str) -> bool:
     return bool(_FORMULA.match(text)) and not _NUMBER.fullmatch(text)
 
 
+def unguarded(text: str) -> str:
+    """The text that `write_csv` was given."""
+    return text[1:] if text.startswith("'") and looks_like_a_formula(text[1:]) else text
+
+
 def write_csv(stream: IO[str], columns: Sequence[Column], rows: Iterable[Sequence[Cell]]) -> None:
     """CSV has no types, so text that looks like a formula gets an apostrophe before it."""
     stream.write("\ufeff")  # Without the mark, Excel does not read UTF-8.

@@ -3,11 +3,13 @@
 import base64
 import math
 import os
-from collections.abc import Sequence
+import threading
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from weakref import WeakValueDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +19,7 @@ from personajudge.core.models.embedded.weights import EMBEDDING, ENTAILMENT
 from personajudge.core.models.questions import Usage
 from personajudge.core.models.settings import EMBEDDED, EngineSettings
 from personajudge.core.progress import progress
+from personajudge.core.running import stop_if_cancelled
 from personajudge.core.signature import Signature
 
 if TYPE_CHECKING:
@@ -24,6 +27,10 @@ if TYPE_CHECKING:
 
 _VECTOR_WIDTH = 384
 _VECTORS_A_WRITE = 256
+
+_Network = TypeVar("_Network")
+_in_use: WeakValueDictionary[object, Any] = WeakValueDictionary()
+_loading = threading.Lock()
 
 
 class Inference(NamedTuple):
@@ -65,6 +72,7 @@ class EmbeddedModels:
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """A unit vector a text, in half precision so that fresh and cached ones are equal."""
+        stop_if_cancelled()
         keys = {text: f"embedding:{digest([EMBEDDING.name, text])}" for text in texts}
         stored = {text: self._cache.get(key) for text, key in keys.items()}
         if missing := [text for text, value in stored.items() if value is None]:
@@ -76,6 +84,7 @@ class EmbeddedModels:
                         stored[text] = base64.b64encode(vector.astype("<f2").tobytes()).decode()
                     self._cache.set_many({keys[text]: stored[text] for text, _ in chunk})
                     advance(len(chunk))
+                    stop_if_cancelled()
         packed = b"".join(base64.b64decode(stored[text]) for text in texts)
         return np.frombuffer(packed, "<f2").reshape(-1, _VECTOR_WIDTH).astype(np.float32)
 
@@ -85,6 +94,7 @@ class EmbeddedModels:
 
     def infer(self, pairs: Sequence[tuple[str, str]]) -> list[Inference]:
         """Entailment for each (premise, hypothesis)."""
+        stop_if_cancelled()
         keys = {pair: f"entailment:{digest([ENTAILMENT.name, *pair])}" for pair in pairs}
         stored = {pair: self._cache.get(key) for pair, key in keys.items()}
         if missing := [pair for pair, value in stored.items() if value is None]:
@@ -96,19 +106,30 @@ class EmbeddedModels:
                         stored[missing[at]] = [round(float(logit), 3) for logit in logits]
                     self._cache.set_many({keys[missing[at]]: stored[missing[at]] for at in batch})
                     advance(len(batch))
+                    stop_if_cancelled()
         return [Inference(*stored[pair]) for pair in pairs]
 
     @cached_property
     def _embedder(self) -> "Embedder":
         from personajudge.core.models.embedded.runtime import Embedder
 
-        return Embedder(self._directory)
+        return _shared(Embedder, self._directory)
 
     @cached_property
     def _entailment_model(self) -> "EntailmentModel":
         from personajudge.core.models.embedded.runtime import EntailmentModel
 
-        return EntailmentModel(self._directory)
+        return _shared(EntailmentModel, self._directory)
+
+
+def _shared(load: Callable[[Path | None], _Network], directory: Path | None) -> _Network:
+    """Calls that run at once use one copy of a network, and the last to end frees it."""
+    with _loading:
+        stop_if_cancelled()
+        network: _Network | None = _in_use.get((load, directory))
+        if network is None:
+            network = _in_use[load, directory] = load(directory)
+        return network
 
 
 def _encodable(text: str) -> str:

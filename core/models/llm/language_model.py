@@ -22,6 +22,7 @@ from personajudge.core.models.llm.replies import InvalidReply, read_reply
 from personajudge.core.models.llm.sizes import question_tokens
 from personajudge.core.models.llm.target import Target
 from personajudge.core.models.llm.tokens import Token, tokens_from_cache
+from personajudge.core.models.llm.turns import sole_asker
 from personajudge.core.models.questions import Answer, Failure, Forecast, Question, Reply, Usage
 from personajudge.core.models.settings import EngineSettings
 
@@ -77,7 +78,11 @@ class LanguageModel:
             outcome = None
             self._in_flight[key] = asyncio.get_running_loop().create_future()
             try:
-                outcome = await self._fetch(key, plan, question, max_tokens)
+                async with sole_asker(self._cache.directory, key):
+                    if answer := self._recall(key, question):
+                        self._meter.cached += 1
+                        return answer
+                    outcome = await self._fetch(key, plan, question, max_tokens)
                 return outcome
             except TemperatureRejected:
                 self._drop_temperature()

@@ -3,8 +3,12 @@
 import asyncio
 import logging
 import os
+import threading
 from collections import Counter
+from collections.abc import Coroutine
+from typing import Any
 from urllib.parse import parse_qsl
+from weakref import WeakKeyDictionary
 
 # Otherwise litellm swaps in a downloaded price list mid-run, and loads any .env file it finds.
 os.environ.setdefault("LITELLM_OFFLINE_MODE", "true")
@@ -14,6 +18,7 @@ os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
 import instructor
 import litellm
 import openai
+from litellm.litellm_core_utils.logging_worker import GLOBAL_LOGGING_WORKER
 
 __all__ = [
     "client_keeping_query",
@@ -28,7 +33,40 @@ litellm.suppress_debug_info = True
 for _name in ("LiteLLM", "LiteLLM Proxy", "LiteLLM Router", "instructor"):
     logging.getLogger(_name).setLevel(logging.CRITICAL + 1)
 
+_SECONDS_FOR_CALLBACKS = 2
+
 _holders: Counter[asyncio.AbstractEventLoop] = Counter()
+_callbacks: WeakKeyDictionary[asyncio.AbstractEventLoop, set[asyncio.Task[object]]]
+_callbacks = WeakKeyDictionary()
+
+
+def _let_loops_run_side_by_side() -> None:
+    """litellm expects one event loop at a time, and calls that run at once have one each."""
+    worker: Any = GLOBAL_LOGGING_WORKER
+    clients: Any = litellm.in_memory_llm_clients_cache
+    enqueue, evict = worker.ensure_initialized_and_enqueue, clients.evict_cache
+    evicting = threading.Lock()
+
+    def call_back(async_coroutine: Coroutine[Any, Any, object]) -> None:
+        # Its one queue of callbacks breaks when loops take turns at it, so ours stay out.
+        try:
+            tasks = _callbacks.get(asyncio.get_running_loop())
+        except RuntimeError:
+            tasks = None
+        if tasks is None:
+            enqueue(async_coroutine)
+        else:
+            tasks.add(task := asyncio.create_task(async_coroutine))
+            task.add_done_callback(tasks.discard)
+
+    def evict_alone() -> None:
+        with evicting:
+            evict()
+
+    worker.ensure_initialized_and_enqueue, clients.evict_cache = call_back, evict_alone
+
+
+_let_loops_run_side_by_side()
 
 
 def client_keeping_query(url: str, api_key: str | None) -> openai.AsyncOpenAI:
@@ -43,7 +81,9 @@ def client_keeping_query(url: str, api_key: str | None) -> openai.AsyncOpenAI:
 
 def hold_connections() -> None:
     """litellm shares its HTTP clients across an event loop, so only the last holder closes them."""
-    _holders[asyncio.get_running_loop()] += 1
+    loop = asyncio.get_running_loop()
+    _holders[loop] += 1
+    _callbacks.setdefault(loop, set())
 
 
 async def release_connections() -> None:
@@ -56,7 +96,9 @@ async def release_connections() -> None:
     cache = litellm.in_memory_llm_clients_cache
     this_loop = cache.update_cache_key_with_event_loop("")
     keys = [key for key in list(cache.cache_dict) if str(key).endswith(this_loop)]
-    for client in [cache.cache_dict.pop(key) for key in keys]:
+    for client in [cache.cache_dict.pop(key, None) for key in keys]:
         close = getattr(client, "close", None)
         if close is not None and asyncio.iscoroutine(closing := close()):
             await closing
+    if _callbacks[loop]:
+        await asyncio.wait(_callbacks[loop], timeout=_SECONDS_FOR_CALLBACKS)
