@@ -12,14 +12,14 @@ from personajudge.judge.audit.provenance import is_model_labelled, signatures_of
 from personajudge.judge.audit.renaming import apply_map
 from personajudge.judge.audit.results import KAPPA_NAMES, AuditResult
 from personajudge.judge.audit.scales import parse_scale
-from personajudge.judge.audit.sides import Side, pair_criteria, read_side
+from personajudge.judge.audit.sides import Judged, Side, pair_criteria, read_side
 from personajudge.judge.audit.spelling import listed
 from personajudge.judge.audit.strata import require_columns
 
 
 def audit(
     human: LabelSource,
-    judge: LabelSource,
+    judge: Judged,
     *,
     scale: str | Sequence[str | float] | None = None,
     cluster: str | None = None,
@@ -38,7 +38,7 @@ def audit(
     Args:
         human: People's labels: a path, or rows as dicts or records. Tied items are left out.
             With an `inclusion_probability` column, items are weighted by its inverse.
-        judge: Any judge's verdicts or labels, in the same forms.
+        judge: Any judge's verdicts or labels, in the same forms, or what `grade` returned.
         scale: Every label, worst first. By default the verdicts' own scale, else numeric order.
         cluster: The column or tag whose groups the intervals resample. By default `person`
             where it is given, else single items.

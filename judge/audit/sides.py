@@ -4,6 +4,7 @@ import json
 import os
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -12,11 +13,19 @@ from pydantic import JsonValue
 
 from personajudge.core.errors import InputError
 from personajudge.core.readers import LabelSource, read_labels
+from personajudge.core.readers.columns import folded
 from personajudge.core.readers.labels import LABEL_COLUMN
 from personajudge.core.records import Label
+from personajudge.core.results import Result
+from personajudge.core.spreadsheets import unguarded
 from personajudge.judge.audit.spelling import listed, normal_form
+from personajudge.reconstruction.export import as_verdicts
+from personajudge.reconstruction.results import ScoreResult
 
 UNNAMED = "label"
+
+Judged = LabelSource | Result
+"""Labels, or a result that holds verdicts."""
 
 
 @dataclass(frozen=True)
@@ -64,11 +73,39 @@ class Side:
 
 
 def read_side(
-    source: LabelSource, role: str, *, raters: Sequence[str] = (), criteria: Sequence[str] = ()
+    source: Judged, role: str, *, raters: Sequence[str] = (), criteria: Sequence[str] = ()
 ) -> Side:
     """`raters` and `criteria` name the columns of a wide file, as in `read_labels`."""
     name = os.fspath(source) if isinstance(source, str | os.PathLike) else f"the {role} labels"
-    return Side(name, read_labels(source, raters=raters, criteria=criteria))
+    rows = read_labels(_rows_of(source), raters=raters, criteria=criteria)
+    return Side(name, [_as_exported(row) for row in rows])
+
+
+def _rows_of(source: Judged) -> LabelSource:
+    if not isinstance(source, Result):
+        return source
+    verdicts = list(
+        as_verdicts(source) if isinstance(source, ScoreResult) else getattr(source, "verdicts", ())
+    )
+    if not verdicts:
+        raise InputError(
+            f"this {type(source).__name__} holds no verdicts",
+            fix="give the result of `grade` (not a dry run) or of `score` with gold, or labels",
+        )
+    return verdicts
+
+
+def _as_exported(row: Label) -> Label:
+    """A row of our own CSV, known by the signature in a cell, as it was before it was text."""
+    signed = structured_tag(row, "signature")
+    if not (isinstance(signed, dict) and isinstance(row.tags["signature"], str)):
+        return row
+    tags = {name: unguarded(tag) if isinstance(tag, str) else tag for name, tag in row.tags.items()}
+    with suppress(KeyError, ValueError):
+        tags["confidence"] = float(str(tags["confidence"]))
+    names = {field: getattr(row, field) for field in ("id", "label", "person")}
+    update = {field: unguarded(name) for field, name in names.items() if name}
+    return row.model_copy(update={**update, "tags": {**tags, "signature": signed}})
 
 
 def structured_tag(row: Label, name: str) -> JsonValue:
@@ -86,6 +123,7 @@ def structured_tag(row: Label, name: str) -> JsonValue:
 def pair_criteria(human: Side, judge: Side) -> tuple[dict[str, tuple[Side, Side]], list[str]]:
     """Both sides' rows for each shared criterion, and notes on the criteria that are not shared."""
     humans, judges = _by_criterion(human, judge), _by_criterion(judge, human)
+    humans = _spelt_as(humans, judges)
     shared = {name: (humans[name], judges[name]) for name in judges if name in humans}
     if not shared:
         raise InputError(
@@ -98,6 +136,17 @@ def pair_criteria(human: Side, judge: Side) -> tuple[dict[str, tuple[Side, Side]
         if (alone := [name for name in criteria if name not in shared])
     ]
     return shared, notes
+
+
+def _spelt_as(criteria: dict[str, Side], others: Mapping[str, Side]) -> dict[str, Side]:
+    """'Content Match' is the other side's content_match, unless either side has both."""
+    spelt = {}
+    for name, side in criteria.items():
+        own, theirs = (
+            [one for one in c if folded(one) == folded(name)] for c in (criteria, others)
+        )
+        spelt[theirs[0] if len(own) == len(theirs) == 1 else name] = side
+    return spelt
 
 
 def _by_criterion(side: Side, other: Side) -> dict[str, Side]:

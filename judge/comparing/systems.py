@@ -10,20 +10,20 @@ from pydantic import JsonValue
 
 from personajudge.core.errors import InputError
 from personajudge.core.files import file_of
-from personajudge.core.readers import LabelSource
+from personajudge.core.readers.frames import is_frame
 from personajudge.core.records import Label
+from personajudge.core.results import Result
 from personajudge.core.signature import Signature
-from personajudge.judge.audit.sides import Side, read_side, structured_tag
+from personajudge.judge.audit.sides import Judged, Side, read_side, structured_tag
 from personajudge.judge.comparing.scored_runs import (
     ScoredRun,
     runs_of_result,
     runs_of_rows,
     saved_result,
 )
-from personajudge.judge.results import GradeResult
 from personajudge.reconstruction.results import ScoreResult
 
-Source = LabelSource | GradeResult | ScoreResult
+Source = Judged
 Sources = Sequence[Source] | Mapping[str, Source | Sequence[Source]] | Source
 
 
@@ -80,8 +80,7 @@ def read_systems(sources: Sources, *, as_labels: bool) -> list[System]:
 def _listed(given: object) -> list[Source]:
     """A list of rows is one source, and any other list is several."""
     if isinstance(given, list | tuple) and all(
-        isinstance(one, str | os.PathLike | GradeResult | ScoreResult | list | tuple)
-        for one in given
+        isinstance(one, str | os.PathLike | Result | list | tuple) or is_frame(one) for one in given
     ):
         return list(given)
     return [given]  # type: ignore[list-item]  # The reader refuses what is no source.
@@ -109,7 +108,7 @@ def _runs(source: Source, name: str, as_labels: bool) -> list[Run]:
                 fix="with --human, give verdict files, such as those of `score --out`",
             )
         return [Run(one.name, one, (source.signature,)) for one in runs_of_result(source, file)]
-    side = read_side(source.verdicts if isinstance(source, GradeResult) else source, f"'{name}'")
+    side = read_side(source, f"'{name}'")
     signatures = _signatures(side.rows)
     if not as_labels and all(one.get("task") == "score" for one in signatures):
         return [Run(one.name, one, signatures) for one in runs_of_rows(side)]

@@ -17,7 +17,7 @@ from personajudge.judge.audit.clusters import Clusters, find_clusters
 from personajudge.judge.audit.pairing import pair_items
 from personajudge.judge.audit.renaming import apply_map, unify_binary
 from personajudge.judge.audit.scales import parse_scale
-from personajudge.judge.audit.sides import UNNAMED, Side, pair_criteria, read_side
+from personajudge.judge.audit.sides import UNNAMED, Judged, Side, pair_criteria, read_side
 from personajudge.judge.audit.spelling import listed
 from personajudge.judge.audit.weights import sampling_weights
 from personajudge.judge.correction.label_scores import LabelScores, score_labels
@@ -35,7 +35,7 @@ _LOPSIDED = (
 
 def correct(
     human: LabelSource,
-    judge: LabelSource,
+    judge: Judged,
     *,
     cluster: str | None = None,
     rubric: RubricSource | None = None,
@@ -47,7 +47,7 @@ def correct(
     Args:
         human: People's labels of a random sample of those items: a path, or rows as dicts or
             records. An `inclusion_probability` weights each.
-        judge: Any judge's verdicts on all the items, in the same forms.
+        judge: Any judge's verdicts on all the items, in the same forms, or `grade`'s result.
         cluster: The column or tag whose groups are not independent. By default `person`.
         rubric: The rubric that gives each label's score, where the verdicts do not show it.
         scale: Every label, worst first. Steps are even, unless the verdicts show otherwise.

@@ -15,7 +15,6 @@ from personajudge.core.progress import progress
 from personajudge.core.readers import (
     HistorySource,
     ItemSource,
-    LabelSource,
     PersonaSource,
     read_history,
     read_items,
@@ -24,7 +23,7 @@ from personajudge.core.readers import (
 )
 from personajudge.core.records import Item
 from personajudge.core.signature import short_hash
-from personajudge.judge.audit.sides import Side, read_side
+from personajudge.judge.audit.sides import Judged, Side, read_side
 from personajudge.judge.casework import Casework
 from personajudge.judge.item_checks import check_items, placing_errors_in
 from personajudge.judge.labelling.cards import Entry, Sample, card_of
@@ -43,7 +42,7 @@ def label(
     rubric: RubricSource,
     *,
     out: PathArg,
-    verdicts: LabelSource | None = None,
+    verdicts: Judged | None = None,
     history: HistorySource | None = None,
     persona: PersonaSource | None = None,
     n: int = 100,

@@ -8,8 +8,8 @@ import numpy as np
 from personajudge.core.errors import InputError
 from personajudge.core.files import file_of
 from personajudge.core.progress import progress
-from personajudge.core.readers import LabelSource, read_labels
 from personajudge.core.records import Item, Label, Verdict
+from personajudge.judge.audit.sides import Judged, read_side
 from personajudge.judge.audit.spelling import listed, normal_form
 from personajudge.judge.stress.probes import Probe
 
@@ -44,10 +44,10 @@ def of_function(judge: Judge, probes: Sequence[Probe], accept: Collection[str]) 
 
 
 def of_file(
-    verdicts: LabelSource, probes: Sequence[Probe], criterion: str, accept: Collection[str]
+    verdicts: Judged, probes: Sequence[Probe], criterion: str, accept: Collection[str]
 ) -> list[Outcome]:
     file = file_of(verdicts)
-    rows = read_labels(verdicts)
+    rows = read_side(verdicts, "judge's").rows
     if len(named := {one.criterion for one in rows}) > 1:
         rows = [one for one in rows if one.criterion == criterion]
         if not rows:
