@@ -1,0 +1,222 @@
+"""Why a figure misses a minimum, with the items that hold it down: a failed test's message."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from personajudge.core.records import Verdict
+from personajudge.core.stats.intervals import Estimate, mean_estimate
+from personajudge.judge.audit.results import CriterionAudit
+from personajudge.judge.results import GradeResult
+from personajudge.reconstruction.results import SOME_FAILED, RunScore, ScoredClaim, ScoredGold
+from personajudge.report.terminal import printable, span
+
+_ITEMS_SHOWN = 10
+_LONGEST_TEXT = 200
+_ROUNDING = 1e-9
+_WORST_FIRST = (
+    *("failed", "wrong", "stale", "invented", "misattributed", "missed"),
+    *("extra", "partial", "duplicate", "supported", "recovered"),
+)
+
+
+class Offender(NamedTuple):
+    id: str
+    label: str
+    reason: str | None = None
+    quote: str | None = None
+
+
+@dataclass(frozen=True)
+class Measured:
+    """`offenders` are worst first, and may be only the first of `offending`."""
+
+    name: str
+    estimate: Estimate
+    n: int
+    offenders: Sequence[Offender]
+    failures: Sequence[Offender] = ()
+    offending: int = 0
+
+    def miss(self, at_least: float, lower_bound: bool, max_failed: int) -> str | None:
+        problem = self._problem(at_least, lower_bound)
+        too_many = len(self.failures) > max_failed
+        if problem is None and not too_many:
+            return None
+        value, interval, note = self.estimate.value, self.estimate.interval, self.estimate.note
+        opening = f"{self.name} is {'undefined' if value is None else _beside(value, at_least)}"
+        if value is not None:
+            opening += f" (95% interval {span(interval)}, n = {self.n})"
+        lines = [f"{opening}, {problem or f'but {len(self.failures)} judgment(s) failed'}."]
+        lines += [f"Note: {note}."] if note else []
+        if self.failures:
+            lines.append(f"{len(self.failures)} failed, and {max_failed} may:")
+            lines += _listed(self.failures, len(self.failures))
+        if problem and self.offenders:
+            lines.append("Worst first:")
+            lines += _listed(self.offenders, max(self.offending, len(self.offenders)))
+        return "\n".join(map(printable, lines))
+
+    def _problem(self, at_least: float, lower_bound: bool) -> str | None:
+        value, interval = self.estimate.value, self.estimate.interval
+        if value is None or (lower_bound and interval is None):
+            return f"so it cannot be shown to reach {at_least:g}"
+        if lower_bound and interval and interval[0] < at_least - _ROUNDING:
+            return f"and its lower bound, {_beside(interval[0], at_least)}, is below {at_least:g}"
+        return f"which is below {at_least:g}" if value < at_least - _ROUNDING else None
+
+
+def mean_score(result: GradeResult, criterion: str | None) -> Measured:
+    name = f"The mean of '{criterion}'" if criterion else "The overall score"
+    summary = result.criteria.get(criterion) if criterion else result.overall
+    if summary is None:
+        return Measured(name, Estimate(None, note="a dry run judges nothing"), 0, [])
+    rows = [one for one in result.verdicts if criterion in (None, one.criterion)]
+    low = [one for one in rows if one.score is not None and one.score < 1]
+    low.sort(key=lambda one: (one.score, -(one.confidence or 0)))
+    failures = [_of_verdict(one) for one in rows if one.status == "failed"] + [
+        Offender(one.id, f"{one.criterion}: the vote of {vote.judge} failed", vote.reason)
+        for one in rows
+        for vote in one.votes
+        if vote.status == "failed" and one.status != "failed"
+    ]
+    estimate = Estimate(summary.mean, summary.interval, summary.reason or summary.interval_note)
+    return Measured(name, estimate, summary.n, [_of_verdict(one) for one in low], failures)
+
+
+def run_figure(run: RunScore, figure: str) -> Measured:
+    claims = [one for one in run.claims if one.outcome != "correct" and figure != "recall"]
+    gold = [one for one in run.gold if one.outcome != "recovered" and figure != "precision"]
+    note = run.reasons.get(figure) or run.interval_note
+    counts = {"precision": run.predicted, "recall": run.current_gold}
+    return Measured(
+        f"The {figure} of '{run.name}'",
+        Estimate(getattr(run, figure), run.intervals.get(figure), note),
+        counts.get(figure, run.predicted + run.current_gold),
+        _of_claims([one for one in (*claims, *gold) if not _has_failed(one)]),
+        _of_claims([one for one in _rows(run) if _has_failed(one)]),
+    )
+
+
+def kappa(criterion: str, audit: CriterionAudit, kind: str) -> Measured:
+    offenders = [
+        Offender(
+            one.id,
+            f"the judge said {one.judge}, the labels {one.human}",
+            one.reason,
+            one.quotes[0].text if one.quotes else None,
+        )
+        for one in audit.disagreements
+    ]
+    differing = audit.n - sum(row[at] for at, row in enumerate(audit.confusion))
+    name = f"The {kind.replace('_', ' ')} of '{criterion}'"
+    return Measured(name, audit.estimate(kind), audit.n, offenders, _unjudged(audit), differing)
+
+
+def gold_coverage(run: RunScore) -> Measured:
+    judged = [one for one in run.gold if one.coverage is not None]
+    estimate = Estimate(None, note=run.reasons.get("coverage"))
+    if run.coverage is not None:
+        halves = [(one.coverage or 0) / 2 for one in judged]
+        estimate = _mean(halves, [one.person for one in judged])
+    short = sorted((one for one in judged if one.coverage != 2), key=lambda one: one.coverage or 0)
+    return Measured(
+        f"The coverage of gold by '{run.name}'",
+        estimate,
+        len(judged),
+        [_of_claim(one)._replace(label=f"coverage {one.coverage} of 2") for one in short],
+        _of_claims([one for one in run.gold if one.coverage is None]),
+    )
+
+
+def judged_replies(result: GradeResult, criterion: str) -> Measured:
+    rows = [one for one in result.verdicts if one.criterion == criterion]
+    due = [one for one in rows if one.status != "not_applicable"]
+    failed = [_of_verdict(one) for one in due if one.status == "failed"]
+    return _judged(criterion, [(one.status == "scored", one.person) for one in due], failed)
+
+
+def judged_claims(run: RunScore) -> Measured:
+    rows = _rows(run)
+    failed = _of_claims([one for one in rows if _has_failed(one)])
+    return _judged(run.name, [(not _has_failed(one), one.person) for one in rows], failed)
+
+
+def judged_labels(criterion: str, audit: CriterionAudit) -> Measured:
+    judged = [True] * (audit.n + audit.ties) + [False] * audit.missing_verdicts
+    return _judged(criterion, [(one, None) for one in judged], _unjudged(audit))
+
+
+def _judged(
+    part: str, rows: Sequence[tuple[bool, str | None]], failed: Sequence[Offender]
+) -> Measured:
+    estimate = _mean([float(judged) for judged, _ in rows], [person for _, person in rows])
+    name = f"The share of judgments of '{part}' that did not fail"
+    return Measured(name, estimate, len(rows), failed)
+
+
+def _mean(values: Sequence[float], people: Sequence[str | None]) -> Estimate:
+    if not values:
+        return Estimate(None, note="there was nothing to judge")
+    return mean_estimate(values, people if len(set(people)) > 1 else None)
+
+
+def _unjudged(audit: CriterionAudit) -> list[Offender]:
+    return [
+        Offender(id, cause.replace("_", " "))
+        for cause, ids in audit.left_out.items()
+        if cause in ("missing_from_judge", "failed", "blank")
+        for id in ids
+    ]
+
+
+def _rows(run: RunScore) -> list[ScoredClaim | ScoredGold]:
+    return [*run.claims, *run.past, *run.gold]
+
+
+def _has_failed(row: ScoredClaim | ScoredGold) -> bool:
+    return row.failure is not None or row.outcome == "failed"
+
+
+def _of_verdict(verdict: Verdict) -> Offender:
+    label = verdict.label or f"failed ({verdict.failure})"
+    quote = verdict.quotes[0].text if verdict.quotes else None
+    return Offender(verdict.id, f"{verdict.criterion}: {label}", verdict.reason, quote)
+
+
+def _of_claims(rows: Sequence[ScoredClaim | ScoredGold]) -> list[Offender]:
+    places = {outcome: at for at, outcome in enumerate(_WORST_FIRST)}
+    return [_of_claim(one) for one in sorted(rows, key=lambda one: places.get(one.outcome, 0))]
+
+
+def _of_claim(row: ScoredClaim | ScoredGold) -> Offender:
+    if isinstance(row, ScoredGold):
+        side, other, opposite, quote = "gold", "predicted", row.claim_value, None
+    else:
+        side, other, opposite, quote = "predicted", "gold", row.gold_value, row.quote
+    said = [f"{side} {row.field} = {row.value}" if row.field else f"{side} {row.value}"]
+    said += [] if opposite is None else [f"{other} {opposite}"]
+    said += [row.failure or SOME_FAILED] if _has_failed(row) else []
+    name = f"{row.id} ({row.person})" if row.person else row.id
+    return Offender(name, row.outcome, "; ".join(said), quote.text if quote else None)
+
+
+def _listed(offenders: Sequence[Offender], total: int) -> list[str]:
+    lines = []
+    for one in offenders[:_ITEMS_SHOWN]:
+        lines.append(f"  {_short(one.id)}  {_short(one.label)}")
+        lines += [f"      {_short(one.reason)}"] if one.reason else []
+        lines += [f'      "{_short(one.quote)}"'] if one.quote else []
+    more = total - min(len(offenders), _ITEMS_SHOWN)
+    return lines + ([f"  ... and {more} more"] if more else [])
+
+
+def _short(text: str) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= _LONGEST_TEXT else line[: _LONGEST_TEXT - 3] + "..."
+
+
+def _beside(value: float, minimum: float) -> str:
+    """With enough digits that a near miss does not read as the minimum itself."""
+    is_near_miss = value < minimum - _ROUNDING and round(value, 3) >= minimum
+    return f"{value:.9g}" if is_near_miss else f"{value:.3f}"
