@@ -5,13 +5,13 @@ from typing import Annotated
 
 import typer
 
+from personajudge.cli.groups import Group
 from personajudge.cli.shell import JsonFlag, show
 
-cache = typer.Typer(
+cache = Group(
     name="cache",
     help="Show, export, import and prune stored results.",
     no_args_is_help=True,
-    rich_markup_mode=None,
 )
 
 File = Annotated[Path, typer.Argument(metavar="FILE")]

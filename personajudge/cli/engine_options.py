@@ -26,4 +26,4 @@ _FLAGS: dict[str, Flag] = {
 
 def with_engine_options(command: Command) -> Command:
     """Turn the command's `**engine` into flags. Only those that were given are passed on."""
-    return with_keywords(command, _FLAGS)
+    return with_keywords(command, _FLAGS, "Model")

@@ -58,4 +58,4 @@ def with_output_options(command: Command) -> Command:
             context = {name: as_source(own[name]) for name in _CONTEXT if own.get(name)}
         return own | context | {"output": Output(as_json, given, context)}
 
-    return with_flags(command, _FLAGS, prepare, hiding=["output"])
+    return with_flags(command, _FLAGS, prepare, section="Output", hiding=["output"])

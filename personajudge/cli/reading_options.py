@@ -34,7 +34,8 @@ def with_reading_options(**inputs: Kind) -> Callable[[Command], Command]:
             present = {name: own[name] for name in inputs if list(leaves(own[name]))}
             return own | Inputs(inputs, present).as_sources(given)
 
-        return with_flags(command, _flags(inputs, sheet), prepare)
+        names = f" (INPUT: {', '.join(inputs)})" if len(inputs) > 1 else ""
+        return with_flags(command, _flags(inputs, sheet), prepare, section=f"Reading{names}")
 
     return decorate
 
@@ -42,24 +43,23 @@ def with_reading_options(**inputs: Kind) -> Callable[[Command], Command]:
 def _flags(inputs: dict[str, Kind], sheet: str) -> dict[str, Flag]:
     kinds = set(inputs.values())
     has_chats = bool(kinds & {"history", "any"})
-    examples = ["csv", *["whatsapp"] * has_chats, *["mem0"] * bool(kinds & {"runs", "any"})]
+    examples = ["mem0" if "runs" in kinds else "csv", "whatsapp" if has_chats else "jsonl"]
     several = len(inputs) > 1
     which = "[INPUT=]" * several
     flags: dict[str, Flag] = {
         "format": (
             list[str],
             f"{which}NAME",
-            f"Such as {', '.join(examples)}. Default: detected."
-            + f" INPUT is one of {', '.join(inputs)}." * several,
+            f"Such as {' or '.join(examples)}. Else detected.",
         ),
         "column": (
             list[str],
             f"{'[INPUT.]' * several}FIELD=COLUMN",
             "The column that holds a field. Repeatable.",
         ),
-        "subject": (str, "NAME", "In a chat between people, whose history it is."),
+        "subject": (str, "NAME", "In a chat between people, whose history."),
         "date_order": (list[str], f"{which}ORDER", "dmy, mdy or ymd, for dates like 01/02/25."),
-        "encoding": (list[str], f"{which}NAME", "Such as cp1252 or gbk. Default: detected."),
+        "encoding": (list[str], f"{which}NAME", "Such as cp1252 or gbk. Else detected."),
         sheet: (list[str], f"{which}NAME", "The sheet of a workbook to read."),
     }
     if not has_chats:

@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from personajudge.cli.groups import Group
 from personajudge.cli.shell import JsonFlag
 
 if TYPE_CHECKING:
     from personajudge.rubrics import Rubric
 
-rubrics = typer.Typer(help="List, show and check rubrics.", rich_markup_mode=None)
+rubrics = Group(help="List, show and check rubrics.")
 
 Source = Annotated[str, typer.Argument(metavar="RUBRIC", help="A built-in name, or a YAML file.")]
 
@@ -40,16 +41,19 @@ def show(source: Source, as_json: JsonFlag = False) -> None:
     """Print a rubric as YAML, to read or to start your own from."""
     import yaml
 
+    from personajudge.report.terminal import printable
     from personajudge.rubrics.loading import built_in_names, load_rubric, rubric_path
 
     rubric = load_rubric(source)
     if as_json:
-        print(rubric.model_dump_json(indent=2))
+        print(json.dumps(rubric.model_dump(mode="json"), indent=2))
     elif source in built_in_names():
         print(rubric_path(source).read_text(encoding="utf-8"), end="")
     else:
         given = rubric.model_dump(mode="json", exclude_unset=True)
-        print(yaml.safe_dump(given, sort_keys=False, allow_unicode=True), end="")
+        text = yaml.safe_dump(given, sort_keys=False, allow_unicode=True)
+        # YAML's own escapes keep the rubric the same.
+        print(text if text == printable(text) else yaml.safe_dump(given, sort_keys=False), end="")
 
 
 @rubrics.command()

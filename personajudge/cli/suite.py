@@ -1,7 +1,6 @@
 """`personajudge suite`: one group of commands for each protocol."""
 
-import typer
-
+from personajudge.cli.groups import Group
 from personajudge.cli.suite_habit import habit
 from personajudge.cli.suite_halumem import halumem
 from personajudge.cli.suite_locomo import locomo
@@ -9,11 +8,10 @@ from personajudge.cli.suite_longmemeval import longmemeval
 from personajudge.cli.suite_realcompanion import realcompanion
 from personajudge.cli.suite_simlife import simlife
 
-suite = typer.Typer(
+suite = Group(
     name="suite",
     help="Score a memory system's output, or run the system, on a protocol.",
     no_args_is_help=True,
-    rich_markup_mode=None,
 )
 suite.add_typer(locomo)
 suite.add_typer(longmemeval)

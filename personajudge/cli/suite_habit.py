@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from personajudge.cli.groups import Group
 from personajudge.cli.output_options import Output, with_output_options
 from personajudge.cli.reading_options import with_reading_options
 from personajudge.cli.shell import FAILED_JUDGMENTS
@@ -13,11 +14,10 @@ from personajudge.cli.system_options import SystemFlag, with_system_options
 if TYPE_CHECKING:
     from personajudge.suites.habit import HabitResult
 
-habit = typer.Typer(
+habit = Group(
     name="habit",
     help="HABIT-Bench: acting on unstated habits, and only where they apply.",
     no_args_is_help=True,
-    rich_markup_mode=None,
 )
 
 DataArgument = Annotated[

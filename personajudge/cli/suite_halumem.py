@@ -6,15 +6,15 @@ from typing import Annotated, Any
 import typer
 
 from personajudge.cli.engine_options import with_engine_options
+from personajudge.cli.groups import Group
 from personajudge.cli.output_options import Output, with_output_options
 from personajudge.cli.shell import FAILED_JUDGMENTS, tell
 from personajudge.cli.system_options import SystemFlag, with_system_options
 
-halumem = typer.Typer(
+halumem = Group(
     name="halumem",
     help="HaluMem: extracting, updating and recalling memories without inventing any.",
     no_args_is_help=True,
-    rich_markup_mode=None,
 )
 
 

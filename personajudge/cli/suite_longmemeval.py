@@ -6,15 +6,15 @@ from typing import Annotated, Any
 import typer
 
 from personajudge.cli.engine_options import with_engine_options
+from personajudge.cli.groups import Group
 from personajudge.cli.output_options import Output, with_output_options
 from personajudge.cli.reading_options import with_reading_options
 from personajudge.cli.suite_qa import ExcludeFlag, LimitFlag, ScoreOutFlag, add_run_command, finish
 
-longmemeval = typer.Typer(
+longmemeval = Group(
     name="longmemeval",
     help="LongMemEval: one question for each long history of chats.",
     no_args_is_help=True,
-    rich_markup_mode=None,
 )
 
 

@@ -6,16 +6,16 @@ from typing import Annotated, Any
 import typer
 
 from personajudge.cli.engine_options import with_engine_options
+from personajudge.cli.groups import Group
 from personajudge.cli.output_options import Output, with_output_options
 from personajudge.cli.reading_options import with_reading_options
 from personajudge.cli.shell import FAILED_JUDGMENTS
 from personajudge.cli.system_options import SystemFlag, with_system_options
 
-realcompanion = typer.Typer(
+realcompanion = Group(
     name="realcompanion",
     help="When a chat needs memory, and what memory is worth. On our formats, not the gated files.",
     no_args_is_help=True,
-    rich_markup_mode=None,
 )
 
 DataArgument = Annotated[

@@ -5,15 +5,15 @@ from typing import Annotated, Any
 
 import typer
 
+from personajudge.cli.groups import Group
 from personajudge.cli.output_options import Output, with_output_options
 from personajudge.cli.shell import FAILED_JUDGMENTS
 from personajudge.cli.system_options import SystemFlag, with_system_options
 
-simlife = typer.Typer(
+simlife = Group(
     name="simlife",
     help="A check-up on simulated lives: which faults of memory does a system have?",
     no_args_is_help=True,
-    rich_markup_mode=None,
 )
 
 

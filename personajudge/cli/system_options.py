@@ -35,4 +35,4 @@ _FLAGS: dict[str, Flag] = {
 
 def with_system_options(command: Command) -> Command:
     """Turn the command's `**options` into these flags and the judge's, passing on those given."""
-    return with_engine_options(with_keywords(command, _FLAGS))
+    return with_engine_options(with_keywords(command, _FLAGS, "System"))
