@@ -1,89 +1,77 @@
-"""Chat histories, a message a row."""
+"""Chat histories: a plain table with a message a row, or an app's export."""
 
-from collections.abc import Iterable, Mapping
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
 
-from personajudge.core.errors import InputError
-from personajudge.core.files import PathArg
-from personajudge.core.readers.columns import PERSON_NAMES, TIME_NAMES, Columns
-from personajudge.core.readers.notices import listed, shown, warn
-from personajudge.core.readers.rows import Row, refuse_repeats
-from personajudge.core.readers.tables import read_table
-from personajudge.core.readers.times import TimeReader
+from personajudge.core.files import PathArg, file_of
+from personajudge.core.readers.chats.chat import Chat
+from personajudge.core.readers.chats.exports import export_in_memory, read_export
+from personajudge.core.readers.chats.subjects import everyones_history, history_of
+from personajudge.core.readers.chats.table import HISTORY_COLUMNS, table_chats
+from personajudge.core.readers.rows import Row
+from personajudge.core.readers.source import as_source
+from personajudge.core.readers.tables import TABLE_FORMATS, read_table
 from personajudge.core.records import Message
 
-HistorySource = PathArg | Iterable[Mapping[str, object] | Message]
-
-_COLUMNS = Columns(
-    {
-        "id": ("message_id", "msg_id"),
-        "role": ("sender", "from", "author"),
-        "text": ("content", "message", "utterance", "body"),
-        "person": PERSON_NAMES,
-        "speaker": ("speaker_name",),
-        "session": ("session_id", "conversation_id", "chat_id", "thread_id"),
-        "time": TIME_NAMES,
-    },
-    required=("role", "text"),
-    last_resorts={"role": ("speaker",), "time": ("date",)},
+HistorySource = (
+    PathArg
+    | Mapping[str, object]
+    | Iterable[Mapping[str, object] | Message | Sequence[Mapping[str, object]]]
 )
-_ROLES = {
-    **dict.fromkeys(("user", "human", "customer", "client", "person"), "user"),
-    **dict.fromkeys(
-        ("assistant", "ai", "bot", "chatbot", "gpt", "chatgpt", "model", "agent", "companion"),
-        "assistant",
-    ),
-    **dict.fromkeys(("system", "developer", "tool", "function")),
-}
 
 
-def read_history(source: HistorySource) -> list[Message]:
-    """Messages in file order. System and tool rows are skipped with a warning.
+class Transcript(NamedTuple):
+    """Each message of a source once. An export has a `format`, and a plain table has `rows`."""
 
-    Without an id column, ids are m1, m2... by place in the table, so appending changes none.
+    chats: list[Chat]
+    format: str | None = None
+    rows: Sequence[Row] = ()
+
+
+def read_history(source: HistorySource, *, people: Iterable[str | None] = ()) -> list[Message]:
+    """The messages of each person's history. What is left out is reported in a warning.
+
+    A chat between people is in the history of each of them, or only of the Source's `subject`.
+    If only some `people` are needed, naming them saves making the others' histories.
     """
-    rows = read_table(source, _COLUMNS)
-    file = rows[0].origin.file
-    has_ids = any("id" in row.columns for row in rows)
-    times = TimeReader(rows, "time")
-    read: list[tuple[Row, Message]] = []
-    skipped = []
-    for place, row in enumerate(rows, 1):
-        role = _role(row)
-        if role is None:
-            skipped.append(row.number)
-            continue
-        message = row.build(
-            Message,
-            id=row.required_name("id") if has_ids else f"m{place}",
-            role=role,
-            text=row.required_text("text"),
-            person=row.name("person"),
-            speaker=row.name("speaker"),
-            session=row.name("session"),
-            time=times.read(row, "time"),
-            tags=row.tags(),
-        )
-        read.append((row, message))
-    if not read:
-        raise InputError(
-            "every row is a system or tool message", file=file, fix="export the whole chat"
-        )
-    if skipped:
-        warn(file, f"skipped {len(skipped)} system or tool message(s): row {listed(skipped)}")
-    refuse_repeats(
-        ((row, (message.person, message.id)) for row, message in read),
-        "id",
-        "give each of a person's messages its own id",
-    )
-    return [message for _, message in read]
+    file = file_of(source)
+    chats = read_transcript(source).chats
+    if (subject := subject_of(source)) is not None:
+        return history_of(subject, chats, file)
+    wanted = [name for name in dict.fromkeys(people) if name is not None]
+    if wanted and any(chat.between_people for chat in chats):
+        histories = (history_of(name, chats, file) for name in wanted)
+        # Two spellings of a name are one person.
+        return [
+            one for said in {said[0].person: said for said in histories}.values() for one in said
+        ]
+    return everyones_history(chats, file)
 
 
-def _role(row: Row) -> str | None:
-    name = row.required_name("role")
-    if name.lower() not in _ROLES:
-        raise row.error(
-            "role",
-            f"{shown(name)} is not a role",
-            "write user or assistant in a 'role' column; names go in 'speaker'",
-        )
-    return _ROLES[name.lower()]
+def read_transcript(source: HistorySource) -> Transcript:
+    if isinstance(source, str | os.PathLike):
+        path = as_source(source)
+        if export := read_export(path):
+            return Transcript(export[1], export[0])
+        is_named = (path.format or "").lower() in TABLE_FORMATS
+        rows = read_table(path if is_named else replace(path, format=None), HISTORY_COLUMNS)
+    else:
+        members: Any = source
+        if isinstance(source, Iterator):
+            members = list(source)
+        if not _opens_with_a_row(members) and (export := export_in_memory(members)):
+            return Transcript(export[1], export[0])
+        rows = read_table(members, HISTORY_COLUMNS)
+    return Transcript(table_chats(rows, subject_of(source)), rows=rows)
+
+
+def subject_of(source: object) -> str | None:
+    return as_source(source).subject if isinstance(source, os.PathLike) else None
+
+
+def _opens_with_a_row(members: object) -> bool:
+    """Spares a long table the search for conversations in it."""
+    first = members[0] if isinstance(members, Sequence) and members else None
+    return isinstance(first, Message) or (isinstance(first, Mapping) and "role" in first)

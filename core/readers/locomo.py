@@ -1,6 +1,7 @@
 """LoCoMo's conversations as histories."""
 
 import re
+from collections.abc import Iterable
 
 from pydantic import JsonValue
 
@@ -43,20 +44,18 @@ def conversation_messages(row: Row) -> list[Message]:
     conversation = checked(
         dict[str, JsonValue], row.get("conversation"), row, "conversation", LAYOUT
     )
-    numbers = {key: int(found[1]) for key in conversation if (found := _SESSION.fullmatch(key))}
     messages: dict[str, Message] = {}
-    for session in sorted(numbers, key=numbers.__getitem__):
+    for session in sessions_in(conversation):
         field = f"conversation.{session}"
         stamp = conversation.get(f"{session}_date_time")
         time = published_time(stamp, _TIME, row, f"{field}_date_time")
         for turn in checked(list[_Turn], conversation[session], row, field, LAYOUT):
             if turn.dia_id in messages:
                 raise row.error(field, f"{shown(turn.dia_id)} is repeated", "use each dia_id once")
-            photo = f" [photo: {turn.blip_caption}]" if turn.blip_caption else ""
             messages[turn.dia_id] = Message(
                 id=turn.dia_id,
                 role="user",
-                text=turn.text + photo,
+                text=with_photo(turn.text, turn.blip_caption),
                 person=row.required_name("sample_id"),
                 speaker=turn.speaker,
                 session=session,
@@ -65,3 +64,13 @@ def conversation_messages(row: Row) -> list[Message]:
     if not messages:
         raise row.error("conversation", "it has no messages", "list them under session_1 and on")
     return list(messages.values())
+
+
+def sessions_in(keys: Iterable[str]) -> list[str]:
+    """By number, so that session_10 follows session_9."""
+    numbers = {key: int(found[1]) for key in keys if (found := _SESSION.fullmatch(key))}
+    return sorted(numbers, key=numbers.__getitem__)
+
+
+def with_photo(text: str, caption: str | None) -> str:
+    return f"{text} [photo: {caption}]" if caption else text

@@ -52,9 +52,10 @@ def checked(shape: type[Part], value: object, row: Row, field: str, layout: str)
     return validated(shape, value, row.origin.file, row.number, fix, field)
 
 
-def published_time(text: object, pattern: str, row: Row, field: str) -> datetime | None:
+def published_time(text: object, pattern: str | None, row: Row, field: str) -> datetime | None:
     """A time in the layout's own pattern, or else in any usual spelling."""
-    with suppress(ValueError):
-        return datetime.strptime(str(text), pattern)
+    if pattern is not None:
+        with suppress(ValueError):
+            return datetime.strptime(str(text), pattern)
     cell = Row(row.origin, row.number, {field: None if text is None else str(text)}, {field: field})
     return TimeReader([cell], field).read(cell, field)

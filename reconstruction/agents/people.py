@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from personajudge.core.errors import InputError
+from personajudge.core.readers.chats.subjects import name_of_unnamed
 from personajudge.core.records import Message
 from personajudge.reconstruction.inputs import histories_of
-
-UNNAMED = "user"
 
 
 def chosen_histories(
@@ -22,14 +21,9 @@ def chosen_histories(
             field="person",
             fix="name a person in every row, or choose one with --person",
         )
-    people = list(dict.fromkeys(wanted)) or named or [_only_speaker(messages) or UNNAMED]
+    people = list(dict.fromkeys(wanted)) or named or [name_of_unnamed(messages)]
     found = histories_of(people, messages, file)
     return {found[name][0].person or name: _in_time_order(found[name]) for name in people}
-
-
-def _only_speaker(messages: Sequence[Message]) -> str | None:
-    speakers = {one.speaker for one in messages if one.role == "user"}
-    return speakers.pop() if len(speakers) == 1 else None
 
 
 def _in_time_order(messages: Sequence[Message]) -> list[Message]:

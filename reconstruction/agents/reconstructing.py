@@ -66,12 +66,9 @@ def reconstruct(
     if runs < 1:
         raise InputError(f"cannot make {runs} runs", fix="give --runs 1 or more")
     fields = load_template(template)
-    messages = read_history(history)
-    histories = chosen_histories(
-        messages,
-        [person] if isinstance(person, str) else person or (),
-        file_of(history),
-    )
+    wanted = [person] if isinstance(person, str) else person or ()
+    messages = read_history(history, people=wanted)
+    histories = chosen_histories(messages, wanted, file_of(history))
     names = file_names({*histories, *(one.person for one in messages if one.person)})
     tasks = {
         f"run-{run}/{names[name]}": Task(name, run, said)
@@ -205,7 +202,7 @@ def _warnings(
     if is_unnamed:
         yield (
             f"The history names nobody, so the persona is that of '{records[0].person}'. "
-            "If gold has another name, give it with --person."
+            "To file it under another name, give that with --person."
         )
     if other_files:
         yield f"`score` will also read these earlier runs in the folder: {listed(other_files)}."

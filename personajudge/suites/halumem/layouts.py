@@ -1,33 +1,16 @@
 """HaluMem's data set and system file: a user a line."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime
 from typing import Annotated, Literal, Self, TypeVar
 
-from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, model_validator
+from pydantic import BeforeValidator, Field, JsonValue, model_validator
 
 from personajudge.core.readers import Columns, TableSource, read_table
-from personajudge.core.readers.notices import listed, shown
+from personajudge.core.readers.chats.halumem import Dialogue, User
+from personajudge.core.readers.notices import listed
 from personajudge.core.readers.published import Published, validated
-from personajudge.core.records import Message
 
 _COLUMNS = Columns({"uuid": (), "sessions": ()}, required=("uuid", "sessions"))
-_TIME = "%b %d, %Y, %H:%M:%S"
-
-
-def read_time(text: str) -> datetime:
-    try:
-        time = (
-            datetime.fromisoformat(text) if text[:1].isdigit() else datetime.strptime(text, _TIME)
-        )
-    except ValueError:
-        raise ValueError(f"{shown(text)} is not a time like 'Sep 04, 2025, 18:42:18'") from None
-    return time.astimezone(UTC).replace(tzinfo=None) if time.tzinfo else time
-
-
-def _a_time(text: str) -> str:
-    read_time(text)
-    return text
 
 
 def _official_flag(value: object) -> object:
@@ -39,14 +22,7 @@ def _lines(value: object) -> object:
     return "\n".join(value) if isinstance(value, list) and is_texts else value
 
 
-Time = Annotated[str, AfterValidator(_a_time)]
 Milliseconds = Annotated[float, Field(ge=0)]
-
-
-class Turn(Published):
-    role: Literal["user", "assistant"]
-    content: str
-    timestamp: Time | None = None
 
 
 class Point(Published):
@@ -85,25 +61,10 @@ class Question(Published):
     search_duration_ms: Milliseconds | None = None
 
 
-class Session(Published):
+class Session(Dialogue):
     is_generated_qa_session: bool = False
-    dialogue: list[Turn] = []
     memory_points: list[Point] = []
     questions: list[Question] = []
-
-    def messages(self, position: int, person: str) -> list[Message]:
-        """The files have no message ids, so ours are SESSION-TURN, both counted from 0."""
-        return [
-            Message(
-                id=f"{position}-{at}",
-                role=turn.role,
-                text=turn.content,
-                person=person,
-                session=str(position),
-                time=read_time(turn.timestamp) if turn.timestamp else None,
-            )
-            for at, turn in enumerate(self.dialogue)
-        ]
 
     def require(self, *fields: str) -> None:
         for field in () if self.is_generated_qa_session else fields:
@@ -126,17 +87,6 @@ class SystemSession(Session):
     def _is_whole(self) -> Self:
         self.require("dialogue", "memory_points", "extracted_memories")
         return self
-
-
-class User(Published):
-    uuid: str
-    user_name: str | None = None
-    persona_info: str = ""
-
-    @property
-    def name(self) -> str | None:
-        stated = self.persona_info.partition("Name:")[2].partition(";")[0].strip()
-        return self.user_name or stated or None
 
 
 class GoldUser(User):

@@ -1,0 +1,171 @@
+"""Conversations as plain lists of turns: OpenAI's messages, and ShareGPT."""
+
+import re
+from collections.abc import Iterator, Sequence
+from html.parser import HTMLParser
+from typing import Any
+
+from pydantic import AliasChoices, Field, JsonValue
+
+from personajudge.core.readers.chats.chat import (
+    EMPTY_CONVERSATION,
+    NO_TEXT,
+    ROLES,
+    SYSTEM_OR_TOOL,
+    Chat,
+    Ids,
+    Role,
+    Skips,
+    content_id,
+    shaped,
+)
+from personajudge.core.readers.chats.moments import moment
+from personajudge.core.readers.chats.parts import Part, records
+from personajudge.core.readers.columns import PERSON_NAMES, TIME_NAMES
+from personajudge.core.readers.notices import shown
+from personajudge.core.readers.published import Published
+from personajudge.core.readers.rows import Row, as_id, scalar_text
+from personajudge.core.records import Message
+
+_ROLES: dict[str, Role | None] = {
+    **ROLES,
+    **dict.fromkeys(("bing", "bard", "claude"), "assistant"),
+    **dict.fromkeys(("observation", "function_call", "function_response", "ipython")),
+}
+_TEXT_PARTS = ("text", "input_text", "output_text")
+_PAGER = re.compile(r"([1-9][0-9]?) / (?:\1\s*(?![\s\d+*/=?-])|[2-9](?=[^\W\d]))")
+_SCRAPED = re.compile(r'\s*(<div class="[^"]*markdown|<p>.*</(p|pre|[ou]l)>\s*\Z)', re.DOTALL)
+_LINE_TAGS = {"p", "div", "br", "li", "pre", "tr", "h1", "h2", "h3", "h4", "h5", "h6"}
+
+
+def _any_of(*names: str, **default: Any) -> Any:
+    return Field(validation_alias=AliasChoices(*names), **default)
+
+
+class _Turn(Published):
+    role: str = _any_of("role", "from")
+    content: Any = _any_of("content", "value", "text", "parts", default=None)
+    id: str | None = _any_of("id", "message_id", default=None)
+    name: str | None = _any_of("name", "speaker", default=None)
+    time: float | str | None = _any_of("time", *TIME_NAMES, default=None)
+
+
+class _Conversation(Published):
+    turns: list[_Turn] = _any_of("messages", "conversations", "conversation", "items")
+    id: str | None = _any_of("id", "conversation_id", "session", "session_id", default=None)
+    person: str | None = _any_of("person", *PERSON_NAMES, default=None)
+
+
+def read_openai(parts: Sequence[Part], skips: Skips) -> list[Chat]:
+    return [Chat(list(_Reader("OpenAI", skips).read(parts)))]
+
+
+def read_sharegpt(parts: Sequence[Part], skips: Skips) -> list[Chat]:
+    return [Chat(list(_Reader("ShareGPT", skips).read(parts)))]
+
+
+def text_of_parts(parts: list[JsonValue]) -> str | None:
+    """The words among a message's content parts; None if this is some other list."""
+    pieces = []
+    for part in parts:
+        if isinstance(part, dict) and (part.get("type") in _TEXT_PARTS or "type" not in part):
+            part = part.get("text")
+        elif isinstance(part, dict):
+            continue
+        if not isinstance(part, str):
+            return None
+        pieces.append(part)
+    return "\n".join(pieces)
+
+
+class _Reader:
+    def __init__(self, layout: str, skips: Skips) -> None:
+        self._layout = layout
+        self._is_scrape = layout == "ShareGPT"
+        self._skips = skips
+        self._ids: dict[str | None, Ids] = {}
+
+    def read(self, parts: Sequence[Part]) -> Iterator[Message]:
+        for row, record in records(parts):
+            wrapped = {"messages": record} if isinstance(record, list) else record
+            conversation = shaped(_Conversation, wrapped, row, self._layout)
+            self._skips[EMPTY_CONVERSATION] += not conversation.turns
+            yield from self._messages(conversation, row)
+
+    def _messages(self, conversation: _Conversation, row: Row) -> Iterator[Message]:
+        """Without ids, a message is named by all that led up to it, wherever that stands."""
+        person = as_id(conversation.person or "") or None
+        ids = self._ids.setdefault(person, Ids())
+        session, chain = conversation.id, ""
+        for place, turn, role, text in self._spoken(conversation.turns, row):
+            chain = content_id(chain, role, text)
+            derived = f"{conversation.id}:{place}" if conversation.id else chain
+            unique = ids.unique(as_id(turn.id or "") or derived)
+            session = session or unique
+            yield Message(
+                id=unique,
+                role=role,
+                text=text,
+                person=person,
+                speaker=turn.name,
+                session=session,
+                time=moment(turn.time, row, "time"),
+            )
+
+    def _spoken(self, turns: list[_Turn], row: Row) -> Iterator[tuple[int, _Turn, Role, str]]:
+        previous = None
+        for place, turn in enumerate(turns, 1):
+            name = turn.role.strip().lower()
+            if name not in _ROLES:
+                problem = f"{shown(turn.role)}, of turn {place}, is not a role"
+                raise row.error("role", problem, "write user, assistant, system or tool")
+            role = _ROLES[name]
+            if role is None:
+                self._skips[SYSTEM_OR_TOOL] += 1
+                continue
+            text = self._text(turn, role, place, row)
+            if not text.strip():
+                self._skips[NO_TEXT] += 1
+            elif self._is_scrape and (role, text) == previous:
+                self._skips["turns that the scrape repeats"] += 1
+            else:
+                previous = role, text
+                yield place, turn, role, text
+
+    def _text(self, turn: _Turn, role: Role, place: int, row: Row) -> str:
+        content = "" if turn.content is None else turn.content
+        parts = [content] if isinstance(content, dict) else content
+        text = text_of_parts(parts) if isinstance(parts, list) else scalar_text(content)
+        if text is None:
+            problem = f"cannot read {shown(content)}, of turn {place}, as text"
+            raise row.error("content", problem, 'give text, or parts like {"type": "text", ...}')
+        if self._is_scrape and role == "user" and (pager := _PAGER.match(text)):
+            self._skips["pager marks such as 1 / 1"] += 1
+            return text[pager.end() :]
+        if self._is_scrape and role == "assistant" and _SCRAPED.match(text):
+            self._skips["HTML markup of replies"] += 1
+            return _Words.of(text)
+        return text
+
+
+class _Words(HTMLParser):
+    def __init__(self) -> None:
+        super().__init__()
+        self._pieces: list[str] = []
+
+    @classmethod
+    def of(cls, html: str) -> str:
+        parser = cls()
+        # The parser asserts on a malformed <![ section.
+        parser.feed(html.replace("<![", "&lt;!["))
+        parser.close()
+        return re.sub(r"\n{2,}", "\n", "".join(parser._pieces)).strip()
+
+    def handle_starttag(self, tag: str, attrs: object) -> None:
+        self.handle_endtag(tag)
+
+    def handle_endtag(self, tag: str) -> None:
+        self._pieces.append("\n" if tag in _LINE_TAGS else " " if tag in ("td", "th") else "")
+
+    def handle_data(self, data: str) -> None:
+        self._pieces.append(data)
