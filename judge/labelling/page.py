@@ -1,18 +1,14 @@
 """The labelling page: one file, which can load nothing and send nothing."""
 
-import hashlib
 import json
 from base64 import b64encode
-from importlib.resources import files
 
-from jinja2 import Environment, StrictUndefined
-
+from personajudge.core.pages import page_environment
 from personajudge.core.records import FORMAT_VERSION
 from personajudge.judge.labelling.cards import Sample, guidance
 
 
 def render_page(sample: Sample) -> str:
-    style, script = _asset("page.css"), _asset("page.js")
     criteria = [
         {
             "id": one.id,
@@ -24,14 +20,10 @@ def render_page(sample: Sample) -> str:
         for one in sample.rubric.criteria
     ]
     unseen = [{"id": entry.id, **sample.unseen(entry)} for entry in sample.entries]
-    environment = Environment(autoescape=True, undefined=StrictUndefined)
-    return environment.from_string(_asset("page.html")).render(
+    environment = page_environment("personajudge.judge.labelling", ["page.css"], ["page.js"])
+    return environment.get_template("page.html").render(
         format_version=FORMAT_VERSION,
         rubric=sample.rubric.name,
-        style=style,
-        script=script,
-        style_hash=_hash(style),
-        script_hash=_hash(script),
         data={
             "sample": sample.name,
             "criteria": criteria,
@@ -40,11 +32,3 @@ def render_page(sample: Sample) -> str:
             "unseen": b64encode(json.dumps(unseen).encode()).decode(),
         },
     )
-
-
-def _asset(name: str) -> str:
-    return files(__package__).joinpath(name).read_text(encoding="utf-8")
-
-
-def _hash(text: str) -> str:
-    return b64encode(hashlib.sha256(text.encode()).digest()).decode()

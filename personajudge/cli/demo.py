@@ -1,28 +1,35 @@
 """`personajudge demo`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from personajudge.cli.engine_options import with_engine_options
-from personajudge.cli.shell import FAILED_JUDGMENTS, JsonFlag, show, tell
+from personajudge.cli.output_options import Output, with_output_options
+from personajudge.cli.shell import FAILED_JUDGMENTS, tell
 
 
 @with_engine_options
+@with_output_options
 def demo(
     out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Keep the verdicts and results here.")
+        Path | None,
+        typer.Option(metavar="DIR", help="Keep the verdicts, results and report here."),
     ] = None,
-    as_json: JsonFlag = False,
+    *,
+    output: Output,
     **engine: Any,
 ) -> None:
-    """Score, grade and audit a bundled example. It needs no key."""
+    """Score, grade and audit a bundled example, and write its report. It needs no key."""
     from personajudge.report.demo import print_demo
     from personajudge.showcase import demo as run_demo
 
-    result = run_demo(out, **engine)
-    show(result, as_json, print_demo)
+    # The demo writes the page itself, since it knows the history and the items.
+    others = dict(output.files)
+    result = run_demo(out, report=others.pop("html", None), **engine)
+    replace(output, files=others).show(result, print_demo)
     if out is not None:
         tell(f"The verdicts and results are in {out}.")
     if result.score.failed or result.grade.failed:

@@ -1,5 +1,7 @@
 """The demo in the terminal: each result under the command that would give it."""
 
+from pathlib import Path
+
 from personajudge.report.audit import print_audit
 from personajudge.report.grade import print_grade
 from personajudge.report.score import print_score
@@ -22,6 +24,11 @@ def print_demo(result: DemoResult) -> None:
     say()
     print_audit(result.audit)
     say(f"The example's files are in {result.examples}")
+    if result.report:
+        say()
+        say("Open the report in a browser:", "bold")
+        # Unwrapped, so that it can be clicked.
+        print(Path(result.report).as_uri())
 
 
 def _step(title: str, command: str) -> None:

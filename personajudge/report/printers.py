@@ -12,19 +12,23 @@ from personajudge.report.terminal import Grid, Line, recorded
 
 
 class Kind(NamedTuple):
-    """`home` is the module of the result's type; `printer` is `module.function` in this package."""
+    """`home` is the module of the result's type; `printer` is `module.function` in this package.
+
+    `parts` are the fields of a result that only holds other results.
+    """
 
     title: str
     home: str
     printer: str
     options: dict[str, Any] = {}
+    parts: tuple[str, ...] = ()
 
 
 _KINDS = {
     "ScoreResult": Kind("Score", "reconstruction.results", "score.print_score"),
     "GradeResult": Kind("Grade", "judge.results", "grade.print_grade"),
     "AuditResult": Kind("Audit", "judge.audit", "audit.print_audit", {"details": True}),
-    "DemoResult": Kind("Demo", "showcase", "demo.print_demo"),
+    "DemoResult": Kind("Demo", "showcase", "demo.print_demo", parts=("score", "grade", "audit")),
     "CompareResult": Kind("Compare", "judge.comparing", "compare.print_compare"),
     "StressResult": Kind("Stress", "judge.stress", "stress.print_stress"),
     "CorrectResult": Kind("Correct", "judge.correction", "correct.print_correct"),

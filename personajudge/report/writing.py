@@ -1,8 +1,8 @@
 """`write_report`: results as one HTML page, as Markdown, or as CSV."""
 
+import logging
 import os
-from collections.abc import Iterable
-from html import escape
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -11,13 +11,25 @@ from pydantic import BaseModel
 from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg, refuse_overwriting, whole_file
 from personajudge.core.readers import HistorySource, ItemSource, LabelSource
+from personajudge.core.results import Result
+from personajudge.report.csv_export import write_csv
+from personajudge.report.gathering import Part, ResultSource, Texts, gather, titles_of
+from personajudge.report.markdown import markdown_of
+from personajudge.report.page.building import render_page
 from personajudge.report.printers import blocks_of
-from personajudge.report.saved import read_saved
+from personajudge.report.terminal import Grid, Line
+
+log = logging.getLogger("personajudge")
 
 Format = Literal["html", "markdown", "csv"]
-ResultSource = BaseModel | PathArg
 
-_FORMATS: dict[str, Format] = {".md": "markdown", ".markdown": "markdown", ".csv": "csv"}
+_FORMATS: dict[str, Format] = {
+    ".html": "html",
+    ".htm": "html",
+    ".md": "markdown",
+    ".markdown": "markdown",
+    ".csv": "csv",
+}
 
 
 def write_report(
@@ -29,25 +41,66 @@ def write_report(
     human: LabelSource | None = None,
     format: Format | None = None,
 ) -> Path:
-    """Write results to one file."""
-    given = [results] if isinstance(results, BaseModel | str | os.PathLike) else list(results)
+    """Write results to one file, whole or not at all, and return its path.
+
+    Args:
+        results: One or several of: a result; a file saved from a command's `--json`; verdicts
+            from `grade --out` or `score --out`. A result and its verdicts make one section.
+        out: The file. Its suffix, `.html`, `.md` or `.csv`, chooses the format.
+        history: The chats, to show each quote in its conversation.
+        items: The graded items, to show each prompt, reply and reference.
+        human: People's labels. They add an audit of the verdicts.
+        format: `html`, `markdown` or `csv`, whatever the suffix.
+
+    Raises:
+        InputError: A file is no result, or `out` is one of the inputs or cannot be written.
+    """
+    is_one = isinstance(results, BaseModel | str | os.PathLike | Mapping)
+    given = [results] if is_one or not isinstance(results, Iterable) else list(results)
+    if not given:
+        raise InputError("there is no result to report", fix="give at least one")
     refuse_overwriting(out, *given, history, items, human)
-    found = [one if isinstance(one, BaseModel) else read_saved(one) for one in given]
-    format = format or _FORMATS.get(Path(out).suffix.lower(), "html")
-    if format == "csv":
-        from personajudge.report.csv_export import write_csv
-
-        if len(found) > 1:
-            raise InputError("a CSV file holds one result", fix="write one file for each")
-        write_csv(found[0], out)
+    format = _format(out, format)
+    texts = Texts(history, items)
+    if format == "csv" and human is None and len(given) == 1 and isinstance(given[0], Result):
+        write_csv(given[0], out)
         return Path(out)
-    blocks = [block for one in found for block in blocks_of(one)]
-    with whole_file(out) as stream:
-        if format == "markdown":
-            from personajudge.report.markdown import markdown_of
-
-            stream.write(markdown_of(blocks))
-        else:
-            text = escape("\n".join(map(str, blocks)))
-            stream.write(f'<!doctype html><meta charset="utf-8"><pre>{text}</pre>')
+    parts = gather(given, texts, human)
+    for warning in dict.fromkeys(warning for part in parts for warning in part.warnings):
+        log.warning("%s", warning)
+    if format == "csv":
+        write_csv(_only_table(parts, out), out)
+    else:
+        with whole_file(out) as stream:
+            is_page = format == "html"
+            stream.write(render_page(parts, texts) if is_page else markdown_of(_blocks(parts)))
     return Path(out)
+
+
+def _format(out: PathArg, named: Format | None) -> Format:
+    if named is not None and named not in _FORMATS.values():
+        raise InputError(f"there is no format {named!r}", fix="give html, markdown or csv")
+    if found := named or _FORMATS.get(Path(out).suffix.lower()):
+        return found
+    raise InputError(
+        "this name does not tell what to write", file=out, fix="end it in .html, .md or .csv"
+    )
+
+
+def _only_table(parts: Sequence[Part], out: PathArg) -> Result:
+    if len(parts) > 1 or not isinstance(result := parts[0].result, Result):
+        raise InputError(
+            f"a CSV file holds the rows of one result, not of {', '.join(titles_of(parts))}",
+            file=out,
+            fix="write a file for each, or write .html or .md",
+        )
+    return result
+
+
+def _blocks(parts: Sequence[Part]) -> Iterator[Line | Grid]:
+    for part, title in zip(parts, titles_of(parts), strict=True):
+        if len(parts) > 1:
+            yield Line(f"{title}: {part.name}" if part.name else title, "bold")
+        for warning in (*part.warnings, *getattr(part.result, "warnings", ())):
+            yield Line(f"Warning: {warning}", "yellow")
+        yield from blocks_of(part.result)

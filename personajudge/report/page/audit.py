@@ -1,0 +1,177 @@
+"""The section of an `audit` result."""
+
+from collections.abc import Iterator, Mapping
+from functools import partial
+from itertools import takewhile
+
+from personajudge.core.records import Item, Verdict
+from personajudge.judge.audit.results import (
+    KAPPA_NAMES,
+    AuditResult,
+    CriterionAudit,
+    Disagreement,
+)
+from personajudge.report.audit import print_audit
+from personajudge.report.page.excerpts import Excerpts
+from personajudge.report.page.panels import (
+    Badge,
+    Band,
+    Body,
+    Confusion,
+    Count,
+    Figure,
+    Listing,
+    Panel,
+    Plot,
+    Printed,
+    counted,
+    sentence,
+)
+from personajudge.report.page.printed import panels_of, the_rest
+from personajudge.report.page.replies import as_facets, tags_of, texts_of
+from personajudge.report.printers import blocks_of
+from personajudge.report.terminal import Line, recorded
+
+_QUESTION = "Can the judge be trusted?"
+_KAPPA = "Kappa is agreement beyond chance: 0 is a guess, and 1 is perfect."
+_WIDEST_MATRIX = 12
+
+
+def audit_body(
+    result: AuditResult,
+    items: Mapping[str, Item],
+    verdicts: Mapping[str, Verdict],
+    excerpts: Excerpts,
+) -> Body:
+    """`verdicts` are others in the report, by id: they tell a disagreement's person and tags."""
+    raters = "model's label" if result.labelled_by == "model" else "people's label"
+    kappa = KAPPA_NAMES[result.weighting]
+    bands = [
+        Band(f"Criterion: {name}", list(_panels(result, name, kappa, raters)))
+        for name in result.criteria
+    ]
+    listing = Listing("replies")
+    for name, audit in result.criteria.items():
+        for one in audit.disagreements:
+            _add(listing, name, one, raters, items.get(one.id), verdicts.get(one.id), excerpts)
+    brief = {n: one.model_copy(update={"disagreements": ()}) for n, one in result.criteria.items()}
+    blocks = blocks_of(result.model_copy(update={"criteria": brief}))
+    bands += [
+        Band("Disagreements", [listing] if listing.rows else [], _how_many(result)),
+        the_rest(blocks, with_breakdowns=True),
+    ]
+    whom = "a model's labels" if result.labelled_by == "model" else "people's labels"
+    lead = Plot(
+        _title(kappa).capitalize(),
+        f"The judge against {whom}: 0 is chance.",
+        [_figure(one, kappa, name) for name, one in result.criteria.items()],
+        list(dict.fromkeys(_cautions(result, kappa))),
+    )
+    facts = [counted(len(result.criteria), "criterion", "criteria"), f"against {whom}"]
+    gates = [
+        f"Gate missed on '{name}': {one.gate.reason}."
+        for name, one in result.criteria.items()
+        if one.gate and not one.gate.passed
+    ]
+    return Body(bands, _QUESTION, facts, [*gates, *result.notes], lead)
+
+
+def _title(key: str) -> str:
+    return key.replace("_", " ")
+
+
+def _cautions(result: AuditResult, kappa: str) -> Iterator[str]:
+    estimates = (one.estimate(kappa) for one in result.criteria.values())
+    return (sentence(one.note) for one in estimates if one.note and one.value is not None)
+
+
+def _figure(audit: CriterionAudit, key: str, label: str) -> Figure:
+    one = audit.estimate(key)
+    return Figure(label, one.value, one.interval, f"n = {audit.n:,}", audit.failed, None, one.note)
+
+
+def _panels(result: AuditResult, name: str, kappa: str, raters: str) -> Iterator[Panel]:
+    audit = result.criteria[name]
+    weighted = ["quadratic_kappa"] if len(audit.scale) > 2 else []
+    keys = dict.fromkeys(["agreement", "kappa", kappa, *weighted])
+    figures = [_figure(audit, key, _title(key)) for key in keys]
+    if ceiling := audit.ceiling:
+        one = ceiling.estimate("rater_kappa")
+        label, basis = f"{_title(kappa)} of a rater", f"n = {ceiling.n:,}"
+        figures.append(Figure(label, one.value, one.interval, basis, reason=one.note))
+    yield Plot("Agreement", _KAPPA, figures)
+    if audit.n and len(audit.scale) <= _WIDEST_MATRIX:
+        yield Confusion("Confusion matrix", raters, audit.scale, _cells(name, audit))
+    # The terminal's remarks on a criterion stand between its first table and a blank line.
+    alone = result.model_copy(update={"criteria": {name: audit}})
+    _, *after = recorded(partial(print_audit, alone))
+    remarks = list(takewhile(lambda one: isinstance(one, Line) and one.text, after))
+    yield Printed([Line("What it means", "bold"), *remarks])
+    for panel in panels_of(after[len(remarks) :]):
+        if not isinstance(panel.blocks[0], Line):
+            yield Printed(panel.blocks[:1])
+
+
+def _cells(name: str, audit: CriterionAudit) -> list[list[Count]]:
+    listed = {(one.human, one.judge) for one in audit.disagreements}
+    return [
+        [
+            Count(
+                n,
+                sum(row),
+                {"Criterion": name, "Outcome": _pair(human, judge)}
+                if (human, judge) in listed
+                else {},
+            )
+            for judge, n in zip(audit.scale, row, strict=True)
+        ]
+        for human, row in zip(audit.scale, audit.confusion, strict=True)
+    ]
+
+
+def _pair(human: str, judge: str) -> str:
+    return f"labelled {human}, judged {judge}"
+
+
+def _how_many(result: AuditResult) -> str:
+    audits = result.criteria.values()
+    listed = sum(len(one.disagreements) for one in audits)
+    agreed = sum(row[at] for one in audits for at, row in enumerate(one.confusion))
+    differing = sum(sum(row) for one in audits for row in one.confusion) - agreed
+    if listed < differing:
+        return f"The worst {listed:,} of {differing:,}. To list more, run audit with --worst N."
+    return "The worst come first. Either side may be the one in error." if listed else "None."
+
+
+def _add(
+    listing: Listing,
+    criterion: str,
+    one: Disagreement,
+    raters: str,
+    item: Item | None,
+    verdict: Verdict | None,
+    excerpts: Excerpts,
+) -> None:
+    person = item.person if item else verdict.person if verdict else None
+    tags = tags_of(verdict.tags if verdict else {}, item)
+    texts = {"prompt": one.prompt, "reply": one.reply, "reference": one.reference}
+    votes = ", ".join(f"{label}: {n}" for label, n in one.votes.items())
+    shown = {
+        "criterion": criterion,
+        "badges": [Badge(f"{raters}: {one.human}", "none"), Badge(f"judge: {one.judge}", "bad")],
+        "reason": one.reason,
+        "detail": f"votes: {votes}" if sum(one.votes.values()) > 1 else "",
+        "excerpts": excerpts.quoted(one.quotes, person, item),
+    }
+    quoted = {quote.message or "" for quote in one.quotes}
+    listing.add(
+        {"id": one.id, "person": person, "tags": tags, "verdicts": [shown]}
+        | (texts if one.reply is not None else texts_of(item))
+        | {"evidence": item and excerpts.cited(item, quoted, are_ids=True)},
+        [
+            ("Criterion", criterion),
+            ("Person", person),
+            ("Outcome", _pair(one.human, one.judge)),
+            *as_facets(tags),
+        ],
+    )

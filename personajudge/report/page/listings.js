@@ -1,0 +1,133 @@
+// Filters, search and pages. Only one page of rows is ever in the document.
+
+const PAGE_SIZES = [10, 50, 250];
+// A tag with more values than this names rows rather than groups them; the search finds it.
+const MOST_TAG_VALUES = 200;
+
+const folded = (text) => text.normalize("NFKC").toLowerCase();
+
+class Listing {
+  constructor(root) {
+    Object.assign(this, JSON.parse(root.querySelector("script").textContent));
+    this.root = root;
+    this.menus = this.makeMenus();
+    this.search = element("input", { type: "search", placeholder: "Words or an id" });
+    this.size = element("select", {}, PAGE_SIZES.map((n) => new Option(n)));
+    this.body = element("div", {});
+    this.status = element("span", { role: "status" });
+    this.previous = this.button("Previous", () => this.turnTo(this.page - 1));
+    this.next = this.button("Next", () => this.turnTo(this.page + 1));
+    this.clear = this.button("Clear", () => this.choose({}));
+    const filters = element(
+      "div",
+      { class: "filters", role: "search" },
+      [...this.menus].map(([name, menu]) => element("label", {}, isolated(name), menu)),
+      element("label", { class: "search" }, "Search", this.search),
+      this.clear,
+    );
+    const size = element("label", {}, "Rows ", this.size);
+    const pager = element("div", { class: "pager" }, this.status, size, this.previous, this.next);
+    root.append(filters, this.body, pager);
+    root.addEventListener("input", () => this.filter());
+    this.filter();
+  }
+
+  button(name, act) {
+    const made = element("button", { type: "button" }, name);
+    made.addEventListener("click", () => made.ariaDisabled === "true" || act());
+    return made;
+  }
+
+  /** A menu for each filter that can tell rows apart. An option's value is its choice's number. */
+  makeMenus() {
+    const counts = this.choices.map(() => 0);
+    for (const row of this.rows) for (const at of row.facets) counts[at] += 1;
+    const byFilter = new Map();
+    this.choices.forEach(([name], at) => {
+      if (!byFilter.has(name)) byFilter.set(name, []);
+      byFilter.get(name).push(at);
+    });
+    const order = new Intl.Collator("en", { numeric: true });
+    const menus = new Map();
+    for (const [name, own] of byFilter) {
+      const tellsApart = own.some((at) => counts[at] < this.rows.length);
+      if (!tellsApart || (name.startsWith("Tag: ") && own.length > MOST_TAG_VALUES)) continue;
+      own.sort((one, other) => order.compare(this.choices[one][1], this.choices[other][1]));
+      const menu = element("select", {}, new Option("All", ""));
+      for (const at of own) menu.add(new Option(this.choices[at][1], at));
+      menus.set(name, menu);
+    }
+    return menus;
+  }
+
+  /** Set the filters that are named, and clear the rest. */
+  choose(wanted) {
+    this.search.value = "";
+    for (const [name, menu] of this.menus) {
+      const at = this.choices.findIndex(([own, value]) => own === name && value === wanted[name]);
+      menu.value = at < 0 ? "" : at;
+    }
+    this.filter();
+  }
+
+  filter() {
+    const menus = [...this.menus.values()];
+    for (const menu of menus) menu.classList.toggle("chosen", menu.value !== "");
+    const chosen = menus.filter((menu) => menu.value !== "").map((menu) => Number(menu.value));
+    const terms = folded(this.search.value).split(/\s+/).filter(Boolean);
+    if (terms.length) this.texts ??= this.rows.map((row) => folded(textOf(row)));
+    this.found = this.rows.filter(
+      (row, at) =>
+        chosen.every((choice) => row.facets.includes(choice)) &&
+        terms.every((term) => this.texts[at].includes(term)),
+    );
+    this.asked = [...chosen.map((at) => this.choices[at][1]), ...terms.map((term) => `“${term}”`)];
+    this.clear.ariaDisabled = !this.asked.length;
+    this.show(0);
+  }
+
+  turnTo(page) {
+    this.show(page);
+    if (this.root.getBoundingClientRect().top < 0) this.root.scrollIntoView();
+  }
+
+  show(page) {
+    const size = Number(this.size.value);
+    const rows = this.found.slice(page * size, (page + 1) * size);
+    const last = page * size + rows.length;
+    this.page = page;
+    this.body.replaceChildren(
+      rows.length
+        ? views[this.view](rows, this.columns)
+        : element("p", { class: "empty" }, "Nothing matches these filters."),
+    );
+    const range = rows.length ? `${number(page * size + 1)}–${number(last)}` : "0";
+    const among = ` (of ${number(this.rows.length)} in all) for ${this.asked.join(", ")}`;
+    this.status.textContent = `${range} of ${number(this.found.length)}${this.asked.length ? among : ""}`;
+    this.previous.ariaDisabled = page === 0;
+    this.next.ariaDisabled = last >= this.found.length;
+  }
+}
+
+for (const section of document.querySelectorAll("section")) {
+  const [first] = [...section.querySelectorAll(".listing")].map((root) => new Listing(root));
+  for (const link of section.querySelectorAll("a[data-filters]")) {
+    if (!first) link.removeAttribute("href");
+    else link.addEventListener("click", (event) => {
+      event.preventDefault();
+      first.choose(JSON.parse(link.dataset.filters));
+      first.root.scrollIntoView();
+      first.root.focus({ preventScroll: true });
+    });
+  }
+}
+
+// Paper cannot be unfolded.
+let foldedAway = [];
+addEventListener("beforeprint", () => {
+  foldedAway = [...document.querySelectorAll("details:not([open])")];
+  for (const one of foldedAway) one.open = true;
+});
+addEventListener("afterprint", () => {
+  for (const one of foldedAway) one.open = false;
+});
