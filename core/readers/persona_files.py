@@ -49,6 +49,8 @@ def _as_data(value: object, depth: int = 0) -> object:
     """Memobase's profiles are dataclasses, and LangGraph's items are neither those nor models."""
     if depth > _DEEPEST_OBJECT:
         return value
+    if is_frame(value):
+        raise InputError("a data frame is among the claims", fix="pass the frame by itself")
     if isinstance(value, Mapping):
         return {key: _as_data(member, depth + 1) for key, member in value.items()}
     if isinstance(value, list):

@@ -206,3 +206,15 @@ def test_our_own_files_round_trip(write, caplog):
     written = {"format_version": 1, "run": {"index": 0}, **persona.model_dump(mode="json")}
     assert read_personas(write("a.json", written)) == read_personas(persona) == [persona]
     assert not caplog.text
+
+
+def test_a_list_under_claims_keeps_its_written_value():
+    (persona,) = read_personas({"claims": [{"field": "languages", "value": ["Thai", "Urdu"]}]})
+    assert persona.claims[0].tags == {"value_as_written": ["Thai", "Urdu"]}
+
+
+def test_a_list_in_a_leaf_object_is_a_claim_for_each_member():
+    (persona,) = read_personas({"languages": {"value": ["Thai", "Urdu"], "evidence": "m1"}})
+    assert persona.claims == tuple(
+        Claim(value=one, field="languages", evidence=("m1",)) for one in ("Thai", "Urdu")
+    )

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pydantic import JsonValue
 
 from personajudge.core.readers.columns import folded
-from personajudge.core.readers.dumps.system import Entry, System, first_of, keys_of
+from personajudge.core.readers.dumps.system import ANY_KEY, Entry, System, first_of, keys_of
 from personajudge.core.readers.rows import Cells, Origin, as_id, is_blank
 
 Values = Sequence[tuple[int | None, JsonValue]]
@@ -88,17 +88,19 @@ class Contents:
             self.take(document, None, None, "")
             return
         for person, dump in document.items():
-            entries, certain = len(self.entries), self.certain
+            found, certain = len(self.entries) + len(self.strays), self.certain
             # A key alone may be only a name for the dump, so the records' own ids come first.
             owner = as_id(person) if len(document) > 1 else None
-            self.take(dump, None, owner, "")
-            self.has_other_content |= len(self.entries) > entries and self.certain == certain
+            self.take(dump, None, owner, ANY_KEY)
+            is_empty = len(self.entries) + len(self.strays) == found
+            self.has_other_content |= not is_empty and self.certain == certain
             self.owners += [owner] if owner else []
             self.default_owner = as_id(person)
 
     def _maps_people(self, document: JsonValue) -> bool:
         return (
             isinstance(document, dict)
+            and keys_of(document).isdisjoint(("claims", "profile", "persona"))
             and not self.system.is_record(document, "")
             and not self._holders(document)
             and all(isinstance(value, list | dict) for value in document.values())

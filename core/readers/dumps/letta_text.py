@@ -68,7 +68,7 @@ def _facts(text: str) -> Iterator[tuple[str | None, str]]:
             if keyed and not keyed[2]:
                 above = _field(keyed[1], None) if not BULLET.match(line) else above
                 continue
-            yield field, keyed[2] if keyed else clause
+            yield field, keyed[2].removesuffix(".") if keyed else clause
             # A key holds to the end of its sentence.
             field = above if clause.endswith((".", "!")) else field
 

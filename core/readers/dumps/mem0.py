@@ -7,7 +7,7 @@ from datetime import date, timedelta
 
 from personajudge.core.english.verbs import starts_with_verb
 from personajudge.core.readers.claims import CLAIM_COLUMNS
-from personajudge.core.readers.dumps.system import Entry, Memory, System, first_of, keys_of
+from personajudge.core.readers.dumps.system import ANY_KEY, Entry, Memory, System, first_of, keys_of
 from personajudge.core.readers.rows import Cells
 from personajudge.core.readers.times import TimeReader
 
@@ -24,7 +24,8 @@ def _is_record(cells: Cells, under: str) -> bool:
         return False
     # A table of claims may also call its value `memory`, and then has more of our fields.
     has_our_fields = bool(CLAIM_COLUMNS.fields_in(keys - {"memory"}) - {"person", "tags"})
-    is_stored = under == "results" or not keys.isdisjoint(_STORE_KEYS)
+    signs = {"userid"} if under == ANY_KEY else _STORE_KEYS
+    is_stored = under == "results" or not keys.isdisjoint(signs)
     return "hash" in keys or (is_stored and not has_our_fields)
 
 

@@ -86,7 +86,7 @@ def read_dump(contents: Contents) -> list[Persona]:
     _warn_if_cut(contents, memories)
     personas = _personas(memories, contents)
     if not any(persona.claims for persona in personas):
-        warn(file, f"this {system.name} dump holds no claim")
+        warn(file, "this dump holds no claim")
     return personas
 
 

@@ -8,6 +8,9 @@ from pydantic import JsonValue
 from personajudge.core.readers.columns import folded
 from personajudge.core.readers.rows import Cells, Origin, Row, as_id, is_blank
 
+ANY_KEY = "*"
+"""Stands for a key that may be a person's name, or a part of an ordinary persona."""
+
 
 @dataclass(frozen=True)
 class Entry:

@@ -97,7 +97,7 @@ def _claim(edge: Entry) -> Cells:
 
 SYSTEM = System(
     name="zep",
-    holders=("edges", "nodes"),
+    holders=("edges", "nodes", "items"),
     is_record=_is_record,
     memories=_memories,
     page_sizes=(10, 50, 100),
