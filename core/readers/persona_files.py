@@ -42,7 +42,7 @@ def memory_content(source: object) -> Content:
         return Content([(None, plain(_as_data(source), None))], Origin())
     if isinstance(source, Iterable) and not isinstance(source, bytes) and not is_frame(source):
         source = [_as_data(member) for member in source]
-    return Content(in_memory(source), Origin())
+    return Content(in_memory(source), Origin(grid=is_frame(source)))
 
 
 def _as_data(value: object, depth: int = 0) -> object:
@@ -73,7 +73,7 @@ def file_content(source: Source, named: str | None) -> Content:
         raise InputError(
             "this is a zip archive, not a persona",
             file=file,
-            fix="pass a chat export as --history; unpack personas, and name their folder",
+            fix="unpack it and name the folder, or pass it as --history if it holds chats",
         )
     text = read_text(source)
     looks_like_json = is_json(text, file) or suffix == ".af" or _JSON_IN_A_STRING.match(text)
@@ -92,14 +92,16 @@ def file_content(source: Source, named: str | None) -> Content:
 
 def _mapped(values: Values, source: Source, origin: Origin) -> Content:
     """With each column that the user named under the name of its field."""
-    pairs = learned(source).shared_columns
-    if not (source.columns if pairs is None else pairs):
+    if not source.columns:
         return Content(values, origin)
     rows = [row for _, value in values for row in _rows(value)]
-    if pairs is None:
-        named = [*source.columns, *source.columns.values()]
-        found = [key for row in rows for key in with_paths(row, named)]
-        pairs = settled(source.columns, CLAIM_COLUMNS.fields, found, origin.file)
+    known = learned(source)
+    own = source.columns if known.shared_columns is None else known.own_columns
+    found = [key for row in rows for key in with_paths(row, [*own, *own.values()])]
+    pairs = {
+        **(known.shared_columns or {}),
+        **settled(own, CLAIM_COLUMNS.fields, found, origin.file),
+    }
     fields = {f: c for name, c in pairs.items() if (f := field_called(name, CLAIM_COLUMNS.fields))}
     used = {field for row in rows for field in _rename(row, fields)}
     return Content(values, origin, names_the_value="value" in used)

@@ -14,9 +14,9 @@ from personajudge.core.readers.documents import YAML_SUFFIXES
 from personajudge.core.readers.dumps import DUMP_FORMATS, OTHER_NAMES, find_dump, read_dump
 from personajudge.core.readers.dumps.envelopes import Contents, Values
 from personajudge.core.readers.dumps.facts import BULLET, HEADING
-from personajudge.core.readers.dumps.mistakes import refuse_mistakes
+from personajudge.core.readers.dumps.mistakes import refuse_export, refuse_mistakes
 from personajudge.core.readers.dumps.reading import is_bare_dump
-from personajudge.core.readers.notices import listed, shown, warn
+from personajudge.core.readers.notices import collecting, listed, shown, warn
 from personajudge.core.readers.persona_files import Content, file_content, memory_content
 from personajudge.core.readers.persona_shapes import from_claim_rows, from_document, from_members
 from personajudge.core.readers.plain import plain
@@ -60,9 +60,7 @@ def read_personas(source: PersonaSource) -> list[Persona]:
 
 def persona_format(source: PersonaSource) -> str:
     """The memory system that dumped this, or else "persona". A mixed folder gives a list."""
-    from personajudge.core.readers.source_checks import _unlogged
-
-    with _unlogged():
+    with collecting():
         return ", ".join(sorted({found.format for found in find_personas(source)}))
 
 
@@ -89,7 +87,7 @@ def find_personas(source: PersonaSource) -> list[Found]:
 
 def _read_folder(folder: Source) -> list[Found]:
     paths = _persona_files(str(folder))
-    if learned(folder).shared_columns is None:
+    if folder.columns and learned(folder).shared_columns is None:
         # Each file may need only a part of the mapping.
         check_columns([folder])
     files: dict[str | None, Path] = {}
@@ -144,6 +142,8 @@ def _persona_files(folder: str) -> list[Path]:
 
 def _read_file(source: Source) -> list[Found]:
     named = _named_format(source)
+    if named is None:
+        refuse_export(source)
     is_grid = Path(source).suffix.lower().removeprefix(".") in _GRID_FORMATS
     if named in _GRID_FORMATS or (is_grid and named not in ("text", *TABLE_FORMATS)):
         table = replace(source, format=named if named in _GRID_FORMATS else None)

@@ -1,3 +1,5 @@
+import zipfile
+
 import pytest
 from dumps.samples import EXAMPLES, TIME, block, edge, facts, item, memory, passage, people, profile
 
@@ -149,17 +151,23 @@ def test_a_bad_dump_is_refused(write, content, named, says):
         ("a.jsonl", TURNS),
         ("a.json", {"conversations": [{"from": one, "value": "Hi"} for one in ("human", "gpt")]}),
         ("a.jsonl", [{"user_name": "Ana"}, {"name": "Ana", "is_user": True, "mes": "Hi"}]),
-        ("a.json", {"messages": [{"date": TIME, "from": "Ana", "from_id": 1, "text": "Hi"}]}),
+        ("a.json", {"messages": [{"date": TIME, "from": "Ana", "type": "message", "text": "Hi"}]}),
         ("a.json", [{"conversation": {"session_1": [{"speaker": "Ana", "dia_id": "D1:1"}]}}]),
         ("a.txt", "[14/03/2025, 09:30:00] Ana: Hi\n[14/03/2025, 09:31:00] Bo: Hello\n"),
         ("a.txt", "3/14/25, 9:30 AM - Ana: Hi\n3/14/25, 9:31 AM - Bo: Hello\n"),
         ("a.csv", "role,text\nuser,Hi\nassistant,Hello\n"),
-        ("a.zip", "PK\x03\x04"),
     ],
 )
 def test_a_chat_is_no_persona(write, name, content):
     with pytest.raises(InputError, match="--history"):
         read_personas(write(name, content))
+
+
+def test_a_zip_is_no_persona(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr("ana.json", "{}")
+    with pytest.raises(InputError, match="unpack it"):
+        read_personas(tmp_path / "a.zip")
 
 
 def test_naming_the_format_reads_a_dump_or_a_chat_as_an_ordinary_persona(write):

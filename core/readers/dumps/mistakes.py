@@ -6,27 +6,18 @@ from collections.abc import Iterator, Sequence
 from pydantic import JsonValue
 
 from personajudge.core.errors import InputError
+from personajudge.core.readers.chats.detection import detected
+from personajudge.core.readers.chats.parts import Part, opened
 from personajudge.core.readers.claims import CLAIM_COLUMNS
 from personajudge.core.readers.dumps.envelopes import Values
 from personajudge.core.readers.dumps.system import first_of, keys_of
 from personajudge.core.readers.notices import shown
+from personajudge.core.readers.source import Source
 
-_MARKS_OF_CHATS = (
-    {"mapping", "currentnode"},
-    {"mapping", "createtime"},
-    {"chatmessages"},
-    {"mes", "isuser"},
-    {"diaid", "speaker"},
-    {"fromid", "text", "date"},
-    {"haystacksessions"},
-)
 _ROLE_KEYS = ("role", "sender", "from", "author", "speaker")
 _TEXT_KEYS = {"text", "content", "message", "value"}
 _USERS = {"user", "human"}
 _ASSISTANTS = {"assistant", "ai", "bot", "gpt", "model"}
-_WHATSAPP = re.compile(
-    r"\W{0,3}\d{1,4}[./-] ?\d\d?[./-] ?\d{1,4}\.?,? \d\d?[:.]\d\d[^\]-]{0,12}(?:\]| -) [^:]{1,60}: "
-)
 _PRINTED = re.compile(
     r"\[?(?:\{'\w+': |(?:Item|UserProfile|ExtractedMemory|Block\w*|Passage|\w*Edge)\(\w+=)"
     r"|content=['\"]|\w+=.*\bsource_node_uuid="
@@ -35,15 +26,32 @@ _SAMPLE = 50
 _DEEPEST = 6
 
 
+def refuse_export(source: Source) -> None:
+    """The opening of the file tells, so a large export is refused before it is loaded."""
+    with opened(source) as (parts, _):
+        if any(map(_is_export, parts)):
+            raise _not_a_persona(str(source))
+
+
+def _is_export(part: Part) -> bool:
+    # Any list of objects with a `role` passes for OpenAI's messages.
+    return detected(part, None)[0] not in (None, "openai")
+
+
+def _not_a_persona(file: str | None) -> InputError:
+    return InputError(
+        "this is a chat history, not a persona",
+        file=file,
+        fix="pass it as --history, or make personas of it with `personajudge reconstruct`; "
+        "if it is a persona after all, give --format persona",
+    )
+
+
 def refuse_mistakes(values: Values, file: str | None) -> None:
     members = [value for _, value in values[:_SAMPLE]]
-    if any(map(_is_chat, _lists(members, _DEEPEST))):
-        raise InputError(
-            "this is a chat history, not a persona",
-            file=file,
-            fix="pass it as --history, or make personas of it with `personajudge reconstruct`; "
-            "if it is a persona after all, give --format persona",
-        )
+    in_memory = file is None and _is_export(Part(Source(""), values=[(1, members)]))
+    if in_memory or any(map(_is_chat, _lists(members, _DEEPEST))):
+        raise _not_a_persona(file)
     for text in (one for found in _lists(members, 2) for one in found if isinstance(one, str)):
         if _PRINTED.match(text):
             raise InputError(
@@ -68,11 +76,6 @@ def _lists(value: JsonValue, depth: int) -> Iterator[Sequence[JsonValue]]:
 
 
 def _is_chat(members: Sequence[JsonValue]) -> bool:
-    if any(marks <= keys_of(member) for member in members for marks in _MARKS_OF_CHATS):
-        return True
-    lines = [member for member in members if isinstance(member, str) and member.strip()]
-    if sum(_WHATSAPP.match(line) is not None for line in lines) > max(1, len(lines) // 4):
-        return True
     roles = {str(first_of(one, *_ROLE_KEYS)).strip().lower() for one in members if _is_turn(one)}
     return not roles.isdisjoint(_USERS) and not roles.isdisjoint(_ASSISTANTS)
 

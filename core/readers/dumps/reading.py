@@ -13,7 +13,7 @@ from personajudge.core.readers.claims import CLAIM_COLUMNS, read_claims
 from personajudge.core.readers.dumps import langmem, letta, mem0, memobase, zep
 from personajudge.core.readers.dumps.envelopes import Contents, Values, contents_of
 from personajudge.core.readers.dumps.system import Entry, Memory
-from personajudge.core.readers.notices import listed, shown, warn
+from personajudge.core.readers.notices import listed, shown, skip, warn
 from personajudge.core.readers.plain import plain
 from personajudge.core.readers.rows import Origin, bind
 from personajudge.core.records import Claim, Persona
@@ -113,7 +113,7 @@ def _warn_if_cut(contents: Contents, memories: Sequence[Memory]) -> None:
     elif contents.has_next_page:
         sign = "this says that there is a next page"
     elif full and not contents.tells_of_pages:
-        sign = f"exactly {full[0]} records is a default page of {system.name}, so this may be cut"
+        sign = f"exactly {full[0]} records is a usual page of {system.name}, so this may be cut"
     else:
         return
     warn(contents.origin.file, f"{sign}; missing memories lower recall, so {system.to_get_all}")
@@ -149,4 +149,5 @@ def _claims(memory: Memory) -> Iterator[Claim]:
 def _warn_of(entries: Sequence[Entry], reason: str) -> None:
     rows = list(dict.fromkeys(entry.number for entry in entries if entry.number))
     place = f" (row {listed(rows)})" if rows else ""
-    warn(entries[0].origin.file, f"left out {len(entries)} record(s){place}: {reason}")
+    notice = f"left out {len(entries)} record(s){place}: {reason}"
+    skip(entries[0].origin.file, {reason: len(entries)}, notice)

@@ -26,7 +26,7 @@ def _is_node(entry: Entry) -> bool:
 
 
 def _person(entry: Entry) -> str | None:
-    name = entry.name("person", "user_id", "group_id", "user_uuid", "graph_uuid")
+    name = entry.name("person", "user_id", "group_id", "graph_uuid", "user_uuid")
     # Graphiti's default group on FalkorDB.
     return None if name in ("_", "\\_") else name
 
