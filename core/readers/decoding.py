@@ -36,6 +36,12 @@ def read_text(source: PathArg) -> str:
     return decode(read_bytes(source), source)
 
 
+def opening_text(source: PathArg) -> str:
+    """Enough of the text to tell its format. Letters outside ASCII may be wrong."""
+    data = read_bytes(source, CHUNK_BYTES)
+    return _tidied(data.decode(_unicode_encoding(data), "replace"))
+
+
 def read_bytes(source: PathArg, most: int | None = None) -> bytes:
     """The content, or its first `most` bytes. A pipe can be read again through the same Source."""
     file = os.fspath(source)
@@ -90,6 +96,10 @@ def decode(data: bytes, source: PathArg) -> str:
             row=text.count("\n", 0, text.index("\0")) + 1,
             fix="remove it, or export the file as CSV or JSONL",
         )
+    return _tidied(text)
+
+
+def _tidied(text: str) -> str:
     # DOS programs end a file with Ctrl-Z.
     text = text.lstrip("\ufeff").rstrip("\x1a")
     return _unfenced(text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n"))

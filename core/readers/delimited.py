@@ -1,7 +1,6 @@
 """CSV and its relatives. The delimiter is the one that reveals a header."""
 
 import csv
-import io
 import re
 from collections.abc import Iterator
 
@@ -14,9 +13,11 @@ from personajudge.core.readers.grids import (
     find_header,
     header_fit,
 )
+from personajudge.core.readers.limits import MOST_CELL_CHARACTERS
 
 _DELIMITERS = ",\t;|"
 _TOP_CHARACTERS = 2**20
+_LINE = re.compile(r".*\n|.+")
 _EXCEL_HINT = re.compile(r"\Asep=.$", re.MULTILINE | re.IGNORECASE)
 
 
@@ -26,15 +27,18 @@ def delimited_lines(
     """The rows that hold anything, each with the line it starts on; and the delimiter."""
     text = _EXCEL_HINT.sub("", text)
     # The limit is global, so it is only ever raised.
-    csv.field_size_limit(max(csv.field_size_limit(), min(len(text), 2**31 - 1)))
+    csv.field_size_limit(max(csv.field_size_limit(), min(len(text), MOST_CELL_CHARACTERS + 1)))
     delimiter, header = find_delimiter(text, columns, "\t" if tabs else _DELIMITERS)
     padded = any(str(name).startswith(" ") for name in header[1][1:])
     try:
         return filled(_split(text, delimiter, file, padded=padded)), delimiter
     except InputError:
+        if delimiter != "\t" or not text.strip():
+            raise
         # Many programs write TSV with no quoting at all, so a quote there may be only text.
         bare = filled(enumerate((line.split("\t") for line in text.split("\n")), 1))
-        if delimiter == "\t" and len({len(cells) for _, cells in bare}) == 1:
+        longest = max(len(str(cell)) for _, cells in bare for cell in cells)
+        if len({len(cells) for _, cells in bare}) == 1 and longest <= MOST_CELL_CHARACTERS:
             return bare, delimiter
         raise
 
@@ -52,17 +56,33 @@ def _header(top: list[str], delimiter: str, columns: Columns) -> Line:
 
 def _split(text: str, delimiter: str, file: str, *, padded: bool) -> Iterator[Line]:
     reader = csv.reader(
-        io.StringIO(text), delimiter=delimiter, skipinitialspace=padded, strict=True
+        (line[0] for line in _LINE.finditer(text)),
+        delimiter=delimiter,
+        skipinitialspace=padded,
+        strict=True,
     )
     start = 1
     try:
         for cells in reader:
+            if max(map(len, cells), default=0) > MOST_CELL_CHARACTERS:
+                raise _giant_cell(file, start)
             yield start, cells
             start = reader.line_num + 1
-    except csv.Error:
+    except csv.Error as error:
+        if "field limit" in str(error):
+            raise _giant_cell(file, start) from None
         raise InputError(
             "a quoted cell does not end where it should",
             file=file,
             row=start,
             fix='close the quote, and write a quote inside a cell as ""',
         ) from None
+
+
+def _giant_cell(file: str, row: int) -> InputError:
+    return InputError(
+        f"a cell is longer than the limit of {MOST_CELL_CHARACTERS:,} characters",
+        file=file,
+        row=row,
+        fix="close its quote, if one is open, or shorten it",
+    )

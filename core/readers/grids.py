@@ -27,7 +27,21 @@ def header_fit(line: Line, columns: Columns) -> tuple[bool, int]:
 
 def find_header(lines: Sequence[Line], columns: Columns) -> Line:
     """The first of the lines that fit best."""
-    return max(lines[:LINES_SEARCHED_FOR_HEADER], key=lambda line: header_fit(line, columns))
+    top = lines[:LINES_SEARCHED_FOR_HEADER]
+    best = max(top, key=lambda line: header_fit(line, columns))
+    fields = header_fit(best, columns)[1]
+    if fields > 1:
+        return best
+    if not fields:
+        # Only the shape tells the header from a title.
+        return next((line for line in top if _width(line) > 1), best)
+    # Under a header that lacks a column, one cell such as "answer" does not make another.
+    wide = (line for line in top if _width(line) >= _width(best) > 1)
+    return next((line for line in wide if header_fit(line, columns)[1]), best)
+
+
+def _width(line: Line) -> int:
+    return sum(not is_blank(cell) for cell in line[1])
 
 
 def grid_entries(lines: Sequence[Line], columns: Columns, file: str) -> list[tuple[int, Cells]]:

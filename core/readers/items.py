@@ -22,6 +22,8 @@ ITEM_COLUMNS = Columns(
         "reply": (
             *("response", "answer", "output", "completion", "prediction"),
             *("model_answer", "model_response", "model_output", "actual_output"),
+            *("generated_answer", "predicted_answer", "generated_text", "generation"),
+            *("bot_response", "assistant_response", "llm_response", "llm_output", "ai_response"),
         ),
         "prompt": ("question", "query", "input", "user_input"),
         "reference": (
@@ -36,13 +38,25 @@ ITEM_COLUMNS = Columns(
         "time": TIME_NAMES,
     },
     required=("reply",),
-    last_resorts={"id": ("question_id", "qid")},
+    last_resorts={
+        "id": ("question_id", "qid"),
+        "reply": ("content", "hypothesis", "pred", "predictions", "outputs", "sampled"),
+        "prompt": ("instruction", "request", "user_message", "user_query"),
+        "reference": (
+            *("ideal", "ground_truths", "targets", "golden_answer", "correct_answer"),
+            *("reference_output", "expected_response"),
+        ),
+    },
 )
 
 
-def read_items(source: ItemSource) -> list[Item]:
-    """Items in file order. Without an id column, ids are item-1, item-2..., with a warning."""
-    rows = read_table(source, ITEM_COLUMNS)
+def read_items(source: ItemSource, *, replies: bool = True) -> list[Item]:
+    """Items in file order. Without an id column, ids are item-1, item-2..., with a warning.
+
+    With `replies` false, the items are questions: they need a reference, and a reply may be absent.
+    """
+    rows = read_table(source, ITEM_COLUMNS if replies else ITEM_COLUMNS.requiring("reference"))
+    _refuse_a_history(rows)
     file = rows[0].origin.file
     has_ids = any("id" in row.columns for row in rows)
     times = TimeReader(rows, "time")
@@ -50,7 +64,7 @@ def read_items(source: ItemSource) -> list[Item]:
         row.build(
             Item,
             id=row.required_name("id") if has_ids else f"item-{place}",
-            reply=row.required_text("reply"),
+            reply=row.required_text("reply") if replies else row.text("reply") or "",
             prompt=row.text("prompt") or None,
             reference=row.texts("reference"),
             evidence=_evidence(row),
@@ -70,8 +84,18 @@ def read_items(source: ItemSource) -> list[Item]:
     if not has_ids:
         warn(file, "there is no id column, so the items are named item-1, item-2...")
     if _answer_may_be_the_reference(rows[0]):
-        warn(file, "'answer' is kept as a tag; if it is the right answer, rename it 'reference'")
+        warn(file, "'answer' is kept as a tag; if it is the gold, give --column reference=answer")
     return items
+
+
+def _refuse_a_history(rows: list[Row]) -> None:
+    for row in rows:
+        if folded(row.columns.get("reply", "")) == "content" and row.cells.get("role") == "user":
+            raise row.error(
+                "reply",
+                "this is a user's message, so the file is a history and not replies to grade",
+                "give it as --history, beside a file of items",
+            )
 
 
 def _evidence(row: Row) -> tuple[str, ...]:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg
 from personajudge.core.readers.columns import PERSON_NAMES, Columns, folded, missing_column
-from personajudge.core.readers.notices import listed, shown
+from personajudge.core.readers.notices import listed, shown, warn
 from personajudge.core.readers.rows import Row, as_label, refuse_repeats
 from personajudge.core.readers.tables import read_table
 from personajudge.core.readers.verdicts import STATUSES
@@ -39,7 +39,8 @@ _RATER_COLUMN = re.compile(
     r"(rater|annotator|labell?er|reviewer|coder|human|label|rating)([ _.-]?\d+|[ _.-][a-z])",
     re.IGNORECASE,
 )
-# How R, pandas and spreadsheets write the gaps that a wide table is full of.
+# How R, pandas and spreadsheets write the gaps in a table.
+_TWO_NUMBERS = re.compile(r"-?[0-9]+,[0-9]+")
 _GAPS = {"NA", "NaN", "nan", "#N/A"}
 
 
@@ -57,6 +58,7 @@ def read_labels(
     if wide := _wide_columns(rows, raters, criteria):
         rows = [one for row in rows for one in _one_row_a_label(row, wide)]
     labels = [_label(row) for row in rows]
+    _warn_of_doubtful_labels(rows, labels, wide=bool(wide))
     # A judge that failed on every item may have written no label key at all.
     if not any("label" in row.columns for row in rows) and any(
         label.status == "scored" for label in labels
@@ -71,6 +73,23 @@ def read_labels(
         "if the rows differ in that",
     )
     return labels
+
+
+def _is_gap(cell: object) -> bool:
+    return isinstance(cell, str) and cell.strip() in _GAPS
+
+
+def _warn_of_doubtful_labels(rows: list[Row], labels: list[Label], *, wide: bool) -> None:
+    file, first = rows[0].origin.file, rows[0]
+    pairs = zip(rows, labels, strict=True)
+    if gaps := [
+        row.number for row, one in pairs if one.label is None and _is_gap(row.get("label"))
+    ]:
+        warn(file, f"NA, NaN and #N/A are read as no label: row {listed(gaps)}")
+    if commas := [one.label for one in labels if _TWO_NUMBERS.fullmatch(one.label or "")]:
+        warn(file, f"{shown(commas[0])} is read as text; for a number, write a decimal point")
+    if not wide and (unused := list(filter(_RATER_COLUMN.fullmatch, first.tags()))):
+        warn(file, f"{listed(unused)} are kept as tags; if they hold labels, give --raters")
 
 
 def _wide_columns(
@@ -115,8 +134,7 @@ def _one_row_a_label(row: Row, wide: dict[str, dict[str, str]]) -> Iterable[Row]
     shared = {name: cell for name, cell in row.cells.items() if name not in wide}
     columns = {field: name for field, name in row.columns.items() if name not in wide}
     for name, fields in wide.items():
-        cell = row.cells.get(name)
-        label = None if isinstance(cell, str) and cell.strip() in _GAPS else cell
+        label = None if _is_gap(row.cells.get(name)) else row.cells.get(name)
         yield replace(
             row,
             cells={**shared, **fields, name: label, LABEL_COLUMN: name},
@@ -138,15 +156,17 @@ def _without_namesakes(row: Row) -> Row:
 
 def _label(row: Row) -> Label:
     status = STATUSES[folded(row.name("status") or "scored")]
+    scale = tuple(map(as_label, row.texts("scale")))
+    is_gap = row.origin.grid and _is_gap(row.get("label")) and row.label("label") not in scale
     return row.build(
         Label,
         id=row.required_name("id"),
-        label=row.label("label") if status == "scored" else None,
+        label=row.label("label") if status == "scored" and not is_gap else None,
         rater=row.name("rater"),
         criterion=row.name("criterion"),
         person=row.name("person"),
         status=status,
-        scale=tuple(map(as_label, row.texts("scale"))),
+        scale=scale,
         tags=row.tags(),
         row=row.number,
     )

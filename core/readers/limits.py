@@ -15,10 +15,9 @@ MOST_ALIASED_CHARACTERS = 2**26
 MOST_ZIP_EXPANSION = 200
 ALWAYS_UNZIPPED_BYTES = 2**24
 
-# The first two are Excel's own. Blank cells before the last filled one of a row count.
+# The first is Excel's own. Blank cells before the last one of a row count.
 MOST_SHEET_ROWS = 2**20
-MOST_SHEET_COLUMNS = 2**14
-MOST_WORKBOOK_CELLS = 20_000_000
+MOST_SHEET_CELLS = 20_000_000
 
 
 def too_large(file: str, what: str = "this") -> InputError:

@@ -5,32 +5,28 @@ from collections.abc import Collection, Iterable, Mapping
 from pydantic import JsonValue
 
 from personajudge.core.errors import InputError
-from personajudge.core.readers.columns import folded
+from personajudge.core.readers.columns import field_called, folded
 from personajudge.core.readers.notices import shown, warn
 
+Pair = tuple[str, str]
+
 _MOST_LISTED = 60
+
+
+def readings(pair: Pair, fields: Collection[str]) -> list[Pair]:
+    """The ways to read a pair as a field and a column. The way that it is written comes first."""
+    return [(field, b) for a, b in (pair, pair[::-1]) if (field := field_called(a, fields))]
 
 
 def settled(
     pairs: Mapping[str, str], fields: Collection[str], found: Collection[str], file: str | None
 ) -> dict[str, str]:
     """The column of each field. A pair is turned round if only that way it makes sense."""
-    known = {folded(field): field for field in fields}
-    present = set(map(folded, found))
     mapping: dict[str, str] = {}
     for pair in pairs.items():
-        readings = [(known[folded(a)], b) for a, b in (pair, pair[::-1]) if folded(a) in known]
-        usable = [(field, column) for field, column in readings if folded(column) in present]
+        usable = [one for one in readings(pair, fields) if field_called(one[1], found)]
         if not usable:
-            cause = (
-                f"no column {shown(readings[0][1])}" if readings else f"no field {shown(pair[0])}"
-            )
-            raise InputError(
-                f"cannot use --column {shown('='.join(pair))}: there is {cause}. "
-                f"The columns are {_all(found)}. The fields are {', '.join(fields)}",
-                file=file,
-                fix="write --column FIELD=COLUMN",
-            )
+            raise unusable(pair, fields, found, file)
         field, column = usable[0]
         if folded(mapping.setdefault(field, column)) != folded(column):
             raise InputError(
@@ -41,6 +37,19 @@ def settled(
     return mapping
 
 
+def unusable(
+    pair: Pair, fields: Collection[str], found: Collection[str], file: str | None
+) -> InputError:
+    ways = readings(pair, fields)
+    cause = f"column {shown(ways[0][1])}" if ways else f"field {shown(pair[0])}"
+    return InputError(
+        f"cannot use --column {shown('='.join(pair))}: there is no {cause}. "
+        f"The columns are {_all(found)}. The fields are {', '.join(fields)}",
+        file=file,
+        fix="write --column FIELD=COLUMN",
+    )
+
+
 def warn_of_surprises(
     shared: Mapping[str, str], fields: Collection[str], found: Collection[str], file: str | None
 ) -> None:
@@ -49,7 +58,7 @@ def warn_of_surprises(
     for field, column in shared.items():
         if folded(column) not in present or folded(column) == folded(field):
             continue
-        if field not in fields:
+        if field_called(field, fields) is None:
             warn(file, f"--column {field}={column} is not used here: this table has no {field}")
         elif folded(field) in present:
             warn(file, f"the {field} is read from {shown(column)}, and not from '{field}'")

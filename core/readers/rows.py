@@ -13,7 +13,7 @@ from pydantic import JsonValue, ValidationError
 
 from personajudge.core.errors import InputError
 from personajudge.core.readers.columns import Columns, Layout
-from personajudge.core.readers.notices import shown, warn
+from personajudge.core.readers.notices import listed, shown, warn
 from personajudge.core.readers.plain import plain
 from personajudge.core.readers.source import DateOrder
 from personajudge.core.records import FORMAT_VERSION, Record, Tags
@@ -28,6 +28,9 @@ _DECIMAL_COMMA = re.compile(r"-?[0-9]+,[0-9]+")
 _NUMBER = re.compile(r"-?\d{1,15}(\.\d+)?([eE][+-]?\d\d?)?")
 _MEANT_AS_STRUCTURE = re.compile(r"""[\[{]\s*["']""")
 NO_VALUE = {"unknown", "n/a", "#n/a", "na", "nat", "nan", "null", "none", "not mentioned", "-"}
+_SPREADSHEET_ERRORS = {"#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!", "#ERROR!"}
+_QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""")
+_ARRAY = re.compile(rf"\[(?:(?:{_QUOTED.pattern})\s*+)++\]")
 _FLAGS = {
     **dict.fromkeys(("true", "t", "yes", "y", "1"), True),
     **dict.fromkeys(("false", "f", "no", "n", "0"), False),
@@ -110,6 +113,8 @@ class Row:
         """The cell as an id; None if it is blank."""
         if field not in self.columns or not (text := self.text(field)):
             return None
+        if self.origin.grid and text in _SPREADSHEET_ERRORS:
+            raise self.error(field, f"{text} is a spreadsheet's error", "mend the cell's formula")
         if self.origin.decimal_comma and (whole := _WHOLE_WITH_COMMA.fullmatch(text.strip())):
             return whole[1]
         return as_id(text) or None
@@ -138,7 +143,7 @@ class Row:
             return None
         refusal = f"{shown(text)} is not a number from 0 to 1", "write it like 0.8 or 80%"
         try:
-            number = float(text.removesuffix("%").replace(",", "."))
+            number = float(unicodedata.normalize("NFKC", text).removesuffix("%").replace(",", "."))
         except ValueError:
             raise self.error(field, *refusal) from None
         number /= 100 if text.endswith("%") else 1
@@ -220,7 +225,9 @@ class Row:
 
 
 def _parse_structure(text: str) -> object:
-    # Data frames write their lists in Python's spelling.
+    # Data frames write their lists in Python's spelling, and their arrays without commas.
+    if _ARRAY.fullmatch(text):
+        text = f"[{', '.join(_QUOTED.findall(text))}]"
     for parse in (json.loads, ast.literal_eval):
         try:
             with warnings.catch_warnings(action="ignore"):
@@ -246,7 +253,21 @@ def bind(
         row.check_version()
     for field in ("person", "rater", "criterion"):
         _warn_of_near_twins(rows, field, origin.file)
+    if origin.grid:
+        _warn_of_lost_texts(rows, origin.file)
     return rows
+
+
+def _warn_of_lost_texts(rows: list[Row], file: str | None) -> None:
+    """A spreadsheet takes a text that starts with = or - for a formula, and saves the error."""
+    lost = [
+        row.number
+        for row in rows
+        for cell in map(row.get, ("reply", "prompt", "reference", "text", "value"))
+        if isinstance(cell, str) and cell in _SPREADSHEET_ERRORS
+    ]
+    if lost:
+        warn(file, f"a spreadsheet's error, such as #NAME?, stands for a text: row {listed(lost)}")
 
 
 def _warn_of_near_twins(rows: list[Row], field: str, file: str | None) -> None:

@@ -19,7 +19,9 @@ class Learned:
     piped: dict[str, bytes] = field(default_factory=dict)
     """A pipe gives its content only once."""
     shared_columns: Mapping[str, str] | None = None
-    """A mapping that was checked against several inputs, of which each needs only a part."""
+    """Once a mapping was checked against several inputs, the pairs that this one may ignore."""
+    own_columns: dict[str, str] = field(default_factory=dict)
+    """The other pairs, which it must use."""
 
 
 @dataclass(frozen=True)

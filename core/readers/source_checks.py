@@ -1,4 +1,4 @@
-"""Checking one mapping of columns against all the inputs that share it."""
+"""Checking a mapping of columns against all the inputs that share it."""
 
 import logging
 import os
@@ -9,11 +9,11 @@ from pathlib import Path
 
 from personajudge.core.errors import InputError
 from personajudge.core.readers.claims import CLAIM_COLUMNS
-from personajudge.core.readers.columns import Columns, field_called, folded
+from personajudge.core.readers.columns import Columns, field_called
 from personajudge.core.readers.decoding import CHUNK_BYTES, read_bytes, readable
 from personajudge.core.readers.items import ITEM_COLUMNS
 from personajudge.core.readers.labels import LABEL_COLUMNS
-from personajudge.core.readers.mapping import settled
+from personajudge.core.readers.mapping import Pair, readings, unusable
 from personajudge.core.readers.source import Learned, Source, learned
 from personajudge.core.readers.tables import TABLE_FORMATS, open_table
 from personajudge.core.readers.verdicts import VERDICT_COLUMNS
@@ -24,59 +24,84 @@ _FIELDS = sorted({*Message.model_fields, *(field for kind in _KINDS for field in
 
 
 def check_columns(sources: Sequence[Source]) -> None:
-    """Refuse a pair that fits none of `sources`. Each then uses the pairs that fit it.
+    """Refuse a pair that fits none of the sources that carry it. The others may then ignore it.
 
-    The tops of the files are enough, unless a column is not found there.
+    Only a reader knows its table's fields, so a pair that only one file can use is left for that
+    file's reader to refuse. So is one with a field that is not a usual one, such as a suite's.
     """
-    pairs = {a: b for source in sources for a, b in source.columns.items()}
-    if not pairs:
-        return
-    wanted = {folded(b if field_called(a, _FIELDS) else a) for a, b in pairs.items()}
-    tables = [table for source in sources for table in _files(source)]
-    found: list[str] = []
-    problems = []
-    with _unlogged():
-        for table, whole in [(table, whole) for whole in (False, True) for table in tables]:
-            if wanted <= set(map(folded, found)):
-                break
-            try:
-                found += _names(table, pairs, whole=whole)
-            except InputError as problem:
-                problems += [problem] * whole
-    # A file that cannot be read is the likelier cause, unless it is simply no table.
-    if problems and not found:
-        raise problems[0]
-    mapping = settled(pairs, _FIELDS, found, ", ".join(map(str, sources)))
     for source in sources:
-        learned(source).shared_columns = mapping
+        learned(source).shared_columns = {}
+    for pair in dict.fromkeys(pair for source in sources for pair in source.columns.items()):
+        sharing = [source for source in sources if pair in source.columns.items()]
+        (field, column), holders = _placed(pair, sharing)
+        is_usual = field_called(field, _FIELDS) is not None
+        for source in sharing:
+            is_holder = any(source is holder for holder in holders)
+            if is_holder and not (is_usual and (len(holders) > 1 or _is_folder(source))):
+                learned(source).own_columns[pair[0]] = pair[1]
+            else:
+                shared = learned(source).shared_columns
+                learned(source).shared_columns = {**(shared or {}), field: column}
 
 
-def _files(source: Source) -> list[Source]:
-    """A format that is no table's has no columns to map."""
+def _placed(pair: Pair, sources: Sequence[Source]) -> tuple[Pair, list[Source]]:
+    """The pair as field and column, and the sources that have that column.
+
+    The tops of the files are enough, unless the column is not found there.
+    """
+    for whole in (False, True):
+        problems: list[InputError] = []
+        found = [_names(source, pair, problems, whole=whole) for source in sources]
+        for field, column in (*readings(pair, _FIELDS), pair):
+            having = zip(sources, found, strict=True)
+            if holders := [source for source, names in having if field_called(column, names)]:
+                return (field, column), holders
+    if problems and not any(found):
+        raise problems[0]
+    names = [name for names in found for name in names]
+    error = unusable(pair, _FIELDS, names, ", ".join(dict.fromkeys(map(str, sources))))
+    if problems:
+        error.problem += f". Not read as a table: {problems[0].file}, since {problems[0].problem}"
+    raise error
+
+
+def _is_folder(source: Source) -> bool:
+    return os.path.isdir(source)  # noqa: PTH112 (Path would take "" for this folder)
+
+
+def _names(source: Source, pair: Pair, problems: list[InputError], *, whole: bool) -> list[str]:
     if source.format is not None and source.format.lower() not in TABLE_FORMATS:
         return []
-    with readable(str(source)):
-        if not os.path.isdir(source):  # noqa: PTH112
-            read_bytes(source, 1)
-            return [source]
-        paths = sorted(Path(source).iterdir())
-        return [replace(source, path=path) for path in paths if path.is_file()]
+    files = [source]
+    if _is_folder(source):
+        with readable(str(source)):
+            paths = sorted(Path(source).iterdir())
+            files = [replace(source, path=path) for path in paths if path.is_file()]
+    names = []
+    for file in files:
+        content = read_bytes(file, None if whole else CHUNK_BYTES)
+        if not whole and len(content) == CHUNK_BYTES:
+            content = content.rpartition(b"\n")[0]
+        try:
+            with _unlogged():
+                names += _header(
+                    replace(file, _learned=Learned({str(file): content})), dict([pair])
+                )
+        except InputError as problem:
+            problems.append(problem)
+    return names
 
 
-def _names(source: Source, pairs: Mapping[str, str], *, whole: bool) -> list[str]:
-    content = read_bytes(source, None if whole else CHUNK_BYTES)
-    if not whole and len(content) == CHUNK_BYTES:
-        content = content.rpartition(b"\n")[0]
-    copy = replace(source, _learned=Learned(piped={str(source): content}))
-    named = [*pairs, *pairs.values()]
-    columns = Columns({**dict.fromkeys(_FIELDS, ()), **dict.fromkeys(named, ())})
+def _header(source: Source, pairs: Mapping[str, str]) -> list[str]:
+    named = [*pairs.values(), *pairs]
+    columns = Columns(dict.fromkeys((*_FIELDS, *named), ()))
     # Asking for a column picks the sheet or the list that has it.
-    for name in (*pairs.values(), *pairs):
+    for name in named:
         with suppress(InputError):
-            names = open_table(copy, columns.requiring(name), pairs).names
+            names = open_table(source, columns.requiring(name), pairs).names
             if field_called(name, names):
                 return names
-    return open_table(copy, columns, pairs).names
+    return open_table(source, columns, pairs).names
 
 
 @contextmanager

@@ -44,7 +44,7 @@ def parse_yaml(text: str, file: str) -> JsonValue:
         ) from None
     if root is None:
         return None
-    return plain(_Builder(file, len(text) + limits.MOST_ALIASED_VALUES).value(root, 0), file)
+    return plain(_Builder(file, len(text)).value(root, 0), file)
 
 
 def _unquoted(text: str) -> JsonValue:
@@ -55,9 +55,10 @@ def _unquoted(text: str) -> JsonValue:
 
 
 class _Builder:
-    def __init__(self, file: str, values_left: int) -> None:
+    def __init__(self, file: str, length: int) -> None:
         self._file = file
-        self._values_left = values_left
+        self._values_left = length + limits.MOST_ALIASED_VALUES
+        self._characters_left = length + limits.MOST_ALIASED_CHARACTERS
 
     def value(self, node: yaml.Node, depth: int) -> JsonValue:
         self._values_left -= 1
@@ -71,8 +72,15 @@ class _Builder:
             return self._mapping(node, depth)
         if isinstance(node, yaml.SequenceNode):
             return [self.value(member, depth + 1) for member in node.value]
-        text: str = node.value
+        text = self._text(node)
         return text if node.tag.endswith(":str") else _unquoted(text)
+
+    def _text(self, node: yaml.Node) -> str:
+        text: str = node.value
+        self._characters_left -= len(text)
+        if self._characters_left < 0:
+            raise self._error(node, "aliases expand to too much text", "use fewer aliases")
+        return text
 
     def _mapping(self, node: yaml.MappingNode, depth: int) -> dict[str, JsonValue]:
         members: dict[str, JsonValue] = {}
@@ -81,7 +89,7 @@ class _Builder:
                 raise self._error(key, "a key is a list or an object", "put it in quotes")
             if key.value in members:
                 raise repeated_key(key.value, self._file, key.start_mark.line + 1)
-            members[key.value] = self.value(member, depth + 1)
+            members[self._text(key)] = self.value(member, depth + 1)
         merged = members.pop("<<", [])
         for defaults in merged if isinstance(merged, list) else [merged]:
             if not isinstance(defaults, dict):

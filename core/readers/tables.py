@@ -12,16 +12,16 @@ from pydantic import BaseModel, JsonValue
 from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg
 from personajudge.core.readers.archives import ZIP_MARKS
-from personajudge.core.readers.columns import Columns, field_called, missing_column
-from personajudge.core.readers.decoding import read_bytes, read_text
+from personajudge.core.readers.columns import Columns, missing_column
+from personajudge.core.readers.decoding import opening_text, read_bytes, read_text
 from personajudge.core.readers.delimited import delimited_lines, find_delimiter
 from personajudge.core.readers.documents import YAML_SUFFIXES, empty_file, load_document
 from personajudge.core.readers.frames import frame_records, is_frame
 from personajudge.core.readers.grids import Line, column_names, find_header, grid_entries
-from personajudge.core.readers.mapping import settled, warn_of_surprises, with_paths
-from personajudge.core.readers.notices import shown
+from personajudge.core.readers.mapping import readings, settled, warn_of_surprises, with_paths
+from personajudge.core.readers.notices import shown, warn
 from personajudge.core.readers.plain import plain
-from personajudge.core.readers.rows import Cells, Origin, Row, bind
+from personajudge.core.readers.rows import Cells, Origin, Row, bind, is_blank
 from personajudge.core.readers.source import Source, as_source, learned
 from personajudge.core.readers.strict_json import JSON_LINES_SUFFIXES, JSON_SUFFIXES, json_values
 from personajudge.core.readers.workbooks import workbook_lines
@@ -34,7 +34,7 @@ Entries = list[tuple[int, Cells]]
 TABLE_FORMATS = ("csv", "tsv", "jsonl", "json", "yaml", "xlsx")
 
 _OPENS_LIKE_JSON = re.compile(r'\s*(\{\s*["}]|\[\s*[{"\]])')
-_OBJECT_A_LINE = re.compile(r"\s*\{[^\n]*\}\s*\n\s*\{")
+_OBJECT_A_LINE = re.compile(r"\s*+\{[^\n]*\} *+\n\s*+\{")
 _OLD_OFFICE_MARK = b"\xd0\xcf\x11\xe0"
 
 
@@ -48,7 +48,9 @@ def read_table(source: TableSource, columns: Columns) -> list[Row]:
         rows = file_rows(source, columns)
     else:
         file = None
-        rows = bind(_object_entries(in_memory(source), columns, file), columns, Origin())
+        entries = _object_entries(in_memory(source), columns, file)
+        # A frame that was read from CSV holds its lists as text.
+        rows = bind(entries, columns, Origin(grid=is_frame(source)))
     if not rows:
         raise empty_file(file)
     for field in columns.required:
@@ -62,7 +64,7 @@ def table_format(source: PathArg) -> str:
     source = as_source(source)
     if known := _format_without_text(source):
         return known
-    text = read_text(source)
+    text = opening_text(source)
     if is_json(text, str(source)):
         named = Path(source).suffix.lower() in JSON_LINES_SUFFIXES and text.lstrip()[:1] != "["
         return "jsonl" if named or _OBJECT_A_LINE.match(text) else "json"
@@ -92,17 +94,14 @@ def _format_without_text(source: Source) -> str | None:
 
 def file_rows(file: PathArg, columns: Columns) -> list[Row]:
     source = as_source(file)
-    shared = learned(source).shared_columns
-    pairs = source.columns if shared is None else shared
+    known = learned(source)
+    own = source.columns if known.shared_columns is None else known.own_columns
+    shared = known.shared_columns or {}
     # Until the header is found, a pair may be either way round.
-    turned = {b: a for a, b in pairs.items() if field_called(a, columns.fields) is None}
-    hoped = columns.mapped({**turned, **pairs} if shared is None else pairs)
-    origin, names, entries = open_table(source, hoped, pairs)
-    if shared is None:
-        pairs = settled(pairs, columns.fields, names, origin.file)
-    else:
-        warn_of_surprises(pairs, columns.fields, names, origin.file)
-    columns = columns.mapped(pairs)
+    hoped = dict(way for pair in own.items() for way in readings(pair, columns.fields)[:1])
+    origin, names, entries = open_table(source, columns.mapped({**shared, **hoped}), source.columns)
+    warn_of_surprises(shared, columns.fields, names, origin.file)
+    columns = columns.mapped({**shared, **settled(own, columns.fields, names, origin.file)})
     return bind(entries(columns), columns, origin)
 
 
@@ -117,6 +116,8 @@ def open_table(source: Source, columns: Columns, pairs: Mapping[str, str]) -> Ta
     file = str(source)
     origin = Origin(file, date_order=source.date_order)
     known = _format_without_text(source)
+    if source.sheet is not None and known != "xlsx":
+        warn(file, "--sheet is not used here, since this is not a workbook")
     if known == "yaml":
         values = [(1, load_document(replace(source, format=known)))]
     elif known == "xlsx":
@@ -146,7 +147,8 @@ def in_memory(source: object) -> Numbered:
     if isinstance(source, Mapping | BaseModel):
         source = [source]
     elif is_frame(source):
-        source = frame_records(source)
+        rows = in_memory(frame_records(source))
+        return [(place, row) for place, row in rows if not _is_blank_row(row)]
     if not isinstance(source, Iterable) or isinstance(source, bytes):
         raise InputError(
             f"cannot read from a {type(source).__name__}",
@@ -156,6 +158,10 @@ def in_memory(source: object) -> Numbered:
         (member.row or place if isinstance(member, Label) else place, plain(member, None, place))
         for place, member in enumerate(source, 1)
     ]
+
+
+def _is_blank_row(row: JsonValue) -> bool:
+    return isinstance(row, dict) and all(map(is_blank, row.values()))
 
 
 def _grid(lines: list[Line], columns: Columns, origin: Origin) -> Table:

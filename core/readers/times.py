@@ -14,6 +14,11 @@ _DAY_AND_MONTH = re.compile(
 )
 _YEAR_OR_MONTH = re.compile(r"([12]\d{3})(?:[-/](\d\d?))?", re.ASCII)
 _NUMBER = re.compile(r"-?\d+(\.\d+)?", re.ASCII)
+# Spreadsheets count days. These are the years 1954 to 2064.
+_SERIAL = re.compile(r"[2-5]\d{4}([.,]\d+)?", re.ASCII)
+_SERIAL_ZERO = datetime(1899, 12, 30)
+_EAST_ASIAN = re.compile(r"(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日일]")
+_LONGEST = 100
 _UNITS_A_SECOND_BY_DIGITS = {9: 1, 10: 1, 12: 10**3, 13: 10**3, 16: 10**6, 19: 10**9}
 # dateutil fills gaps from a default. This one shows a missing year, and has a 29 February.
 _YEARLESS = datetime(4, 1, 1)
@@ -41,6 +46,10 @@ class TimeReader:
         if field == "valid_to" and text.lower() in _STILL_TRUE:
             return None
         try:
+            if row.origin.grid and _SERIAL.fullmatch(text):
+                return _SERIAL_ZERO + timedelta(
+                    seconds=round(float(text.replace(",", ".")) * 86400)
+                )
             time = _parse(self._year_first(text, row, field))
             return time.astimezone(UTC).replace(tzinfo=None) if time.tzinfo else time
         except (ValueError, ArithmeticError):
@@ -78,6 +87,9 @@ class TimeReader:
 
 
 def _parse(text: str) -> datetime:
+    if len(text) > _LONGEST:
+        raise ValueError("too long for a date")
+    text = _EAST_ASIAN.sub(r"\1-\2-\3 ", text)
     if partial := _YEAR_OR_MONTH.fullmatch(text):
         return datetime(int(partial[1]), int(partial[2] or 1), 1)
     if _NUMBER.fullmatch(text):

@@ -6,7 +6,7 @@ from personajudge.core.errors import InputError
 from personajudge.judge.audit.sides import Side
 from personajudge.judge.audit.spelling import listed, normal_form
 
-BINARY_SCALES = (("no", "yes"), ("false", "true"), ("0", "1"))
+BINARY_SCALES = (("no", "yes"), ("false", "true"), ("0", "1"), ("n", "y"), ("f", "t"))
 
 _AS_YES_NO = {
     label: word for scale in BINARY_SCALES for label, word in zip(scale, ("no", "yes"), strict=True)

@@ -1,45 +1,17 @@
-"""Reading items, and joining each to its evidence and its persona."""
+"""Joining each item to its evidence and its persona."""
 
-import os
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from personajudge.core.english.words import stems
-from personajudge.core.errors import InputError
 from personajudge.core.models.embedded import EmbeddedModels
-from personajudge.core.readers import Columns, ItemSource, Row, read_items, read_table
 from personajudge.core.records import Item, Message, Persona
 from personajudge.core.text import fold
 from personajudge.judge.casework import Casework
 from personajudge.judge.item_checks import check_items, placing_errors_in
 from personajudge.judge.stress.source import Source
 from personajudge.rubrics import load_rubric
-
-
-def read_questions(source: ItemSource) -> list[Item]:
-    """Items, which here need no reply."""
-    if not isinstance(source, str | os.PathLike):
-        source = list(source) if hasattr(source, "__next__") else source
-    try:
-        return read_items(source)
-    except InputError as error:
-        if error.field != "reply":
-            raise
-    rows = read_table(source, Columns({"reply": ()}, required=()))
-    try:
-        found = read_items([{**_cells(row), "reply": ""} for row in rows])
-    except InputError as error:
-        error.file, error.row = rows[0].origin.file, error.row and rows[error.row - 1].number
-        raise
-    numbered = zip(found, rows, strict=True)
-    return [item.model_copy(update={"row": row.number}) for item, row in numbered]
-
-
-def _cells(row: Row) -> dict[str, object]:
-    """A sheet holds lists as text, and only its own row knows how to read them."""
-    cells = Row(row.origin, row.number, row.cells, {name: name for name in row.cells})
-    return {name: cells.structure(name) for name in row.cells}
 
 
 def gather(

@@ -14,13 +14,14 @@ from personajudge.core.models.settings import EngineOptions, engine_settings
 from personajudge.core.readers import (
     HistorySource,
     ItemSource,
-    LabelSource,
     PersonaSource,
     read_history,
+    read_items,
     read_personas,
 )
 from personajudge.core.records import Item, Message, Persona
 from personajudge.core.signature import Signature, short_hash, sign
+from personajudge.judge.audit.sides import Judged
 from personajudge.judge.audit.spelling import listed, normal_form
 from personajudge.judge.grading import grade
 from personajudge.judge.stress import outcomes
@@ -30,7 +31,7 @@ from personajudge.judge.stress.kinds import KINDS, Target, expected_of, target_o
 from personajudge.judge.stress.makers import Makers
 from personajudge.judge.stress.outcomes import Judge, Outcome
 from personajudge.judge.stress.probes import Probe, make_probes, sampled, write_probes
-from personajudge.judge.stress.reading import gather, read_questions
+from personajudge.judge.stress.reading import gather
 from personajudge.judge.stress.results import KindResult, StressResult
 from personajudge.rubrics import RubricSource, load_rubric
 
@@ -49,7 +50,7 @@ def stress(
     seed: int = 0,
     sample: int | None = None,
     probes: PathArg | None = None,
-    verdicts: LabelSource | None = None,
+    verdicts: Judged | None = None,
     judge: Judge | None = None,
     accept: str | Sequence[str] = (),
     layer: PathArg | None = None,
@@ -88,7 +89,7 @@ def stress(
     accepted = _accepted_labels(accept, target, is_ours)
     if probes is not None:
         refuse_overwriting(probes, items, rubric, history, persona)
-    found = read_questions(items)
+    found = read_items(items, replies=False)
     messages = None if history is None else read_history(history)
     personas = None if persona is None else read_personas(persona)
     file = file_of(items)

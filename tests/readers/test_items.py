@@ -29,7 +29,7 @@ def test_an_empty_reply_is_valid_and_a_missing_one_is_not(write):
 
 def test_an_answer_beside_a_reply_is_not_guessed_to_be_the_reference(caplog):
     assert item(answer="c") == Item(id="a", reply="b", tags={"answer": "c"}, row=1)
-    assert "rename it 'reference'" in caplog.text
+    assert "--column reference=answer" in caplog.text
 
 
 @pytest.mark.parametrize(

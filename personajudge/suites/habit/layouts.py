@@ -1,16 +1,25 @@
 """The rows of HABIT-Bench's files."""
 
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Annotated, Literal, Self, TypeVar
 
-from pydantic import AfterValidator, ConfigDict, Field, JsonValue, model_validator
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, JsonValue, model_validator
 
 from personajudge.core.readers import Columns, Row, TableSource, read_table
+from personajudge.core.readers.columns import field_called
 from personajudge.core.readers.published import Published, validated
+from personajudge.core.readers.rows import as_id, is_blank
 
 FIX = "correct this row; docs/habit.md describes the fields"
 
-Name = Annotated[str, Field(min_length=1)]
+
+def _id(written: object) -> object:
+    return as_id(written) if isinstance(written, str | float) else written
+
+
+Id = Annotated[str, BeforeValidator(_id)]
+Name = Annotated[str, Field(min_length=1), BeforeValidator(_id)]
 Time = Annotated[
     datetime,
     AfterValidator(lambda at: at.astimezone(UTC).replace(tzinfo=None) if at.tzinfo else at),
@@ -84,11 +93,11 @@ class Key(_Known):
     habit_family: str | None = None
     stress_variant: str | None = None
     visible_history_scope: Scope | None = None
-    gold_evidence_session_ids: list[str] | None = None
-    decision_evidence_session_ids: list[str] | None = None
-    temporal_context_session_ids: list[str] = []
-    nonbinding_evidence_session_ids: list[str] = []
-    required_component_groups: list[list[str]] = []
+    gold_evidence_session_ids: list[Id] | None = None
+    decision_evidence_session_ids: list[Id] | None = None
+    temporal_context_session_ids: list[Id] = []
+    nonbinding_evidence_session_ids: list[Id] = []
+    required_component_groups: list[list[Id]] = []
     decision_unit_ids: list[str] = []
     decision_bundle_id: str | None = None
     hidden_habit_graph: JsonValue = None
@@ -118,8 +127,8 @@ class Output(_Known):
     probe_id: Name
     domain: str | None = None
     method_name: str | None = None
-    choice_id: str | None = None
-    evidence_session_ids: list[str] = []
+    choice_id: Id | None = None
+    evidence_session_ids: list[Id] = []
     status: str | None = None
     failure: str | None = None
     conditions: JsonValue = None
@@ -133,14 +142,26 @@ class Context(Output):
     memory_context: str
 
 
+_MAPPABLE = ("choice_id", "evidence_session_ids", "memory_context")
+_TEXTS = ("memory_context", "query")
 _Layout = TypeVar("_Layout", bound=Published)
 
 
 def read_rows(source: TableSource, *required: str) -> list[Row]:
-    return read_table(source, Columns(dict.fromkeys(required, ()), required=required))
+    return read_table(
+        source, Columns(dict.fromkeys((*required, *_MAPPABLE), ()), required=required)
+    )
 
 
 def parsed(row: Row, layout: type[_Layout]) -> _Layout:
-    """A null is a key left out."""
-    cells = {name: value for name, value in row.cells.items() if value is not None}
+    """A null is a key left out, and so is a blank cell that is not meant for text."""
+    named = {field_called(name, layout.model_fields) or name: name for name in row.cells}
+    exact = {name: name for name in row.cells if name in layout.model_fields}
+    row = replace(row, columns={**named, **exact, **row.columns})
+    cells = {
+        name: row.get(name) if name in _TEXTS else row.structure(name)
+        for name in row.columns.keys() & layout.model_fields.keys()
+        if row.get(name) is not None
+        and not (row.origin.grid and name not in _TEXTS and is_blank(row.get(name)))
+    }
     return validated(layout, cells, row.origin.file, row.number, FIX)

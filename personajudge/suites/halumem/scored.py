@@ -138,7 +138,8 @@ class Scored(Published):
 def read_scored(source: ScoredSource) -> Scored:
     file = None if isinstance(source, Mapping) else os.fspath(source)
     fix = "give a scored file, as `suite halumem score --out` or the official scorer writes it"
-    scored = validated(Scored, source if file is None else load_document(file), file, None, fix)
+    document = source if isinstance(source, Mapping) else load_document(source)
+    scored = validated(Scored, document, file, None, fix)
     if scored.format_version > FORMAT_VERSION:
         raise InputError(
             f"format version {scored.format_version} is newer than {FORMAT_VERSION}, which we read",

@@ -11,12 +11,12 @@ from pydantic import JsonValue
 from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg
 from personajudge.core.readers import Row
-from personajudge.core.readers.decoding import decode, read_bytes
+from personajudge.core.readers.decoding import read_text
 from personajudge.core.readers.notices import listed, shown
 from personajudge.core.readers.published import Published, checked
 from personajudge.core.readers.rows import Origin
 from personajudge.core.readers.strict_json import json_values
-from personajudge.core.readers.tables import is_json
+from personajudge.core.readers.tables import table_format
 from personajudge.core.text import fold
 from personajudge.suites.locomo.dataset import Dataset
 from personajudge.suites.locomo.questions import (
@@ -64,7 +64,7 @@ class Answered(NamedTuple):
 def read_run_file(path: PathArg) -> list[Answered] | None:
     """None if the file is not grouped by conversation, and so may be a flat table."""
     file = os.fspath(path)
-    groups = _groups(file)
+    groups = _groups(path)
     if groups is None:
         return None
     row = Row(Origin(file), None, {}, {})
@@ -109,9 +109,11 @@ def joined(answered: Sequence[Answered], data: Dataset, file: PathArg) -> dict[s
     return attempts
 
 
-def _groups(file: str) -> dict[str, JsonValue] | None:
-    text = decode(read_bytes(file), file)
-    values = [value for _, value in json_values(text, file)] if is_json(text, file) else []
+def _groups(path: PathArg) -> dict[str, JsonValue] | None:
+    if table_format(path) not in ("json", "jsonl"):
+        return None
+    file, text = os.fspath(path), read_text(path)
+    values = [value for _, value in json_values(text, file)]
     match values:
         case [{"detailed_results": dict(groups)}]:
             return groups

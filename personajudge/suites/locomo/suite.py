@@ -1,5 +1,6 @@
 """`suite locomo score` and `suite locomo run`."""
 
+import os
 from collections.abc import Iterable
 from typing import Unpack
 
@@ -7,6 +8,7 @@ from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg, file_of
 from personajudge.core.models.settings import EngineOptions
 from personajudge.core.readers import TableSource
+from personajudge.core.readers.source import as_source
 from personajudge.suites.locomo.dataset import read_dataset
 from personajudge.suites.locomo.questions import BY_ID, exam_of
 from personajudge.suites.locomo.run_files import joined, read_run_file
@@ -82,7 +84,10 @@ def _names(categories: Categories) -> list[str]:
 
 def _read(answers: TableSource, data: TableSource | None) -> tuple[Exam, dict[str, Attempt]]:
     file = file_of(answers)
-    answered = None if file is None else read_run_file(file)
+    answered = None
+    if isinstance(answers, str | os.PathLike):
+        answers = as_source(answers)
+        answered = read_run_file(answers)
     if data is not None:
         found = read_dataset(data)
         if file is None or answered is None:

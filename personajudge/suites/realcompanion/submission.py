@@ -10,7 +10,7 @@ from personajudge.core.english.stance import declines, guesses_anyway
 from personajudge.core.readers import Columns, Row, TableSource, read_table
 from personajudge.core.readers.columns import PERSON_NAMES
 from personajudge.core.readers.notices import listed, shown
-from personajudge.core.readers.rows import refuse_repeats
+from personajudge.core.readers.rows import NO_VALUE, refuse_repeats
 from personajudge.core.text import fold, without_reasoning
 from personajudge.suites.realcompanion.corpus import Corpus
 from personajudge.suites.realcompanion.items import TRACKS, SuiteItem, message_ids, one_of
@@ -111,7 +111,7 @@ def _entry(row: Row, item: SuiteItem) -> Entry:
     # A grid cannot tell an empty list from none.
     has_list = row.get("retrieved") is not None or (row.origin.grid and "retrieved" in row.columns)
     retrieved = message_ids(row, "retrieved") if has_list else None
-    if row.name("status") == "failed":
+    if (row.name("status") or "").lower() == "failed":
         return Entry(retrieved=retrieved or None, failed=True)
     reply, abstained = row.text("reply"), row.flag("abstained")
     if abstained is None:
@@ -133,7 +133,7 @@ def _seems_to_abstain(
 
 def _gate(row: Row) -> float | None:
     text = row.label("gate")
-    if text is None:
+    if text is None or text.lower() in NO_VALUE:
         return None
     try:
         number = float({"true": "1", "false": "0"}.get(text.lower(), text))
