@@ -2,11 +2,12 @@ import asyncio
 import os
 import signal
 import threading
+import time
 from contextvars import ContextVar
 
 import pytest
 
-from personajudge.core.running import map_bounded, run_sync
+from personajudge.core.running import map_bounded, run_in_worker, run_sync, stop_if_cancelled
 
 setting = ContextVar("setting")
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
@@ -20,6 +21,10 @@ def in_a_notebook(work):
         return runner.get_loop().run_until_complete(cell())
 
 
+def awaited(work):
+    return asyncio.run(run_in_worker(lambda: run_sync(work)))
+
+
 anywhere = pytest.mark.parametrize("run", [run_sync, in_a_notebook])
 
 
@@ -31,7 +36,7 @@ def press_ctrl_c():
     signal.signal(signal.SIGINT, before)
 
 
-@anywhere
+@pytest.mark.parametrize("run", [run_sync, in_a_notebook, awaited])
 def test_work_sees_the_callers_context_and_returns_its_result(run):
     async def work():
         await asyncio.sleep(0)
@@ -80,6 +85,34 @@ def test_ctrl_c_interrupts_work_that_never_awaits(press_ctrl_c):
     with pytest.raises(KeyboardInterrupt):
         run_sync(work())
     assert len(steps) < 1000
+
+
+@posix_only
+def test_in_a_notebook_ctrl_c_stops_such_work_at_a_checkpoint(press_ctrl_c):
+    steps = []
+
+    async def work():
+        time.sleep(0.05)
+        press_ctrl_c()
+        for step in range(2000):
+            stop_if_cancelled()
+            steps.append(step)
+            time.sleep(0.01)
+
+    with pytest.raises(KeyboardInterrupt):
+        in_a_notebook(work())
+    assert len(steps) < 2000
+
+
+def test_a_timeout_is_not_held_up_by_work_that_cannot_stop(monkeypatch):
+    monkeypatch.setattr("personajudge.core.running._SECONDS_TO_STOP", 0)
+    released = threading.Event()
+    with pytest.raises(TimeoutError):
+        asyncio.run(
+            asyncio.wait_for(run_in_worker(lambda: released.wait(20) or released.set()), 0.01)
+        )
+    assert not released.is_set()
+    released.set()
 
 
 @pytest.mark.parametrize(("count", "workers"), [(0, 3), (2, 3), (10, 3), (4, 1)])
