@@ -1,5 +1,6 @@
 """What a comparison needs of a scored reconstruction, from either of the files of `score`."""
 
+import os
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from typing import NamedTuple
 from pydantic import ValidationError
 
 from personajudge.core.errors import InputError
+from personajudge.core.files import PathArg
 from personajudge.core.readers.decoding import decode, read_bytes
 from personajudge.core.readers.strict_json import json_values
 from personajudge.core.records import FORMAT_VERSION, Label
@@ -39,12 +41,12 @@ class ScoredRun:
     gold: list[Gold]
 
 
-def saved_result(file: str) -> ScoreResult | None:
+def saved_result(path: PathArg) -> ScoreResult | None:
     """The output of `score --json`, or None if the file is a table."""
-    data = read_bytes(file)
+    file, data = os.fspath(path), read_bytes(path)
     if b"{" not in data[:8]:
         return None
-    document = next(json_values(decode(data, file), file), (0, None))[1]
+    document = next(json_values(decode(data, path), file), (0, None))[1]
     if not isinstance(document, dict) or "id" in document or "format_version" not in document:
         return None
     if "criteria" in document:

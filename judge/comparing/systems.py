@@ -98,7 +98,7 @@ def _names(sources: Sequence[Source]) -> list[str]:
 
 def _runs(source: Source, name: str, as_labels: bool) -> list[Run]:
     file = file_of(source)
-    if file and (saved := saved_result(file)):
+    if isinstance(source, str | os.PathLike) and (saved := saved_result(source)):
         source = saved
     if isinstance(source, ScoreResult):
         if as_labels:

@@ -10,8 +10,11 @@ from personajudge.cli.demo import demo
 from personajudge.cli.derive import derive
 from personajudge.cli.fit import fit
 from personajudge.cli.grade import grade
+from personajudge.cli.groups import Group
+from personajudge.cli.inspect import inspect
 from personajudge.cli.label import label
 from personajudge.cli.reconstruct import reconstruct
+from personajudge.cli.report import report
 from personajudge.cli.rubrics import rubrics
 from personajudge.cli.score import score
 from personajudge.cli.shell import run_app
@@ -19,13 +22,12 @@ from personajudge.cli.simulate import simulate
 from personajudge.cli.stress import stress
 from personajudge.cli.suite import suite
 
-app = typer.Typer(
+app = Group(
     name="personajudge",
     help="Score reconstructed personas, grade chat replies, and audit the judge.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
-    rich_markup_mode=None,
 )
 
 
@@ -48,8 +50,8 @@ def _root(
 
 for command in (demo, score, reconstruct, grade, stress, label, audit, correct, compare, fit):
     app.command()(command)
-app.command()(derive)
-app.command()(simulate)
+for command in (inspect, report, derive, simulate):
+    app.command()(command)
 app.add_typer(rubrics, name="rubrics")
 app.add_typer(suite)
 app.add_typer(cache)

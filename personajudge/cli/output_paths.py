@@ -52,8 +52,9 @@ def _check_against(path: Path, name: str, argument: object) -> None:
     if name in _WRITTEN:
         _refuse_in_the_way(path, name, argument)
     # A text may be a path too, as --rubric's, or begin with one, as --system's.
-    for one in {argument, argument.rpartition(":")[0]} if isinstance(argument, str) else [argument]:
-        if not os.path.isdir(one):  # noqa: PTH112 (this never raises)
+    texts = [argument.rpartition(":")[0]] if isinstance(argument, str) else []
+    for one in (argument, *texts):
+        if name == "history" or os.path.isfile(one):  # noqa: PTH113 (this never raises)
             refuse_overwriting(path, one)
     if name in _PERSONA_FOLDERS:
         refuse_among_personas(path, argument)

@@ -9,7 +9,8 @@ from time import monotonic
 from personajudge.core import progress
 
 _SECONDS_BETWEEN_LINES = 30
-_WIDEST_DESCRIPTION = 28
+# A short bar, the time left, and the gaps between the columns.
+_FIXED_WIDTH = 22
 
 
 @dataclass
@@ -81,22 +82,28 @@ class ProgressDisplay:
     def _bar(self, description: str, total: int) -> Iterator[progress.Advance]:
         from rich import progress as bars
         from rich.console import Console
-        from rich.table import Column
+        from rich.text import Text
 
         from personajudge.report.terminal import printable
 
-        # When room is short, the name and the bar give way, and the figures stay whole.
-        name = Column(max_width=_WIDEST_DESCRIPTION, no_wrap=True, overflow="ellipsis")
+        console = Console(stderr=True)
+
+        def name() -> str:
+            """When room is short the name gives way, and the figures stay whole."""
+            room = console.width - _FIXED_WIDTH - len(f"{total}/{total}{self._spending}")
+            text = Text(printable(" ".join(description.split())))
+            text.truncate(max(room, 1), overflow="ellipsis")
+            return text.plain
+
         with bars.Progress(
-            bars.TextColumn("{task.description}", markup=False, table_column=name),
-            bars.BarColumn(bar_width=None, table_column=Column(ratio=1)),
-            bars.MofNCompleteColumn(table_column=Column(no_wrap=True)),
-            bars.TimeRemainingColumn(compact=True, table_column=Column(no_wrap=True)),
+            bars.TextColumn("{task.description}", markup=False),
+            bars.BarColumn(bar_width=None),
+            bars.MofNCompleteColumn(),
+            bars.TimeRemainingColumn(compact=True),
             bars.TextColumn("{task.fields[spent]}", markup=False),
-            console=Console(stderr=True),
+            console=console,
             transient=True,
             redirect_stdout=False,
         ) as bar:
-            one_line = printable(" ".join(description.split()))
-            task = bar.add_task(one_line, total=total, spent=self._spending)
-            yield lambda steps: bar.advance(task, steps)
+            task = bar.add_task(name(), total=total, spent=self._spending)
+            yield lambda steps: bar.update(task, advance=steps, description=name())

@@ -33,7 +33,7 @@ def print_score(result: ScoreResult) -> None:
     if result.agreement_pairs:
         _print_agreement(result)
     for one in result.stability:
-        _print_stability(one)
+        _print_stability(one, is_alone=len({run.system for run in result.runs}) == 1)
     print_footer(result.usage, result.signature)
 
 
@@ -120,8 +120,8 @@ def _print_agreement(result: ScoreResult) -> None:
         say(f"Agreement is undefined: {result.agreement_reason}.{bounds}\n")
 
 
-def _print_stability(stability: Stability) -> None:
-    of_system = f" of {stability.system}" if stability.system else ""
+def _print_stability(stability: Stability, *, is_alone: bool) -> None:
+    of_system = f" of {stability.system}" if stability.system and not is_alone else ""
     print_table(
         f"Gold claims by how many runs{of_system} recovered them",
         ["runs", *(str(times) for times in range(stability.runs + 1))],

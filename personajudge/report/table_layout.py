@@ -1,5 +1,6 @@
 """Fitting a table to a width. Words fold and figures never do: what is too wide is set in parts."""
 
+import math
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -35,15 +36,24 @@ def layout(
         _measured(name, [row[at] for row in rows], is_text=at < text_columns)
         for at, name in enumerate(header)
     ]
-    names, figures = list(range(len(columns)))[:text_columns], range(text_columns, len(columns))
-    parts = [names.copy()]
-    for at in figures:
-        fits = _needed([columns[one].least for one in (*parts[-1], at)]) <= width
-        if not fits and parts[-1] != names:
-            parts.append(names.copy())
-        parts[-1].append(at)
+    parts = _parts(columns, text_columns, width, most=len(columns))
+    # Even parts, unless that makes more of them: one column alone in the last looks lost.
+    share = math.ceil((len(columns) - text_columns) / len(parts))
+    parts = min(_parts(columns, text_columns, width, most=share), parts, key=len)
     widths = [_shared({at: columns[at] for at in part}, text_columns, width) for part in parts]
     return widths if all(_needed(list(one.values())) <= width for one in widths) else []
+
+
+def _parts(columns: Sequence[_Column], text_columns: int, width: int, most: int) -> list[list[int]]:
+    """Each part holds the text columns, and one to `most` of the others."""
+    names = list(range(len(columns)))[:text_columns]
+    parts: list[list[int]] = [[]]
+    for at in range(text_columns, len(columns)):
+        fits = _needed([columns[one].least for one in (*names, *parts[-1], at)]) <= width
+        if parts[-1] and (not fits or len(parts[-1]) == most):
+            parts.append([])
+        parts[-1].append(at)
+    return [names + part for part in parts]
 
 
 def _measured(name: str, cells: Sequence[str], *, is_text: bool) -> _Column:

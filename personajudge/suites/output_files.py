@@ -1,5 +1,6 @@
 """The files that suites write. Open them before the work; they appear if the block succeeds."""
 
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import TextIO
 
 from pydantic import BaseModel
 
+from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg, json_line, refuse_overwriting, whole_file
 
 
@@ -31,6 +33,13 @@ def output_folder(
         yield {
             name: stack.enter_context(output_file(path, *inputs)) for name, path in paths.items()
         }
+
+
+def refuse_input_folder(out: PathArg | None, data: PathArg | None) -> None:
+    if out is not None and data is not None and os.path.realpath(out) == os.path.realpath(data):
+        raise InputError(
+            "this is also an input", file=out, fix="write the results to another folder"
+        )
 
 
 def write_rows(stream: TextIO | None, rows: Iterable[object]) -> None:

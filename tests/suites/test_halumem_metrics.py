@@ -1,7 +1,9 @@
 import json
 
 import pytest
+from typer.testing import CliRunner
 
+from personajudge.cli import app
 from personajudge.core.errors import InputError
 from personajudge.suites import halumem
 
@@ -198,3 +200,10 @@ def test_the_command_prints_the_official_layout(cli, write):
     path = write("scored.json", scored([point("a", 2)]))
     printed = json.loads(cli("suite", "halumem", "metrics", path, "--json").stdout)
     assert printed["overall_score"]["memory_integrity"]["recall(all)"] == 1
+
+
+def test_failed_records_in_the_file_are_a_warning_since_the_command_judged_nothing(write):
+    path = write("scored.json", scored([point("a", 2), point("b", None)]))
+    ended = CliRunner().invoke(app, ["suite", "halumem", "metrics", str(path)])
+    assert ended.exit_code == 0
+    assert "1 of the file's 2 record(s) have no verdict" in ended.stderr

@@ -20,6 +20,7 @@ from personajudge.suites.habit.layouts import Output, Session
 from personajudge.suites.habit.outputs import OutputSource, files_of, read_contexts
 from personajudge.suites.habit.results import HabitResult
 from personajudge.suites.habit.scoring import SCORE_FILES, measure, method_named, write_scores
+from personajudge.suites.output_files import refuse_input_folder
 from personajudge.suites.systems import Memory, Probe, Response, RunOptions, SystemSource, Task
 
 log = logging.getLogger("personajudge")
@@ -43,6 +44,7 @@ def run(
         **options: `k` (20 by default), `answerer`, and the rest.
     """
     dataset, folder = read_dataset(data), Path(out)
+    refuse_input_folder(out, data)
     for name in (_PREDICTIONS, _CONTEXTS, *SCORE_FILES):
         refuse_overwriting(folder / name, *dataset.files, options.get("system_config"))
     cases = dataset.cases

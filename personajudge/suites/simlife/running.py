@@ -14,7 +14,13 @@ from personajudge.core.models.settings import EMBEDDED
 from personajudge.core.records import Message
 from personajudge.core.signature import Signature, short_hash, sign
 from personajudge.simulate import simulate
-from personajudge.suites.output_files import output_folder, write_result, write_rows
+from personajudge.simulate.folder import TABLES
+from personajudge.suites.output_files import (
+    output_folder,
+    refuse_input_folder,
+    write_result,
+    write_rows,
+)
 from personajudge.suites.simlife.checks import DAYS, LATER, TEMPTATIONS, Check, read_checks
 from personajudge.suites.simlife.marking import Attempt, Marker
 from personajudge.suites.simlife.measures import fell_for, health, measure, missed
@@ -53,7 +59,8 @@ def run(
     run_settings(options)
     has_llm_judge = options.get("model", EMBEDDED) != EMBEDDED
     history, checks = _lives(data, people, seed, with_chat=has_llm_judge)
-    inputs = data, options.get("system_config")
+    refuse_input_folder(out, data)
+    inputs = [options.get("system_config"), *(Path(data, one) for one in TABLES.values() if data)]
     if out is not None:
         refuse_overwriting(Path(out, _ANSWERS), *inputs)
     with output_folder(out, ("result.json", "outcomes.jsonl"), *inputs) as streams:
