@@ -11,6 +11,7 @@ from importlib.resources import files
 import pytest
 from typer.testing import CliRunner
 
+from personajudge import demo
 from personajudge.cli import app
 
 
@@ -46,6 +47,26 @@ def test_its_figures_are_those_of_the_commands_that_it_prints(folder, printed, t
             assert json.loads(by_hand.stdout) == json.loads(kept)
     verdicts = [one / "verdicts.jsonl" for one in (folder / "out", tmp_path / "examples")]
     assert verdicts[0].read_bytes() == verdicts[1].read_bytes()
+
+
+def test_it_ends_by_saying_where_its_report_is(folder, printed):
+    report = folder / "out" / "report.html"
+    assert printed.splitlines()[-1] == report.as_uri()
+    page = report.read_text(encoding="utf-8")
+    score = json.loads((folder / "out" / "score.json").read_text(encoding="utf-8"))
+    assert f"<b>{score['runs'][0]['f1']:.3f}</b>" in page
+    assert "You live in Glasgow now." in page
+    assert "model-labelled" in page
+    assert str(files("personajudge.examples")) not in page
+
+
+def test_without_out_it_leaves_the_working_folder_alone(folder, printed, tmp_path):
+    with chdir(tmp_path):
+        result = demo(cache_dir=folder / "cache")
+    assert list(tmp_path.iterdir()) == []
+    kept = folder / "cache" / "personajudge-demo.html"
+    assert result.report == str(kept)
+    assert kept.read_bytes() == (folder / "out" / "report.html").read_bytes()
 
 
 def test_it_says_that_its_labels_are_model_labelled_before_it_shows_a_kappa(printed):

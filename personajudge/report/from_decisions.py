@@ -11,7 +11,7 @@ from personajudge.core.records import Verdict
 from personajudge.reconstruction.figures import run_score
 from personajudge.reconstruction.outcomes import GoldOutcome
 from personajudge.reconstruction.results import RunScore, ScoredClaim, ScoredGold, ScoreResult
-from personajudge.report.from_verdicts import NO_USAGE
+from personajudge.report.from_verdicts import NO_USAGE, UNSIGNED
 
 _PARTLY_KNOWN = (
     "A verdict file holds no layers, citations or agreement between runs, and its gold claims are "
@@ -47,7 +47,7 @@ def score_of(verdicts: Sequence[Verdict], file: str | None) -> ScoreResult:
         first_failure=next(iter(failures), None),
         warnings=(_PARTLY_KNOWN,),
         usage=NO_USAGE,
-        signature=verdicts[0].signature,
+        signature=UNSIGNED | verdicts[0].signature,
     )
 
 

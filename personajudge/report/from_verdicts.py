@@ -16,7 +16,7 @@ from personajudge.rubrics.schema import Level
 
 NO_USAGE = Usage(cost=None, cost_reason="a verdict file does not hold it")
 
-_UNSIGNED: Signature = {"id": "unknown", "model": "unknown", "version": "unknown"}
+UNSIGNED: Signature = {"id": "unknown", "model": "unknown", "version": "unknown"}
 
 
 def built_in_rubric(signature: Signature) -> Rubric | None:
@@ -52,7 +52,7 @@ def _result(
     by_criterion: Mapping[str, Mapping[str, Verdict]], items: Mapping[str, Item]
 ) -> GradeResult:
     leading = list(next(iter(by_criterion.values())).values())
-    signature = _UNSIGNED | leading[0].signature
+    signature = UNSIGNED | leading[0].signature
     known = built_in_rubric(signature)
     if known and {one.id for one in known.criteria} != by_criterion.keys():
         known = None

@@ -14,7 +14,8 @@ from personajudge.report.terminal import Grid, Line, recorded
 class Kind(NamedTuple):
     """`home` is the module of the result's type; `printer` is `module.function` in this package.
 
-    `parts` are the fields of a result that only holds other results.
+    `parts` are the fields of a result that only holds other results. `rows` is the field, left
+    out of the JSON, in which the printer looks up failures.
     """
 
     title: str
@@ -22,11 +23,12 @@ class Kind(NamedTuple):
     printer: str
     options: dict[str, Any] = {}
     parts: tuple[str, ...] = ()
+    rows: str | None = None
 
 
 _KINDS = {
     "ScoreResult": Kind("Score", "reconstruction.results", "score.print_score"),
-    "GradeResult": Kind("Grade", "judge.results", "grade.print_grade"),
+    "GradeResult": Kind("Grade", "judge.results", "grade.print_grade", rows="verdicts"),
     "AuditResult": Kind("Audit", "judge.audit", "audit.print_audit", {"details": True}),
     "DemoResult": Kind("Demo", "showcase", "demo.print_demo", parts=("score", "grade", "audit")),
     "CompareResult": Kind("Compare", "judge.comparing", "compare.print_compare"),
@@ -39,11 +41,13 @@ _KINDS = {
     ),
     "SimulateResult": Kind("Simulate", "simulate.results", "simulate.print_simulation"),
     "DeriveResult": Kind("Derive", "suites.derive", "derive.print_derived", {"history": "HISTORY"}),
-    "QAResult": Kind("Questions", "suites.qa.results", "qa.print_qa"),
+    "QAResult": Kind("Questions", "suites.qa.results", "qa.print_qa", rows="verdicts"),
     "HabitResult": Kind("Habits", "suites.habit", "habit.print_habit"),
     "HaluMemResult": Kind("HaluMem", "suites.halumem", "halumem.print_halumem"),
     "HaluMemRun": Kind("HaluMem run", "suites.halumem", "halumem.print_halumem_run"),
-    "SimLifeResult": Kind("SimLife", "suites.simlife.results", "simlife.print_simlife"),
+    "SimLifeResult": Kind(
+        "SimLife", "suites.simlife.results", "simlife.print_simlife", rows="outcomes"
+    ),
     "SuiteResult": Kind(
         "RealCompanion", "suites.realcompanion.results", "realcompanion.print_scores"
     ),
@@ -55,6 +59,7 @@ _KINDS = {
         "suites.realcompanion.results",
         "realcompanion_conditions.print_conditions",
     ),
+    "InspectResult": Kind("Inspect", "inspection", "inspect.print_inspection"),
     "CacheContents": Kind("Cache", "cache_admin", "cache.print_contents"),
     "CacheImport": Kind("Cache import", "cache_admin", "cache.print_import"),
     "CachePruning": Kind("Cache pruning", "cache_admin", "cache.print_pruning"),
@@ -82,4 +87,10 @@ def blocks_of(result: BaseModel) -> list[Line | Grid]:
     kind = kind_of(result)
     module, function = kind.printer.split(".")
     printer = getattr(import_module(f"{__package__}.{module}"), function)
-    return recorded(partial(printer, result, **kind.options))
+    counts = []
+    # These printers quote a failed row of each kind, but a saved result comes without its rows.
+    if kind.rows and not getattr(result, kind.rows):
+        failures: dict[str, int] = getattr(result, "failures", {})
+        counts = [Line(f"{n} failed as {failure}.", "yellow") for failure, n in failures.items()]
+        result = result.model_copy(update={"failures": {}})
+    return [*recorded(partial(printer, result, **kind.options)), *counts]

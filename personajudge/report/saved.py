@@ -53,14 +53,27 @@ def _result(document: dict[str, JsonValue], file: str) -> BaseModel:
         required = {name for name, field in kind.model_fields.items() if field.is_required()}
         if document and required <= document.keys() <= kind.model_fields.keys():
             try:
-                return kind.model_validate(document)
+                return _signed(kind.model_validate(document), file)
             except ValidationError as error:
                 damage = damage or error.errors()[0]
     if damage is None:
         raise InputError("this is not a result of personajudge", file=file, fix=_WHAT_TO_GIVE)
-    raise InputError(
-        f"this result is damaged ({damage['msg']})",
+    raise _damaged(damage["msg"], file, ".".join(map(str, damage["loc"])))
+
+
+def _signed(result: BaseModel, file: str) -> BaseModel:
+    """A result that has a cost is printed with these parts of its signature."""
+    signature = getattr(result, "signature", None)
+    has_footer = hasattr(result, "usage") and isinstance(signature, dict)
+    if has_footer and not {"id", "model", "version"} <= set(signature or ()):
+        raise _damaged("a part is missing", file, "signature")
+    return result
+
+
+def _damaged(problem: str, file: str, field: str) -> InputError:
+    return InputError(
+        f"this result is damaged ({problem})",
         file=file,
-        field=".".join(map(str, damage["loc"])),
+        field=field,
         fix="save the command's --json output again",
     )

@@ -63,8 +63,11 @@ def audit_body(
     whom = "a model's labels" if result.labelled_by == "model" else "people's labels"
     lead = Plot(
         _title(kappa).capitalize(),
-        f"The judge against {whom}: 0 is chance.",
-        [_figure(one, kappa, name) for name, one in result.criteria.items()],
+        f"Against {whom}; 0 is chance.",
+        [
+            _figure(one, kappa, name, f"n = {one.n:,}", one.failed)
+            for name, one in result.criteria.items()
+        ],
         list(dict.fromkeys(_cautions(result, kappa))),
     )
     facts = [counted(len(result.criteria), "criterion", "criteria"), f"against {whom}"]
@@ -85,9 +88,11 @@ def _cautions(result: AuditResult, kappa: str) -> Iterator[str]:
     return (sentence(one.note) for one in estimates if one.note and one.value is not None)
 
 
-def _figure(audit: CriterionAudit, key: str, label: str) -> Figure:
+def _figure(
+    audit: CriterionAudit, key: str, label: str, basis: str = "", failed: int = 0
+) -> Figure:
     one = audit.estimate(key)
-    return Figure(label, one.value, one.interval, f"n = {audit.n:,}", audit.failed, None, one.note)
+    return Figure(label, one.value, one.interval, basis, failed, reason=one.note)
 
 
 def _panels(result: AuditResult, name: str, kappa: str, raters: str) -> Iterator[Panel]:
@@ -99,7 +104,7 @@ def _panels(result: AuditResult, name: str, kappa: str, raters: str) -> Iterator
         one = ceiling.estimate("rater_kappa")
         label, basis = f"{_title(kappa)} of a rater", f"n = {ceiling.n:,}"
         figures.append(Figure(label, one.value, one.interval, basis, reason=one.note))
-    yield Plot("Agreement", _KAPPA, figures)
+    yield Plot(f"Agreement on {counted(audit.n, 'item')}", _KAPPA, figures)
     if audit.n and len(audit.scale) <= _WIDEST_MATRIX:
         yield Confusion("Confusion matrix", raters, audit.scale, _cells(name, audit))
     # The terminal's remarks on a criterion stand between its first table and a blank line.
@@ -158,7 +163,7 @@ def _add(
     votes = ", ".join(f"{label}: {n}" for label, n in one.votes.items())
     shown = {
         "criterion": criterion,
-        "badges": [Badge(f"{raters}: {one.human}", "none"), Badge(f"judge: {one.judge}", "bad")],
+        "badges": [Badge(f"{raters}: {one.human}", "none"), Badge(f"judge: {one.judge}", "other")],
         "reason": one.reason,
         "detail": f"votes: {votes}" if sum(one.votes.values()) > 1 else "",
         "excerpts": excerpts.quoted(one.quotes, person, item),

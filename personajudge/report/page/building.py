@@ -87,6 +87,7 @@ def _data(listing: Listing) -> object:
     return {
         "view": listing.view,
         "columns": listing.columns,
+        "worstFirst": listing.worst_first,
         "choices": list(listing.choices),
         "rows": listing.rows,
     }

@@ -4,15 +4,22 @@ const PAGE_SIZES = [10, 50, 250];
 // A tag with more values than this names rows rather than groups them; the search finds it.
 const MOST_TAG_VALUES = 200;
 
+const WORST_FIRST = ["failed", "bad", "other", "part", "extra", "none", "good"];
+
 const folded = (text) => text.normalize("NFKC").toLowerCase();
 
 class Listing {
   constructor(root) {
     Object.assign(this, JSON.parse(root.querySelector("script").textContent));
     this.root = root;
+    for (const row of this.rows) {
+      row.rank = Math.min(...badgesOf(row).map(([, tone]) => WORST_FIRST.indexOf(tone)));
+    }
     this.menus = this.makeMenus();
-    this.search = element("input", { type: "search", placeholder: "Words or an id" });
+    this.search = element("input", { type: "search", placeholder: "Any words" });
     this.size = element("select", {}, PAGE_SIZES.map((n) => new Option(n)));
+    this.order = element("select", {}, new Option("as given", ""), new Option("worst first", "worst"));
+    this.order.value = this.worstFirst ? "worst" : "";
     this.body = element("div", {});
     this.status = element("span", { role: "status" });
     this.previous = this.button("Previous", () => this.turnTo(this.page - 1));
@@ -23,6 +30,7 @@ class Listing {
       { class: "filters", role: "search" },
       [...this.menus].map(([name, menu]) => element("label", {}, isolated(name), menu)),
       element("label", { class: "search" }, "Search", this.search),
+      element("label", {}, "Order", this.order),
       this.clear,
     );
     const size = element("label", {}, "Rows ", this.size);
@@ -81,6 +89,7 @@ class Listing {
         chosen.every((choice) => row.facets.includes(choice)) &&
         terms.every((term) => this.texts[at].includes(term)),
     );
+    if (this.order.value) this.found.sort((one, other) => one.rank - other.rank);
     this.asked = [...chosen.map((at) => this.choices[at][1]), ...terms.map((term) => `“${term}”`)];
     this.clear.ariaDisabled = !this.asked.length;
     this.show(0);

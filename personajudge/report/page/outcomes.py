@@ -16,7 +16,7 @@ PREDICTED = {
     "partial": Meaning("part", "Vaguer than a gold claim, or a part of it."),
     "wrong": Meaning("bad", "Conflicts with a gold claim."),
     "stale": Meaning("bad", "Was true once, but is given as current."),
-    "misattributed": Meaning("bad", "Said by the assistant, or of someone else."),
+    "misattributed": Meaning("bad", "The assistant's words, or another's fact."),
     "invented": Meaning("bad", "Not in gold, and not found in the history."),
     "supported": Meaning("extra", "Not in gold, but the person did say it."),
     "extra": Meaning("extra", "Not in gold, and not traced in a history."),

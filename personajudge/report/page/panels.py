@@ -10,7 +10,7 @@ from personajudge.report.terminal import Grid, Line
 
 Span = tuple[float, float]
 # Each tone has a sign as well as a colour.
-Tone = Literal["good", "part", "bad", "extra", "none", "failed"]
+Tone = Literal["good", "part", "bad", "extra", "none", "failed", "other"]
 
 
 class Badge(NamedTuple):
@@ -29,6 +29,10 @@ class Figure:
     failed: int = 0
     bounds: Span | None = None
     reason: str | None = None
+
+    @property
+    def is_bounded(self) -> bool:
+        return self.bounds is not None and self.bounds[0] < self.bounds[1]
 
 
 @dataclass(frozen=True)
@@ -114,6 +118,7 @@ class Listing:
 
     view: Literal["claims", "runs", "replies"]
     columns: Sequence[str] = ()
+    worst_first: bool = False
     rows: list[dict[str, object]] = field(default_factory=list)
     choices: dict[tuple[str, str], int] = field(default_factory=dict)
 

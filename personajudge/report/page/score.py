@@ -81,7 +81,7 @@ def _against_gold(runs: Sequence[RunScore]) -> Iterator[Plot]:
     f1 = plot("F1", "f1", "Precision and recall in one figure.", people)
     yield replace(f1, notes=[sentence(one) for one in cautions if one])
     predicted = [f"{run.correct:,} of {run.predicted:,}" for run in runs]
-    yield plot("Precision", "precision", "The share of predictions that are correct.", predicted)
+    yield plot("Precision", "precision", "The share of predictions correct.", predicted)
     gold = [f"{run.correct:,} of {run.current_gold:,}" for run in runs]
     yield plot("Recall", "recall", "The share of gold claims recovered.", gold)
 
@@ -89,8 +89,9 @@ def _against_gold(runs: Sequence[RunScore]) -> Iterator[Plot]:
 def _agreement(result: ScoreResult) -> Iterator[Plot]:
     if not result.agreement_pairs:
         return
+    notes = []
     named = {
-        "all pairs": Agreement(
+        counted(len(result.agreement_pairs), "pair"): Agreement(
             value=result.agreement,
             interval=result.agreement_interval,
             bounds=result.agreement_bounds,
@@ -100,14 +101,15 @@ def _agreement(result: ScoreResult) -> Iterator[Plot]:
     if result.agreement_between:
         named |= {f"within {system}": one for system, one in result.agreement_within.items()}
         named["between systems"] = result.agreement_between
-    elif 1 < len(result.agreement_pairs) <= 3:
-        named |= {", ".join(pair.runs): pair for pair in result.agreement_pairs}
+    elif result.agreement is not None and result.agreement_pairs[1:]:
+        ranked = sorted(result.agreement_pairs, key=lambda pair: pair.value or 0)
+        named |= {", ".join(pair.runs): pair for pair in (ranked[-1], ranked[0])}
+        notes = ["The mean, the closest pair and the farthest."]
     figures = [
         Figure(name, one.value, one.interval, bounds=one.bounds, reason=one.reason)
         for name, one in named.items()
     ]
-    figures[0] = replace(figures[0], basis=f"n = {len(result.agreement_pairs):,}")
-    yield Plot("Agreement", "Mean F1 between runs. It needs no gold.", figures)
+    yield Plot("Agreement", "Mean F1 between runs, gold aside.", figures, notes)
 
 
 def _tallies(runs: Sequence[RunScore]) -> Iterator[Tally]:
@@ -137,7 +139,7 @@ def _tallies(runs: Sequence[RunScore]) -> Iterator[Tally]:
 
 
 def _claims(runs: Sequence[RunScore], excerpts: Excerpts) -> Listing:
-    listing = Listing("claims", ["Person", "Gold", "Outcome", "Prediction"])
+    listing = Listing("claims", ["Person", "Gold", "Outcome", "Prediction"], worst_first=True)
     for run in runs:
         told: set[str] = set()
         for gold, claim in sorted(_pairs(run), key=lambda pair: _either(*pair).person or ""):
@@ -187,8 +189,11 @@ def _sides(
         assert gold is not None
         right = None
         if gold.claim_value is not None:
-            right = {"value": worded(gold.claim_value), "note": "Counted in a row of its own."}
-        badge = Badge(f"gold {gold.outcome}", GOLD[gold.outcome].tone)
+            right = {
+                "value": worded(gold.claim_value),
+                "note": "This prediction is counted in a row of its own.",
+            }
+        badge = Badge(gold.outcome, GOLD[gold.outcome].tone)
         return {"gold": left, "badge": badge, "claim": right, "failure": gold.failure}
     if left is None and claim.gold_value is not None:
         left = {"value": worded(claim.gold_value), "note": "Superseded."}

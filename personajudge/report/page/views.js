@@ -103,6 +103,8 @@ const views = {
   replies: (rows) => element("div", {}, rows.map(replyCard)),
 };
 
+const badgesOf = (row) => row.verdicts?.flatMap(badgesOf) ?? row.badges ?? [row.badge];
+
 /** All the text that a row shows, for the search. */
 function textOf(value, key) {
   if (typeof value === "string") return value;
