@@ -177,7 +177,10 @@ def _read_grid(rows: list[Row], named: str | None) -> list[Found]:
     )
     if dump := _dump_in(content, named):
         return _of_dump(dump)
-    return [Found(one, "persona") for one in from_claim_rows(rows, whole=False)]
+    personas = from_claim_rows(rows, whole=False)
+    if rows and not any(persona.claims for persona in personas):
+        warn(content.origin.file, "every value is empty or unknown, so there are no claims")
+    return [Found(one, "persona") for one in personas]
 
 
 def _read(content: Content, named: str | None) -> list[Found]:

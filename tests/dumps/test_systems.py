@@ -48,6 +48,8 @@ def ends(source):
         ("memobase", [{"id": UUID, "topic": "a", "sub_topic": "b", "content": TEA}]),
         ("memobase", {"a": {"b": {"id": UUID, "content": TEA, "created_at": TIME}}}),
         ("memobase", [f"basic_info: drink - {TEA}"]),
+        ("memobase", [f"basic_info:\xa0drink – {TEA}"]),
+        ("memobase", {"data": {"profiles": [profile("a", "b", TEA)]}, "errno": "0", "errmsg": ""}),
         ("zep", [edge(TEA, fact_embedding=[0.1, 0.2], episodes=[UUID])]),
         ("zep", {"edges": [edge(TEA)], "nodes": None, "episodes": []}),
         ("zep", {"items": [edge(TEA)], "next_cursor": None, "total_size": 1}),
@@ -97,7 +99,7 @@ def test_mem0_keeps_each_users_own_memories(caplog):
 
 
 def test_a_mem0_memory_holds_through_its_expiration_date():
-    dump = [memory("a", expiration_date="2025-03-14"), memory("b", expiration_date=TIME)]
+    dump = [memory("a", expiration_date="14 March 2025"), memory("b", expiration_date=TIME)]
     assert ends(dump) == [datetime(2025, 3, 15), datetime(2025, 3, 14, 9, 30)]
 
 

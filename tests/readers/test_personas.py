@@ -218,3 +218,8 @@ def test_a_list_in_a_leaf_object_is_a_claim_for_each_member():
     assert persona.claims == tuple(
         Claim(value=one, field="languages", evidence=("m1",)) for one in ("Thai", "Urdu")
     )
+
+
+def test_a_table_without_values_is_not_empty_silently(write, caplog):
+    assert facts(write("a.csv", "field,value\njob,\n")) == []
+    assert "no claims" in caplog.text

@@ -57,9 +57,9 @@ def _expiry(entry: Entry) -> str | None:
     row = entry.row(valid_to="expiration_date")
     time = TimeReader([row], "valid_to").read(row, "valid_to")
     # mem0 still returns a memory on its expiration date.
-    if time and time.date() < date.max and row.name("valid_to") == time.date().isoformat():
+    if time and time.date() < date.max and ":" not in str(row.get("valid_to")):
         time += timedelta(days=1)
-    return time and time.isoformat()
+    return time.isoformat() if time else None
 
 
 def _user_called(node: str, people: Sequence[str | None]) -> str | None:

@@ -12,12 +12,12 @@ from personajudge.core.readers.dumps.envelopes import Values
 from personajudge.core.readers.dumps.facts import BULLET, clauses, listed_facts
 from personajudge.core.readers.dumps.system import Entry, Memory, System, first_of, keys_of
 from personajudge.core.readers.notices import listed, shown, warn
-from personajudge.core.readers.rows import Cells, Origin
+from personajudge.core.readers.rows import Cells, Origin, as_id
 
 # The time of a mention, which Memobase's prompts write into the content.
 _STAMP = re.compile(r"\[mention(?:ed)?\b[^\[\]]{0,200}\]|\[提及[^\[\]]{0,200}\]", re.I)
-_DESCRIBED = re.compile(r"([^\s:]+): ([^\s:]*) - (.*)")
-_IN_CONTEXT = re.compile(r"([^\s:]+)::([^:]*): (.*)")
+_DESCRIBED = re.compile(r"([^\s:]+):\s([^\s:]*)\s[-–—]\s(.*)")
+_IN_CONTEXT = re.compile(r"([^\s:]+)::([^:]*):\s(.*)")
 _PROFILE_HEADING = re.compile(r"#+ (?:User (?:Current Profile|Background)|用户当前状态|用户背景)")
 _ITEM_KEYS = {"id", "content", "createdat", "updatedat"}
 _OWN_TOPICS = ("basic_info", "contact_info", "life_event")
@@ -87,7 +87,8 @@ def _field(item: Entry) -> str | None:
 
 def refuse_failure(values: Values, origin: Origin) -> None:
     for number, value in values:
-        if keys_of(value) == {"data", "errno", "errmsg"} and first_of(value, "errno"):
+        code = as_id(first_of(value, "errno") or 0)
+        if keys_of(value) == {"data", "errno", "errmsg"} and code != "0":
             raise InputError(
                 f"this is an error from Memobase: {shown(first_of(value, 'errmsg'))}",
                 file=origin.file,

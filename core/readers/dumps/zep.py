@@ -92,7 +92,7 @@ def _claim(edge: Entry) -> Cells:
     )
     times = TimeReader([row], *row.columns)
     found = {field: times.read(row, field) for field in row.columns}
-    return {"value": edge.text("fact"), **{f: t and t.isoformat() for f, t in found.items()}}
+    return {"value": edge.text("fact"), **{f: t.isoformat() for f, t in found.items() if t}}
 
 
 SYSTEM = System(
