@@ -60,7 +60,7 @@ def read_claims(rows: Sequence[Row], *, whole: bool) -> Iterator[tuple[Row, list
 def _values(row: Row, *, whole: bool) -> list[ClaimValue]:
     value = row.get("value")
     if isinstance(value, list | dict):
-        return [text] if (text := _as_text(value)) else []
+        return [text] if (text := as_one_text(value)) else []
     if not isinstance(value, str):
         return [] if value is None else [value]
     if means_no_claim(value):
@@ -75,11 +75,11 @@ def _is_unanswered(text: str) -> bool:
     return means_no_claim(text.split(": ", 1)[-1])
 
 
-def _as_text(value: JsonValue) -> str:
+def as_one_text(value: JsonValue) -> str:
     if isinstance(value, list):
-        return ", ".join(filter(None, map(_as_text, value)))
+        return ", ".join(filter(None, map(as_one_text, value)))
     if isinstance(value, dict):
-        return "; ".join(f"{key}: {text}" for key in value if (text := _as_text(value[key])))
+        return "; ".join(f"{key}: {text}" for key in value if (text := as_one_text(value[key])))
     return "" if means_no_claim(value) else scalar_text(value)
 
 
