@@ -72,9 +72,14 @@ def _when_cancelled(stop: Callable[[], object]) -> None:
         wanted.add_done_callback(lambda _wanted: stop())
 
 
+def is_in_worker() -> bool:
+    """Whether a caller's loop, and perhaps other calls, run beside this one."""
+    return _wanted.get() is not None
+
+
 def prints_to_stderr() -> AbstractContextManager[object]:
     """Not in a worker thread: stdout is the whole process's, and the caller is still using it."""
-    return redirect_stdout(sys.stderr) if _wanted.get() is None else nullcontext()
+    return nullcontext() if is_in_worker() else redirect_stdout(sys.stderr)
 
 
 def _run_here(work: Coroutine[Any, Any, T]) -> T:

@@ -87,13 +87,14 @@ def mean_score(result: GradeResult, criterion: str | None) -> Measured:
 def run_figure(run: RunScore, figure: str) -> Measured:
     claims = [one for one in run.claims if one.outcome != "correct" and figure != "recall"]
     gold = [one for one in run.gold if one.outcome != "recovered" and figure != "precision"]
+    rows: list[ScoredClaim | ScoredGold] = [*claims, *gold]
     note = run.reasons.get(figure) or run.interval_note
     counts = {"precision": run.predicted, "recall": run.current_gold}
     return Measured(
         f"The {figure} of '{run.name}'",
         Estimate(getattr(run, figure), run.intervals.get(figure), note),
         counts.get(figure, run.predicted + run.current_gold),
-        _of_claims([one for one in (*claims, *gold) if not _has_failed(one)]),
+        _of_claims([one for one in rows if not _has_failed(one)]),
         _of_claims([one for one in _rows(run) if _has_failed(one)]),
     )
 

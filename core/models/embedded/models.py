@@ -19,7 +19,7 @@ from personajudge.core.models.embedded.weights import EMBEDDING, ENTAILMENT
 from personajudge.core.models.questions import Usage
 from personajudge.core.models.settings import EMBEDDED, EngineSettings
 from personajudge.core.progress import progress
-from personajudge.core.running import stop_if_cancelled
+from personajudge.core.running import is_in_worker, stop_if_cancelled
 from personajudge.core.signature import Signature
 
 if TYPE_CHECKING:
@@ -124,6 +124,8 @@ class EmbeddedModels:
 
 def _shared(load: Callable[[Path | None], _Network], directory: Path | None) -> _Network:
     """Calls that run at once use one copy of a network, and the last to end frees it."""
+    if not is_in_worker():
+        return load(directory)
     with _loading:
         stop_if_cancelled()
         network: _Network | None = _in_use.get((load, directory))
