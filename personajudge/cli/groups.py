@@ -38,7 +38,7 @@ class _SectionedCommand(TyperCommand):
     """Typer has sections only in its rich help, which is slow to import."""
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
-        sections = defaultdict(list, Arguments=[], Options=[])
+        sections: dict[str, list[Any]] = defaultdict(list, Arguments=[], Options=[])
         for one in self.get_params(ctx):
             usual = "Arguments" if one.param_type_name == "argument" else "Options"
             if record := one.get_help_record(ctx):
