@@ -88,5 +88,10 @@ def _shown(
     if len(by_id) < len(timed) or not any(one.parent_message_uuid in by_id for one, _ in timed):
         return timed
     oldest_first = sorted(by_id, key=lambda key: by_id[key][1] or datetime.min)
-    parents = {key: by_id[key][0].parent_message_uuid for key in oldest_first}
+    parents: dict[str, str | None] = {}
+    for key in oldest_first:
+        message = by_id[key][0]
+        # Messages from before there were branches simply follow each other.
+        is_linked = "parent_message_uuid" in message.model_fields_set
+        parents[key] = message.parent_message_uuid if is_linked else next(reversed(parents), None)
     return [by_id[key] for key in active_branch(parents, leaf)]

@@ -66,7 +66,7 @@ def read_realtalk(parts: Sequence[Part], skips: Skips) -> list[Chat]:
             for session in sessions_in(row.cells)
             for turn in shaped(list[_RealTurn], row.cells[session], row, "REALTALK", session)
         ]
-        pair = sorted({re.sub(r"\W", "", turn.speaker) for _, turn in turns})
+        pair = sorted({re.sub(r"\W", "", fold(turn.speaker)) for _, turn in turns})
         prefix = "" if len(rows) == 1 else f"{'-'.join(pair)}:"
         messages = []
         for session, turn in turns:

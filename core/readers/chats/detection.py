@@ -9,6 +9,7 @@ from pydantic import JsonValue
 
 from personajudge.core.readers.chats.parts import Part, within
 from personajudge.core.readers.chats.streaming import Steps, opening_values
+from personajudge.core.readers.chats.table import HISTORY_COLUMNS
 from personajudge.core.readers.chats.telegram import telegram_records
 from personajudge.core.readers.chats.whatsapp import opens_like_whatsapp
 from personajudge.core.readers.strict_json import JSON_LINES_SUFFIXES
@@ -68,13 +69,17 @@ def _format_of(record: JsonValue) -> str | None:
     if not isinstance(record, dict):
         return None
     # A row of a table may carry anything as a tag.
-    if "role" in record or "reply" in record:
+    if "reply" in record or HISTORY_COLUMNS.are_satisfied_by(record):
         return None
     return next((name for name, fits in _SIGNS.items() if fits(record)), None)
 
 
 def _objects(value: JsonValue) -> list[Fields]:
     return [one for one in value if isinstance(one, dict)] if isinstance(value, list) else []
+
+
+def _keys(value: JsonValue) -> list[str]:
+    return list(value) if isinstance(value, dict) else []
 
 
 def _has_turns(value: JsonValue, *keys: str) -> bool:
@@ -99,8 +104,10 @@ def _is_telegram(record: Fields) -> bool:
     if isinstance(chats, dict) and isinstance(chats.get("list"), list):
         return True
     # Thousands of contacts may stand before an account's chats.
-    if "about" in record and isinstance(contacts := record.get("contacts"), dict):
-        return "list" in contacts
+    if "about" in record and "list" in _keys(record.get("contacts")):
+        return True
+    if "about" in record and "user_id" in _keys(record.get("personal_information")):
+        return True
     return not _has_turns(messages, "role") and any(
         _has_turns(messages, "type", "date", key) for key in ("from", "from_id", "actor")
     )

@@ -20,9 +20,9 @@ def read_time(text: str) -> datetime:
         time = (
             datetime.fromisoformat(text) if text[:1].isdigit() else datetime.strptime(text, _TIME)
         )
-    except ValueError:
+        return time.astimezone(UTC).replace(tzinfo=None) if time.tzinfo else time
+    except (ValueError, OverflowError):
         raise ValueError(f"{shown(text)} is not a time like 'Sep 04, 2025, 18:42:18'") from None
-    return time.astimezone(UTC).replace(tzinfo=None) if time.tzinfo else time
 
 
 def _a_time(text: str) -> str:

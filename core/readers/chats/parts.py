@@ -1,6 +1,5 @@
 """The files of an export, loose or zipped, and the JSON records in them."""
 
-import codecs
 import io
 import json
 import os
@@ -48,7 +47,11 @@ class Part:
     def head(self) -> str:
         """Enough to tell the format, whatever the encoding."""
         data = self._read(_HEAD_BYTES)
-        return _FENCE.sub("", data.decode(self._encoding(data), "replace").lstrip("\ufeff"))
+        try:
+            text = data.decode(self._encoding(data), "replace")
+        except UnicodeError:  # Some codecs cannot replace.
+            text = data.decode("latin-1")
+        return _FENCE.sub("", text.lstrip("\ufeff"))
 
     def text(self) -> str:
         return decode(self._read(-1), self.source)
@@ -81,8 +84,11 @@ class Part:
         detected = json.detect_encoding(data[:4])
         if detected != "utf-8" or self.source.encoding is None:
             return detected
-        decode(b"a a ", self.source)  # Refuses a name that is no text encoding.
-        return codecs.lookup(self.source.encoding).name
+        try:
+            "".encode(self.source.encoding)
+        except (LookupError, ValueError):
+            decode(data, self.source)  # It explains what is wrong with the name.
+        return self.source.encoding
 
 
 def records(parts: Iterable[Part]) -> Iterator[tuple[Row, JsonValue]]:

@@ -27,7 +27,7 @@ _IN_WORDS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
 class Stamp(NamedTuple):
     line: int
-    date: str
+    written: str
     numbers: tuple[int, int, int]
     clock: tuple[int, int, int]
     half: str
@@ -65,14 +65,16 @@ def times_of(stamps: Sequence[Stamp], source: Source) -> list[datetime]:
     for stamp in stamps:
         day = stamp.day(order)
         if day is None:
-            problem = f"{shown(stamp.date)} is not a date with the {_IN_WORDS[order]}"
+            problem = f"{shown(stamp.written)} is not a date with the {_IN_WORDS[order]}"
             raise InputError(problem, file=source, row=stamp.line, fix=f"correct it, or {_FIX}")
         times.append(datetime(day.year, day.month, day.day, *stamp.clock))
     return times
 
 
 def _inferred_order(stamps: Sequence[Stamp], file: str) -> DateOrder:
-    changes = [one for at, one in enumerate(stamps) if not at or one.date != stamps[at - 1].date]
+    changes = [
+        one for at, one in enumerate(stamps) if not at or one.written != stamps[at - 1].written
+    ]
     # With two digits each, the year is the end that changes less.
     firsts, lasts = ({one.numbers[end] for one in changes} for end in (0, 2))
     is_year_first = min(firsts) > 31 or len(firsts) < len(lasts)
@@ -105,9 +107,11 @@ def _told_by_style(
     stamps: Sequence[Stamp], orders: Sequence[DateOrder], file: str
 ) -> tuple[DateOrder, str]:
     first = stamps[0]
-    is_padded = any(re.search(r"(?<!\d)0\d[./-]", one.date) for one in stamps)
+    is_padded = any(re.search(r"(?<!\d)0\d[./-]", one.written) for one in stamps)
+    if "ymd" in orders and len({one.numbers[2] for one in stamps}) > 2:
+        return "ymd", "the first number changes least"
     if "ymd" not in orders:
-        if "." in first.date:
+        if "." in first.written:
             return "dmy", "they are written with dots"
         if first.half in ("AM", "PM") and not is_padded:
             return "mdy", "they are written as in the US, with AM and PM"
@@ -116,8 +120,8 @@ def _told_by_style(
     unclear = next(one for one in stamps if len({one.day(order) for order in orders}) > 1)
     readings = " or ".join(dict.fromkeys(str(unclear.day(order)) for order in orders))
     raise InputError(
-        f"the date {shown(unclear.date)} is ambiguous: it may be {readings}, "
-        "and no other date tells if the day or the month comes first",
+        f"the date {shown(unclear.written)} is ambiguous: it may be {readings}, "
+        "and no other date tells which number is the day",
         file=file,
         row=unclear.line,
         fix=_FIX,

@@ -14,9 +14,10 @@ _LINES_TRIED = 5
 _EVENT = "system events"
 # iOS puts this mark before whatever it wrote itself, in any language.
 _GENERATED = "\u200e"
+_ENCRYPTED = "Messages and calls are end-to-end encrypted."
 _DIRECTION_MARKS = re.compile("[\u200e\u200f\u202a-\u202e\u2066-\u2069]")
 # An event may quote a group's name, colon and all.
-_OPEN_QUOTE = re.compile(r'(?:\A|\s)["“„«][^"”“»]*\Z')
+_NO_NAME = re.compile(r'(?:\A|\s)["“„«][^"”“»]*\Z| changed (?:the|this|their) |.{80}')
 _TRAILING_NOTE = re.compile(
     r"\u200e(?:<[^<>\n]{1,200}>|\w+ (?:omitted|weggelassen|omitid[oa]|omis|omise|ocultad[oa]))\Z"
     r"|<(?:This message was edited|Diese Nachricht wurde bearbeitet|Se editó este mensaje"
@@ -72,7 +73,7 @@ def _messages(part: Part, ids: Ids, skips: Skips) -> Iterator[Message]:
         if not colon and name.endswith(":"):
             name, colon = name[:-1], ":"
         speaker = plain(_DIRECTION_MARKS.sub("", name)).removeprefix("~").strip()
-        if not (colon and speaker) or _OPEN_QUOTE.search(speaker):
+        if not (colon and speaker) or _NO_NAME.search(speaker[:80]):
             skips[_EVENT] += 1
             continue
         text, reason = _words("\n".join([said, *lines[1:]]).strip(), stamp)
@@ -108,7 +109,7 @@ def _entries(text: str, skips: Skips) -> list[tuple[Stamp, list[str]]]:
 
 def _words(text: str, stamp: Stamp) -> tuple[str, str | None]:
     """What the person typed, and why the message is left out if it is."""
-    is_generated = stamp.is_bracketed and text.startswith(_GENERATED)
+    is_generated = stamp.is_bracketed and text.startswith((_GENERATED, _ENCRYPTED))
     words = _TRAILING_NOTE.sub("", text).rstrip().strip("\u200e\u200f")
     if _DELETED_OR_CALL.fullmatch(words):
         return "", "deleted messages and missed calls"
