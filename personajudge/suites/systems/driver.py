@@ -2,11 +2,10 @@
 
 import asyncio
 import inspect
-import sys
 import threading
 from collections import Counter
 from collections.abc import AsyncIterable, Awaitable, Iterable, Iterator, Mapping
-from contextlib import redirect_stdout, suppress
+from contextlib import suppress
 from time import perf_counter
 
 from pydantic import ValidationError
@@ -15,6 +14,7 @@ from personajudge.core.errors import InputError, PersonaJudgeError
 from personajudge.core.models.prompting import estimate_tokens
 from personajudge.core.readers.notices import shown
 from personajudge.core.readers.rows import as_id
+from personajudge.core.running import prints_to_stderr, stop_if_cancelled
 from personajudge.suites.systems.baselines import Baseline
 from personajudge.suites.systems.oracles import OracleEvidence, OracleState
 from personajudge.suites.systems.protocol import Memory, Query, Session
@@ -110,6 +110,7 @@ class Driver:
         self._counts[phase]["text_tokens"] += sum(map(estimate_tokens, texts))
 
     def _metered(self, phase: str, method: str, *arguments: object) -> object:
+        stop_if_cancelled()
         before = self._spent()
         started = perf_counter()
         try:
@@ -130,7 +131,7 @@ class Driver:
     def _call(self, method: str, *arguments: object) -> object:
         try:
             # Stdout is for results, and a system's prints would break the JSON there.
-            with redirect_stdout(sys.stderr):
+            with prints_to_stderr():
                 value = getattr(self._system, method)(*arguments)
                 if inspect.isawaitable(value) or inspect.isasyncgen(value):
                     value = self._wait_for(value)

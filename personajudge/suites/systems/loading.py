@@ -5,7 +5,6 @@ import inspect
 import re
 import sys
 from collections.abc import Callable, Mapping
-from contextlib import redirect_stdout
 from functools import reduce
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from personajudge.core.files import PathArg
 from personajudge.core.models.embedded import EmbeddedModels
 from personajudge.core.readers.documents import load_document
 from personajudge.core.readers.notices import shown
+from personajudge.core.running import prints_to_stderr
 from personajudge.suites.systems import baselines, oracles
 
 # A baseline's name, `module:object`, or the object itself.
@@ -68,7 +68,7 @@ def _imported(source: str) -> object:
         sys.path.insert(0, str(folder))
     importlib.invalidate_caches()
     try:
-        with redirect_stdout(sys.stderr):
+        with prints_to_stderr():
             module = importlib.import_module(module_name)
     except (Exception, SystemExit) as error:
         raise SetupError(
@@ -95,7 +95,7 @@ def _built(name: str, found: object, config: PathArg | Mapping[str, object] | No
         return found
     keywords = _keywords(config)
     try:
-        with redirect_stdout(sys.stderr):
+        with prints_to_stderr():
             return found(**keywords)
     except PersonaJudgeError:
         raise
