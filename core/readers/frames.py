@@ -18,8 +18,8 @@ def frame_records(frame: Any) -> Iterable[object]:
     kind = type(frame)
     if hasattr(kind, "itertuples"):
         return _pandas_records(frame)
-    if hasattr(kind, "to_dicts"):
-        return list(frame.to_dicts())
+    if hasattr(kind, "iter_rows"):
+        return _records(list(frame.columns), [frame[name] for name in frame.columns])
     raise InputError(
         f"cannot read from a {kind.__name__}",
         fix="pass a path, a list of dicts, or a pandas or polars DataFrame",
@@ -33,19 +33,20 @@ def _pandas_records(frame: Any) -> Iterable[object]:
         raise InputError(f"two columns are called {shown(repeated[0])}", fix="rename one of them")
     index = [frame.index.get_level_values(level) for level in levels]
     values = [frame.iloc[:, place] for place in range(len(frame.columns))]
-    cells = zip(*map(_cells, (*index, *values)), strict=True)
+    return _records(names, [*index, *values])
+
+
+def _records(names: list[str], columns: list[Any]) -> Iterable[object]:
+    cells = zip(*map(_cells, columns), strict=True)
     return (dict(zip(names, row, strict=True)) for row in cells)
 
 
 def _cells(column: Any) -> list[object]:
+    cells: list[object] = column.to_list()
+    if str(column.dtype).lower() != "float32":
+        return cells
     # Widened, the float32 0.1 would be 0.10000000149.
-    if str(column.dtype).lower() in ("float16", "float32"):
-        return [None if cell != cell else float(str(cell)) for cell in _narrow(column)]
-    return list(column.tolist())
-
-
-def _narrow(column: Any) -> Any:
-    return column.to_numpy(dtype=str(column.dtype).lower(), na_value=float("nan"))
+    return [float(f"{cell:.7g}") if isinstance(cell, float) else cell for cell in cells]
 
 
 def _column_name(name: object) -> str:

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any
+from typing import IO, Any, cast
 
 from pydantic import JsonValue
 
@@ -98,7 +98,10 @@ def _opened(source: Source, *, formula_results: bool) -> Iterator[tuple[list[Any
     try:
         with open_zip(source) as archive, warnings.catch_warnings(action="ignore"):
             reader: Any = ExcelReader(
-                archive.fp, read_only=True, data_only=formula_results, keep_links=False
+                cast("IO[bytes]", archive.fp),
+                read_only=True,
+                data_only=formula_results,
+                keep_links=False,
             )
             reader.archive = archive  # Its own would keep to no limits.
             reader.read()

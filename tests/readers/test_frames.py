@@ -61,8 +61,9 @@ def test_repeated_columns_are_an_error():
 def test_a_polars_frame_is_known_by_its_methods():
     class DataFrame:
         columns = ("id", "reply")
+        iter_rows = None
 
-        def to_dicts(self):
-            return [{"id": 1, "reply": "a"}]
+        def __getitem__(self, name):
+            return pd.Series({"id": [1], "reply": ["a"]}[name])
 
     assert [(item.id, item.reply) for item in read_items(DataFrame())] == [("1", "a")]
