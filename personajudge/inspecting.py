@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
 from personajudge.contents import Contents, of_history, of_items, of_labels, of_personas
@@ -38,6 +39,7 @@ _TABLES: dict[FileKind, _Table] = {
     "items": _Table(ITEM_COLUMNS, lambda source: of_items(read_items(source))),
     "labels": _Table(LABEL_COLUMNS, lambda source: of_labels(read_labels(source))),
 }
+_LARGEST_DUMP_WITH_ROLES = 2**23
 _IN_MEMORY = "records"
 
 
@@ -115,13 +117,16 @@ def _history(source: Any, transcript: Transcript) -> Contents:
 
 def _likely_kind(source: Any) -> FileKind:
     """By the columns that each kind needs. Nearly anything else can be read as personas."""
+    is_history = _fields(source, HISTORY_COLUMNS) >= {"role", "text"}
+    if is_history and _is_large(source):
+        return "history"
     refusal = None
     try:
         if any(one.is_dump for one in find_personas(source)):
             return "personas"
     except InputError as error:
         refusal = error
-    if _fields(source, HISTORY_COLUMNS) >= {"role", "text"}:
+    if is_history:
         return "history"
     for kind in ("verdicts", "items"):
         if _fields(source, _TABLES[kind].columns) >= set(_TABLES[kind].columns.required):
@@ -140,6 +145,11 @@ def _likely_kind(source: Any) -> FileKind:
             "text, items need reply, labels need id and label, and claims need value",
         )
     return "personas"
+
+
+def _is_large(source: Any) -> bool:
+    """Too large for a dump of memories, and slow to try as one."""
+    return isinstance(source, Source) and Path(source).stat().st_size > _LARGEST_DUMP_WITH_ROLES
 
 
 def _fields(source: Any, columns: Columns) -> set[str]:

@@ -110,6 +110,10 @@ def test_split_files_read_the_same_from_a_folder_and_a_zip(write, zipped):
     assert inspect(zipped(folder)).skipped == {"other files": 3}
 
 
+def test_a_role_may_have_any_letter_case_or_stray_spaces(write):
+    assert texts(write("a.json", [tree("a", a=node("hi", role=" User"))])) == ["hi"]
+
+
 def test_a_wrong_type_is_named_by_row_and_path(write):
     path = write("a.json", [tree("a", a=node("hi")), tree("a", a=node("hi", author=7))])
     with pytest.raises(InputError, match=r"row 2, field 'mapping\.a\.message\.author'"):
@@ -244,6 +248,11 @@ def test_the_name_does_not_decide_the_format(tmp_path, sample):
     renamed.write_bytes(sample.read_text(encoding="utf-8").encode("utf-16"))
     assert inspect(renamed).format == sample.stem
     assert read_history(renamed) == read_history(Source(sample, format=sample.stem))
+
+
+def test_columns_are_not_ignored_silently(caplog):
+    read_history(Source(EXPORTS / "claude.json", columns={"text": "name"}))
+    assert "--column is not used" in caplog.text
 
 
 def test_a_wrong_or_unknown_format_is_refused():

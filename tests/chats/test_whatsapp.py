@@ -36,6 +36,11 @@ def test_stamps_of_every_locale(read, stamp):
     assert (message.time, message.text) == (datetime(2025, 3, 14, 21, 30), "at 9: see you")
 
 
+def test_no_break_and_trailing_spaces_change_no_message(read):
+    lines = ["14/03/2025, 09:30 - Ana: one", "two"]
+    assert read(*(f"{line} ".replace(" ", "\u00a0") for line in lines)) == read(*lines)
+
+
 def test_twelve_is_the_start_of_its_half(read):
     messages = read("3/14/25, 12:05 AM - Ana: a", "3/14/25, 12:05 PM - Ana: b")
     assert [one.time.hour for one in messages] == [0, 12]

@@ -4,16 +4,22 @@ import hashlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
-from typing import Literal, NamedTuple, TypeVar
+from functools import lru_cache
+from typing import Annotated, Literal, NamedTuple, TypeVar
+
+from pydantic import AfterValidator
 
 from personajudge.core.readers.published import validated
-from personajudge.core.readers.rows import Row
+from personajudge.core.readers.rows import Row, as_id
 from personajudge.core.records import Message
-from personajudge.core.text import fold
+from personajudge.core.text import fold, plain
 
 Role = Literal["user", "assistant"]
 Skips = Counter[str]
 """How many things were left out, for each reason."""
+
+Id = Annotated[str, AfterValidator(as_id)]
+Keyword = Annotated[str, AfterValidator(lru_cache(maxsize=256)(fold))]
 
 _Shape = TypeVar("_Shape")
 _Key = TypeVar("_Key")
@@ -63,7 +69,8 @@ class Ids:
 
 def content_id(*content: object) -> str:
     """A letter first and a digit last, so that a spreadsheet keeps it and a cell can list it."""
-    digest = hashlib.sha256("\0".join(map(str, content)).encode(errors="replace")).digest()
+    text = "\0".join(plain(str(one)) for one in content)
+    digest = hashlib.sha256(text.encode(errors="replace")).digest()
     return f"m-{int.from_bytes(digest[:8]) % 10**12:012}"
 
 

@@ -11,6 +11,7 @@ from personajudge.core.readers.chats.chat import (
     ROLES,
     SYSTEM_OR_TOOL,
     Chat,
+    Keyword,
     Skips,
     content_id,
     in_time_order,
@@ -31,12 +32,12 @@ _TEXT_TYPES = ("text", "multimodal_text")
 
 
 class _Author(Published):
-    role: str
+    role: Keyword
     name: str | None = None
 
 
 class _Content(Published):
-    content_type: str = "text"
+    content_type: Keyword = "text"
     parts: list[Any] | None = None
 
 
@@ -45,7 +46,7 @@ class _Message(Published):
     author: _Author
     create_time: float | str | None = None
     content: _Content | None = None
-    recipient: str | None = None
+    recipient: Keyword | None = None
     metadata: dict[str, Any] | None = None
 
 

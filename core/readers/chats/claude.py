@@ -12,6 +12,7 @@ from personajudge.core.readers.chats.chat import (
     ROLES,
     SYSTEM_OR_TOOL,
     Chat,
+    Keyword,
     Skips,
     content_id,
     in_time_order,
@@ -26,14 +27,14 @@ from personajudge.core.records import Message
 
 
 class _Block(Published):
-    type: str = "text"
+    type: Keyword = "text"
     text: str | None = None
 
 
 class _Message(Published):
     uuid: str | None = None
     parent_message_uuid: str | None = None
-    sender: str
+    sender: Keyword
     text: str | None = None
     content: list[_Block] | None = None
     created_at: str | None = None

@@ -62,7 +62,8 @@ def read_export(source: Source) -> Export | None:
                 return None
             name, parts = found, [part]
         refuse_too_large(parts)
-        if source.columns and learned(source).shared_columns is None:
+        known = learned(source)
+        if known.own_columns or (source.columns and known.shared_columns is None):
             warn(str(source), f"--column is not used: this is read as {name}, not as a table")
         return _read(name, parts, skips, str(source))
 

@@ -1,6 +1,6 @@
 """A plain table as chats: a message a row, with a role or with its speaker's name."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from personajudge.core.errors import InputError
@@ -94,6 +94,10 @@ class _Cast:
             first_rows.setdefault(row.required_name("role"), row)
         roles = {ROLES[value.lower()] for value in first_rows if value.lower() in ROLES}
         strange = [value for value in first_rows if value.lower() not in ROLES]
+        if strange:
+            # Of 'Ana' and 'ANA', the commoner spelling is the name.
+            uses = Counter(row.name("role") for row in rows)
+            strange.sort(key=lambda value: -uses[value])
         spellings: dict[str, str] = {}
         self._names = {value: spellings.setdefault(fold(value), value) for value in strange}
         self._has_user = "user" in roles

@@ -9,7 +9,9 @@ from pydantic import Field, JsonValue
 from personajudge.core.readers.chats.chat import (
     NO_TEXT,
     Chat,
+    Id,
     Ids,
+    Keyword,
     Skips,
     content_id,
     distinct_names,
@@ -31,12 +33,12 @@ class _Entity(Published):
 
 
 class _Message(Published):
-    id: str | None = None
-    type: str = "message"
+    id: Id | None = None
+    type: Keyword = "message"
     date: str | None = None
     date_unixtime: float | None = None
     sender: str | None = Field(default=None, alias="from")
-    from_id: str | None = None
+    from_id: Id | None = None
     text: str | list[str | _Entity] | None = None
     forwarded_from: Any = None
 
@@ -47,7 +49,7 @@ class _Message(Published):
 
     @property
     def why_left_out(self) -> str | None:
-        if self.type != "message":
+        if self.type not in ("message", ""):
             return "service messages"
         # A hidden source is null, so the key alone marks a forward.
         if "forwarded_from" in self.model_fields_set and self.forwarded_from != self.sender:

@@ -13,7 +13,9 @@ from personajudge.core.readers.chats.chat import (
     ROLES,
     SYSTEM_OR_TOOL,
     Chat,
+    Id,
     Ids,
+    Keyword,
     Role,
     Skips,
     content_id,
@@ -24,7 +26,7 @@ from personajudge.core.readers.chats.parts import Part, records
 from personajudge.core.readers.columns import PERSON_NAMES, TIME_NAMES
 from personajudge.core.readers.notices import shown
 from personajudge.core.readers.published import Published
-from personajudge.core.readers.rows import Row, as_id, scalar_text
+from personajudge.core.readers.rows import Row, scalar_text
 from personajudge.core.records import Message
 
 _ROLES: dict[str, Role | None] = {
@@ -43,17 +45,17 @@ def _any_of(*names: str, **default: Any) -> Any:
 
 
 class _Turn(Published):
-    role: str = _any_of("role", "from")
+    role: Keyword = _any_of("role", "from")
     content: Any = _any_of("content", "value", "text", "parts", default=None)
-    id: str | None = _any_of("id", "message_id", default=None)
+    id: Id | None = _any_of("id", "message_id", default=None)
     name: str | None = _any_of("name", "speaker", default=None)
     time: float | str | None = _any_of("time", *TIME_NAMES, default=None)
 
 
 class _Conversation(Published):
     turns: list[_Turn] = _any_of("messages", "conversations", "conversation", "items")
-    id: str | None = _any_of("id", "conversation_id", "session", "session_id", default=None)
-    person: str | None = _any_of("person", *PERSON_NAMES, default=None)
+    id: Id | None = _any_of("id", "conversation_id", "session", "session_id", default=None)
+    person: Id | None = _any_of("person", *PERSON_NAMES, default=None)
 
 
 def read_openai(parts: Sequence[Part], skips: Skips) -> list[Chat]:
@@ -94,13 +96,13 @@ class _Reader:
 
     def _messages(self, conversation: _Conversation, row: Row) -> Iterator[Message]:
         """Without ids, a message is named by all that led up to it, wherever that stands."""
-        person = as_id(conversation.person or "") or None
+        person = conversation.person or None
         ids = self._ids.setdefault(person, Ids())
         session, chain = conversation.id, ""
         for place, turn, role, text in self._spoken(conversation.turns, row):
             chain = content_id(chain, role, text)
             derived = f"{conversation.id}:{place}" if conversation.id else chain
-            unique = ids.unique(as_id(turn.id or "") or derived)
+            unique = ids.unique(turn.id or derived)
             session = session or unique
             yield Message(
                 id=unique,
@@ -115,11 +117,10 @@ class _Reader:
     def _spoken(self, turns: list[_Turn], row: Row) -> Iterator[tuple[int, _Turn, Role, str]]:
         previous = None
         for place, turn in enumerate(turns, 1):
-            name = turn.role.strip().lower()
-            if name not in _ROLES:
+            if turn.role not in _ROLES:
                 problem = f"{shown(turn.role)}, of turn {place}, is not a role"
                 raise row.error("role", problem, "write user, assistant, system or tool")
-            role = _ROLES[name]
+            role = _ROLES[turn.role]
             if role is None:
                 self._skips[SYSTEM_OR_TOOL] += 1
                 continue

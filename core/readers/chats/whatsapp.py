@@ -15,6 +15,7 @@ _EVENT = "system events"
 # iOS puts this mark before whatever it wrote itself, in any language.
 _GENERATED = "\u200e"
 _ENCRYPTED = "Messages and calls are end-to-end encrypted."
+_AFTER_NAME = re.compile(r":(?:\s|\Z)")
 _DIRECTION_MARKS = re.compile("[\u200e\u200f\u202a-\u202e\u2066-\u2069]")
 # An event may quote a group's name, colon and all.
 _NO_NAME = re.compile(r'(?:\A|\s)["“„«][^"”“»]*\Z| changed (?:the|this|their) |.{80}')
@@ -69,14 +70,12 @@ def _messages(part: Part, ids: Ids, skips: Skips) -> Iterator[Message]:
         )
     times = times_of([stamp for stamp, _ in entries], part.source)
     for (stamp, lines), time in zip(entries, times, strict=True):
-        name, colon, said = lines[0].partition(": ")
-        if not colon and name.endswith(":"):
-            name, colon = name[:-1], ":"
+        name, *said = _AFTER_NAME.split(lines[0], maxsplit=1)
         speaker = plain(_DIRECTION_MARKS.sub("", name)).removeprefix("~").strip()
-        if not (colon and speaker) or _NO_NAME.search(speaker[:80]):
+        if not (said and speaker) or _NO_NAME.search(speaker[:80]):
             skips[_EVENT] += 1
             continue
-        text, reason = _words("\n".join([said, *lines[1:]]).strip(), stamp)
+        text, reason = _words("\n".join([*said, *lines[1:]]).strip(), stamp)
         if reason:
             skips[reason] += 1
             continue
@@ -95,7 +94,7 @@ def _messages(part: Part, ids: Ids, skips: Skips) -> Iterator[Message]:
 
 def _entries(text: str, skips: Skips) -> list[tuple[Stamp, list[str]]]:
     entries: list[tuple[Stamp, list[str]]] = []
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, line in enumerate(map(str.rstrip, text.split("\n")), 1):
         split = split_stamp(line, number)
         # A stamp in the other platform's style was pasted into a message.
         if split and (not entries or split[0].is_bracketed == entries[0][0].is_bracketed):
