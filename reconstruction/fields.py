@@ -18,7 +18,7 @@ _CONTAINERS = _stems(
     """profile persona user person personal demographics basic info information details facts
     attributes fixed dynamic data general identity background bio about current other misc
     relationships social family members lifestyle life of the my list items description appearance
-    physical habits routine finances financial tech"""
+    physical habits routine finances financial tech contact"""
 )
 _HOLDS_MANY = _stems(
     """hobby interest like dislike preference trait personality quirk habit routine skill value

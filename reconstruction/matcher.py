@@ -8,6 +8,7 @@ from typing import Any
 
 from personajudge.core.models.questions import Failure
 from personajudge.core.quotes import quote_holds
+from personajudge.core.readers.claims import AS_WRITTEN
 from personajudge.core.records import Claim, Message
 from personajudge.core.signature import short_hash
 from personajudge.reconstruction.aliases import person_aliases
@@ -51,6 +52,7 @@ class Side:
                     "person": person,
                     "field": one.claim.field,
                     "value": one.claim.value,
+                    "written": one.claim.tags.get(AS_WRITTEN),
                     "layer": one.claim.layer,
                     "group": one.field.group,
                 }

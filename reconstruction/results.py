@@ -2,10 +2,11 @@
 
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, JsonValue, field_serializer, model_validator
 
 from personajudge.core.flat_tables import Table
 from personajudge.core.models.questions import Usage
+from personajudge.core.readers.claims import as_one_text
 from personajudge.core.records import FORMAT_VERSION, ClaimValue, Quote, Record
 from personajudge.core.results import Result
 from personajudge.core.signature import Signature
@@ -18,7 +19,10 @@ SOME_FAILED = "some judgments failed; run again to retry them"
 
 
 class Row(Record):
-    """`layer` and `group` are those under which the claim is counted."""
+    """`layer` and `group` are those under which the claim is counted.
+
+    A list or object is matched as one text, and dumped as it was `written`.
+    """
 
     id: str
     person: str | None
@@ -26,6 +30,18 @@ class Row(Record):
     value: ClaimValue
     layer: str | None
     group: str | None
+    written: JsonValue = Field(default=None, exclude=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _join_value(cls, cells: object) -> object:
+        if isinstance(cells, dict) and isinstance(written := cells.get("value"), list | dict):
+            return {**cells, "value": as_one_text(written), "written": written}
+        return cells
+
+    @field_serializer("value")
+    def _as_written(self, value: ClaimValue) -> JsonValue:
+        return value if self.written is None else self.written
 
 
 class ScoredClaim(Row):

@@ -75,7 +75,8 @@ def _names(source: Source, pair: Pair, problems: list[InputError], *, whole: boo
     files = [source]
     if _is_folder(source):
         with readable(str(source)):
-            paths = sorted(Path(source).iterdir())
+            # A folder of runs holds a folder for each.
+            paths = sorted([*Path(source).iterdir(), *Path(source).glob("*/*")])
             files = [replace(source, path=path) for path in paths if path.is_file()]
     names = []
     for file in files:

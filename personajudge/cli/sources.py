@@ -157,10 +157,10 @@ def _checked(setting: str, written: str, flag: str) -> str:
 def _formats() -> dict[str | None, Collection[str]]:
     """The names of formats, by the kind of input that they are for. None is the main input."""
     from personajudge.core.readers.chats import HISTORY_FORMATS
-    from personajudge.core.readers.dumps import DUMP_FORMATS
+    from personajudge.core.readers.personas import PERSONA_FORMATS
     from personajudge.core.readers.tables import TABLE_FORMATS
 
-    return {None: TABLE_FORMATS, "history": HISTORY_FORMATS, "runs": DUMP_FORMATS}
+    return {None: TABLE_FORMATS, "history": HISTORY_FORMATS, "runs": PERSONA_FORMATS}
 
 
 def _kind_of_format(name: str) -> str | None:
