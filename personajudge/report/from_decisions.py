@@ -15,7 +15,7 @@ from personajudge.report.from_verdicts import NO_USAGE, UNSIGNED
 
 _PARTLY_KNOWN = (
     "A verdict file holds no layers, citations or agreement between runs, and its gold claims are "
-    "told partial or wrong by their predictions' outcomes. The result of `score --json` has all."
+    "told partial or wrong by their predictions' outcomes. The result of score --json has all."
 )
 
 

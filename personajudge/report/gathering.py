@@ -32,7 +32,7 @@ ResultSource = BaseModel | PathArg
 
 _FROM_VERDICTS = (
     "These figures were worked out from the verdicts, with intervals over people. Add the result "
-    "of `grade --json` for the cost, the warnings and another --cluster."
+    "of grade --json for its own intervals, its cost and its warnings."
 )
 _SEVERAL_JUDGES = "This file holds verdicts of several signatures. Each has a section of its own."
 

@@ -112,9 +112,11 @@ def _panels(result: AuditResult, name: str, kappa: str, raters: str) -> Iterator
     _, *after = recorded(partial(print_audit, alone))
     remarks = list(takewhile(lambda one: isinstance(one, Line) and one.text, after))
     yield Printed([Line("What it means", "bold"), *remarks])
-    for panel in panels_of(after[len(remarks) :]):
-        if not isinstance(panel.blocks[0], Line):
-            yield Printed(panel.blocks[:1])
+    # Then come its strata; the lines after those are about the whole audit.
+    strata = after[len(remarks) :]
+    while strata and isinstance(strata[-1], Line) and strata[-1].text:
+        strata.pop()
+    yield from panels_of(strata)
 
 
 def _cells(name: str, audit: CriterionAudit) -> list[list[Count]]:

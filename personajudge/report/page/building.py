@@ -1,6 +1,6 @@
 """Putting the page together."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from markupsafe import Markup
@@ -96,7 +96,7 @@ def _data(listing: Listing) -> object:
 def _legible(value: Any) -> Any:
     """Every text in `value`, with controls and halves of characters spelt out."""
     if isinstance(value, str):
-        return printable(value.replace("\r\n", "\n"))
-    if isinstance(value, Mapping):
+        return value if value.isprintable() else printable(value.replace("\r\n", "\n"))
+    if isinstance(value, dict):
         return {_legible(key): _legible(one) for key, one in value.items()}
-    return [_legible(one) for one in value] if isinstance(value, list | tuple) else value
+    return [_legible(one) for one in value] if isinstance(value, (list, tuple)) else value

@@ -32,7 +32,7 @@ _UNSCORED = {
     "not_applicable": (Badge("not applicable", "none"), "It does not apply. Left out of the mean."),
     "failed": (Badge("failed", "failed"), "No verdict was reached. It is never a score."),
 }
-_NO_VERDICTS = "To read each verdict, also give the report the file from `grade --out`."
+_NO_VERDICTS = "To read each verdict, also give the report the file from grade --out."
 _NO_ITEMS = "To read each prompt and reply here, give the report the items (--items)."
 
 Tones = Mapping[tuple[str, str | None], Tone]

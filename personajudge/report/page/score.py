@@ -62,7 +62,7 @@ def _against_gold(runs: Sequence[RunScore]) -> Iterator[Plot]:
     def plot(title: str, key: str, meaning: str, bases: Sequence[str]) -> Plot:
         figures = [
             Figure(
-                run.name,
+                _label(run, runs),
                 getattr(run, key),
                 run.intervals.get(key),
                 basis,
@@ -84,6 +84,13 @@ def _against_gold(runs: Sequence[RunScore]) -> Iterator[Plot]:
     yield plot("Precision", "precision", "The share of predictions correct.", predicted)
     gold = [f"{run.correct:,} of {run.current_gold:,}" for run in runs]
     yield plot("Recall", "recall", "The share of gold claims recovered.", gold)
+
+
+def _label(run: RunScore, runs: Sequence[RunScore]) -> str:
+    names_system = len({one.system for one in runs}) > 1 and not run.name.startswith(
+        f"{run.system}/"
+    )
+    return f"{run.system}: {run.name}" if names_system else run.name
 
 
 def _agreement(result: ScoreResult) -> Iterator[Plot]:
@@ -133,7 +140,7 @@ def _tallies(runs: Sequence[RunScore]) -> Iterator[Tally]:
             if any(kind in own for own in counts)
         ]
 
-    names = [run.name for run in runs]
+    names = [_label(run, runs) for run in runs]
     yield Tally("Predictions", "", names, rows(PREDICTED, "", [run.outcomes for run in runs]))
     yield Tally("Gold claims", "", names, rows(GOLD, "gold ", [run.gold_outcomes for run in runs]))
 
@@ -152,6 +159,7 @@ def _claims(runs: Sequence[RunScore], excerpts: Excerpts) -> Listing:
                 {"person": row.person, "run": run.name if runs[1:] else None}
                 | _sides(gold, claim, excerpts),
                 [
+                    ("System", run.system),
                     ("Run", run.name),
                     ("Person", row.person),
                     *(("Outcome", one) for one in outcomes),
