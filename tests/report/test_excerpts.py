@@ -70,6 +70,17 @@ def test_a_quote_of_the_items_own_evidence_is_marked_there():
     assert shown(None, [quote], item=item) == [(None, [("I keep ", "bees", ".")])]
 
 
+@pytest.mark.parametrize(
+    ("with_history", "expected"),
+    [(True, ["How is it?", "I keep bees."]), (False, ["I keep bees."])],
+)
+def test_cited_evidence_is_shown_as_words_and_never_as_an_id(history, with_history, expected):
+    excerpts = Excerpts(Texts(history if with_history else None))
+    item = Item(id="q", reply="", person="ana", evidence=("m2", "m3", "I keep bees."))
+    excerpts.cited(item, skip={"m2"}, are_ids=False)
+    assert [one.pieces[0] for one in excerpts.passages] == expected
+
+
 def test_a_long_message_is_cut_around_its_quote_and_other_sessions_stay_out():
     long = Message(id="b", role="user", session="2", text="x" * 5000 + " bees " + "y" * 5000)
     history = [Message(id="a", role="user", session="1", text="earlier"), long]

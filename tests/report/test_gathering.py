@@ -9,6 +9,7 @@ from personajudge import InputError, audit, compare, write_report
 from personajudge.cli import app
 from personajudge.core.results import Result
 from personajudge.reconstruction.export import as_verdicts
+from personajudge.reconstruction.figures import run_score
 from personajudge.report.gathering import Texts, gather
 from personajudge.report.printers import result_types
 
@@ -69,6 +70,22 @@ def test_the_decisions_of_a_score_give_its_figures_and_outcomes(scored, save):
     [rebuilt] = results_in(save("decisions.jsonl", as_verdicts(scored)))
     for run, original in zip(rebuilt.runs, scored.runs, strict=True):
         assert run.model_dump(exclude={"citations"}) == original.model_dump(exclude={"citations"})
+
+
+def test_a_failed_decision_gives_bounds_and_no_figure(scored, save, tmp_path):
+    run = scored.runs[1]
+    lost = {"outcome": "failed", "failure": "timeout", "gold_id": None, "gold_value": None}
+    unknown = {"outcome": "failed", "coverage": None, "claim_id": None, "claim_value": None}
+    claims = [run.claims[0], run.claims[1].model_copy(update=lost)]
+    gold = [run.gold[0], *(one.model_copy(update=unknown) for one in run.gold[1:])]
+    broken = run_score("second", None, claims, gold, 0, True)
+    result = scored.model_copy(update={"runs": (scored.runs[0], broken)})
+    decisions = save("decisions.jsonl", as_verdicts(result))
+    [rebuilt] = results_in(decisions)
+    assert (rebuilt.runs[1].f1, rebuilt.runs[1].bounds["f1"]) == (None, (0.4, 0.8))
+    page = write_report(decisions, tmp_path / "r.html").read_text(encoding="utf-8")
+    assert "Worst to best case: 0.400 to 0.800." in page
+    assert "not judged in every run: 2." in page
 
 
 def test_a_verdict_file_joins_its_own_result_among_those_of_one_signature(

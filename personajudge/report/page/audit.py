@@ -56,8 +56,10 @@ def audit_body(
             _add(listing, name, one, raters, items.get(one.id), verdicts.get(one.id), excerpts)
     brief = {n: one.model_copy(update={"disagreements": ()}) for n, one in result.criteria.items()}
     blocks = blocks_of(result.model_copy(update={"criteria": brief}))
+    has_text = not listing.rows or any("reply" in row for row in listing.rows)
+    about = _how_many(result) + ("" if has_text else " To read their replies, add --items.")
     bands += [
-        Band("Disagreements", [listing] if listing.rows else [], _how_many(result)),
+        Band("Disagreements", [listing] if listing.rows else [], about),
         the_rest(blocks, with_breakdowns=True),
     ]
     whom = "a model's labels" if result.labelled_by == "model" else "people's labels"
@@ -162,7 +164,7 @@ def _add(
     person = item.person if item else verdict.person if verdict else None
     tags = tags_of(verdict.tags if verdict else {}, item)
     texts = {"prompt": one.prompt, "reply": one.reply, "reference": one.reference}
-    votes = ", ".join(f"{label}: {n}" for label, n in one.votes.items())
+    votes = ", ".join(f"{n} for {label}" for label, n in one.votes.items())
     shown = {
         "criterion": criterion,
         "badges": [Badge(f"{raters}: {one.human}", "none"), Badge(f"judge: {one.judge}", "other")],
@@ -174,7 +176,7 @@ def _add(
     listing.add(
         {"id": one.id, "person": person, "tags": tags, "verdicts": [shown]}
         | (texts if one.reply is not None else texts_of(item))
-        | {"evidence": item and excerpts.cited(item, quoted, are_ids=True)},
+        | {"evidence": item and excerpts.cited(item, quoted, are_ids=False)},
         [
             ("Criterion", criterion),
             ("Person", person),

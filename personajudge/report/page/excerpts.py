@@ -1,5 +1,6 @@
 """Quotes in their conversation. Only the messages that are shown reach the page."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime
@@ -16,6 +17,7 @@ from personajudge.report.gathering import Texts
 # Characters kept on each side of a quote, and of a message that is only there for context.
 _MARGIN = 400
 _MOST_CITED = 8
+_LIKE_AN_ID = re.compile(r"[!-~]+")
 
 
 class Passage(NamedTuple):
@@ -67,12 +69,14 @@ class Excerpts:
         return [one for key in chats for one in self._around(chats[key], marks[key])] + alone
 
     def cited(self, item: Item, skip: set[str], are_ids: bool) -> Excerpt | None:
-        """The item's evidence, less the messages in `skip`."""
-        if are_ids or self._texts.history_source is not None:
-            found = (self._places(one, item.person) for one in item.evidence if one not in skip)
-            messages = [places[0].message for places in found if len(places) == 1]
-        else:
-            messages = [one for one in as_messages("evidence", item.evidence) if one.id not in skip]
+        """The item's evidence, as messages or as its own texts, less the messages in `skip`."""
+        messages = []
+        for loose in as_messages("evidence", item.evidence):
+            if len(places := self._places(loose.text, item.person)) == 1:
+                messages.append(places[0].message)
+            elif not are_ids and not _LIKE_AN_ID.fullmatch(loose.text):
+                messages.append(loose)
+        messages = [one for one in messages if one.id not in skip]
         if not messages:
             return None
         excerpt: Excerpt = {"lines": [self._line(one, ()) for one in messages[:_MOST_CITED]]}
