@@ -10,8 +10,21 @@ if (_CHECKOUT / "core" / "version.py").is_file() and (_CHECKOUT / "pyproject.tom
     __path__.append(str(_CHECKOUT))
 
 if TYPE_CHECKING:
+    from personajudge.awaitable import (
+        audit_async,
+        compare_async,
+        correct_async,
+        derive_async,
+        fit_async,
+        grade_async,
+        reconstruct_async,
+        score_async,
+        stress_async,
+    )
     from personajudge.core.errors import InputError, PersonaJudgeError, SetupError
+    from personajudge.core.readers.source import Source
     from personajudge.core.records import Claim, Item, Label, Message, Persona, Verdict
+    from personajudge.inspecting import InspectResult, inspect
     from personajudge.judge.audit import AuditResult, audit
     from personajudge.judge.comparing import CompareResult, compare
     from personajudge.judge.correction import CorrectResult, correct
@@ -24,6 +37,7 @@ if TYPE_CHECKING:
     from personajudge.reconstruction.agents import ReconstructResult, reconstruct
     from personajudge.reconstruction.results import ScoreResult
     from personajudge.reconstruction.scoring import score
+    from personajudge.report.writing import write_report
     from personajudge.rubrics import Rubric
     from personajudge.showcase import demo
     from personajudge.suites.derive import DeriveResult, derive
@@ -38,6 +52,7 @@ _HOMES = {
     "FitResult": "judge.fitting.results",
     "GradeResult": "judge.results",
     "InputError": "core.errors",
+    "InspectResult": "inspecting",
     "Item": "core.records",
     "Label": "core.records",
     "LabelResult": "judge.labelling",
@@ -48,19 +63,31 @@ _HOMES = {
     "Rubric": "rubrics",
     "ScoreResult": "reconstruction.results",
     "SetupError": "core.errors",
+    "Source": "core.readers.source",
     "StressResult": "judge.stress",
     "Verdict": "core.records",
     "audit": "judge.audit",
+    "audit_async": "awaitable",
     "compare": "judge.comparing",
+    "compare_async": "awaitable",
     "correct": "judge.correction",
+    "correct_async": "awaitable",
     "demo": "showcase",
     "derive": "suites.derive",
+    "derive_async": "awaitable",
     "fit": "judge.fitting.fitting",
+    "fit_async": "awaitable",
     "grade": "judge.grading",
+    "grade_async": "awaitable",
+    "inspect": "inspecting",
     "label": "judge.labelling",
     "reconstruct": "reconstruction.agents",
+    "reconstruct_async": "awaitable",
     "score": "reconstruction.scoring",
+    "score_async": "awaitable",
     "stress": "judge.stress",
+    "stress_async": "awaitable",
+    "write_report": "report.writing",
 }
 
 __all__ = [
@@ -72,6 +99,7 @@ __all__ = [
     "FitResult",
     "GradeResult",
     "InputError",
+    "InspectResult",
     "Item",
     "Label",
     "LabelResult",
@@ -82,19 +110,31 @@ __all__ = [
     "Rubric",
     "ScoreResult",
     "SetupError",
+    "Source",
     "StressResult",
     "Verdict",
     "audit",
+    "audit_async",
     "compare",
+    "compare_async",
     "correct",
+    "correct_async",
     "demo",
     "derive",
+    "derive_async",
     "fit",
+    "fit_async",
     "grade",
+    "grade_async",
+    "inspect",
     "label",
     "reconstruct",
+    "reconstruct_async",
     "score",
+    "score_async",
     "stress",
+    "stress_async",
+    "write_report",
 ]
 
 
