@@ -2,44 +2,45 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
+from personajudge.core.records import Claim
 from personajudge.core.stats.intervals import pooled_estimate
 from personajudge.core.stats.resampling import Floats
 from personajudge.reconstruction.inputs import Run
 from personajudge.reconstruction.matcher import Matcher
-from personajudge.reconstruction.pacing import for_each
 from personajudge.reconstruction.results import SOME_FAILED, Agreement
+
+
+class Shared(NamedTuple):
+    """One person's claims that are matched in the two directions together, of all in both runs."""
+
+    matched: int
+    claims: int
+    failures: list[str]
 
 
 @dataclass(frozen=True)
 class Overlap:
-    """For each person: claims matched in the two directions together, and claims in both runs."""
-
     first: Run
     second: Run
-    counts: list[tuple[int, int]]
-    failures: list[str]
+    people: list[Shared]
+
+    @property
+    def failures(self) -> list[str]:
+        return [failure for one in self.people for failure in one.failures]
 
 
-async def overlaps(matcher: Matcher, runs: Sequence[Run]) -> list[Overlap]:
-    people = list(dict.fromkeys(person for run in runs for person in run.claims))
-    pairs = list(combinations(runs, 2))
-    jobs = [(*pair, person) for pair in pairs for person in people]
-    found = await for_each(
-        "Comparing runs", lambda job: _of_person(matcher, *job), jobs, matcher.workers
-    )
-    by_pair = [found[at * len(people) : (at + 1) * len(people)] for at in range(len(pairs))]
-    return [
-        Overlap(
-            *pair,
-            counts=[count for one in parts for count in one.counts],
-            failures=[failure for one in parts for failure in one.failures],
-        )
-        for pair, parts in zip(pairs, by_pair, strict=True)
-    ]
+async def overlap_of(
+    matcher: Matcher, person: str | None, first: Sequence[Claim], second: Sequence[Claim]
+) -> Shared:
+    sides = [[one for one in run if not one.is_superseded(matcher.now)] for run in (first, second)]
+    both = [await matcher.pair(person, *way, only_same=True) for way in (sides, sides[::-1])]
+    outcomes = [decision.outcome for one in both for decision in one.matching.decisions]
+    failures = [failure for one in both for failure in one.failures]
+    return Shared(outcomes.count("correct"), len(outcomes), failures)
 
 
 def mean_agreement(pairs: Sequence[Overlap]) -> Agreement:
@@ -48,7 +49,7 @@ def mean_agreement(pairs: Sequence[Overlap]) -> Agreement:
     for run in (run for pair in pairs for run in (pair.first, pair.second)):
         if not any(run.claims.values()):
             return Agreement(value=None, reason=f"run '{run.name}' is empty")
-    counts = np.hstack([pair.counts for pair in pairs])
+    counts = np.hstack([[(one.matched, one.claims) for one in pair.people] for pair in pairs])
     sums = counts.sum(axis=0).astype(np.float64)
     if not sums[1::2].all():
         return Agreement(value=None, reason="two of the runs hold no current claim")
@@ -62,14 +63,3 @@ def mean_agreement(pairs: Sequence[Overlap]) -> Agreement:
 
 def _mean_f1(sums: Floats) -> Floats:
     return np.asarray((sums[..., 0::2] / sums[..., 1::2]).mean(axis=-1))
-
-
-async def _of_person(matcher: Matcher, first: Run, second: Run, person: str | None) -> Overlap:
-    sides = [
-        [one for one in run.claims.get(person, ()) if not one.is_superseded(matcher.now)]
-        for run in (first, second)
-    ]
-    both = [await matcher.pair(person, *direction) for direction in (sides, sides[::-1])]
-    outcomes = [decision.outcome for one in both for decision in one.matching.decisions]
-    failures = [failure for one in both for failure in one.failures]
-    return Overlap(first, second, [(outcomes.count("correct"), len(outcomes))], failures)

@@ -16,7 +16,11 @@ Links = list[Link] | Failure
 
 
 async def link_claims(
-    judge: ClaimJudge, gold: Sequence[Statement], predicted: Sequence[Statement]
+    judge: ClaimJudge,
+    gold: Sequence[Statement],
+    predicted: Sequence[Statement],
+    *,
+    only_same: bool = False,
 ) -> list[Links]:
     comparable: dict[Hashable, list[int]] = defaultdict(list)
     for at, statement in enumerate(gold):
@@ -35,7 +39,9 @@ async def link_claims(
         for one, links in zip(predicted, ruled, strict=True)
         if gold and not any(link.relation == "same" for link in links)
     }
-    answers = await judge.link(gold, list(doubtful.values())) if doubtful else []
+    answers = (
+        await judge.link(gold, list(doubtful.values()), only_same=only_same) if doubtful else []
+    )
     judged = dict(zip(doubtful, answers, strict=True))
     return [
         _merged(gold, one, links, judged.get(one.key, []))

@@ -81,11 +81,17 @@ class Matcher:
     workers: int = 1
 
     async def pair(
-        self, person: str | None, gold: Sequence[Claim], predicted: Sequence[Claim]
+        self,
+        person: str | None,
+        gold: Sequence[Claim],
+        predicted: Sequence[Claim],
+        *,
+        only_same: bool = False,
     ) -> Paired:
+        """With `only_same`, no outcome but `correct` can be relied on."""
         aliases = person_aliases(person, gold, predicted)
         one, other = Side.of(gold, aliases), Side.of(predicted, aliases)
-        links = await link_claims(self.judge, one.statements, other.statements)
+        links = await link_claims(self.judge, one.statements, other.statements, only_same=only_same)
         return Paired(
             one, other, links, Matching(one.statements, other.statements, links, self.now)
         )
@@ -131,7 +137,7 @@ class Matcher:
         if len(extras) < 2:
             return {}
         statements, positions = list(extras.values()), list(extras)
-        found = await self.judge.link(statements, statements)
+        found = await self.judge.link(statements, statements, only_same=True)
         same = {
             (at, link.gold)
             for at, links in enumerate(found)

@@ -14,7 +14,7 @@ async def for_each(
     description: str, work: Callable[[T], Awaitable[R]], jobs: Sequence[T], workers: int
 ) -> list[R]:
     """Results in the order of `jobs`. The engine itself bounds the requests in flight."""
-    if workers == 1 or len(jobs) == 1:
+    if len(jobs) < 2:
         return [await work(job) for job in jobs]
     with progress(description, len(jobs)) as advance:
 

@@ -40,9 +40,12 @@ class ClaimJudge(Protocol):
     def describe(self) -> Signature: ...
 
     async def link(
-        self, gold: Sequence[Statement], predicted: Sequence[Statement]
+        self, gold: Sequence[Statement], predicted: Sequence[Statement], *, only_same: bool = False
     ) -> Sequence[list[Link] | Failure]:
-        """For each prediction, the gold claims that it bears on."""
+        """For each prediction, the gold claims that it bears on.
+
+        With `only_same`, the caller reads no other relation, so those need not be told apart.
+        """
 
     async def cover(
         self, gold: Sequence[tuple[Statement, list[Statement]]], predicted: Sequence[Statement]

@@ -4,6 +4,8 @@ import logging
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from datetime import UTC, datetime
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Unpack
 
@@ -23,10 +25,9 @@ from personajudge.core.readers import HistorySource, PersonaSource, read_history
 from personajudge.core.records import Message
 from personajudge.core.running import run_sync
 from personajudge.core.signature import sign
-from personajudge.reconstruction.agreement import Overlap, mean_agreement, overlaps
 from personajudge.reconstruction.embedded.judge import EmbeddedClaimJudge
+from personajudge.reconstruction.embedded.remembering import Remembering
 from personajudge.reconstruction.export import as_verdicts
-from personajudge.reconstruction.figures import run_score
 from personajudge.reconstruction.inputs import (
     Claims,
     Run,
@@ -40,14 +41,11 @@ from personajudge.reconstruction.inputs import (
 from personajudge.reconstruction.llm.judge import LLMClaimJudge
 from personajudge.reconstruction.matcher import Matcher
 from personajudge.reconstruction.pacing import for_each
+from personajudge.reconstruction.person import Person, score_person
+from personajudge.reconstruction.pooling import Pooled
 from personajudge.reconstruction.results import (
-    RunPair,
-    RunScore,
-    ScoredClaim,
-    ScoredGold,
     ScoreResult,
 )
-from personajudge.reconstruction.stability import stability
 
 log = logging.getLogger("personajudge")
 
@@ -126,7 +124,7 @@ def _refuse_among_inputs(out: PathArg, *inputs: object) -> None:
 
 def _matcher(engine: Engine, settings: EngineSettings, cache: Cache, now: datetime) -> Matcher:
     if isinstance(engine, EmbeddedModels):
-        return Matcher(EmbeddedClaimJudge(engine), now)
+        return Matcher(Remembering(EmbeddedClaimJudge(engine), cache), now)
     judge = LLMClaimJudge(engine, EmbeddedModels(settings, cache), settings)
     return Matcher(judge, now, settings.concurrency)
 
@@ -143,81 +141,33 @@ async def _score(
     now = as_of or datetime.now(UTC)
     if now.tzinfo:
         now = now.astimezone(UTC).replace(tzinfo=None)
+    people = _people(gold, runs, histories)
     async with open_engine(settings, cache) as engine:
         matcher = _matcher(engine, settings, cache, now)
-        scores = await _score_runs(matcher, gold, runs, histories) if gold else []
-        pairs = await overlaps(matcher, runs)
-        systems = list(dict.fromkeys(run.system for run in runs))
-        repeated = [[one for one in scores if one.system == system] for system in systems]
-        steadiness = [
-            await stability(matcher, group)
-            for group in repeated
-            if len(group) > 1 and not any("failed" in one.outcomes for one in group)
-        ]
-        failures = [
-            *(failure for one in scores for failure in one.failures),
-            *(failure for one in pairs for failure in one.failures),
-            *(failure for _, failed in steadiness for failure in failed),
-        ]
-        overall = mean_agreement(pairs)
-        across = [pair for pair in pairs if pair.first.system != pair.second.system]
-        return ScoreResult(
-            runs=tuple(scores),
-            agreement=overall.value,
-            agreement_interval=overall.interval,
-            agreement_bounds=overall.bounds,
-            agreement_reason=overall.reason,
-            agreement_pairs=tuple(
-                RunPair(runs=(pair.first.name, pair.second.name), **dict(mean_agreement([pair])))
-                for pair in pairs
-            ),
-            agreement_within={
-                system: mean_agreement(_within(system, pairs)) for system in systems if system
-            },
-            agreement_between=mean_agreement(across) if across else None,
-            stability=tuple(one for one, _ in steadiness),
-            failed=len(failures),
-            first_failure=next(iter(failures), None),
-            warnings=warnings,
-            usage=engine.usage,
-            signature=sign(
-                {
-                    "task": "score",
-                    **matcher.judge.describe(),
-                    "as_of": now.isoformat() if as_of else None,
-                    "with_history": histories is not None,
-                }
-            ),
+        found = await for_each("Scoring", partial(score_person, matcher), people, matcher.workers)
+        settings_that_count = {
+            "task": "score",
+            **matcher.judge.describe(),
+            "as_of": now.isoformat() if as_of else None,
+            "with_history": histories is not None,
+        }
+        pooled = Pooled(gold, runs, {one.name: own for one, own in zip(people, found, strict=True)})
+        return pooled.result(
+            now, histories is not None, warnings, engine.usage, sign(settings_that_count)
         )
 
 
-async def _score_runs(
-    matcher: Matcher, gold: Claims, runs: Sequence[Run], histories: Histories | None
-) -> list[RunScore]:
-    async def of_person(job: tuple[int, str | None]) -> tuple[list[ScoredClaim], list[ScoredGold]]:
-        at, person = job
-        history = None if histories is None else histories[person]
-        predicted = runs[at].claims.get(person, ())
-        return await matcher.score(person, gold.get(person, ()), predicted, history)
-
-    jobs = [(at, person) for at, run in enumerate(runs) for person in gold | run.claims]
-    claims: list[list[ScoredClaim]] = [[] for _ in runs]
-    gold_rows: list[list[ScoredGold]] = [[] for _ in runs]
-    found = await for_each("Scoring", of_person, jobs, matcher.workers)
-    for (at, _), scored in zip(jobs, found, strict=True):
-        claims[at] += scored[0]
-        gold_rows[at] += scored[1]
-    superseded = sum(one.is_superseded(matcher.now) for own in gold.values() for one in own)
+def _people(gold: Claims | None, runs: Sequence[Run], histories: Histories | None) -> list[Person]:
     return [
-        run_score(
-            run.name, run.system, claims[at], gold_rows[at], superseded, histories is not None
+        Person(
+            name,
+            gold.get(name, ()) if gold else None,
+            [run.claims.get(name, ()) for run in runs],
+            [run.system for run in runs],
+            None if histories is None else histories[name],
         )
-        for at, run in enumerate(runs)
+        for name in dict.fromkeys(chain(gold or (), *(run.claims for run in runs)))
     ]
-
-
-def _within(system: str, pairs: Sequence[Overlap]) -> list[Overlap]:
-    return [pair for pair in pairs if pair.first.system == pair.second.system == system]
 
 
 def _named_after(gold: Claims, runs: Sequence[Run]) -> Claims:

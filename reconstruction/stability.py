@@ -2,12 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from personajudge.core.records import Claim
 from personajudge.reconstruction.figures import UNNAMED
 from personajudge.reconstruction.matcher import Matcher
 from personajudge.reconstruction.outcomes import ERRORS
-from personajudge.reconstruction.pacing import for_each
 from personajudge.reconstruction.results import (
     SOME_FAILED,
     GoldTally,
@@ -19,8 +19,15 @@ from personajudge.reconstruction.results import (
 )
 
 
-async def stability(matcher: Matcher, runs: Sequence[RunScore]) -> tuple[Stability, list[str]]:
-    """`runs` are those of one system. Also returns the judgments that failed on the way."""
+class Recurring(NamedTuple):
+    """One person's errors that every run makes, and the judgments that failed on the way."""
+
+    errors: list[ScoredClaim]
+    failures: list[str]
+
+
+def stability(runs: Sequence[RunScore], people: Sequence[Recurring]) -> Stability:
+    """`runs` are those of one system."""
     recovered = Counter(one.id for run in runs for one in run.gold if one.outcome == "recovered")
     tallies = [
         GoldTally(
@@ -36,17 +43,12 @@ async def stability(matcher: Matcher, runs: Sequence[RunScore]) -> tuple[Stabili
         counts = Counter(one.recovered_in for one in rows)
         return tuple(counts[times] for times in range(len(runs) + 1))
 
-    found = await for_each(
-        "Finding repeated errors",
-        lambda person: _in_every_run(matcher, runs, person),
-        list(dict.fromkeys(one.person for one in runs[0].claims)),
-        matcher.workers,
+    unknown = any(one.failures for one in people) or any(
+        one.undecided for run in runs for one in run.claims
     )
-    failures = [failure for _, failed in found for failure in failed]
-    unknown = bool(failures) or any(one.undecided for run in runs for one in run.claims)
     recurring = tuple(
         RecurringError(person=one.person, field=one.field, value=one.value, outcome=one.outcome)
-        for errors, _ in found
+        for errors, _ in people
         for one in errors
     )
     return Stability(
@@ -57,28 +59,25 @@ async def stability(matcher: Matcher, runs: Sequence[RunScore]) -> tuple[Stabili
         gold=tuple(tallies),
         recurring_errors=None if unknown else recurring,
         recurring_errors_reason=SOME_FAILED if unknown else None,
-    ), failures
+    )
 
 
-async def _in_every_run(
-    matcher: Matcher, runs: Sequence[RunScore], person: str | None
-) -> tuple[list[ScoredClaim], list[str]]:
-    """The first run's errors that every other run repeats, in whatever words; and failures."""
-    remaining, failures = _errors(runs[0], person), []
-    for run in runs[1:]:
+async def recurring_errors(
+    matcher: Matcher, person: str | None, runs: Sequence[Sequence[ScoredClaim]]
+) -> Recurring:
+    """The first run's errors that every other run repeats, in whatever words."""
+    remaining, *others = ([one for one in run if one.outcome in ERRORS] for run in runs)
+    failures = []
+    for errors in others:
         own, theirs = (
             [Claim(field=one.field, value=one.value) for one in rows]
-            for rows in (remaining, _errors(run, person))
+            for rows in (remaining, errors)
         )
-        forward = await matcher.pair(person, own, theirs)
-        backward = await matcher.pair(person, theirs, own)
+        forward = await matcher.pair(person, own, theirs, only_same=True)
+        backward = await matcher.pair(person, theirs, own, only_same=True)
         failures += forward.failures + backward.failures
         repeated = {forward.gold.positions[at] for at in forward.matching.stating("correct")}
         for found in backward.matching.stating("correct").values():
             repeated |= {backward.predicted.positions[at] for at in found}
         remaining = [one for at, one in enumerate(remaining) if at in repeated]
-    return remaining, failures
-
-
-def _errors(run: RunScore, person: str | None) -> list[ScoredClaim]:
-    return [one for one in run.claims if one.person == person and one.outcome in ERRORS]
+    return Recurring(remaining, failures)

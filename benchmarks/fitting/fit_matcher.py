@@ -14,16 +14,19 @@ from collections import Counter
 from logistic import HERE, embedded_models, fit, fit_monotone, folds, pick, ship
 from sklearn.metrics import cohen_kappa_score
 
+from personajudge.core.models.embedded import shipped_layer
 from personajudge.core.records import Claim, Message
-from personajudge.core.retrieval import passages
+from personajudge.core.retrieval import HistoryIndex, passages
 from personajudge.reconstruction.aliases import person_aliases
+from personajudge.reconstruction.embedded.candidates import candidate_pairs
 from personajudge.reconstruction.embedded.coverage import coverage_features, coverage_level
-from personajudge.reconstruction.embedded.judge import (
-    EmbeddedClaimJudge,
-    candidate_pairs,
-    retrieved_passages,
+from personajudge.reconstruction.embedded.judge import EmbeddedClaimJudge, retrieved_passages
+from personajudge.reconstruction.embedded.pair_features import (
+    pair_features,
+    with_forward,
+    wording_features,
 )
-from personajudge.reconstruction.embedded.relations import pair_features, relate
+from personajudge.reconstruction.embedded.relations import relate
 from personajudge.reconstruction.embedded.support import readings, support_features
 from personajudge.reconstruction.statements import state
 from personajudge.reconstruction.typed import settle
@@ -55,7 +58,8 @@ def strangers(pairs, topics, count=900, people=12):
     return random.Random(0).sample(found, min(count, len(found)))
 
 
-def fit_match():
+def labelled_pairs():
+    """The rows of the file, then strangers; and how many are rows."""
     with (HERE / "claim_pairs.tsv").open(newline="") as stream:
         rows = list(csv.DictReader(stream, delimiter="\t", quoting=csv.QUOTE_NONE))
     pairs = [
@@ -71,18 +75,45 @@ def fit_match():
         pairs.append((pairs[gold_at][0], pairs[predicted_at][1]))
         labels.append("unrelated")
         topics.append(topics[gold_at])
+    return pairs, labels, topics, len(rows)
+
+
+def fit_match():
+    pairs, labels, topics, written = labelled_pairs()
     features = pair_features(MODELS, pairs, [(one.text, other.text) for one, other in pairs])
     right = Counter()
     for train, test in folds(topics):
         layer = fit(pick(features, train), pick(labels, train), "")
-        test = [at for at in test if at < len(rows)]
-        for at, link in zip(test, relate(MODELS, layer, pick(pairs, test)), strict=True):
+        test = [at for at in test if at < written]
+        for at, link in zip(
+            test, relate(MODELS, {"match": layer}, pick(pairs, test), None), strict=True
+        ):
             other_time = link.ended in ("gold", "prediction")
             relation = settle(*pairs[at]) or ("conflict" if other_time else link.relation)
             right["relation"] += relation == labels[at]
             right["match or not"] += (relation == "same") == (labels[at] == "same")
-    print("match:", {name: round(count / len(rows), 3) for name, count in right.items()})
-    ship("match", fit(features, labels, f"{len(rows)} model-labelled claim pairs"))
+    print("match:", {name: round(count / written, 3) for name, count in right.items()})
+    ship("match", fit(features, labels, f"{written} model-labelled claim pairs"))
+
+
+def fit_screens():
+    """Each screen learns the chances that `match` gives, from a part of its features."""
+    pairs = labelled_pairs()[0]
+    for case in json_lines("coverage_cases.jsonl"):
+        gold = stated([one["text"] for one in case["gold"]], case["person"])
+        memories = stated(case["memories"], case["person"])
+        pairs += [(gold[g], memories[p]) for g, p in candidate_pairs(MODELS, gold, memories)]
+    texts = [(one.text, other.text) for one, other in pairs]
+    teacher = shipped_layer("match")
+    chances = [teacher.probabilities(row) for row in pair_features(MODELS, pairs, texts)]
+    labels = [label for one in chances for label in one]
+    weights = [chance for one in chances for chance in one.values()]
+    by_wording = wording_features(MODELS, pairs, texts)
+    screens = {"wording": by_wording, "forward": with_forward(MODELS, by_wording, texts)}
+    for name, features in screens.items():
+        rows = [row for row in features for _ in teacher.weights]
+        source = f"the layer match, on {len(pairs)} model-written claim pairs"
+        ship(f"match_by_{name}", fit(rows, labels, source, weights, strength=3))
 
 
 def coverage_examples(case):
@@ -139,7 +170,7 @@ def support_case(case):
 def labelled_readings(case):
     """The deciding message says a claim; nothing says an invented one, nor a borrowed one."""
     history, statements = support_case(case)
-    found = retrieved_passages(MODELS, statements, history)
+    found = retrieved_passages(MODELS, statements, HistoryIndex(history, MODELS))
     for claim, statement, near in zip(case["claims"], statements, found, strict=True):
         if claim["outcome"] == "supported":
             first = passages(history, claim["message"])[0]
@@ -159,9 +190,10 @@ def chance_likenesses(cases, parts=4):
     for part in range(parts):
         others = [case for at, case in enumerate(cases) if at % parts != part]
         history = [message for case in others for message in support_case(case)[0]]
+        index = HistoryIndex(history, MODELS)
         for at in range(part, len(cases), parts):
             statements = support_case(cases[at])[1][::2]
-            found = retrieved_passages(MODELS, statements, history)
+            found = retrieved_passages(MODELS, statements, index)
             for statement, near in zip(statements, found, strict=True):
                 for one in readings(statement, near[0], history)[:1]:
                     yield at, one, "not said"
@@ -192,5 +224,11 @@ def fit_support():
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or ["match", "coverage", "support"]:
-        {"match": fit_match, "coverage": fit_coverage, "support": fit_support}[name]()
+    fits = {
+        "match": fit_match,
+        "screens": fit_screens,
+        "coverage": fit_coverage,
+        "support": fit_support,
+    }
+    for name in sys.argv[1:] or fits:
+        fits[name]()

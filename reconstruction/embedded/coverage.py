@@ -3,12 +3,14 @@
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from personajudge.core.english.words import content_words, covering, stem, stems
-from personajudge.core.models.embedded import EmbeddedModels, Features, Layer
-from personajudge.core.models.embedded.signals import backing_signals, bounded
+from personajudge.core.models.embedded import EmbeddedModels, Features, Inference, Layer
+from personajudge.core.models.embedded.early_exit import decide_early
+from personajudge.core.models.embedded.signals import inference_signals, wording_signals
 from personajudge.reconstruction.embedded.guards import about_different_people, other_tie_to_place
 from personajudge.reconstruction.statements import Statement
 
@@ -26,49 +28,91 @@ def coverage_level(some: Layer, whole: Layer, features: Features) -> int:
     return 1 + (whole.probabilities(features)["yes"] >= 0.5)
 
 
+@dataclass(frozen=True)
+class _Case:
+    """`pairs` go to the entailment model, and `wording` holds the features that need none."""
+
+    pairs: tuple[tuple[str, str], ...]
+    wording: Features
+
+    def features(self, inferences: Sequence[Inference]) -> Features:
+        together, first, back = map(inference_signals, inferences)
+        # Entailment that no shared word bears out is mostly the model's mistake.
+        borne_out = self.wording["central_words_alike"]
+        return {
+            **self.wording,
+            "entails": min(together["entails"], 0) + max(together["entails"], 0) * borne_out,
+            "entailed": together["entailed"] * borne_out,
+            "contradicts": together["contradicts"],
+            "nearest_entails": min(first["entails"], 0) + max(first["entails"], 0) * borne_out,
+            "nearest_contradicts": first["contradicts"],
+            "entails_nearest": back["entails"],
+            "gold_contradicts": back["contradicts"],
+        }
+
+
+def coverage_levels(
+    models: EmbeddedModels,
+    some: Layer,
+    whole: Layer,
+    gold: Sequence[Statement],
+    predicted: Sequence[Statement],
+) -> dict[int, int]:
+    """By position, for the gold claims that some prediction comes near."""
+    by_position = _cases(models, gold, predicted)
+    cases = list(by_position.values())
+    levels = decide_early(
+        models,
+        [case.pairs for case in cases],
+        lambda at, inferences: coverage_level(some, whole, cases[at].features(inferences)),
+    )
+    return dict(zip(by_position, levels, strict=True))
+
+
 def coverage_features(
     models: EmbeddedModels, gold: Sequence[Statement], predicted: Sequence[Statement]
 ) -> list[Features | None]:
-    """None where no prediction comes near the gold claim."""
-    likeness = models.embed([one.predicate for one in gold]) @ (
-        models.embed([one.predicate for one in predicted]).T
-    )
-    near = {
-        at: [
+    """All of them, for fitting. None where no prediction comes near the gold claim."""
+    cases = _cases(models, gold, predicted)
+    found = iter(models.infer([pair for case in cases.values() for pair in case.pairs]))
+    rows = {at: case.features([next(found) for _ in case.pairs]) for at, case in cases.items()}
+    return [rows.get(at) for at in range(len(gold))]
+
+
+def _cases(
+    models: EmbeddedModels, gold: Sequence[Statement], predicted: Sequence[Statement]
+) -> dict[int, _Case]:
+    vectors = models.embed([one.predicate for one in predicted])
+    near = []
+    for at, vector in enumerate(models.embed([one.predicate for one in gold])):
+        likeness, text = vectors @ vector, gold[at].text
+        texts = [
             predicted[other].text
-            for other in np.argsort(-row, kind="stable")[:_NEAREST]
-            if row[other] >= _LEAST_COSINE
-            and not about_different_people(gold[at].text, predicted[other].text)
-            and not other_tie_to_place(gold[at].text, predicted[other].text)
+            for other in np.argsort(-likeness, kind="stable")[:_NEAREST]
+            if likeness[other] >= _LEAST_COSINE
+            and not about_different_people(text, predicted[other].text)
+            and not other_tie_to_place(text, predicted[other].text)
         ]
-        for at, row in enumerate(likeness)
-    }
-    cases = [(at, gold[at].text, texts) for at, texts in near.items() if texts]
-    nearest = backing_signals(models, [(texts[0], text) for _, text, texts in cases])
-    joined = backing_signals(models, [(_telling(text, texts), text) for _, text, texts in cases])
-    # A prediction that follows from the gold claim is a part of it.
-    backward = models.infer([(text, texts[0]) for _, text, texts in cases])
+        if texts:
+            near.append((at, texts, float(likeness.max())))
+    nearest = [(texts[0], gold[at].text) for at, texts, _ in near]
+    joined = [(_telling(gold[at].text, texts), gold[at].text) for at, texts, _ in near]
+    first, together = wording_signals(models, nearest), wording_signals(models, joined)
     rarity = _rarity(predicted)
-    features: list[Features | None] = [None] * len(gold)
-    for (at, _, texts), first, together, back in zip(cases, nearest, joined, backward, strict=True):
-        worded = _telling_words(models, gold[at].predicate, texts, rarity)
-        features[at] = {
-            **together,
-            # Entailment that no shared word bears out is mostly the model's mistake.
-            "entails": min(together["entails"], 0)
-            + max(together["entails"], 0) * worded["central_words_alike"],
-            "entailed": together["entailed"] * worded["central_words_alike"],
-            "nearest_cosine": float(likeness[at].max()),
-            "nearest_entails": min(first["entails"], 0)
-            + max(first["entails"], 0) * worded["central_words_alike"],
-            "nearest_contradicts": first["contradicts"],
-            "nearest_words_alike": first["words_alike"],
-            "nearest_negation_differs": first["negation_differs"],
-            "entails_nearest": bounded(back.entails),
-            "gold_contradicts": bounded(back.contradicts),
-            **worded,
-        }
-    return features
+    return {
+        at: _Case(
+            # A prediction that follows from the gold claim is a part of it, hence the last pair.
+            (joined[row], nearest[row], (gold[at].text, texts[0])),
+            {
+                **together[row],
+                "nearest_cosine": cosine,
+                "nearest_words_alike": first[row]["words_alike"],
+                "nearest_negation_differs": first[row]["negation_differs"],
+                **_telling_words(models, gold[at].predicate, texts, rarity),
+            },
+        )
+        for row, (at, texts, cosine) in enumerate(near)
+    }
 
 
 def _rarity(predicted: Sequence[Statement]) -> dict[str, float]:

@@ -1,38 +1,31 @@
 """The embedded engine's answers to the questions of scoring."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from personajudge.core.english.people import SUBJECT
-from personajudge.core.english.words import stems
 from personajudge.core.models.embedded import EmbeddedModels, Layer, shipped_layer
 from personajudge.core.quotes import find_quote, quote_of
 from personajudge.core.records import Message
 from personajudge.core.retrieval import HistoryIndex, Passage, passages
 from personajudge.core.signature import Signature, short_hash
 from personajudge.reconstruction.aliases import leading_name
-from personajudge.reconstruction.embedded.coverage import coverage_features, coverage_level
-from personajudge.reconstruction.embedded.relations import relate
-from personajudge.reconstruction.embedded.support import Reading, View, readings, support_features
+from personajudge.reconstruction.embedded.candidates import (
+    CANDIDATES,
+    LEAST_COSINE,
+    candidate_pairs,
+)
+from personajudge.reconstruction.embedded.coverage import coverage_levels
+from personajudge.reconstruction.embedded.relations import EarlyExits, relate
+from personajudge.reconstruction.embedded.sources import deciding_readings
+from personajudge.reconstruction.embedded.support import Reading, readings
 from personajudge.reconstruction.questions import Link, Support
 from personajudge.reconstruction.statements import Statement
 
-_LAYERS = ("match", "covers_some", "covers_all", "support")
-_CANDIDATES = 4
-_LEAST_COSINE = 0.25
-_BEHIND_THE_BEST = 0.2
-_SAME_FIELD_BONUS = 0.25
-_SHARED_VALUE_BONUS = 0.15
+_LAYERS = ("match", "match_by_wording", "match_by_forward", "covers_some", "covers_all", "support")
 _PASSAGES = {"user": 3, "assistant": 3}
-_SAID = 0.5
-# In log-odds, when several passages pass. An assistant often repeats the person's news in
-# clearer words, so that counts for less; a friend's own news counts for a little more.
-_HEAD_START: dict[View, float] = {"own": 0, "relative": -1.5, "other speaker": 0.9, "told": -2}
-
-Best = dict[View, tuple[float, Passage]]
+# Once a prediction has its match, a second one is unlikely.
+_RUNNER_UP_UNRELATED = 0.5
 
 
 class EmbeddedClaimJudge:
@@ -41,47 +34,66 @@ class EmbeddedClaimJudge:
     def __init__(self, models: EmbeddedModels, layers: dict[str, Layer] | None = None) -> None:
         self._models = models
         self._layers = layers or {one: shipped_layer(one) for one in _LAYERS}
+        self._searched: tuple[Sequence[Message], HistoryIndex] | None = None
 
     def describe(self) -> Signature:
+        exits = EarlyExits()
         return {
             **self._models.describe(),
             "layers": short_hash([layer.weights for layer in self._layers.values()]),
-            "candidates": _CANDIDATES,
-            "least_cosine": _LEAST_COSINE,
+            "candidates": CANDIDATES,
+            "least_cosine": LEAST_COSINE,
+            "early_exits": [exits.unrelated_by_wording, _RUNNER_UP_UNRELATED, exits.by_forward],
         }
 
     async def link(
-        self, gold: Sequence[Statement], predicted: Sequence[Statement]
+        self, gold: Sequence[Statement], predicted: Sequence[Statement], *, only_same: bool = False
     ) -> list[list[Link]]:
-        pairs = candidate_pairs(self._models, gold, predicted)
-        found = relate(
-            self._models, self._layers["match"], [(gold[g], predicted[p]) for g, p in pairs]
-        )
         links: list[list[Link]] = [[] for _ in predicted]
-        for (gold_at, predicted_at), link in zip(pairs, found, strict=True):
-            links[predicted_at].append(replace(link, gold=gold_at))
+
+        def add(pairs: list[tuple[int, int]], exits: EarlyExits) -> None:
+            sides = [(gold[g], predicted[p]) for g, p in pairs]
+            found = relate(self._models, self._layers, sides, exits)
+            for (gold_at, predicted_at), link in zip(pairs, found, strict=True):
+                links[predicted_at].append(replace(link, gold=gold_at))
+
+        pairs, exits = (
+            candidate_pairs(self._models, gold, predicted),
+            EarlyExits(only_same=only_same),
+        )
+        nearest = {predicted_at: gold_at for gold_at, predicted_at in reversed(pairs)}
+        add([(g, p) for g, p in pairs if nearest[p] == g], exits)
+        matched = {at for at in nearest if links[at][0].relation == "same"}
+        rest = [(g, p) for g, p in pairs if nearest[p] != g]
+        add([(g, p) for g, p in rest if p not in matched], exits)
+        add(
+            [(g, p) for g, p in rest if p in matched],
+            replace(exits, unrelated_by_wording=_RUNNER_UP_UNRELATED),
+        )
         return links
 
     async def cover(
         self, gold: Sequence[tuple[Statement, list[Statement]]], predicted: Sequence[Statement]
     ) -> list[int]:
         readable = [at for at, (one, _) in enumerate(gold) if one.in_english]
-        rows = coverage_features(
+        levels = coverage_levels(
             self._models,
+            self._layers["covers_some"],
+            self._layers["covers_all"],
             [gold[at][0] for at in readable],
             [one for one in predicted if one.in_english],
         )
         coverage = [int(bool(parts)) for _, parts in gold]
-        for at, features in zip(readable, rows, strict=True):
-            if features is not None:
-                some, whole = self._layers["covers_some"], self._layers["covers_all"]
-                coverage[at] = coverage_level(some, whole, features)
+        for row, level in levels.items():
+            coverage[readable[row]] = level
         return coverage
 
     async def trace(
         self, statements: Sequence[Statement], history: Sequence[Message]
     ) -> list[Support]:
-        found = retrieved_passages(self._models, statements, history)
+        found: list[list[Passage]] = [[] for _ in statements]
+        if any(one.in_english for one in statements):
+            found = retrieved_passages(self._models, statements, self._index_of(history))
         return [
             _source(one, best, history) if one.in_english else _word_for_word(one, history)
             for one, best in zip(statements, self._best(statements, found, history), strict=True)
@@ -109,55 +121,25 @@ class EmbeddedClaimJudge:
         statements: Sequence[Statement],
         found: Sequence[Sequence[Passage]],
         history: Sequence[Message],
-    ) -> list[Best]:
-        """For each claim and view, the passage most likely to say it."""
-        candidates: list[tuple[int, Reading]] = [
-            (at, reading)
-            for at, (statement, near) in enumerate(zip(statements, found, strict=True))
+    ) -> list[Reading | None]:
+        candidates = [
+            [one for passage in near for one in readings(statement, passage, history)]
             if statement.in_english
-            for passage in near
-            for reading in readings(statement, passage, history)
+            else []
+            for statement, near in zip(statements, found, strict=True)
         ]
-        best: list[Best] = [{} for _ in statements]
-        rows = support_features(self._models, [reading for _, reading in candidates])
-        for (at, reading), features in zip(candidates, rows, strict=True):
-            chance = self._layers["support"].probabilities(features)["said"]
-            if chance > best[at].get(reading.view, (0.0,))[0]:
-                best[at][reading.view] = (chance, reading.span)
-        return best
+        return deciding_readings(self._models, self._layers["support"], candidates)
 
-
-def candidate_pairs(
-    models: EmbeddedModels, gold: Sequence[Statement], predicted: Sequence[Statement]
-) -> list[tuple[int, int]]:
-    """A few gold claims for each prediction, chosen without regard to other predictions."""
-    gold_at = [at for at, one in enumerate(gold) if one.in_english]
-    predicted_at = [at for at, one in enumerate(predicted) if one.in_english]
-    if not gold_at or not predicted_at:
-        return []
-    gold_vectors = models.embed([gold[at].predicate for at in gold_at])
-    vectors = models.embed([predicted[at].predicate for at in predicted_at])
-    slots = np.array([hash(gold[at].field.slot) for at in gold_at])
-    values = [stems(gold[at].value) if gold[at].is_bare else None for at in gold_at]
-    pairs = []
-    for at, vector in zip(predicted_at, vectors, strict=True):
-        likeness = gold_vectors @ vector
-        if predicted[at].field.slot:
-            likeness += _SAME_FIELD_BONUS * (slots == hash(predicted[at].field.slot))
-        said = stems(predicted[at].text)
-        likeness += _SHARED_VALUE_BONUS * np.array([bool(one and one <= said) for one in values])
-        least = max(_LEAST_COSINE, likeness.max() - _BEHIND_THE_BEST)
-        nearest = np.argsort(-likeness, kind="stable")[:_CANDIDATES]
-        pairs += [(gold_at[other], at) for other in nearest if likeness[other] >= least]
-    return [(one, other) for one, other in pairs if gold[one] is not predicted[other]]
+    def _index_of(self, history: Sequence[Message]) -> HistoryIndex:
+        """Each run of a person searches the same history."""
+        if self._searched is None or self._searched[0] is not history:
+            self._searched = history, HistoryIndex(history, self._models)
+        return self._searched[1]
 
 
 def retrieved_passages(
-    models: EmbeddedModels, statements: Sequence[Statement], history: Sequence[Message]
+    models: EmbeddedModels, statements: Sequence[Statement], index: HistoryIndex
 ) -> list[list[Passage]]:
-    if not any(one.in_english for one in statements):
-        return [[] for _ in statements]
-    index = HistoryIndex(history, models)
     models.embed([one.predicate for one in statements])
     return [
         [
@@ -169,21 +151,13 @@ def retrieved_passages(
     ]
 
 
-def _source(statement: Statement, best: Best, history: Sequence[Message]) -> Support:
-    def quoted(view: View) -> Support:
-        position, start, end = best[view][1]
-        is_own = view == "own" and not _about_the_other_speaker(statement, history)
-        quote = quote_of(history[position], start, end)
-        return Support("supported" if is_own else "misattributed", quote)
-
-    likely = {view: chance for view, (chance, _) in best.items() if chance >= _SAID}
-    if not likely:
+def _source(statement: Statement, best: Reading | None, history: Sequence[Message]) -> Support:
+    if best is None:
         return Support("invented")
-    return quoted(max(likely, key=lambda view: _log_odds(likely[view]) + _HEAD_START[view]))
-
-
-def _log_odds(chance: float) -> float:
-    return math.log(chance / max(1 - chance, 1e-12))
+    position, start, end = best.span
+    is_own = best.view == "own" and not _about_the_other_speaker(statement, history)
+    quote = quote_of(history[position], start, end)
+    return Support("supported" if is_own else "misattributed", quote)
 
 
 def _about_the_other_speaker(statement: Statement, history: Sequence[Message]) -> bool:

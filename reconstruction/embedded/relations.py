@@ -1,19 +1,12 @@
-"""What one claim is to another, from entailment both ways, wording, and a fitted layer."""
+"""What one claim is to another, from wording, entailment both ways, and fitted layers."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import cast
 
-from personajudge.core.english.people import kin_mentioned
-from personajudge.core.english.quantities import quantities
-from personajudge.core.english.verbs import (
-    is_hedged,
-    is_intent,
-    mentions_an_end,
-    starts_in_the_past,
-)
-from personajudge.core.english.words import content_words, is_negated, share_covered, stems
+from personajudge.core.english.verbs import mentions_an_end, starts_in_the_past
+from personajudge.core.english.words import is_negated, stems
 from personajudge.core.models.embedded import EmbeddedModels, Features, Layer
-from personajudge.core.models.embedded.signals import backing_signals
 from personajudge.reconstruction.embedded.guards import (
     about_different_people,
     attitudes_conflict,
@@ -23,75 +16,53 @@ from personajudge.reconstruction.embedded.guards import (
     swaps_the_subject_matter,
     wish_for_fact,
 )
+from personajudge.reconstruction.embedded.pair_features import (
+    Pair,
+    Texts,
+    with_backward,
+    with_forward,
+    wording_features,
+)
 from personajudge.reconstruction.questions import Ended, Link, Relation
 from personajudge.reconstruction.statements import Statement
-from personajudge.reconstruction.typed import is_only_typed
 
-_SHORT_CLAIM_WORDS = 6
 _UNLIKE = 0.45
-_SYMMETRIC = (
-    "cosine",
-    "number_clash",
-    "name_clash",
-    "period_clash",
-    "negation_differs",
-    "attitude_clash",
-)
-
-Pair = tuple[Statement, Statement]
 
 
-def pair_features(
-    models: EmbeddedModels, pairs: Sequence[Pair], texts: Sequence[tuple[str, str]]
-) -> list[Features]:
-    """`texts` are the (gold, predicted) sentences to compare for each pair of statements."""
-    signals = backing_signals(models, [(b, a) for a, b in texts] + list(texts))
-    field_likeness = models.cosines(
-        [(" ".join(one.field.words), " ".join(other.field.words)) for one, other in pairs]
-    )
-    rows: list[Features] = []
-    for at, ((gold, predicted), (gold_text, text)) in enumerate(zip(pairs, texts, strict=True)):
-        forward, backward = signals[at], signals[len(pairs) + at]
-        both_bare = gold.is_bare and predicted.is_bare
-        equal_values = both_bare and gold.value == predicted.value
-        value_found = gold.is_bare * share_covered(stems(gold.value), stems(text))
-        is_short = len(content_words(gold_text)) <= _SHORT_CLAIM_WORDS
-        rows.append(
-            {
-                **forward,
-                **{f"back_{name}": backward[name] for name in backward if name not in _SYMMETRIC},
-                "short_and_negated": is_short * forward["negation_differs"],
-                "both_contradict": max(0, min(forward["contradicts"], backward["contradicts"])),
-                "same_slot": float(both_bare and gold.field.slot == predicted.field.slot),
-                "gold_is_bare": float(gold.is_bare),
-                "value_found": value_found,
-                "equal_values": float(equal_values),
-                "equal_values_like_fields": equal_values * field_likeness[at],
-                "equal_numbers_only": float(equal_values and is_only_typed(gold)),
-                "numbers_agree": float(
-                    bool(quantities(gold_text)) and not forward["number_missing"]
-                ),
-                "hedged": float(is_hedged(text) and not is_hedged(gold_text)),
-                "intent_differs": float(is_intent(text) != is_intent(gold_text)),
-                "ending_differs": float(mentions_an_end(text) != mentions_an_end(gold_text)),
-                "kin_added": float(bool(kin_mentioned(text) - kin_mentioned(gold_text))),
-                "kin_missing": float(bool(kin_mentioned(gold_text) - kin_mentioned(text))),
-                "different_people": float(about_different_people(gold_text, text)),
-            }
-        )
-    return rows
+@dataclass(frozen=True)
+class EarlyExits:
+    """How sure a screen must be to settle a pair.
+
+    A screen foretells the layer `match` from fewer features. `match_by_wording` needs no
+    entailment and can only dismiss a pair; `match_by_forward` needs it one way.
+    """
+
+    unrelated_by_wording: float = 0.85
+    by_forward: float = 0.75
+    only_same: bool = False
+
+    def settles(self, chances: Mapping[str, float]) -> bool:
+        no_match = self.only_same and 1 - chances["same"] >= self.by_forward
+        return no_match or max(chances.values()) >= self.by_forward
 
 
-def relate(models: EmbeddedModels, layer: Layer, pairs: Sequence[Pair]) -> list[Link]:
+def relate(
+    models: EmbeddedModels,
+    layers: Mapping[str, Layer],
+    pairs: Sequence[Pair],
+    exits: EarlyExits | None,
+) -> list[Link]:
     """A link for each (gold, predicted) pair; its `gold` is the pair's position."""
-    as_worded = _classify(models, layer, pairs, [(one.text, other.text) for one, other in pairs])
+    texts = [(one.text, other.text) for one, other in pairs]
+    as_worded = _classify(models, layers, pairs, texts, exits)
     # Entailment takes "used to drink" for "drinks", so compare the fact and its time apart.
     one_ended = [at for at, pair in enumerate(pairs) if _only_one_is_over(*pair)]
     timeless = _classify(
         models,
-        layer,
+        layers,
         [pairs[at] for at in one_ended],
         [(_held(pairs[at][0]), _held(pairs[at][1])) for at in one_ended],
+        exits,
     )
     links = [Link(at, *verdict) for at, verdict in enumerate(as_worded)]
     for at, (relation, strength) in zip(one_ended, timeless, strict=True):
@@ -120,20 +91,50 @@ def _only_one_is_over(gold: Statement, predicted: Statement) -> bool:
 
 
 def _classify(
-    models: EmbeddedModels, layer: Layer, pairs: Sequence[Pair], texts: Sequence[tuple[str, str]]
+    models: EmbeddedModels,
+    layers: Mapping[str, Layer],
+    pairs: Sequence[Pair],
+    texts: Sequence[Texts],
+    exits: EarlyExits | None,
 ) -> list[tuple[Relation, float]]:
-    verdicts: list[tuple[Relation, float]] = []
-    rows = pair_features(models, pairs, texts)
-    for pair, (gold, predicted), features in zip(pairs, texts, rows, strict=True):
-        chances = layer.probabilities(features)
+    verdicts: list[tuple[Relation, float]] = [("unrelated", 1.0)] * len(pairs)
+    alike = [
+        at
+        for at, two in enumerate(texts)
+        if not (about_different_people(*two) or other_tie_to_place(*two))
+    ]
+    rows = wording_features(models, [pairs[at] for at in alike], [texts[at] for at in alike])
+    doubtful = {
+        at: row
+        for at, row in zip(alike, rows, strict=True)
+        if not (exits and _is_plainly_unrelated(layers, exits, row, texts[at]))
+    }
+
+    def decide(at: int, features: Features, chances: Mapping[str, float]) -> None:
         relation = cast(Relation, max(chances, key=chances.__getitem__))
-        strength = chances[relation]
-        if features["different_people"] or other_tie_to_place(gold, predicted):
-            relation = "unrelated"
-        elif _conflicts(relation, pair, gold, predicted, features):
-            relation = "conflict"
-        verdicts.append((relation, strength))
+        overruled = _conflicts(relation, pairs[at], *texts[at], features)
+        verdicts[at] = ("conflict" if overruled else relation, chances[relation])
+
+    rows = with_forward(models, list(doubtful.values()), [texts[at] for at in doubtful])
+    unsettled = {}
+    for at, row in zip(doubtful, rows, strict=True):
+        if exits and exits.settles(chances := layers["match_by_forward"].probabilities(row)):
+            decide(at, row, chances)
+        else:
+            unsettled[at] = row
+    rows = with_backward(models, list(unsettled.values()), [texts[at] for at in unsettled])
+    for at, row in zip(unsettled, rows, strict=True):
+        decide(at, row, layers["match"].probabilities(row))
     return verdicts
+
+
+def _is_plainly_unrelated(
+    layers: Mapping[str, Layer], exits: EarlyExits, wording: Features, texts: Texts
+) -> bool:
+    """Never where a rule might call it a conflict."""
+    chance = layers["match_by_wording"].probabilities(wording)["unrelated"]
+    is_sure = chance >= exits.unrelated_by_wording
+    return is_sure and not attitudes_conflict(*texts) and not other_home(*texts)
 
 
 def _conflicts(

@@ -15,8 +15,8 @@ from personajudge.core.english.people import (
 )
 from personajudge.core.english.verbs import is_intent, mentions_an_end
 from personajudge.core.english.words import covering, is_negated, share_covered, stems
-from personajudge.core.models.embedded import EmbeddedModels, Features
-from personajudge.core.models.embedded.signals import backing_signals, bounded, wording_signals
+from personajudge.core.models.embedded import EmbeddedModels, Features, Inference
+from personajudge.core.models.embedded.signals import bounded, inference_signals, wording_signals
 from personajudge.core.records import Message
 from personajudge.core.retrieval import Passage
 from personajudge.core.text import sentence_spans, sentences
@@ -52,6 +52,11 @@ class Reading:
         if self.view != "own" or not is_short_answer:
             return self.focus
         return f"{rename(question, 'second', SUBJECT)} {self.whole}"
+
+    @property
+    def pairs(self) -> tuple[tuple[str, str], ...]:
+        """What the entailment model is asked. Mostly the two are one."""
+        return (self.focus, self.claim.text), (self.with_question, self.claim.text)
 
 
 def readings(claim: Statement, passage: Passage, history: Sequence[Message]) -> list[Reading]:
@@ -90,38 +95,43 @@ def readings(claim: Statement, passage: Passage, history: Sequence[Message]) -> 
 
 
 def support_features(models: EmbeddedModels, candidates: Sequence[Reading]) -> list[Features]:
-    focused = backing_signals(models, [(one.focus, one.claim.text) for one in candidates])
+    """All of them, for fitting."""
+    found = iter(models.infer([pair for one in candidates for pair in one.pairs]))
+    return [
+        with_inferences(one, row, next(found), next(found))
+        for one, row in zip(candidates, wording_features(models, candidates), strict=True)
+    ]
+
+
+def wording_features(models: EmbeddedModels, candidates: Sequence[Reading]) -> list[Features]:
+    focused = wording_signals(models, [(one.focus, one.claim.text) for one in candidates])
     whole = wording_signals(models, [(one.whole, one.claim.text) for one in candidates])
     in_setting = wording_signals(
         models, [(f"{one.previous_turn} {one.whole}", one.claim.text) for one in candidates]
     )
-    asked = [(one.with_question, one.claim.text) for one in candidates]
-    answers = zip(models.infer(asked), models.cosines(asked), strict=True)
+    answer_cosines = models.cosines([(one.with_question, one.claim.text) for one in candidates])
     rows: list[Features] = []
-    for one, focus, passage, around in zip(candidates, focused, whole, in_setting, strict=True):
+    for one, focus, passage, around, answer_cosine in zip(
+        candidates, focused, whole, in_setting, answer_cosines, strict=True
+    ):
         claim = one.claim.text
-        as_answer, answer_cosine = next(answers)
         is_terse = len(stems(claim)) <= _TERSE_WORDS
         rows.append(
             {
                 **{name: value for name, value in focus.items() if name != "length"},
                 **{name: around[name] for name in ("name_missing", "name_clash", "number_missing")},
-                "answer_entails": bounded(as_answer.entails),
                 "answer_cosine": answer_cosine,
                 "whole_cosine": passage["cosine"],
                 "whole_words_alike": passage["words_alike"],
                 "setting_words_alike": around["words_alike"],
                 "setting_least_alike": around["least_alike"],
                 "terse_least_alike": is_terse * around["least_alike"],
-                "terse_entails": is_terse * focus["entails"],
                 "is_terse": float(is_terse),
                 "long_words_alike": (not is_terse) * passage["words_alike"],
                 "long_words_unlike": (not is_terse) * around["words_unlike"],
                 "is_bare": float(one.claim.is_bare),
                 "value_found": one.claim.is_bare
                 * share_covered(stems(one.claim.value), stems(one.whole)),
-                "denied": float(is_negated(one.focus) and not is_negated(claim))
-                * max(0, focus["contradicts"]),
                 "only_intended": float(is_intent(one.focus) and not is_intent(claim)),
                 "only_past": float(mentions_an_end(one.focus) and not mentions_an_end(claim)),
                 "kin_added": float(bool(kin_mentioned(one.focus) - kin_mentioned(claim))),
@@ -129,6 +139,21 @@ def support_features(models: EmbeddedModels, candidates: Sequence[Reading]) -> l
             }
         )
     return rows
+
+
+def with_inferences(
+    reading: Reading, wording: Features, of_focus: Inference, as_answer: Inference
+) -> Features:
+    """The inferences are those of `reading.pairs`."""
+    focus = inference_signals(of_focus)
+    is_denial = is_negated(reading.focus) and not is_negated(reading.claim.text)
+    return {
+        **wording,
+        **focus,
+        "answer_entails": bounded(as_answer.entails),
+        "terse_entails": wording["is_terse"] * focus["entails"],
+        "denied": float(is_denial) * max(0, focus["contradicts"]),
+    }
 
 
 def _is_for_the_listener(sentence: str) -> bool:

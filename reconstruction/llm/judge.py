@@ -54,7 +54,7 @@ class LLMClaimJudge:
         }
 
     async def link(
-        self, gold: Sequence[Statement], predicted: Sequence[Statement]
+        self, gold: Sequence[Statement], predicted: Sequence[Statement], *, only_same: bool = False
     ) -> list[list[Link] | Failure]:
         gold_texts, texts = _written(gold), _written(predicted)
 

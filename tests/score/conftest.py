@@ -9,7 +9,7 @@ from personajudge.reconstruction.scoring import score
 def judge(monkeypatch):
     """Takes the embedded engine's place. Until told otherwise, it finds all claims unrelated."""
     table = TableJudge()
-    monkeypatch.setattr("personajudge.reconstruction.scoring.EmbeddedClaimJudge", lambda _: table)
+    monkeypatch.setattr("personajudge.reconstruction.scoring.Remembering", lambda *_: table)
     return table
 
 

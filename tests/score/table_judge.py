@@ -26,7 +26,7 @@ class TableJudge:
     def describe(self):
         return {"model": "table"}
 
-    async def link(self, gold, predicted):
+    async def link(self, gold, predicted, only_same=False):
         self.asked += [one.claim.value for one in predicted]
         return [self._failure("link", one) or list(self._links(gold, one)) for one in predicted]
 

@@ -22,12 +22,15 @@ class Layer(Record):
     def hash(self) -> str:
         return short_hash(self.weights)
 
-    def probabilities(self, features: Features) -> dict[str, float]:
+    def logits(self, features: Features) -> dict[str, float]:
         inputs = {**features, "bias": 1.0}
-        logits = {
+        return {
             label: sum(weight * inputs[name] for name, weight in weights.items())
             for label, weights in self.weights.items()
         }
+
+    def probabilities(self, features: Features) -> dict[str, float]:
+        logits = self.logits(features)
         top = max(logits.values())
         odds = {label: math.exp(logit - top) for label, logit in logits.items()}
         total = sum(odds.values())

@@ -13,7 +13,7 @@ from personajudge.core.english.quantities import (
     unmatched_quantities,
 )
 from personajudge.core.english.words import content_words, is_negated, names, stem, stems
-from personajudge.core.models.embedded.models import EmbeddedModels
+from personajudge.core.models.embedded.models import EmbeddedModels, Inference
 
 _LOG_ODDS_LIMIT = 7.0
 _UNLIKE = 0.5
@@ -25,16 +25,19 @@ def backing_signals(
 ) -> list[dict[str, float]]:
     """For each (premise, hypothesis): entailment, and what of the hypothesis the premise lacks."""
     return [
-        {
-            "entails": bounded(inference.entails),
-            "entailed": 1 / (1 + math.exp(-inference.entails)),
-            "contradicts": bounded(inference.contradicts),
-            **wording,
-        }
+        {**inference_signals(inference), **wording}
         for inference, wording in zip(
             models.infer(pairs), wording_signals(models, pairs), strict=True
         )
     ]
+
+
+def inference_signals(inference: Inference) -> dict[str, float]:
+    return {
+        "entails": bounded(inference.entails),
+        "entailed": 1 / (1 + math.exp(-inference.entails)),
+        "contradicts": bounded(inference.contradicts),
+    }
 
 
 def wording_signals(
