@@ -94,7 +94,7 @@ def score(
     )
     histories = None
     if history is not None:
-        histories = histories_of(people, read_history(history), file_of(history))
+        histories = histories_of(people, read_history(history, people=people), file_of(history))
     warnings = tuple(_warnings(truth, found, settings))
     for warning in warnings:
         log.warning("%s", warning)

@@ -66,7 +66,7 @@ def derive(
     _check_sizes(wanted, window, tries)
     file = file_of(history)
     people = [person] if isinstance(person, str) else person or ()
-    chats = chosen_histories(read_history(history), people, file)
+    chats = chosen_histories(read_history(history, people=people), people, file)
     drawn = draw(chats, proportional, seed, window)
     if not drawn.frame:
         raise InputError(
