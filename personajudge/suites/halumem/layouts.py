@@ -39,7 +39,7 @@ class Point(Published):
     @property
     def is_false(self) -> bool:
         """The assistant slipped it in, and a system should not store it."""
-        return (self.memory_source or "").strip().lower() == "interference"
+        return self.memory_source.strip().lower() == "interference"
 
     @property
     def is_judged_as_update(self) -> bool:
