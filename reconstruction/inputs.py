@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -12,7 +12,7 @@ from pydantic import BaseModel
 
 from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg
-from personajudge.core.readers import PersonaSource, read_personas
+from personajudge.core.readers import Histories, PersonaSource, read_personas
 from personajudge.core.readers.frames import is_frame
 from personajudge.core.readers.notices import warn
 from personajudge.core.readers.personas import find_personas, is_one_dump
@@ -120,13 +120,12 @@ def line_up(run: Run, known: Claims, known_as: str) -> Run:
 
 
 def histories_of(
-    people: Sequence[str | None], messages: Sequence[Message], file: str | None
-) -> dict[str | None, list[Message]]:
-    by_person: dict[str | None, list[Message]] = defaultdict(list)
-    for message in messages:
-        by_person[message.person].append(message)
+    people: Sequence[str | None], messages: Sequence[Message] | Histories, file: str | None
+) -> Histories:
+    """Under the names in `people`. Nobody's messages are built until they are looked up."""
+    by_person = messages if isinstance(messages, Histories) else Histories.of(messages)
     if len(people) == len(by_person) == 1 and None in (*people, *by_person):
-        return {people[0]: list(messages)}
+        return by_person.renamed({people[0]: next(iter(by_person))})
     spelling = {fold(person): person for person in by_person if person}
     names = {one: one if one in by_person else spelling.get(fold(one or ""), one) for one in people}
     if missing := [person for person, name in names.items() if name not in by_person]:
@@ -136,7 +135,7 @@ def histories_of(
             field="person",
             fix="name the same people in the history's `person` column as in the other files",
         )
-    return {person: by_person[name] for person, name in names.items()}
+    return by_person.renamed(names)
 
 
 def listed(people: Iterable[str | None]) -> str:

@@ -2,8 +2,9 @@
 
 from personajudge.core.readers.columns import Columns
 from personajudge.core.readers.documents import load_document
-from personajudge.core.readers.history import HistorySource, read_history
-from personajudge.core.readers.items import ItemSource, read_items
+from personajudge.core.readers.histories import Histories
+from personajudge.core.readers.history import HistorySource, read_histories, read_history
+from personajudge.core.readers.items import ItemSource, read_items, spool_items
 from personajudge.core.readers.labels import LabelSource, read_labels
 from personajudge.core.readers.personas import PersonaSource, read_personas
 from personajudge.core.readers.rows import Row
@@ -13,6 +14,7 @@ from personajudge.core.readers.verdicts import VerdictSource, read_verdicts
 
 __all__ = [
     "Columns",
+    "Histories",
     "HistorySource",
     "ItemSource",
     "LabelSource",
@@ -22,10 +24,12 @@ __all__ = [
     "TableSource",
     "VerdictSource",
     "load_document",
+    "read_histories",
     "read_history",
     "read_items",
     "read_labels",
     "read_personas",
     "read_table",
     "read_verdicts",
+    "spool_items",
 ]

@@ -4,8 +4,8 @@ import codecs
 import io
 import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -14,6 +14,7 @@ from personajudge.core.files import PathArg
 from personajudge.core.readers import limits
 from personajudge.core.readers.notices import shown, warn
 from personajudge.core.readers.source import as_source, learned
+from personajudge.core.spool import Spool
 
 CHUNK_BYTES = 2**20
 
@@ -28,6 +29,8 @@ _BYTE_ORDER_MARKS = (
 _CODE_PAGES = [*(f"cp125{n}" for n in range(8)), "cp874", "gb18030", "big5", "cp932", "cp949"]
 _UNLIKE_WESTERN_TEXT = re.compile(r"[^\x00-\x7f]{4}|[¤¥¦¨¬¯³¸¹¼¾×÷]\w|\w[¤¥¦¨¬¯¸¹¿]|[¤¦¨¬¯¸\ufffd]")
 _OPENING_FENCE = re.compile(r"(\s*)```\w* *(?=\n)")
+# DOS programs end a file with Ctrl-Z.
+_END_OF_FILE = "\x1a"
 _FIX = "save the file as UTF-8, or name its encoding with --encoding"
 
 
@@ -42,33 +45,82 @@ def opening_text(source: PathArg) -> str:
     return _tidied(data.decode(_unicode_encoding(data), "replace"))
 
 
+def read_pieces(source: PathArg) -> Sequence[str]:
+    """The text that `read_text` gives, in pieces of whole lines that wait on disk."""
+    opening = read_bytes(source, CHUNK_BYTES)
+    if len(opening) == CHUNK_BYTES:
+        named = as_source(source).encoding
+        encoding = _marked(opening) or named or _unicode_encoding(opening)
+        # Guessing a code page, removing a fence and placing a fault all take the whole text.
+        with suppress(LookupError, ValueError):
+            "".encode(named or encoding)  # Raises for a name that is not a text encoding's.
+            return Spool(_plain_pieces(codecs.iterdecode(_chunks(source), encoding)))
+    return [read_text(source)]
+
+
+def opening_of(pieces: Iterable[str]) -> str:
+    """The first million characters or more."""
+    text = ""
+    for piece in pieces:
+        text += piece
+        if len(text) >= CHUNK_BYTES:
+            break
+    return text
+
+
+def _plain_pieces(texts: Iterable[str]) -> Iterator[str]:
+    """Raises ValueError for a text that needs more than its line ends tidied."""
+    held: list[str] = []
+    for at, text in enumerate(texts):
+        text = text if at else text.lstrip("\ufeff")
+        if "\0" in text or (not at and _OPENING_FENCE.match(text)):
+            raise ValueError("not plain text")
+        lines, line_end, rest = text.rpartition("\n")
+        if line_end:
+            yield _with_line_feeds("".join([*held, lines, line_end]))
+            held.clear()
+        held.append(rest)
+    yield _with_line_feeds("".join(held).rstrip(_END_OF_FILE))
+
+
 def read_bytes(source: PathArg, most: int | None = None) -> bytes:
     """The content, or its first `most` bytes. A pipe can be read again through the same Source."""
-    file = os.fspath(source)
-    piped = learned(as_source(source)).piped
-    if file in piped:
-        return piped[file][:most]
-    with readable(file), open(file, "rb") as stream:  # noqa: PTH123
-        if is_held(source):
-            piped[file] = _drained(stream, file)
-            return piped[file][:most]
-        if most is None and os.fstat(stream.fileno()).st_size > limits.MOST_FILE_BYTES:
-            raise limits.too_large(file)
-        return stream.read(most)
+    content = io.BytesIO()
+    for chunk in _chunks(source, most):
+        content.write(chunk)
+        if most is not None and content.tell() >= most:
+            content.truncate(most)
+            break
+    return content.getvalue()
 
 
 def is_held(source: PathArg) -> bool:
-    """True if the content is in memory once it is read, and cannot be opened again by name."""
+    """True if the content is kept once it is read, and cannot be opened again by name."""
     return os.fspath(source) in learned(as_source(source)).piped or not Path(source).is_file()
 
 
-def _drained(stream: BinaryIO, file: str) -> bytes:
-    content = io.BytesIO()
+def _chunks(source: PathArg, most: int | None = None) -> Iterator[bytes]:
+    """A file may be of any size if only `most` bytes of it will be taken."""
+    file = os.fspath(source)
+    piped = learned(as_source(source)).piped
+    if file not in piped:
+        with readable(file), open(file, "rb") as stream:  # noqa: PTH123
+            if not is_held(source):
+                if most is None and os.fstat(stream.fileno()).st_size > limits.MOST_FILE_BYTES:
+                    raise limits.too_large(file)
+                yield from iter(lambda: stream.read(most or CHUNK_BYTES), b"")
+                return
+            piped[file] = Spool(_drained(stream, file))
+    yield from piped[file]
+
+
+def _drained(stream: BinaryIO, file: str) -> Iterator[bytes]:
+    size = 0
     while chunk := stream.read(CHUNK_BYTES):
-        content.write(chunk)
-        if content.tell() > limits.MOST_FILE_BYTES:
+        size += len(chunk)
+        if size > limits.MOST_FILE_BYTES:
             raise limits.too_large(file)
-    return content.getvalue()
+        yield chunk
 
 
 @contextmanager
@@ -100,14 +152,20 @@ def decode(data: bytes, source: PathArg) -> str:
 
 
 def _tidied(text: str) -> str:
-    # DOS programs end a file with Ctrl-Z.
-    text = text.lstrip("\ufeff").rstrip("\x1a")
-    return _unfenced(text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n"))
+    return _unfenced(_with_line_feeds(text.lstrip("\ufeff").rstrip(_END_OF_FILE)))
+
+
+def _with_line_feeds(text: str) -> str:
+    return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _marked(data: bytes) -> str | None:
+    return next((name for mark, name in _BYTE_ORDER_MARKS if data.startswith(mark)), None)
 
 
 def _decode_as(encoding: str, data: bytes, file: str) -> str:
     # A mark leaves no doubt, and one --encoding serves all of a command's files.
-    marked = next((name for mark, name in _BYTE_ORDER_MARKS if data.startswith(mark)), None)
+    marked = _marked(data)
     try:
         codecs.lookup(encoding)
         return data.decode(marked or encoding)
@@ -151,9 +209,8 @@ def _unfenced(text: str) -> str:
 
 
 def _unicode_encoding(data: bytes) -> str:
-    for mark, encoding in _BYTE_ORDER_MARKS:
-        if data.startswith(mark):
-            return encoding
+    if marked := _marked(data):
+        return marked
     # Without a mark, UTF-16 shows as a zero byte beside each ASCII character.
     even, odd = data[0:200:2].count(0), data[1:200:2].count(0)
     if abs(even - odd) * 4 > len(data[:200]):

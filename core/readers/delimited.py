@@ -2,18 +2,21 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from personajudge.core.errors import InputError
 from personajudge.core.readers.columns import Columns
+from personajudge.core.readers.decoding import opening_of
 from personajudge.core.readers.grids import (
     LINES_SEARCHED_FOR_HEADER,
     Line,
     filled,
     find_header,
     header_fit,
+    is_filled,
 )
 from personajudge.core.readers.limits import MOST_CELL_CHARACTERS
+from personajudge.core.spool import Keep
 
 _DELIMITERS = ",\t;|"
 _TOP_CHARACTERS = 2**20
@@ -22,21 +25,23 @@ _EXCEL_HINT = re.compile(r"\Asep=.$", re.MULTILINE | re.IGNORECASE)
 
 
 def delimited_lines(
-    text: str, columns: Columns, file: str, *, tabs: bool = False
-) -> tuple[list[Line], str]:
+    pieces: Sequence[str], columns: Columns, file: str, keep: Keep, *, tabs: bool = False
+) -> tuple[Sequence[Line], str]:
     """The rows that hold anything, each with the line it starts on; and the delimiter."""
-    text = _EXCEL_HINT.sub("", text)
     # The limit is global, so it is only ever raised.
-    csv.field_size_limit(max(csv.field_size_limit(), min(len(text), MOST_CELL_CHARACTERS + 1)))
-    delimiter, header = find_delimiter(text, columns, "\t" if tabs else _DELIMITERS)
+    size = sum(map(len, pieces))
+    csv.field_size_limit(max(csv.field_size_limit(), min(size, MOST_CELL_CHARACTERS + 1)))
+    top = _EXCEL_HINT.sub("", opening_of(pieces))
+    delimiter, header = find_delimiter(top, columns, "\t" if tabs else _DELIMITERS)
     padded = any(str(name).startswith(" ") for name in header[1][1:])
     try:
-        return filled(_split(text, delimiter, file, padded=padded)), delimiter
+        return keep(filter(is_filled, _split(pieces, delimiter, file, padded=padded))), delimiter
     except InputError:
-        if delimiter != "\t" or not text.strip():
+        if delimiter != "\t" or not any(map(str.strip, pieces)):
             raise
         # Many programs write TSV with no quoting at all, so a quote there may be only text.
-        bare = filled(enumerate((line.split("\t") for line in text.split("\n")), 1))
+        rows = (line.removesuffix("\n").split("\t") for line in _lines(pieces))
+        bare = keep(filter(is_filled, enumerate(rows, 1)))
         longest = max(len(str(cell)) for _, cells in bare for cell in cells)
         if len({len(cells) for _, cells in bare}) == 1 and longest <= MOST_CELL_CHARACTERS:
             return bare, delimiter
@@ -54,13 +59,13 @@ def _header(top: list[str], delimiter: str, columns: Columns) -> Line:
     return find_header(filled(enumerate(rows)) or [(0, [])], columns)
 
 
-def _split(text: str, delimiter: str, file: str, *, padded: bool) -> Iterator[Line]:
-    reader = csv.reader(
-        (line[0] for line in _LINE.finditer(text)),
-        delimiter=delimiter,
-        skipinitialspace=padded,
-        strict=True,
-    )
+def _lines(pieces: Sequence[str]) -> Iterator[str]:
+    for at, piece in enumerate(pieces):
+        yield from (line[0] for line in _LINE.finditer(piece if at else _EXCEL_HINT.sub("", piece)))
+
+
+def _split(pieces: Sequence[str], delimiter: str, file: str, *, padded: bool) -> Iterator[Line]:
+    reader = csv.reader(_lines(pieces), delimiter=delimiter, skipinitialspace=padded, strict=True)
     start = 1
     try:
         for cells in reader:

@@ -1,7 +1,7 @@
 """What CSV files and sheets share: a header somewhere near the top, then rows."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from pydantic import JsonValue
 
@@ -16,7 +16,11 @@ _TOTALS = ("total", "totals", "grandtotal", "sum", "average", "mean")
 
 
 def filled(lines: Iterable[Line]) -> list[Line]:
-    return [line for line in lines if not all(map(is_blank, line[1]))]
+    return list(filter(is_filled, lines))
+
+
+def is_filled(line: Line) -> bool:
+    return not all(map(is_blank, line[1]))
 
 
 def header_fit(line: Line, columns: Columns) -> tuple[bool, int]:
@@ -44,11 +48,11 @@ def _width(line: Line) -> int:
     return sum(not is_blank(cell) for cell in line[1])
 
 
-def grid_entries(lines: Sequence[Line], columns: Columns, file: str) -> list[tuple[int, Cells]]:
+def grid_entries(lines: Sequence[Line], columns: Columns, file: str) -> Iterator[tuple[int, Cells]]:
     """The cells under the header by column name. A short row lacks its last cells."""
     header = find_header(lines, columns)
     names = _checked_names(header, columns, file)
-    entries: list[tuple[int, Cells]] = []
+    last: tuple[int, Cells] | None = None
     skipped = []
     for number, cells in lines:
         if number < header[0] or (number > header[0] and cells == header[1]):
@@ -61,12 +65,15 @@ def grid_entries(lines: Sequence[Line], columns: Columns, file: str) -> list[tup
                     row=number,
                     fix="put quotes around text that holds the delimiter, or name the column",
                 )
-            entries.append((number, dict(zip(names, cells, strict=False))))
-    if entries and _is_total(lines[-1]):
-        skipped.append(entries.pop()[0])
+            if last:
+                yield last
+            last = number, dict(zip(names, cells, strict=False))
+    if last and _is_total(lines[-1]):
+        skipped.append(last[0])
+    elif last:
+        yield last
     if skipped:
         warn(file, f"skipped as titles, repeated headers or totals: row {listed(skipped)}")
-    return entries
 
 
 def _is_total(line: Line) -> bool:

@@ -1,17 +1,19 @@
 """Replies to grade, one a row."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from pydantic import JsonValue
 
 from personajudge.core.files import PathArg
+from personajudge.core.readers.binding import Rows, refuse_repeats_among_many
 from personajudge.core.readers.columns import PERSON_NAMES, TIME_NAMES, Columns, folded
 from personajudge.core.readers.notices import shown, warn
-from personajudge.core.readers.rows import Row, as_id, refuse_repeats, scalar_text
-from personajudge.core.readers.tables import read_table
+from personajudge.core.readers.rows import Row, as_id, scalar_text
+from personajudge.core.readers.tables import kept_rows
 from personajudge.core.readers.times import TimeReader
 from personajudge.core.records import Item
+from personajudge.core.spool import Keep, Spool
 
 ItemSource = PathArg | Iterable[Mapping[str, object] | Item]
 
@@ -55,13 +57,22 @@ def read_items(source: ItemSource, *, replies: bool = True) -> list[Item]:
 
     With `replies` false, the items are questions: they need a reference, and a reply may be absent.
     """
-    rows = read_table(source, ITEM_COLUMNS if replies else ITEM_COLUMNS.requiring("reference"))
+    return list(_items(source, list, replies=replies))
+
+
+def spool_items(source: ItemSource) -> Spool[Item]:
+    """As `read_items`, in little memory however many they are."""
+    return Spool(_items(source, Spool, replies=True))
+
+
+def _items(source: ItemSource, keep: Keep, *, replies: bool) -> Iterator[Item]:
+    rows = kept_rows(source, ITEM_COLUMNS if replies else ITEM_COLUMNS.requiring("reference"), keep)
     _refuse_a_history(rows)
-    file = rows[0].origin.file
-    has_ids = any("id" in row.columns for row in rows)
-    times = TimeReader(rows, "time")
-    items = [
-        row.build(
+    file = rows.origin.file
+    has_ids = "id" in rows.fields
+    times = TimeReader(rows.having("time"), "time")
+    for place, row in enumerate(rows, 1):
+        yield row.build(
             Item,
             id=row.required_name("id") if has_ids else f"item-{place}",
             reply=row.required_text("reply") if replies else row.text("reply") or "",
@@ -76,19 +87,17 @@ def read_items(source: ItemSource, *, replies: bool = True) -> list[Item]:
             tags=row.tags(),
             row=row.number,
         )
-        for place, row in enumerate(rows, 1)
-    ]
-    refuse_repeats(
-        zip(rows, (item.id for item in items), strict=True), "id", "give each item its own id"
-    )
-    if not has_ids:
+    if has_ids:
+        refuse_repeats_among_many(
+            lambda: ((row, row.name("id")) for row in rows), "id", "give each item its own id"
+        )
+    else:
         warn(file, "there is no id column, so the items are named item-1, item-2...")
     if _answer_may_be_the_reference(rows[0]):
         warn(file, "'answer' is kept as a tag; if it is the gold, give --column reference=answer")
-    return items
 
 
-def _refuse_a_history(rows: list[Row]) -> None:
+def _refuse_a_history(rows: Rows) -> None:
     for row in rows:
         if folded(row.columns.get("reply", "")) == "content" and row.cells.get("role") == "user":
             raise row.error(

@@ -6,11 +6,12 @@ from dataclasses import replace
 from pydantic import JsonValue
 
 from personajudge.core.errors import InputError
+from personajudge.core.readers.binding import bind
 from personajudge.core.readers.claims import CLAIM_COLUMNS, read_claims
 from personajudge.core.readers.columns import PERSON_NAMES, Columns, folded
 from personajudge.core.readers.nested import flatten
 from personajudge.core.readers.notices import listed, shown, warn
-from personajudge.core.readers.rows import Cells, Origin, Row, bind, refuse_repeats
+from personajudge.core.readers.rows import Cells, Origin, Row, refuse_repeats
 from personajudge.core.records import Claim, Persona
 
 _Entries = Sequence[tuple[int | None, JsonValue]]

@@ -13,6 +13,7 @@ from uuid import UUID
 from pydantic import BaseModel, JsonValue
 
 from personajudge.core.errors import InputError
+from personajudge.core.readers.frames import is_frame
 from personajudge.core.readers.limits import MOST_DEPTH, MOST_INTEGER_BITS
 from personajudge.core.readers.notices import warn
 
@@ -76,6 +77,13 @@ def _simpler(value: object, file: str | None, row: int | None) -> object:
         return value.value
     if isinstance(value, set | frozenset):
         return sorted(value, key=str)
+    if is_frame(value):
+        raise InputError(
+            "cannot read a data frame inside a list or a cell",
+            file=file,
+            row=row,
+            fix="pass the frame itself; join several with concat",
+        )
     if hasattr(value, "tolist"):  # numpy's scalars and arrays
         is_time = getattr(getattr(value, "dtype", None), "kind", None) == "M"
         # Nanoseconds would come out as a number.

@@ -12,12 +12,10 @@ from typing import TypeVar
 from pydantic import JsonValue, ValidationError
 
 from personajudge.core.errors import InputError
-from personajudge.core.readers.columns import Columns, Layout
-from personajudge.core.readers.notices import listed, shown, warn
+from personajudge.core.readers.notices import shown
 from personajudge.core.readers.plain import plain
 from personajudge.core.readers.source import DateOrder
 from personajudge.core.records import FORMAT_VERSION, Record, Tags
-from personajudge.core.text import fold
 
 Cells = dict[str, JsonValue]
 _RecordT = TypeVar("_RecordT", bound=Record)
@@ -28,7 +26,7 @@ _DECIMAL_COMMA = re.compile(r"-?[0-9]+,[0-9]+")
 _NUMBER = re.compile(r"-?\d{1,15}(\.\d+)?([eE][+-]?\d\d?)?")
 _MEANT_AS_STRUCTURE = re.compile(r"""[\[{]\s*["']""")
 NO_VALUE = {"unknown", "n/a", "#n/a", "na", "nat", "nan", "null", "none", "not mentioned", "-"}
-_SPREADSHEET_ERRORS = {"#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!", "#ERROR!"}
+SPREADSHEET_ERRORS = {"#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!", "#ERROR!"}
 _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""")
 _ARRAY = re.compile(rf"\[(?:(?:{_QUOTED.pattern})\s*+)++\]")
 _FLAGS = {
@@ -113,7 +111,7 @@ class Row:
         """The cell as an id; None if it is blank."""
         if field not in self.columns or not (text := self.text(field)):
             return None
-        if self.origin.grid and text in _SPREADSHEET_ERRORS:
+        if self.origin.grid and text in SPREADSHEET_ERRORS:
             raise self.error(field, f"{text} is a spreadsheet's error", "mend the cell's formula")
         if self.origin.decimal_comma and (whole := _WHOLE_WITH_COMMA.fullmatch(text.strip())):
             return whole[1]
@@ -237,47 +235,6 @@ def _parse_structure(text: str) -> object:
         if isinstance(parsed, list | dict):
             return parsed
     return None
-
-
-def bind(
-    entries: Iterable[tuple[int | None, Cells]], columns: Columns, origin: Origin
-) -> list[Row]:
-    """Make rows of numbered cells, deciding over all of them what each column means."""
-    laid_out = [(number, cells, tuple(cells)) for number, cells in entries]
-    first_rows: dict[Layout, int | None] = {}
-    for number, _, layout in laid_out:
-        first_rows.setdefault(layout, number)
-    assigned = columns.assign(first_rows, origin.file)
-    rows = [Row(origin, number, cells, assigned[layout]) for number, cells, layout in laid_out]
-    for row in rows:
-        row.check_version()
-    for field in ("person", "rater", "criterion"):
-        _warn_of_near_twins(rows, field, origin.file)
-    if origin.grid:
-        _warn_of_lost_texts(rows, origin.file)
-    return rows
-
-
-def _warn_of_lost_texts(rows: list[Row], file: str | None) -> None:
-    """A spreadsheet takes a text that starts with = or - for a formula, and saves the error."""
-    lost = [
-        row.number
-        for row in rows
-        for cell in map(row.get, ("reply", "prompt", "reference", "text", "value"))
-        if isinstance(cell, str) and cell in _SPREADSHEET_ERRORS
-    ]
-    if lost:
-        warn(file, f"a spreadsheet's error, such as #NAME?, stands for a text: row {listed(lost)}")
-
-
-def _warn_of_near_twins(rows: list[Row], field: str, file: str | None) -> None:
-    """'Ana' and 'ana.' are probably a slip, but merging them would be a guess."""
-    cells = (row.cells[row.columns[field]] for row in rows if field in row.columns)
-    seen: dict[str, str] = {}
-    for name in sorted(map(as_id, {cell for cell in cells if isinstance(cell, str)})):
-        twin = seen.setdefault(fold(name), name)
-        if twin != name:
-            warn(file, f"{shown(twin)} and {shown(name)} are read as different values of {field}")
 
 
 def refuse_repeats(keyed: Iterable[tuple[Row, Hashable]], field: str, fix: str) -> None:

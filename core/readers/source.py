@@ -1,7 +1,7 @@
 """A path, with what its content does not tell about how to read it."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
@@ -16,8 +16,8 @@ DateOrder = Literal["dmy", "mdy", "ymd"]
 class Learned:
     """What one look at a source leaves for the next. Copies of the source share it."""
 
-    piped: dict[str, bytes] = field(default_factory=dict)
-    """A pipe gives its content only once."""
+    piped: dict[str, Sequence[bytes]] = field(default_factory=dict)
+    """A pipe gives its content only once, so its chunks are kept."""
     shared_columns: Mapping[str, str] | None = None
     """Once a mapping was checked against several inputs, the pairs that this one may ignore."""
     own_columns: dict[str, str] = field(default_factory=dict)

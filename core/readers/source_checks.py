@@ -86,7 +86,7 @@ def _names(source: Source, pair: Pair, problems: list[InputError], *, whole: boo
         try:
             with _unlogged():
                 names += _header(
-                    replace(file, _learned=Learned({str(file): content})), dict([pair])
+                    replace(file, _learned=Learned({str(file): [content]})), dict([pair])
                 )
         except InputError as problem:
             problems.append(problem)

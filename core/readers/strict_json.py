@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from pydantic import JsonValue
@@ -46,18 +46,32 @@ def repeated_key(key: str, file: str, row: int) -> InputError:
 
 def json_values(text: str, file: str) -> Iterator[tuple[int, JsonValue]]:
     """Each top-level value with its first line. Files called .json often hold several."""
+    return json_values_in([text], file)
+
+
+def json_values_in(pieces: Sequence[str], file: str) -> Iterator[tuple[int, JsonValue]]:
+    """The same, of a text that comes in pieces of whole lines."""
+    text, taken = pieces[0], 1
     line, counted_to, end = 1, 0, 0
-    while found := _VALUE_START.search(text, end):
-        start = found.start()
+    while (found := _VALUE_START.search(text, end)) or taken < len(pieces):
+        start = found.start() if found else len(text)
         line += text.count("\n", counted_to, start)
         counted_to = start
         try:
             value, end = _DECODER.raw_decode(text, start)
         except json.JSONDecodeError as error:
-            raise _syntax_error(error, file, start, line) from None
+            goes_on = error.pos >= len(text) or error.msg.startswith("Unterminated string")
+            if not goes_on or taken == len(pieces):
+                raise _syntax_error(error, file, start, line) from None
+            # A value that fills a piece is likely the whole file, and is not parsed again for each.
+            more = pieces[taken:] if found and start < len(text) // 100 else [pieces[taken]]
+            line_start = text.rfind("\n", 0, start) + 1
+            text, taken = "".join([text[line_start:], *more]), taken + len(more)
+            counted_to = end = start - line_start
+            continue
         except _RepeatedKeyError:
             key, position = next(_repeated_keys(text, start))
-            raise repeated_key(key, file, text.count("\n", 0, position) + 1) from None
+            raise repeated_key(key, file, line + text.count("\n", start, position)) from None
         except RecursionError:
             raise too_deep(file, line) from None
         except ValueError:
@@ -68,15 +82,16 @@ def json_values(text: str, file: str) -> Iterator[tuple[int, JsonValue]]:
 
 
 def _syntax_error(error: json.JSONDecodeError, file: str, start: int, line: int) -> InputError:
+    noticed_on = line + error.doc.count("\n", start, error.pos)
     # The parser notices a cut JSONL row only on a later line.
     one_a_line = Path(file).suffix.lower() in JSON_LINES_SUFFIXES
-    is_cut_row = one_a_line and error.lineno > line and error.doc[start + 1] != "\n"
+    is_cut_row = one_a_line and noticed_on > line and error.doc[start + 1] != "\n"
     reason = error.msg.removesuffix(" at")
     return InputError(
         "this is not valid JSON "
         + ("(the line ends too soon)" if is_cut_row else f"({reason} at column {error.colno})"),
         file=file,
-        row=line if is_cut_row else error.lineno,
+        row=line if is_cut_row else noticed_on,
         fix="use double quotes, close every bracket, and leave no comment or trailing comma",
     )
 

@@ -1,14 +1,16 @@
 """A plain table as chats: a message a row, with a role or with its speaker's name."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import compress
 
 from personajudge.core.errors import InputError
+from personajudge.core.readers.binding import Rows, refuse_repeats_among_many
 from personajudge.core.readers.chats.chat import NO_TEXT, ROLES, SYSTEM_OR_TOOL, Chat, Role
 from personajudge.core.readers.chats.turns import text_of_parts
 from personajudge.core.readers.columns import PERSON_NAMES, TIME_NAMES, Columns, folded
 from personajudge.core.readers.notices import listed, shown, skip, warn
-from personajudge.core.readers.rows import Row, refuse_repeats
+from personajudge.core.readers.rows import Row
 from personajudge.core.readers.times import TimeReader
 from personajudge.core.records import Message
 from personajudge.core.text import fold
@@ -35,20 +37,31 @@ def is_openai(rows: Sequence[Row]) -> bool:
     return not rows[0].origin.grid and all(row.cells.keys() <= _OPENAI_KEYS for row in rows)
 
 
-def table_chats(rows: Sequence[Row], subject: str | None) -> list[Chat]:
+def table_chats(rows: Rows, subject: str | None) -> list[Chat]:
     """Without an id column, ids are m1, m2... by place in the table, so appending changes none."""
-    file = rows[0].origin.file
     cast = _Cast(rows, subject)
-    has_ids = any("id" in row.columns for row in rows)
-    times = TimeReader(rows, "time")
-    read: list[tuple[Row, Message]] = []
+    return cast.chats(list(_messages(rows, cast)))
+
+
+def own_messages(rows: Rows) -> Iterator[Message] | None:
+    """The messages one by one; or None for a chat between people, where each has several owners."""
+    cast = _Cast(rows, None)
+    return None if cast.is_between_people else _messages(rows, cast)
+
+
+def _messages(rows: Rows, cast: "_Cast") -> Iterator[Message]:
+    file = rows.origin.file
+    has_ids = "id" in rows.fields
+    times = TimeReader(rows.having("time"), "time")
     skipped: dict[str, list[int | None]] = defaultdict(list)
+    is_read = bytearray(len(rows))
     for place, row in enumerate(rows, 1):
         role = cast.role(row)
         if role is None or (text := _text(row)) is None:
             skipped[NO_TEXT if role else SYSTEM_OR_TOOL].append(row.number)
             continue
-        message = row.build(
+        is_read[place - 1] = True
+        yield row.build(
             Message,
             id=row.required_name("id") if has_ids else f"m{place}",
             role=role,
@@ -59,20 +72,21 @@ def table_chats(rows: Sequence[Row], subject: str | None) -> list[Chat]:
             time=times.read(row, "time"),
             tags=row.tags(),
         )
-        read.append((row, message))
-    if not read:
+    if not any(is_read):
         raise InputError(
             "every row is a system or tool message", file=file, fix="export the whole chat"
         )
     for reason, numbers in skipped.items():
         what = reason.replace("messages", "message(s)")
         skip(file, {reason: len(numbers)}, f"skipped {len(numbers)} {what}: row {listed(numbers)}")
-    refuse_repeats(
-        ((row, (row.name("person"), message.id)) for row, message in read),
-        "id",
-        "give each of a person's messages its own id",
-    )
-    return cast.chats([message for _, message in read])
+    if has_ids:
+        refuse_repeats_among_many(
+            lambda: (
+                (row, (row.name("person"), row.name("id"))) for row in compress(rows, is_read)
+            ),
+            "id",
+            "give each of a person's messages its own id",
+        )
 
 
 def _text(row: Row) -> str | None:
@@ -88,7 +102,7 @@ def _text(row: Row) -> str | None:
 class _Cast:
     """Who is who, where the column that gives the role holds names."""
 
-    def __init__(self, rows: Sequence[Row], subject: str | None) -> None:
+    def __init__(self, rows: Rows, subject: str | None) -> None:
         first_rows: dict[str, Row] = {}
         for row in rows:
             first_rows.setdefault(row.required_name("role"), row)
@@ -101,7 +115,7 @@ class _Cast:
         spellings: dict[str, str] = {}
         self._names = {value: spellings.setdefault(fold(value), value) for value in strange}
         self._has_user = "user" in roles
-        self._has_owners = any(row.name("person") for row in rows)
+        self._has_owners = any(row.name("person") for row in rows.having("person"))
         if not strange:
             return
         row = first_rows[strange[0]]
@@ -132,19 +146,19 @@ class _Cast:
         return "assistant" if self._has_user or is_other else "user"
 
     def person(self, row: Row) -> str | None:
-        return self.name(row) if self._is_between_people else row.name("person")
+        return self.name(row) if self.is_between_people else row.name("person")
 
     def chats(self, messages: list[Message]) -> list[Chat]:
         """Among more than two people, each session is a chat of those who write in it."""
-        if not self._is_between_people or len(set(self._names.values())) <= 2:
-            return [Chat(messages, self._is_between_people)]
+        if not self.is_between_people or len(set(self._names.values())) <= 2:
+            return [Chat(messages, self.is_between_people)]
         sessions: dict[str | None, list[Message]] = defaultdict(list)
         for message in messages:
             sessions[message.session].append(message)
         return [Chat(said, between_people=True) for said in sessions.values()]
 
     @property
-    def _is_between_people(self) -> bool:
+    def is_between_people(self) -> bool:
         return bool(self._names) and not (self._has_user or self._has_owners)
 
     def _check_owners(self, rows: Sequence[Row]) -> None:

@@ -9,13 +9,14 @@ from dataclasses import replace
 from pydantic import JsonValue
 
 from personajudge.core.errors import InputError
+from personajudge.core.readers.binding import bind
 from personajudge.core.readers.claims import CLAIM_COLUMNS, read_claims
 from personajudge.core.readers.dumps import langmem, letta, mem0, memobase, zep
 from personajudge.core.readers.dumps.envelopes import Contents, Values, contents_of
 from personajudge.core.readers.dumps.system import Entry, Memory
 from personajudge.core.readers.notices import listed, shown, skip, warn
 from personajudge.core.readers.plain import plain
-from personajudge.core.readers.rows import Origin, bind
+from personajudge.core.readers.rows import Origin
 from personajudge.core.records import Claim, Persona
 
 SYSTEMS = (mem0.SYSTEM, memobase.SYSTEM, zep.SYSTEM, letta.SYSTEM, langmem.SYSTEM)
