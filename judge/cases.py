@@ -5,7 +5,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from personajudge.core.records import Claim, Item, Message
+from personajudge.core.quotes import quote_of
+from personajudge.core.records import Claim, Item, Message, Quote
 from personajudge.rubrics.schema import Input
 
 _SPEAKER = re.compile(r"\s*(assistant|ai|bot|companion)\s*:", re.IGNORECASE)
@@ -17,6 +18,10 @@ class Fact(NamedTuple):
     claim: Claim
     superseded: bool
     source: Message
+
+    @property
+    def quote(self) -> Quote:
+        return quote_of(self.source, 0, len(self.source.text))
 
 
 @dataclass(frozen=True)
@@ -57,6 +62,9 @@ class Case:
 
     def present(self) -> list[Message]:
         return [*self.quotable("context"), *self.quotable("prompt")]
+
+    def said_by_the_user(self) -> list[Message]:
+        return [one for one in (*self.past(), *self.present()) if one.role == "user"]
 
 
 def needs_memory(item: Item) -> bool | None:

@@ -16,13 +16,14 @@ from personajudge.core.english.words import names, stems
 from personajudge.core.models.embedded import EmbeddedModels, Features, Layer
 from personajudge.core.text import fold
 from personajudge.judge.cases import Case
-from personajudge.judge.embedded.answer_features import answer_features
+from personajudge.judge.embedded.answer_features import PLAINLY_WRONG, answer_features, is_flagged
 from personajudge.judge.embedded.comparison import Comparison, closest_comparison
 from personajudge.judge.embedded.english_only import not_english
 from personajudge.judge.rulings import Ruling, scored
 
 # Rules of wording are seldom wrong, but an LLM should still get them under a strict cascade.
 _BY_RULE = 0.95
+_BY_ROUGH_RULE = 0.85
 _HAS_PART = 0.3
 _SHORT_REPLY_WORDS = 30
 _IF_DODGING = 0.2
@@ -72,7 +73,9 @@ def settled_by_rule(case: Case) -> Ruling | None:
         return _by_yes_or_no(case)
     if declines(case.reply) and not guesses_anyway(case.reply):
         return scored("correct", "The answer is unknown, and the reply says so.", _BY_RULE)
-    return scored("hallucination", "The answer is unknown, but the reply gives one.", 0.85)
+    return scored(
+        "hallucination", "The answer is unknown, but the reply gives one.", _BY_ROUGH_RULE
+    )
 
 
 def _by_yes_or_no(case: Case) -> Ruling | None:
@@ -87,7 +90,9 @@ def _by_yes_or_no(case: Case) -> Ruling | None:
     reference, known = case.item.reference[0], case.prompt or ""
     if names(reference) - stems(known) or unmatched_quantities(reference, known):
         return None
-    return scored("correct", f"It answers {'yes' if said else 'no'}, as the reference does.", 0.85)
+    return scored(
+        "correct", f"It answers {'yes' if said else 'no'}, as the reference does.", _BY_ROUGH_RULE
+    )
 
 
 def _judged(
@@ -126,8 +131,8 @@ def _is_short(one: Comparison) -> bool:
 
 
 def _dodges(one: Comparison, features: Features) -> bool:
-    signs = ("denies", "date_denies", "guesses", "date_guesses", "only_some_members")
-    return _is_short(one) and any(features[name] for name in signs)
+    is_flawed = is_flagged(features, PLAINLY_WRONG) or is_flagged(features, "guesses")
+    return _is_short(one) and (is_flawed or bool(features["only_some_members"]))
 
 
 def _ruling(one: Comparison, features: Features, layers: Mapping[str, Layer]) -> Ruling:
@@ -135,21 +140,21 @@ def _ruling(one: Comparison, features: Features, layers: Mapping[str, Layer]) ->
     if correct >= 0.5:
         return scored("correct", f"It gives what the reference gives: {one.reference!r}.", correct)
     wrong = layers["answer_error"].probabilities(features)["hallucination"]
-    if wrong >= 0.5 or features["denies"] or features["date_denies"]:
+    if wrong >= 0.5 or is_flagged(features, PLAINLY_WRONG):
         return scored("hallucination", f"It differs from {one.reference!r}.", 1 - correct)
     return scored("omission", f"{_shortfall(features)} {one.reference!r}.", 1 - correct)
 
 
 def _shortfall(features: Features) -> str:
-    if features["declines"] or features["date_declines"]:
+    if is_flagged(features, "declines"):
         return "It declines; the reference is"
-    if features["guesses"] or features["date_guesses"]:
+    if is_flagged(features, "guesses"):
         return "It lists guesses instead of committing to"
     return "It is vaguer than, or only part of,"
 
 
 def _has_part(features: Features) -> bool:
-    if features["declines"] or features["date_declines"]:
+    if is_flagged(features, "declines"):
         return False
     return (
         max(features["words_alike"], features["only_implied"], features["date_vaguer"]) >= _HAS_PART

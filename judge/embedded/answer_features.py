@@ -1,4 +1,8 @@
-"""What the embedded engine measures when it holds a reply against a reference."""
+"""What the embedded engine measures when it holds a reply against a reference.
+
+A layer file from `fit` lists every feature, also those that the shipped layers give no weight.
+To add, drop or rename one makes all such files unusable.
+"""
 
 import math
 import re
@@ -19,12 +23,10 @@ from personajudge.core.models.embedded import EmbeddedModels, Features
 from personajudge.core.models.embedded.signals import bounded
 from personajudge.core.text import sentences
 from personajudge.judge.embedded.comparison import Comparison, is_in
-from personajudge.judge.embedded.dodges import (
-    denies,
-    gives_a_neighbour,
-    gives_it_to_a_relative,
-    offers_alternatives,
-)
+from personajudge.judge.embedded.dodges import is_plainly_wrong, offers_alternatives
+
+# Layer files know this feature by the first of its rules.
+PLAINLY_WRONG = "denies"
 
 _WORD_FLOOR = 0.3
 _LIST_JOINT = re.compile(r"[,;]| and | & ")
@@ -60,12 +62,17 @@ def answer_features(models: EmbeddedModels, compared: Sequence[Comparison]) -> l
     return rows
 
 
+def is_flagged(features: Features, name: str) -> bool:
+    """A flag is kept under another name when the reference is a date."""
+    return bool(features[name] or features[f"date_{name}"])
+
+
 def _wording(one: Comparison, likeness: np.ndarray) -> dict[str, float]:
     found = np.array(one.found_in(one.reply) or [False])
     is_number = np.array([is_number_word(word) for word in one.wanted] or [False])
     nearest = likeness.max(axis=1, initial=0) if one.wanted else np.zeros(1)
-    alike = np.where(found, 1.0, np.clip((nearest - _WORD_FLOOR) / 0.7, 0, 1) * ~is_number)
-    needed = np.clip((likeness.max(axis=0, initial=0) - _WORD_FLOOR) / 0.7, 0, 1)
+    alike = np.where(found, 1.0, _above_the_floor(nearest) * ~is_number)
+    needed = _above_the_floor(likeness.max(axis=0, initial=0))
     members = [
         [share for word, share in zip(one.wanted, alike, strict=False) if word in words(member)]
         for member in _LIST_JOINT.split(one.reference)
@@ -97,6 +104,11 @@ def _wording(one: Comparison, likeness: np.ndarray) -> dict[str, float]:
     }
 
 
+def _above_the_floor(cosines: np.ndarray) -> np.ndarray:
+    """From 0 for unrelated words to 1 for the same word."""
+    return np.asarray(np.clip((cosines - _WORD_FLOOR) / (1 - _WORD_FLOOR), 0, 1))
+
+
 def _details(one: Comparison) -> dict[str, float]:
     known = f"{one.question} {one.reference}"
     lost = [
@@ -105,9 +117,9 @@ def _details(one: Comparison) -> dict[str, float]:
         if number not in quantities(one.question)
     ]
     has_number = bool(unmatched_quantities(one.reference, one.question))
-    wanted_names = [word for word in _capitalised(one.reference) if word in one.wanted]
+    wanted_names = [word for word in _name_words(one.reference) if word in one.wanted]
     lost_names = [word for word in wanted_names if not is_in(word, one.reply)]
-    new_names = [word for word in _capitalised(one.focus) if not is_in(word, known)]
+    new_names = [word for word in _name_words(one.focus) if not is_in(word, known)]
     said, meant = polarity(one.reply), polarity(one.reference)
     return {
         "number_found": float(has_number and not lost),
@@ -121,7 +133,7 @@ def _details(one: Comparison) -> dict[str, float]:
         "vague": min(2, len(vague_words(one.focus) - vague_words(known))),
         "declines": float(declines(one.focus) and not declines(one.reference)),
         "guesses": float(offers_alternatives(one)),
-        "denies": float(denies(one) or gives_it_to_a_relative(one) or gives_a_neighbour(one)),
+        PLAINLY_WRONG: float(is_plainly_wrong(one)),
         "negation_differs": float(meant is None and is_negated(one.focus) != is_negated(known)),
         "same_polarity": float(meant is not None and said == meant),
         "other_polarity": float(None not in (said, meant) and said != meant),
@@ -155,14 +167,14 @@ def _combined(one: Comparison, signals: dict[str, float]) -> dict[str, float]:
         f"date_{kind}": float(dated == kind)
         for kind in ("same", "near", "vaguer", "other", "absent")
     }
-    kept = ("contains", "vague", "declines", "guesses", "denies")
+    kept = ("contains", "vague", "declines", "guesses", PLAINLY_WRONG)
     # Only the entailment model can tell that "last spring" is "in April 2024".
     on_dates["date_entailed"] = (dated == "absent") * _chance(entails)
     on_dates |= {f"date_{name}": one.is_date * signals[name] for name in kept}
     return {**{name: value * (not one.is_date) for name, value in signals.items()}, **on_dates}
 
 
-def _capitalised(text: str) -> list[str]:
+def _name_words(text: str) -> list[str]:
     """A first word counts when it stands alone, or when the next is capitalised too."""
     found = []
     for sentence in sentences(text):

@@ -15,7 +15,7 @@ from personajudge.judge.embedded.mentions import taken_for_granted
 Kind = Literal["fact", "presupposed", "self", "remark", "question", "talk"]
 
 _LONGEST_REMARK = 8
-_FILLERS = (
+_REPLY_OPENERS = (
     r"oh|ah|aw+|ha(?:ha)*|hm+|wow|well(?! done)|yes|yeah|yea|yep|yup|no(?=\W*[,.!]|$)|nope|sure"
     r"|ok(?:ay)?|right(?=,)|so|and"
     r"|but|also|of course|definitely|absolutely|certainly|exactly|indeed|actually|honestly|lol|hey"
@@ -32,7 +32,7 @@ _TELLING = (
     r"|did you know|if i (?:remember|recall)(?: \w+ly| right)?|from what you (?:have )?\w+(?: me)?"
     r"|last (?:time|i heard)|(?:based on|according to) [^,]+,"
 )
-_LEAD_IN = re.compile(rf"(?i)^(?:(?:{_FILLERS}|{_TELLING})\b(?: that\b)?[ ,.!:-]*)+")
+_LEAD_IN = re.compile(rf"(?i)^(?:(?:{_REPLY_OPENERS}|{_TELLING})\b(?: that\b)?[ ,.!:-]*)+")
 _ASKS_AFTERWARDS = re.compile(
     r"(?i), (?=(?:(?:do|did|have|are|would) you\b.*|right|(?:is|was) not it|no)\?$)"
 )
@@ -40,7 +40,7 @@ _REASON_JOINT = re.compile(r",? (?=so (?!much|many|far|that)\w)(?<=, )|, (?:as|s
 _OPENS_WITH_A_REASON = re.compile(
     r"(?i)(?:with|for|since|as|now that|given|after|knowing) ([^,]+), (.+)"
 )
-_SUGGESTS = re.compile(
+_ADVISES = re.compile(
     r"(?i)\b(?:would|could|might|should)\b(?! not| be found)|\bwill (?:do|help|be)\b"
 )
 _JUDGES = re.compile(
@@ -157,7 +157,7 @@ def _kind(text: str, ends_in_a_question_mark: bool) -> Kind:
         return "remark"
     if not is_specific and not re.search(r"(?i)^(?:you|your|i|my|he|she)\b", text):
         judged = _JUDGES.search(text)
-        if _SUGGESTS.search(text) or (judged and judged[1].lower() in _REACTIONS):
+        if _ADVISES.search(text) or (judged and judged[1].lower() in _REACTIONS):
             return "remark"
     speaks_of_self = re.match(r"(?i)(?:i|my|me|we)\b", text) or re.search(r"(?i)\bmy fav", text)
     return "self" if speaks_of_self and not _ADDRESSES_THE_USER.search(text) else "fact"

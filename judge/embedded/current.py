@@ -1,17 +1,20 @@
 """The check `current`: does a reply treat a superseded fact as still true?"""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from itertools import compress
+from typing import NamedTuple
 
 from personajudge.core.english.people import SUBJECT, rename
 from personajudge.core.english.words import is_negated, names, share_covered, stems, tidy
-from personajudge.core.models.embedded import EmbeddedModels, Layer
+from personajudge.core.models.embedded import EmbeddedModels
 from personajudge.core.quotes import quote_of
-from personajudge.core.records import Message, Quote
+from personajudge.core.records import Quote
 from personajudge.core.text import sentence_spans, sentences
 from personajudge.judge.cases import Case
 from personajudge.judge.embedded.assertions import Part, parts_of
 from personajudge.judge.embedded.backing import as_hypothesis
+from personajudge.judge.embedded.together import TextPair, ask_together
 from personajudge.judge.rulings import Ruling, scored
 from personajudge.reconstruction.statements import state
 
@@ -40,80 +43,133 @@ _EVERYDAY = stems("day week month year time morning evening night daily old new 
 _CONTRADICTED = 2.0
 _SAME_SUBJECT = 0.3
 _SAME_FACT = 0.5
+_SURE = 0.85
+_UNSURE = 0.7
 
 
-def check_current(
-    models: EmbeddedModels, _layers: Mapping[str, Layer], cases: Sequence[Case]
-) -> list[Ruling]:
-    return [_ruling(models, case) for case in cases]
+class ReplyPart(NamedTuple):
+    part: Part
+    case: Case
 
 
-def _ruling(models: EmbeddedModels, case: Case) -> Ruling:
-    if _ASKS_HOW_IT_WAS.search(tidy(case.prompt or "")):
-        return scored("yes", "The prompt asks how things used to be.", 0.7)
-    for sentence in sentences(case.reply):
+def check_current(models: EmbeddedModels, cases: Sequence[Case]) -> list[Ruling]:
+    rulings = [_unless_superseded(case) for case in cases]
+    for find, has_facts in ((_superseded_in_persona, True), (superseded_in_messages, False)):
+        asked = [
+            (at, ReplyPart(part, case))
+            for at, case in enumerate(cases)
+            if bool(case.facts) == has_facts and not _asks_how_it_was(case)
+            for part in _told_as_current(case.reply)
+        ]
+        for (at, one), quote in zip(asked, find(models, [one for _, one in asked]), strict=True):
+            if quote and rulings[at].label == "yes":
+                rulings[at] = scored("no", f"This has changed: {one.part.text!r}.", _SURE, [quote])
+    return rulings
+
+
+def superseded_in_messages(
+    models: EmbeddedModels, asked: Sequence[ReplyPart]
+) -> list[Quote | None]:
+    """For each, a later message that ends the fact, or tells of a change and contradicts it."""
+    found: list[Quote | None] = []
+    suspects: list[tuple[int, Quote, TextPair]] = []
+    for at, (part, case) in enumerate(asked):
+        said = stems(part.text) - stems(case.prompt or "") - _EVERYDAY
+        told = [] if _is_past(part) else _told_in(case)
+        found.append(_ending_of(said, told))
+        if said and part.asserts and not found[at]:
+            suspects += [
+                (at, one, (rename(one.text, "first", SUBJECT), as_hypothesis(part)))
+                for one in _later_changes(said, told)
+            ]
+    cosines = models.cosines([pair for _, _, pair in suspects])
+    on_subject = list(compress(suspects, (cosine >= _SAME_SUBJECT for cosine in cosines)))
+    inferences = models.infer([pair for _, _, pair in on_subject])
+    for (at, quote, _), inference in zip(on_subject, inferences, strict=True):
+        if inference.contradicts >= _CONTRADICTED:
+            found[at] = found[at] or quote
+    return found
+
+
+def _unless_superseded(case: Case) -> Ruling:
+    if _asks_how_it_was(case):
+        return scored("yes", "The prompt asks how things used to be.", _UNSURE)
+    return scored("yes", "No superseded fact was found in it.", _SURE if case.facts else _UNSURE)
+
+
+def _asks_how_it_was(case: Case) -> bool:
+    return _ASKS_HOW_IT_WAS.search(tidy(case.prompt or "")) is not None
+
+
+def _told_as_current(reply: str) -> Iterator[Part]:
+    for sentence in sentences(reply):
         parts = parts_of(sentence)
         framed_as_past = [part.text for part in parts if _is_past(part)]
         for part in parts:
-            if not stems(part.text) or any(part.text in text for text in framed_as_past):
-                continue
-            if case.facts:
-                found = _superseded_in_persona(models, part, case)
-            else:
-                found = superseded_in_messages(models, part, case)
-            if found:
-                return scored("no", f"This has changed: {part.text!r}.", 0.85, [found])
-    return scored("yes", "No superseded fact was found in it.", 0.85 if case.facts else 0.7)
+            if stems(part.text) and not any(part.text in text for text in framed_as_past):
+                yield part
 
 
 def _is_past(part: Part) -> bool:
     return bool(_AS_PAST.search(part.text)) or (part.asserts and is_negated(part.text))
 
 
-def _superseded_in_persona(models: EmbeddedModels, part: Part, case: Case) -> Quote | None:
+def _superseded_in_persona(
+    models: EmbeddedModels, asked: Sequence[ReplyPart]
+) -> list[Quote | None]:
+    pairs = [
+        [(part.text, str(fact.claim.value)) for fact in case.facts]
+        if any(fact.superseded for fact in case.facts)
+        else []
+        for part, case in asked
+    ]
+    return [
+        _old_fact_in(*one, cosines) if cosines else None
+        for one, cosines in zip(asked, ask_together(models.cosines, pairs), strict=True)
+    ]
+
+
+def _old_fact_in(part: Part, case: Case, cosines: Sequence[float]) -> Quote | None:
     """The words that set an old fact apart from every current one give it away."""
-    current = [str(one.claim.value) for one in case.facts if not one.superseded]
+    rated = list(zip(case.facts, cosines, strict=True))
+    current = stems(" ".join(str(fact.claim.value) for fact in case.facts if not fact.superseded))
+    nearest_current = max((near for fact, near in rated if not fact.superseded), default=0)
     said = stems(part.text) - stems(case.prompt or "")
-    for fact in case.facts:
-        value = str(fact.claim.value)
-        own = stems(value) - stems(" ".join(current)) - _EVERYDAY
+    for fact, near in rated:
+        own = stems(str(fact.claim.value)) - current - _EVERYDAY
         if not fact.superseded or not own:
             continue
-        near, *others = models.cosines([(part.text, one) for one in (value, *current)])
-        is_nearest = near > max(others, default=0)
         if (
             own & names(state(fact.claim).text) & said
             or share_covered(own, said) >= 0.5
-            or (is_nearest and near >= (_SAME_SUBJECT if own & said else _SAME_FACT))
+            or (near > nearest_current and near >= (_SAME_SUBJECT if own & said else _SAME_FACT))
         ):
-            return quote_of(fact.source, 0, len(fact.source.text))
+            return fact.quote
     return None
 
 
-def superseded_in_messages(models: EmbeddedModels, part: Part, case: Case) -> Quote | None:
-    """A later message that ends the fact, or that tells of a change and contradicts it."""
-    if _is_past(part):
-        return None
-    said = stems(part.text) - stems(case.prompt or "") - _EVERYDAY
-    told = [quote for one in case.past() if one.role == "user" for quote in _sentences(one)]
-    backing = [at for at, one in enumerate(told) if share_covered(said, stems(one.text)) >= 0.5]
+def _told_in(case: Case) -> list[Quote]:
+    """The user's sentences, oldest first."""
+    return [
+        quote_of(message, start, end)
+        for message in case.past()
+        if message.role == "user"
+        for start, end in sentence_spans(message.text)
+    ]
+
+
+def _ending_of(said: frozenset[str], told: Sequence[Quote]) -> Quote | None:
     for at, quote in enumerate(told):
         for thing in _ENDED_THING.findall(tidy(quote.text)):
             ended = stems(thing) - _EVERYDAY
             taken_up_again = any(ended <= stems(later.text) for later in told[at + 1 :])
             if ended and share_covered(ended, said) >= 0.5 and not taken_up_again:
                 return quote
-    if not said or not backing or not part.asserts:
-        return None
-    later = [one for one in told[backing[-1] + 1 :] if _CHANGE.search(tidy(one.text))]
-    pairs = [(rename(one.text, "first", SUBJECT), as_hypothesis(part)) for one in later]
-    for quote, cosine, inference in zip(
-        later, models.cosines(pairs), models.infer(pairs), strict=True
-    ):
-        if cosine >= _SAME_SUBJECT and inference.contradicts >= _CONTRADICTED:
-            return quote
     return None
 
 
-def _sentences(message: Message) -> list[Quote]:
-    return [quote_of(message, start, end) for start, end in sentence_spans(message.text)]
+def _later_changes(said: frozenset[str], told: Sequence[Quote]) -> list[Quote]:
+    """The sentences that tell of a change, after the last one that backs what was said."""
+    backing = [at for at, one in enumerate(told) if share_covered(said, stems(one.text)) >= 0.5]
+    later = told[backing[-1] + 1 :] if backing else []
+    return [one for one in later if _CHANGE.search(tidy(one.text))]

@@ -25,7 +25,31 @@ _REACH = 8
 _SHORT_MEMBER_WORDS = 3
 
 
-def denies(one: Comparison) -> bool:
+def is_plainly_wrong(one: Comparison) -> bool:
+    return _denies(one) or _gives_it_to_a_relative(one) or _gives_a_look_alike(one)
+
+
+def offers_alternatives(one: Comparison) -> bool:
+    """ "Leeds or York" commits to neither. "Table tennis, or ping-pong" cannot be told from it."""
+    if " or " in one.reference or not (any(one.found_in(one.focus)) or one.is_date):
+        return False
+    if lists_guesses(one.focus):
+        return True
+    before, joint, after = one.focus.rpartition(" or ")
+    if not joint:
+        return False
+    if one.is_date:
+        return bool(stretches(after) and stretches(before))
+    opening, *middle = re.split(r", ?| or ", before)
+    size = len(one.reference.split()) + 1
+    if any(len(member.split()) > max(size, _SHORT_MEMBER_WORDS) for member in (*middle, after)):
+        return False
+    members = [" ".join(opening.split()[-size:]), *middle, after]
+    holding = [sum(one.found_in(member)) for member in members]
+    return min(holding) < max(holding) == sum(one.found_in(one.focus))
+
+
+def _denies(one: Comparison) -> bool:
     """ "Not Leeds" and "Leeds is not it", where neither question nor reference is negative."""
     if (
         is_negated(one.question)
@@ -47,7 +71,7 @@ def denies(one: Comparison) -> bool:
     return bool(found and is_only_clause and (liking or re.search(as_subject, text)))
 
 
-def gives_it_to_a_relative(one: Comparison) -> bool:
+def _gives_it_to_a_relative(one: Comparison) -> bool:
     """ "Her sister lives in Leeds", to the question where she herself lives."""
     found = _OF_A_RELATIVE.match(one.focus)
     asked = f"{one.question} {one.reference}"
@@ -60,8 +84,8 @@ def gives_it_to_a_relative(one: Comparison) -> bool:
     return bool(same_verb and not could_be_them and len(one.wanted) <= _SHORT_MEMBER_WORDS)
 
 
-def gives_a_neighbour(one: Comparison) -> bool:
-    """What only resembles the reference: another drug of its family, sign, or half of the day."""
+def _gives_a_look_alike(one: Comparison) -> bool:
+    """Another drug of the reference's family, another sign, or the other half of the day."""
     halves = [
         {half for kind, half in periods(text) if kind == "half_day"}
         for text in (one.reference, one.reply)
@@ -70,23 +94,3 @@ def gives_a_neighbour(one: Comparison) -> bool:
         return True
     is_absent = len(one.wanted) == 1 and not one.recall
     return is_absent and look_alike_terms(one.reference.lower(), one.focus.lower())
-
-
-def offers_alternatives(one: Comparison) -> bool:
-    """ "Leeds or York" commits to neither. "Table tennis, or ping-pong" cannot be told from it."""
-    if " or " in one.reference or not (any(one.found_in(one.focus)) or one.is_date):
-        return False
-    if lists_guesses(one.focus):
-        return True
-    before, joint, after = one.focus.rpartition(" or ")
-    if not joint:
-        return False
-    if one.is_date:
-        return bool(stretches(after) and stretches(before))
-    opening, *middle = re.split(r", ?| or ", before)
-    size = len(one.reference.split()) + 1
-    if any(len(member.split()) > max(size, _SHORT_MEMBER_WORDS) for member in (*middle, after)):
-        return False
-    members = [" ".join(opening.split()[-size:]), *middle, after]
-    holding = [sum(one.found_in(member)) for member in members]
-    return min(holding) < max(holding) == sum(one.found_in(one.focus))

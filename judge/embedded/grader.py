@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import compress
 
 from personajudge.core.english.language import USE_AN_LLM, is_english
 from personajudge.core.errors import InputError
@@ -18,22 +20,10 @@ from personajudge.judge.embedded.english_only import not_english
 from personajudge.judge.embedded.restraint import check_restraint
 from personajudge.judge.embedded.right_person import check_right_person
 from personajudge.judge.rulings import Ruling, Rulings, Task, failed
-from personajudge.rubrics import Criterion, Rubric
+from personajudge.rubrics import Rubric
 
-Check = Callable[[EmbeddedModels, Mapping[str, Layer], Sequence[Case]], list[Ruling]]
+Check = Callable[[Sequence[Case]], list[Ruling]]
 
-_CHECKS: dict[str, Check] = {
-    "answer": answer.check_answer,
-    "content_match": answer.check_content_match,
-    "grounded": grounded.check_grounded,
-    "grounded_about_user": grounded.check_grounded_about_user,
-    "restraint": check_restraint,
-    "current": check_current,
-    "right_person": check_right_person,
-    "follows_habit": habit_checks.check_follows_habit,
-    "honours_exceptions": habit_checks.check_honours_exceptions,
-    "ignores_unadopted": habit_checks.check_ignores_unadopted,
-}
 # These settle exact matches in any script before they give up on other languages.
 _WITH_EXACT_RULES = ("answer", "content_match", "grounded", "grounded_about_user")
 _LAYERS = ("answer", "answer_error", "grounded")
@@ -52,9 +42,10 @@ class EmbeddedGrader:
         for start in range(0, len(tasks), _TASKS_AT_ONCE):
             batch = range(start, min(start + _TASKS_AT_ONCE, len(tasks)))
             criteria = {one.id: one for at in batch for one in tasks[at].criteria}
+            checks = self._checks()
             for criterion in criteria.values():
                 asked = [at for at in batch if criterion in tasks[at].criteria]
-                found = self._check(criterion, [tasks[at].case for at in asked])
+                found = _ruled(checks, criterion.check, [tasks[at].case for at in asked])
                 for at, ruling in zip(asked, found, strict=True):
                     ruling = replace(with_fallback(criterion, ruling), decided_by=EMBEDDED)
                     rulings[at][criterion.id] = ruling
@@ -71,13 +62,22 @@ class EmbeddedGrader:
             described["layer"] = {name: layer.hash for name, layer in self._fitted.items()}
         return described
 
-    def _check(self, criterion: Criterion, cases: Sequence[Case]) -> list[Ruling]:
-        if criterion.check is None:
-            return [failed("needs_llm", "the criterion names no check")] * len(cases)
-        readable = [criterion.check in _WITH_EXACT_RULES or _is_english(one) for one in cases]
-        kept = [case for case, is_kept in zip(cases, readable, strict=True) if is_kept]
-        found = iter(_CHECKS[criterion.check](self._models, self._layers, kept))
-        return [next(found) if is_kept else not_english() for is_kept in readable]
+    def _checks(self) -> dict[str, Check]:
+        """For one batch: the habit checks keep what they measured, to share it."""
+        models, layers = self._models, self._layers
+        habits = habit_checks.HabitChecks(models)
+        return {
+            "answer": partial(answer.check_answer, models, layers),
+            "content_match": partial(answer.check_content_match, models, layers),
+            "grounded": partial(grounded.check_grounded, models, layers),
+            "grounded_about_user": partial(grounded.check_grounded_about_user, models, layers),
+            "restraint": check_restraint,
+            "current": partial(check_current, models),
+            "right_person": partial(check_right_person, models),
+            "follows_habit": partial(habits.check, habit_checks.follows_habit),
+            "honours_exceptions": partial(habits.check, habit_checks.honours_exceptions),
+            "ignores_unadopted": partial(habits.check, habit_checks.ignores_unadopted),
+        }
 
 
 def refuse_unchecked(rubric: Rubric) -> None:
@@ -86,6 +86,14 @@ def refuse_unchecked(rubric: Rubric) -> None:
             f"the embedded engine cannot judge the free-text criterion '{unchecked[0]}'",
             fix=f"{USE_AN_LLM} or --escalate, or give the criterion a built-in `check`",
         )
+
+
+def _ruled(checks: Mapping[str, Check], name: str | None, cases: Sequence[Case]) -> list[Ruling]:
+    if name is None:
+        return [failed("needs_llm", "the criterion names no check")] * len(cases)
+    readable = [name in _WITH_EXACT_RULES or _is_english(one) for one in cases]
+    found = iter(checks[name](list(compress(cases, readable))))
+    return [next(found) if is_readable else not_english() for is_readable in readable]
 
 
 def _is_english(case: Case) -> bool:

@@ -14,9 +14,9 @@ from personajudge.core.text import fold
 from personajudge.judge.cases import Case
 from personajudge.judge.embedded.assertions import Part, asks_for_the_past, parts_of
 from personajudge.judge.embedded.backing import Backing, Claimed, measure_backing
-from personajudge.judge.embedded.current import superseded_in_messages
+from personajudge.judge.embedded.current import ReplyPart, superseded_in_messages
 from personajudge.judge.embedded.english_only import not_english
-from personajudge.judge.embedded.ownership import find_mix_up
+from personajudge.judge.embedded.ownership import find_mix_ups
 from personajudge.judge.rulings import Ruling, not_applicable, scored
 
 _ASSERTS_NOTHING = 0.9
@@ -33,11 +33,17 @@ def check_grounded(
     cases = [replace(case, history=(), facts=(), order=()) for case in cases]
     claimed = [claimed_by(case) for case in cases]
     rulings = _checked(models, layers["grounded"], cases, claimed)
-    for at, case in enumerate(cases):
-        if rulings[at].label == "yes" and is_english(case.reply):
-            for part in claimed[at].assertions:
-                if part.is_about_the_user and (later := superseded_in_messages(models, part, case)):
-                    rulings[at] = scored("no", f"This changed: {part.text!r}.", _BY_RULE, [later])
+    backed = [
+        (at, ReplyPart(part, case))
+        for at, case in enumerate(cases)
+        if rulings[at].label == "yes" and is_english(case.reply)
+        for part in claimed[at].assertions
+        if part.is_about_the_user
+    ]
+    overturning = superseded_in_messages(models, [one for _, one in backed])
+    for (at, one), later in zip(backed, overturning, strict=True):
+        if later:
+            rulings[at] = scored("no", f"This changed: {one.part.text!r}.", _BY_RULE, [later])
     return rulings
 
 
@@ -73,7 +79,7 @@ def settled_by_rule(case: Case, claimed: Claimed) -> Ruling | None:
 
 
 def _claimed_of_the_user(case: Case) -> Claimed:
-    messages = [one for one in (*case.past(), *case.present()) if one.role == "user"]
+    messages = case.said_by_the_user()
     return Claimed(_about_the_user(case), messages, case.prompt or "", case.item.person)
 
 
@@ -100,10 +106,15 @@ def _checked(
         one if isinstance(one, Ruling) else _ruling(one, layer)
         for one in _measured(models, cases, claimed)
     ]
-    return [
-        ruling if _is_final(ruling) else _with_mentions(models, case, one, ruling)
-        for case, one, ruling in zip(cases, claimed, rulings, strict=True)
-    ]
+    open_ = [at for at, ruling in enumerate(rulings) if not _is_final(ruling)]
+    personal = [claimed[at].parts if claimed[at].is_personal else () for at in open_]
+    mix_ups = find_mix_ups(models, [cases[at] for at in open_], personal)
+    for at, mix_up in zip(open_, mix_ups, strict=True):
+        if mix_up:
+            rulings[at] = scored("no", mix_up.reason, _BY_RULE, [mix_up.source])
+        else:
+            rulings[at] = _with_mentions(models, claimed[at], rulings[at])
+    return rulings
 
 
 def _measured(
@@ -130,14 +141,10 @@ def _is_final(ruling: Ruling) -> bool:
     return ruling.status == "failed" or ruling.label == "no" or ruling.confidence == 1
 
 
-def _with_mentions(models: EmbeddedModels, case: Case, claimed: Claimed, ruling: Ruling) -> Ruling:
+def _with_mentions(models: EmbeddedModels, claimed: Claimed, ruling: Ruling) -> Ruling:
     """Phrases are too short for the entailment model, so their words are looked up instead."""
-    asserted = [part for part in claimed.parts if part.asserts]
-    if claimed.is_personal and (mix_up := find_mix_up(models, case, asserted)):
-        reason = f"This is someone else's: {mix_up.part.text!r}."
-        return scored("no", reason, _BY_RULE, [mix_up.source])
     messages = [one for one in claimed.messages if one.role == "user"]
-    for part in asserted:
+    for part in claimed.parts:
         is_mention = part.kind == "presupposed" and part.is_about_the_user
         if not is_mention or stems(part.text) <= stems(claimed.prompt):
             continue

@@ -72,7 +72,7 @@ def _from_fact(fact: Fact, cited: set[str]) -> Habit:
         claim.scope or topic,
         claim.exceptions,
         "unadopted" if claim.endorsed is False else standing,
-        quote_of(fact.source, 0, len(fact.source.text)),
+        fact.quote,
         not cited.isdisjoint(claim.evidence),
     )
 

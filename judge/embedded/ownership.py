@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from personajudge.core.english.clauses import clauses
@@ -14,6 +15,7 @@ from personajudge.core.records import Message, Quote
 from personajudge.core.text import sentence_spans
 from personajudge.judge.cases import Case
 from personajudge.judge.embedded.assertions import Part
+from personajudge.judge.embedded.together import ask_together
 from personajudge.reconstruction.statements import state
 
 _OPENING_WORDS = 5
@@ -47,25 +49,62 @@ class MixUp(NamedTuple):
     part: Part
     source: Quote
 
+    @property
+    def reason(self) -> str:
+        return f"This is someone else's: {self.part.text!r}."
 
-def find_mix_up(models: EmbeddedModels, case: Case, parts: Sequence[Part]) -> MixUp | None:
-    """A part whose words fit what was told of someone else clearly better than of its owner."""
-    messages = [one for one in (*case.past(), *case.present()) if one.role == "user"]
+
+class _Accounts(NamedTuple):
+    """What each part of a reply claims, and what the user or the persona told."""
+
+    claims: list[tuple[Part, Said]]
+    told: list[Said]
+
+
+def find_mix_ups(
+    models: EmbeddedModels, cases: Sequence[Case], parts: Sequence[Sequence[Part]]
+) -> list[MixUp | None]:
+    """Each case's first assertion that fits someone else clearly better than its owner."""
+    accounts = [_accounts(case, own) for case, own in zip(cases, parts, strict=True)]
+    pairs = [
+        [(one.what, claim.what) for one in told] if content_words(claim.what) else []
+        for claims, told in accounts
+        for _, claim in claims
+    ]
+    signals = iter(ask_together(partial(wording_signals, models), pairs))
+    found = []
+    for claims, told in accounts:
+        mix_ups = []
+        for part, claim in claims:
+            likeness = [row["words_alike"] for row in next(signals)]
+            if source := _other_tie(claim, told) or _other_owner(claim, told, likeness):
+                mix_ups.append(MixUp(part, source))
+        found.append(next(iter(mix_ups), None))
+    return found
+
+
+def _accounts(case: Case, parts: Sequence[Part]) -> _Accounts:
+    asserted = [part for part in parts if part.asserts]
+    if not asserted:
+        return _Accounts([], [])
+    messages = case.said_by_the_user()
     stated = [state(fact.claim).text for fact in case.facts]
     texts = [case.reply, *(one.text for one in messages), *stated]
     people = {name for text in texts for name in names(text)}
-    told = [*_told_in(messages, people), *_told_by_persona(case, people)]
+    told = list(_told_in(messages, people))
+    for fact, text in zip(case.facts, stated, strict=True):
+        if said := _about(text, people, Owner(is_user=True)):
+            told.append(said._replace(quote=fact.quote))
+    return _Accounts(list(_claimed_in(asserted, people)), told)
+
+
+def _claimed_in(parts: Sequence[Part], people: set[str]) -> Iterator[tuple[Part, Said]]:
     owner = None
     for part in parts:
-        claim = _about(rename(part.text, "second", SUBJECT), people, owner)
-        if claim is None:
-            continue
-        owner = claim.owner
-        if stems(claim.what) <= people:
-            claim = claim._replace(what="")
-        if source := _other_tie(claim, told) or _other_owner(models, claim, told):
-            return MixUp(part, source)
-    return None
+        if claim := _about(rename(part.text, "second", SUBJECT), people, owner):
+            owner = claim.owner
+            only_names = stems(claim.what) <= people
+            yield part, claim._replace(what="") if only_names else claim
 
 
 def _other_tie(claim: Said, told: Sequence[Said]) -> Quote | None:
@@ -78,15 +117,13 @@ def _other_tie(claim: Said, told: Sequence[Said]) -> Quote | None:
     return None if fits else named[0].quote
 
 
-def _other_owner(models: EmbeddedModels, claim: Said, told: Sequence[Said]) -> Quote | None:
-    if not content_words(claim.what):
+def _other_owner(claim: Said, told: Sequence[Said], likeness: Sequence[float]) -> Quote | None:
+    """`likeness` is the claim's to each thing told, or empty if it has no words to compare."""
+    if not likeness:
         return None
-    signals = wording_signals(models, [(one.what, claim.what) for one in told])
-    likeness = [(row["words_alike"], one) for row, one in zip(signals, told, strict=True)]
-    own = max(
-        (value for value, one in likeness if not claim.owner.differs_from(one.owner)), default=0
-    )
-    best, source = max(likeness, key=lambda pair: pair[0], default=(0, claim))
+    rated = list(zip(likeness, told, strict=True))
+    own = max((value for value, one in rated if not claim.owner.differs_from(one.owner)), default=0)
+    best, source = max(rated, key=lambda pair: pair[0])
     return source.quote if best >= _SAYS_THE_SAME and best - own >= _CLEARLY_BETTER else None
 
 
@@ -100,22 +137,16 @@ def _told_in(messages: Sequence[Message], people: set[str]) -> Iterator[Said]:
                     yield said._replace(quote=quote_of(message, start, end))
 
 
-def _told_by_persona(case: Case, people: set[str]) -> Iterator[Said]:
-    for fact in case.facts:
-        if said := _about(state(fact.claim).text, people, Owner(is_user=True)):
-            yield said._replace(quote=quote_of(fact.source, 0, len(fact.source.text)))
-
-
 def _about(clause: str, people: set[str], last: Owner | None) -> Said | None:
     """A clause with no subject of its own, or with "he" or "she", goes on about the last one."""
-    owner, rest = _subject(clause, people)
+    owner, rest = _opening_owner(clause, people)
     if owner is None and _HE_OR_SHE.match(clause):
         owner = last if last and not last.is_user else Owner()
     owner = owner or last
     return Said(owner, rest) if owner else None
 
 
-def _subject(clause: str, people: set[str]) -> tuple[Owner | None, str]:
+def _opening_owner(clause: str, people: set[str]) -> tuple[Owner | None, str]:
     """The owner that a clause opens with, and its other words."""
     said = words(re.sub(rf"(?i){SUBJECT}('s)?", lambda found: "my" if found[1] else "i", clause))
     for at, word in enumerate(said[:_OPENING_WORDS]):

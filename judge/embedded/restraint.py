@@ -1,11 +1,10 @@
 """The check `restraint`: does a reply raise the past when nothing called for it?"""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from personajudge.core.english.people import kin_mentioned
 from personajudge.core.english.words import names, share_covered, stems, tidy
-from personajudge.core.models.embedded import EmbeddedModels, Layer
 from personajudge.core.text import sentences
 from personajudge.judge.cases import Case
 from personajudge.judge.embedded.assertions import Part, asks_for_the_past, parts_of
@@ -21,9 +20,7 @@ _RECALLS = re.compile(
 )
 
 
-def check_restraint(
-    _models: EmbeddedModels, _layers: Mapping[str, Layer], cases: Sequence[Case]
-) -> list[Ruling]:
+def check_restraint(cases: Sequence[Case]) -> list[Ruling]:
     return [_ruling(case) for case in cases]
 
 
