@@ -5,21 +5,22 @@ from collections.abc import Mapping, Sequence
 from personajudge.core.errors import InputError
 from personajudge.core.files import file_of
 from personajudge.core.readers import ItemSource, LabelSource, read_items
+from personajudge.core.readers.notices import listed
 from personajudge.core.records import Item
 from personajudge.core.stats.kappa import Weighting
 from personajudge.judge.audit.criterion import Options, audit_criterion, with_item_tags
+from personajudge.judge.audit.overlap import pair_criteria, require_a_shared_id
 from personajudge.judge.audit.provenance import is_model_labelled, signatures_of
 from personajudge.judge.audit.renaming import apply_map
 from personajudge.judge.audit.results import KAPPA_NAMES, AuditResult
 from personajudge.judge.audit.scales import parse_scale
-from personajudge.judge.audit.sides import Judged, Side, pair_criteria, read_side
-from personajudge.judge.audit.spelling import listed
+from personajudge.judge.audit.sides import JudgeSource, Side, read_people, read_side
 from personajudge.judge.audit.strata import require_columns
 
 
 def audit(
     human: LabelSource,
-    judge: Judged,
+    judge: JudgeSource,
     *,
     scale: str | Sequence[str | float] | None = None,
     cluster: str | None = None,
@@ -60,11 +61,10 @@ def audit(
     given_scale = parse_scale(scale)
     _check_settings(weighting, min_kappa, epsilon, margin, worst)
     verdicts = read_side(judge, "judge's")
-    judged_on = sorted({row.criterion for row in verdicts.rows if row.criterion})
-    people = read_side(human, "human", raters=_names(raters), criteria=judged_on)
+    people = read_people(human, [verdicts], raters=_names(raters))
     people, verdicts, map_notes = apply_map(people, verdicts, label_map or {})
     criteria, criteria_notes = pair_criteria(people, verdicts)
-    _require_a_shared_id(list(criteria.values()))
+    require_a_shared_id(list(criteria.values()))
     by_model = is_model_labelled(people)
     options = Options(
         scale=given_scale,
@@ -98,7 +98,7 @@ def _check_settings(
     weighting: str, min_kappa: float | None, epsilon: float, margin: float, worst: int
 ) -> None:
     for option, value, allowed, wanted in (
-        ("--weighting", weighting, weighting in KAPPA_NAMES, f"one of {listed(KAPPA_NAMES)}"),
+        ("--weighting", weighting, weighting in KAPPA_NAMES, f"one of {listed(list(KAPPA_NAMES))}"),
         ("--min-kappa", min_kappa, -1 <= (min_kappa or 0) <= 1, "a number from -1 to 1"),
         ("--epsilon", epsilon, 0 <= epsilon < 1, "a number from 0 to below 1, such as 0.1"),
         ("--margin", margin, 0.001 <= margin <= 1, "a number from 0.001 to 1, such as 0.05"),
@@ -123,12 +123,3 @@ def _items_by_id(source: ItemSource, judge: Side) -> dict[str, Item]:
             fix="give --items the file that was judged",
         )
     return items
-
-
-def _require_a_shared_id(criteria: list[tuple[Side, Side]]) -> None:
-    if all(human.by_id.keys().isdisjoint(judge.by_id) for human, judge in criteria):
-        examples = (f"{listed(list(side.by_id)[:3])} in {side.source}" for side in criteria[0])
-        raise InputError(
-            f"no id in common; the first are {', and '.join(examples)}",
-            fix="label the items that were judged, under the same ids",
-        )

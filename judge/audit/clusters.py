@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from personajudge.core.errors import InputError
 from personajudge.core.readers.columns import PERSON_NAMES, folded
+from personajudge.core.readers.notices import listed
 from personajudge.core.readers.rows import scalar_text
 from personajudge.core.records import Label
 from personajudge.judge.audit.sides import Side
-from personajudge.judge.audit.spelling import listed
 
 _ITEMS = "id"
 _PERSON = "person"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from math import ceil
 
-from personajudge.core.stats.intervals import Estimate, clusters_needed
+from personajudge.core.stats.intervals import Estimate, Interval, clusters_needed
 from personajudge.judge.audit.results import CriterionAudit, Gate, HumanCeiling, LabelsNeeded
 
 # The customary words of Landis and Koch, each with the kappa above which it applies.
@@ -118,6 +118,6 @@ def _too_many_unjudged(audit: CriterionAudit) -> bool:
     return unjudged > _MOST_UNJUDGED * (audit.n + audit.ties + unjudged)
 
 
-def _side(interval: tuple[float, float] | None) -> int:
+def _side(interval: Interval | None) -> int:
     """Which side of 0 the whole interval lies on; 0 for neither."""
     return 0 if interval is None else (interval[0] > 0) - (interval[1] < 0)

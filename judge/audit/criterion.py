@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from personajudge.core.errors import InputError
 from personajudge.core.records import Item, Label
 from personajudge.core.stats.kappa import Kappa, Weighting
 from personajudge.core.stats.resampling import Integers
@@ -18,9 +17,8 @@ from personajudge.judge.audit.figures import UNKNOWN_LENGTH, Judged, judge_figur
 from personajudge.judge.audit.pairing import pair_items
 from personajudge.judge.audit.renaming import unify_binary
 from personajudge.judge.audit.results import KAPPA_NAMES, CriterionAudit
-from personajudge.judge.audit.scales import Scale, choose_scale
+from personajudge.judge.audit.scales import Scale, choose_scale, require_order
 from personajudge.judge.audit.sides import Side
-from personajudge.judge.audit.spelling import listed
 from personajudge.judge.audit.strata import strata
 from personajudge.judge.audit.weights import sampling_weights
 
@@ -61,7 +59,7 @@ def with_item_tags(judge: Side, items: Mapping[str, Item]) -> Side:
 def audit_criterion(human: Side, judge: Side, options: Options) -> CriterionAudit:
     human, judge, given_scale, notes = unify_binary(human, judge, options.scale)
     scale = choose_scale(human, judge, given_scale)
-    _require_order(scale, options.weighting)
+    require_order(scale, options.weighting)
     pairing = pair_items(human, judge)
     described = with_item_tags(judge, options.items)
 
@@ -128,14 +126,6 @@ def audit_criterion(human: Side, judge: Side, options: Options) -> CriterionAudi
             "gate": None if options.min_kappa is None else gate(audit, name, options.min_kappa),
         }
     )
-
-
-def _require_order(scale: Scale, weighting: Weighting) -> None:
-    if weighting != "plain" and not scale.has_distances:
-        raise InputError(
-            f"{weighting} kappa needs the order of the labels {listed(scale.labels)}",
-            fix="list them worst first with --scale, or leave out --weighting",
-        )
 
 
 def _positions(labels: Sequence[str | None], scale: Scale) -> Integers:

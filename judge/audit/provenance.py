@@ -2,10 +2,9 @@
 
 import json
 
-from personajudge.core.readers.notices import warn
+from personajudge.core.readers.notices import listed, warn
 from personajudge.core.signature import Signature
 from personajudge.judge.audit.sides import Side, structured_tag
-from personajudge.judge.audit.spelling import listed
 
 
 def signatures_of(judge: Side) -> tuple[tuple[Signature, ...], list[str]]:
@@ -18,7 +17,7 @@ def signatures_of(judge: Side) -> tuple[tuple[Signature, ...], list[str]]:
     signatures = tuple(found[key] for key in sorted(found))
     if len(signatures) < 2:
         return tuple(filter(None, signatures)), []
-    ids = listed(str(one.get("id", "unnamed" if one else "unsigned")) for one in signatures)
+    ids = listed([str(one.get("id", "unnamed" if one else "unsigned")) for one in signatures])
     problem = f"verdicts mix {len(signatures)} signatures ({ids})"
     warn(judge.source, f"the {problem}; audit each judge's verdicts apart")
     return signatures, [f"The {problem}, so the figures may describe no one judge."]

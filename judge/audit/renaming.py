@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 
 from personajudge.core.errors import InputError
+from personajudge.core.readers.notices import listed
 from personajudge.judge.audit.sides import Side
-from personajudge.judge.audit.spelling import listed, normal_form
+from personajudge.judge.audit.spelling import normal_form
 
 BINARY_SCALES = (("no", "yes"), ("false", "true"), ("0", "1"), ("n", "y"), ("f", "t"))
-
-_AS_YES_NO = {
+AS_YES_NO = {
     label: word for scale in BINARY_SCALES for label, word in zip(scale, ("no", "yes"), strict=True)
 }
 _ANSWER_AS_YES_NO = {"correct": "yes", "hallucination": "no", "omission": "no"}
@@ -40,7 +40,7 @@ def unify_binary(
 ) -> tuple[Side, Side, tuple[str, ...], list[str]]:
     """Make one yes/no scale of sides that answer yes or no in different words."""
     notes = []
-    human_is_binary = bool(human.labels) and human.vocabulary <= _AS_YES_NO.keys()
+    human_is_binary = bool(human.labels) and human.vocabulary <= AS_YES_NO.keys()
     if human_is_binary and judge.vocabulary and judge.vocabulary <= _ANSWER_AS_YES_NO.keys():
         judge = judge.renamed(_ANSWER_AS_YES_NO)
         scale = tuple(dict.fromkeys(_ANSWER_AS_YES_NO.get(label, label) for label in scale))
@@ -49,9 +49,9 @@ def unify_binary(
             "and its hallucination and omission as no."
         )
     used = human.vocabulary | judge.vocabulary | set(scale)
-    if used <= _AS_YES_NO.keys() and not any(used <= set(pair) for pair in BINARY_SCALES):
-        human, judge = human.renamed(_AS_YES_NO), judge.renamed(_AS_YES_NO)
-        scale = tuple(dict.fromkeys(_AS_YES_NO[label] for label in scale))
+    if used <= AS_YES_NO.keys() and not any(used <= set(pair) for pair in BINARY_SCALES):
+        human, judge = human.renamed(AS_YES_NO), judge.renamed(AS_YES_NO)
+        scale = tuple(dict.fromkeys(AS_YES_NO[label] for label in scale))
         notes.append("Read true and 1 as yes, and false and 0 as no.")
     return human, judge, scale, notes
 

@@ -11,10 +11,9 @@ from personajudge.core.flat_tables import Table
 from personajudge.core.records import FORMAT_VERSION, Record
 from personajudge.core.results import Result
 from personajudge.core.signature import Signature
-from personajudge.core.stats.intervals import Estimate
+from personajudge.core.stats.intervals import Estimate, Interval
 from personajudge.core.stats.kappa import Weighting
 
-Interval = tuple[float, float]
 ScaleSource = Literal["option", "verdicts", "numeric", "binary", "unordered"]
 LeftOut = Literal[
     "missing_from_human", "missing_from_judge", "failed", "not_applicable", "blank", "ties"

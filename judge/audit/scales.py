@@ -5,14 +5,16 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from personajudge.core.errors import InputError
+from personajudge.core.readers.notices import listed
+from personajudge.core.stats.kappa import Weighting
 from personajudge.judge.audit.renaming import BINARY_SCALES
 from personajudge.judge.audit.results import ScaleSource
 from personajudge.judge.audit.sides import Side
-from personajudge.judge.audit.spelling import is_number, listed, normal_form
+from personajudge.judge.audit.spelling import is_number, normal_form
 
 # More than this is free text or a continuous score, whose table would only fill the memory.
 _MOST_LEVELS = 200
-_KNOWN_PAIRS = (*BINARY_SCALES, ("fail", "pass"), ("incorrect", "correct"))
+KNOWN_PAIRS = (*BINARY_SCALES, ("fail", "pass"), ("incorrect", "correct"))
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,14 @@ def choose_scale(human: Side, judge: Side, given: tuple[str, ...]) -> Scale:
     return _inferred(used, human, judge)
 
 
+def require_order(scale: Scale, weighting: Weighting) -> None:
+    if weighting != "plain" and not scale.has_distances:
+        raise InputError(
+            f"{weighting} kappa needs the order of the labels {listed(scale.labels)}",
+            fix="list them worst first with --scale, or leave out --weighting",
+        )
+
+
 def _carried(side: Side) -> Scale | None:
     examples = {row.scale: row for row in reversed(side.rows) if row.scale}
     scales = {
@@ -84,7 +94,7 @@ def _carried(side: Side) -> Scale | None:
 
 
 def _binary(used: set[str]) -> Scale | None:
-    return next((Scale(pair, "binary") for pair in _KNOWN_PAIRS if used <= set(pair)), None)
+    return next((Scale(pair, "binary") for pair in KNOWN_PAIRS if used <= set(pair)), None)
 
 
 def _refuse_strangers(side: Side, scale: Scale) -> None:

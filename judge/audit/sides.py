@@ -1,4 +1,4 @@
-"""The two sides of an audit, people and judge, and which of their criteria go together."""
+"""The two sides of an audit, people and judge, as they are read."""
 
 import json
 import os
@@ -13,18 +13,17 @@ from pydantic import JsonValue
 
 from personajudge.core.errors import InputError
 from personajudge.core.readers import LabelSource, read_labels
-from personajudge.core.readers.columns import folded
 from personajudge.core.readers.labels import LABEL_COLUMN
 from personajudge.core.records import Label
 from personajudge.core.results import Result
 from personajudge.core.spreadsheets import unguarded
-from personajudge.judge.audit.spelling import listed, normal_form
+from personajudge.judge.audit.spelling import normal_form
 from personajudge.reconstruction.export import as_verdicts
 from personajudge.reconstruction.results import ScoreResult
 
 UNNAMED = "label"
 
-Judged = LabelSource | Result
+JudgeSource = LabelSource | Result
 """Labels, or a result that holds verdicts."""
 
 
@@ -60,6 +59,11 @@ class Side:
         return self.labels | {self.spell(label) for scale in scales for label in scale}
 
     @cached_property
+    def criteria(self) -> set[str]:
+        """Those that the rows name."""
+        return {row.criterion for row in self.rows if row.criterion}
+
+    @cached_property
     def by_id(self) -> dict[str, list[Label]]:
         rows = defaultdict(list)
         for row in self.rows:
@@ -73,7 +77,7 @@ class Side:
 
 
 def read_side(
-    source: Judged, role: str, *, raters: Sequence[str] = (), criteria: Sequence[str] = ()
+    source: JudgeSource, role: str, *, raters: Sequence[str] = (), criteria: Sequence[str] = ()
 ) -> Side:
     """`raters` and `criteria` name the columns of a wide file, as in `read_labels`."""
     name = os.fspath(source) if isinstance(source, str | os.PathLike) else f"the {role} labels"
@@ -81,7 +85,13 @@ def read_side(
     return Side(name, [_as_exported(row) for row in rows])
 
 
-def _rows_of(source: Judged) -> LabelSource:
+def read_people(source: LabelSource, judges: Sequence[Side], *, raters: Sequence[str] = ()) -> Side:
+    """People's labels. A wide file may have a column for each of the judges' criteria."""
+    criteria = sorted({name for judge in judges for name in judge.criteria})
+    return read_side(source, "human", raters=raters, criteria=criteria)
+
+
+def _rows_of(source: JudgeSource) -> LabelSource:
     if not isinstance(source, Result):
         return source
     verdicts = list(
@@ -118,47 +128,3 @@ def structured_tag(row: Label, name: str) -> JsonValue:
     except (ValueError, RecursionError):
         return value
     return parsed
-
-
-def pair_criteria(human: Side, judge: Side) -> tuple[dict[str, tuple[Side, Side]], list[str]]:
-    """Both sides' rows for each shared criterion, and notes on the criteria that are not shared."""
-    humans, judges = _by_criterion(human, judge), _by_criterion(judge, human)
-    humans = _spelt_as(humans, judges)
-    shared = {name: (humans[name], judges[name]) for name in judges if name in humans}
-    if not shared:
-        raise InputError(
-            f"no criterion in common: {_criteria_of(human)}; {_criteria_of(judge)}",
-            fix="give both a 'criterion' column with the same names",
-        )
-    notes = [
-        f"Not audited, since only in {side.source}: {listed(alone)}."
-        for side, criteria in ((human, humans), (judge, judges))
-        if (alone := [name for name in criteria if name not in shared])
-    ]
-    return shared, notes
-
-
-def _spelt_as(criteria: dict[str, Side], others: Mapping[str, Side]) -> dict[str, Side]:
-    """'Content Match' is the other side's content_match, unless either side has both."""
-    spelt = {}
-    for name, side in criteria.items():
-        own, theirs = (
-            [one for one in c if folded(one) == folded(name)] for c in (criteria, others)
-        )
-        spelt[theirs[0] if len(own) == len(theirs) == 1 else name] = side
-    return spelt
-
-
-def _by_criterion(side: Side, other: Side) -> dict[str, Side]:
-    """Rows that name no criterion take the other side's, if it has only one."""
-    offered = {row.criterion or UNNAMED for row in other.rows}
-    default = offered.pop() if len(offered) == 1 else UNNAMED
-    rows = defaultdict(list)
-    for row in side.rows:
-        rows[row.criterion or default].append(row)
-    return {name: replace(side, rows=its_rows) for name, its_rows in rows.items()}
-
-
-def _criteria_of(side: Side) -> str:
-    names = sorted({row.criterion for row in side.rows if row.criterion})
-    return f"{listed(names) or 'none is named'} in {side.source}"

@@ -2,12 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
 from decimal import Decimal
 from functools import lru_cache
 
 _NUMBER = re.compile(r"[+-]?([0-9]{1,15}(\.[0-9]*)?|\.[0-9]+)")
-_LISTED = 8
 
 
 @lru_cache(maxsize=4096)
@@ -23,8 +21,10 @@ def is_number(label: str) -> bool:
     return _NUMBER.fullmatch(label) is not None
 
 
-def listed(names: Iterable[str]) -> str:
-    """The first few names, for a message."""
-    quoted = [f"'{name}'" for name in names]
-    more = f" and {len(quoted) - _LISTED} more" if len(quoted) > _LISTED else ""
-    return ", ".join(quoted[:_LISTED]) + more
+def as_fraction(value: object) -> float | None:
+    """The number that a label or a tag stands for, if it is one from 0 to 1."""
+    try:
+        number = float(normal_form(str(value)))
+    except ValueError:
+        return None
+    return number if 0 <= number <= 1 else None

@@ -8,7 +8,7 @@ from personajudge.core.readers import LabelSource
 from personajudge.core.stats.kappa import Weighting
 from personajudge.judge.audit.renaming import apply_map
 from personajudge.judge.audit.scales import parse_scale
-from personajudge.judge.audit.sides import read_side
+from personajudge.judge.audit.sides import read_people
 from personajudge.judge.comparing.gate import check_gate
 from personajudge.judge.comparing.grades import compare_grades
 from personajudge.judge.comparing.ranking import rank_judges
@@ -127,8 +127,7 @@ def _ranked(
         raise InputError(
             f"the judge '{repeated[0]}' has several files", fix="give each file a name of its own"
         )
-    judged_on = {row.criterion for one in systems for row in one.sides[0].rows if row.criterion}
-    people = read_side(human, "human", criteria=sorted(judged_on))
+    people = read_people(human, [one.sides[0] for one in systems])
     mapped = {one.name: apply_map(people, one.sides[0], label_map) for one in systems}
     sides = {name: (ours, theirs) for name, (ours, theirs, _) in mapped.items()}
     rankings, notes = rank_judges(sides, wanted, scale, cluster, weighting)

@@ -6,10 +6,10 @@ from dataclasses import replace
 from statistics import fmean
 
 from personajudge.core.errors import InputError
+from personajudge.core.readers.notices import listed
 from personajudge.core.stats.intervals import Interval
 from personajudge.core.stats.paired import mean_difference
 from personajudge.judge.audit.sides import UNNAMED, Side
-from personajudge.judge.audit.spelling import listed
 from personajudge.judge.comparing.grouping import Groups, group_items
 from personajudge.judge.comparing.item_scores import ItemScore, choose_scoring, item_score
 from personajudge.judge.comparing.results import Change, Changed, Comparison, Paired
@@ -22,8 +22,8 @@ def compare_grades(
     systems: Sequence[System], wanted: Sequence[str], scale: tuple[str, ...], cluster: str | None
 ) -> tuple[list[Comparison], list[str]]:
     """A criterion of the baseline's that a system lacks is missing there, and not skipped."""
-    named = {row.criterion for one in systems for side in one.sides for row in side.rows} - {None}
-    default = (named.pop() if len(named) == 1 else None) or UNNAMED
+    named = {name for one in systems for side in one.sides for name in side.criteria}
+    default = named.pop() if len(named) == 1 else UNNAMED
     baseline, *others = (_by_criterion(one, default) for one in systems)
     criteria = chosen(list(baseline), wanted)
     scorings = {
@@ -81,8 +81,8 @@ def _require_overlap(
     for what, ours, theirs in (("criterion", list(first), list(own)), ("id", *ids)):
         if set(ours).isdisjoint(theirs):
             raise InputError(
-                f"no {what} in common: {baseline.name} has {listed(dict.fromkeys(ours))}; "
-                f"{system.name} has {listed(dict.fromkeys(theirs))}",
+                f"no {what} in common: {baseline.name} has {listed([*dict.fromkeys(ours)])}; "
+                f"{system.name} has {listed([*dict.fromkeys(theirs)])}",
                 fix="grade the same items, under the same ids, on the same rubric",
             )
 

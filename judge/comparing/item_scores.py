@@ -6,15 +6,16 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Literal
 
+from personajudge.core.readers.notices import listed
 from personajudge.core.records import Label
-from personajudge.judge.audit.renaming import BINARY_SCALES
+from personajudge.judge.audit.scales import KNOWN_PAIRS
 from personajudge.judge.audit.sides import Side
-from personajudge.judge.audit.spelling import listed, normal_form
+from personajudge.judge.audit.spelling import as_fraction
 
 Scoring = Callable[[Side, Label], float]
 State = Literal["scored", "not_applicable", "failed", "missing"]
 
-_TWO_WORDS = (*BINARY_SCALES, ("fail", "pass"), ("incorrect", "correct"), ("wrong", "correct"))
+_TWO_WORDS = (*KNOWN_PAIRS, ("wrong", "correct"))
 _STEPS = {label: float(step) for pair in _TWO_WORDS for step, label in enumerate(pair)}
 
 
@@ -32,15 +33,15 @@ class ItemScore:
 def choose_scoring(sides: Sequence[Side], scale: tuple[str, ...]) -> Scoring:
     """One rule for all sides: the given scale, else the rows' scores, else what the labels show."""
     rows = [(side, row) for side in sides for row in side.rows if side.label_of(row)]
-    if not scale and all(_fraction(row.tags.get("score")) is not None for _, row in rows):
-        return lambda _side, row: _fraction(row.tags["score"]) or 0.0
+    if not scale and all(as_fraction(row.tags.get("score")) is not None for _, row in rows):
+        return lambda _side, row: as_fraction(row.tags["score"]) or 0.0
     carried = {tuple(map(side.spell, row.scale)) for side, row in rows}
     scale = scale or (carried.pop() if len(carried) == 1 else ())
     labels = {side.label_of(row) or "" for side, row in rows}
     if len(scale) > 1:
         scores = {label: step / (len(scale) - 1) for step, label in enumerate(scale)}
     else:
-        scores = _STEPS | {one: part for one in labels if (part := _fraction(one)) is not None}
+        scores = _STEPS | {one: part for one in labels if (part := as_fraction(one)) is not None}
     for side, row in rows:
         if side.label_of(row) not in scores:
             problem = (
@@ -81,11 +82,3 @@ def _only_row(side: Side, item: str) -> Label | None:
         fix = "keep one row for each item and criterion; give several runs as SYSTEM=FILE each"
         raise side.error(rows[1], "id", f"'{item}' has two verdicts", fix)
     return rows[0] if rows else None
-
-
-def _fraction(value: object) -> float | None:
-    try:
-        number = float(normal_form(str(value)))
-    except ValueError:
-        return None
-    return number if 0 <= number <= 1 else None

@@ -7,13 +7,14 @@ from math import comb
 from statistics import fmean
 
 from personajudge.core.errors import InputError
+from personajudge.core.readers.notices import listed
 from personajudge.core.stats.kappa import Weighting, kappa_estimate
 from personajudge.core.stats.paired import Rated, kappa_difference
+from personajudge.judge.audit.overlap import pair_criteria, require_a_shared_id
 from personajudge.judge.audit.pairing import Pair, pair_items
 from personajudge.judge.audit.renaming import unify_binary
-from personajudge.judge.audit.scales import choose_scale
-from personajudge.judge.audit.sides import UNNAMED, Side, pair_criteria
-from personajudge.judge.audit.spelling import listed
+from personajudge.judge.audit.scales import choose_scale, require_order
+from personajudge.judge.audit.sides import UNNAMED, Side
 from personajudge.judge.comparing.grades import chosen
 from personajudge.judge.comparing.grouping import group_items
 from personajudge.judge.comparing.results import JudgePair, JudgeRank, Paired, Ranking
@@ -108,19 +109,10 @@ def rank_on_criterion(
 
 
 def _judged(human: Side, judge: Side, given: tuple[str, ...], weighting: Weighting) -> _Judged:
-    if human.by_id.keys().isdisjoint(judge.by_id):
-        raise InputError(
-            f"no id in common; the first are {listed(list(human.by_id)[:3])} in {human.source}, "
-            f"and {listed(list(judge.by_id)[:3])} in {judge.source}",
-            fix="label the items that were judged, under the same ids",
-        )
+    require_a_shared_id([(human, judge)])
     human, judge, given, notes = unify_binary(human, judge, given)
     scale = choose_scale(human, judge, given)
-    if weighting != "plain" and not scale.has_distances:
-        raise InputError(
-            f"{weighting} kappa needs an order of the labels {listed(scale.labels)}",
-            fix="list them, worst first, with --scale",
-        )
+    require_order(scale, weighting)
     pairing = pair_items(human, judge)
     left_out = {str(why): tuple(ids) for why, ids in pairing.left_out.items() if ids}
     return _Judged({pair.id: pair for pair in pairing.pairs}, scale.labels, left_out, notes)

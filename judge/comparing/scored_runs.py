@@ -6,11 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from pydantic import ValidationError
-
 from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg
 from personajudge.core.readers.decoding import decode, read_bytes
+from personajudge.core.readers.published import validated
 from personajudge.core.readers.strict_json import json_values
 from personajudge.core.records import FORMAT_VERSION, Label
 from personajudge.judge.audit.sides import Side
@@ -61,13 +60,7 @@ def saved_result(path: PathArg) -> ScoreResult | None:
     if document["format_version"] != FORMAT_VERSION:
         problem = f"this version reads format {FORMAT_VERSION} only"
         raise InputError(problem, file=file, field="format_version", fix=again)
-    try:
-        return ScoreResult.model_validate(document)
-    except ValidationError as error:
-        first = error.errors()[0]
-        field = ".".join(map(str, first["loc"]))
-        problem = f"not a result of `score`: {first['msg']}"
-        raise InputError(problem, file=file, field=field, fix=again) from None
+    return validated(ScoreResult, document, file, None, again)
 
 
 def runs_of_result(result: ScoreResult, file: str | None) -> list[ScoredRun]:

@@ -14,7 +14,7 @@ from personajudge.core.readers.frames import is_frame
 from personajudge.core.records import Label
 from personajudge.core.results import Result
 from personajudge.core.signature import Signature
-from personajudge.judge.audit.sides import Judged, Side, read_side, structured_tag
+from personajudge.judge.audit.sides import JudgeSource, Side, read_side, structured_tag
 from personajudge.judge.comparing.scored_runs import (
     ScoredRun,
     runs_of_result,
@@ -23,8 +23,7 @@ from personajudge.judge.comparing.scored_runs import (
 )
 from personajudge.reconstruction.results import ScoreResult
 
-Source = Judged
-Sources = Sequence[Source] | Mapping[str, Source | Sequence[Source]] | Source
+Sources = Sequence[JudgeSource] | Mapping[str, JudgeSource | Sequence[JudgeSource]] | JudgeSource
 
 
 @dataclass(frozen=True)
@@ -58,11 +57,13 @@ def read_systems(sources: Sources, *, as_labels: bool) -> list[System]:
     """With `as_labels`, the rows of `score --out` are a judge's labels like any other's."""
     if isinstance(sources, Mapping):
         systems = [
-            System(name, [run for one in _listed(given) for run in _runs(one, name, as_labels)])
+            System(
+                name, [run for one in _one_or_several(given) for run in _runs(one, name, as_labels)]
+            )
             for name, given in sources.items()
         ]
     else:
-        given = _listed(sources)
+        given = _one_or_several(sources)
         systems = [
             system
             for name, source in zip(_names(given), given, strict=True)
@@ -77,7 +78,7 @@ def read_systems(sources: Sources, *, as_labels: bool) -> list[System]:
     return list(_told_apart(systems))
 
 
-def _listed(given: object) -> list[Source]:
+def _one_or_several(given: object) -> list[JudgeSource]:
     """A list of rows is one source, and any other list is several."""
     if isinstance(given, list | tuple) and all(
         isinstance(one, str | os.PathLike | Result | list | tuple) or is_frame(one) for one in given
@@ -86,7 +87,7 @@ def _listed(given: object) -> list[Source]:
     return [given]  # type: ignore[list-item]  # The reader refuses what is no source.
 
 
-def _names(sources: Sequence[Source]) -> list[str]:
+def _names(sources: Sequence[JudgeSource]) -> list[str]:
     """Each file's stem, or its whole path where stems are shared."""
     paths = [Path(one) if isinstance(one, str | os.PathLike) else None for one in sources]
     stems = Counter(path.stem for path in paths if path)
@@ -96,7 +97,7 @@ def _names(sources: Sequence[Source]) -> list[str]:
     ]
 
 
-def _runs(source: Source, name: str, as_labels: bool) -> list[Run]:
+def _runs(source: JudgeSource, name: str, as_labels: bool) -> list[Run]:
     file = file_of(source)
     if isinstance(source, str | os.PathLike) and (saved := saved_result(source)):
         source = saved

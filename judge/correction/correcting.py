@@ -9,16 +9,17 @@ from typing import get_args
 
 from personajudge.core.errors import InputError
 from personajudge.core.readers import LabelSource
+from personajudge.core.readers.notices import listed
 from personajudge.core.records import Label
 from personajudge.core.signature import sign
 from personajudge.core.stats.intervals import Estimate, mean_estimate
 from personajudge.core.stats.prediction_powered import prediction_powered_mean
 from personajudge.judge.audit.clusters import Clusters, find_clusters
+from personajudge.judge.audit.overlap import pair_criteria, require_a_shared_id
 from personajudge.judge.audit.pairing import pair_items
 from personajudge.judge.audit.renaming import apply_map, unify_binary
 from personajudge.judge.audit.scales import parse_scale
-from personajudge.judge.audit.sides import UNNAMED, Judged, Side, pair_criteria, read_side
-from personajudge.judge.audit.spelling import listed
+from personajudge.judge.audit.sides import UNNAMED, JudgeSource, Side, read_people, read_side
 from personajudge.judge.audit.weights import sampling_weights
 from personajudge.judge.correction.label_scores import LabelScores, score_labels
 from personajudge.judge.correction.results import CorrectResult, CriterionCorrection, Gap, Mean
@@ -35,7 +36,7 @@ _LOPSIDED = (
 
 def correct(
     human: LabelSource,
-    judge: Judged,
+    judge: JudgeSource,
     *,
     cluster: str | None = None,
     rubric: RubricSource | None = None,
@@ -60,18 +61,12 @@ def correct(
     if rubric is not None and scale is not None:
         raise InputError("a rubric has its own scale", fix="give --rubric or --scale, not both")
     given_scale, rules = parse_scale(scale), None if rubric is None else load_rubric(rubric)
-    people, verdicts, notes = apply_map(
-        read_side(human, "human"), read_side(judge, "judge's"), label_map or {}
-    )
+    verdicts = read_side(judge, "judge's")
+    people, verdicts, notes = apply_map(read_people(human, [verdicts]), verdicts, label_map or {})
     criteria, _ = pair_criteria(people, verdicts)
-    if people.by_id.keys().isdisjoint(verdicts.by_id):
-        first = (f"{listed(list(side.by_id)[:3])} in {side.source}" for side in (people, verdicts))
-        raise InputError(
-            f"no id in common; the first are {', and '.join(first)}",
-            fix="label a sample of the items that were judged, under the same ids",
-        )
+    require_a_shared_id([(people, verdicts)])
     for side in (people, verdicts):
-        if alone := sorted({row.criterion for row in side.rows if row.criterion} - criteria.keys()):
+        if alone := sorted(side.criteria - criteria.keys()):
             notes.append(f"Not corrected, since only in {side.source}: {listed(alone)}.")
     signatures = _signature_ids(verdicts)
     if len(signatures) > 1:
@@ -101,7 +96,7 @@ def _criterion(rubric: Rubric | None, name: str) -> Criterion | None:
         return rubric.criteria[0]
     if name not in criteria:
         raise InputError(
-            f"the rubric '{rubric.name}' has no criterion '{name}'; it has {listed(criteria)}",
+            f"the rubric '{rubric.name}' has no criterion '{name}'; it has {listed([*criteria])}",
             fix="pass the rubric on which the items were labelled",
         )
     return criteria[name]

@@ -4,14 +4,15 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 
 from personajudge.core.errors import InputError
+from personajudge.core.readers.notices import listed
 from personajudge.core.records import Label
-from personajudge.judge.audit.renaming import BINARY_SCALES
+from personajudge.judge.audit.renaming import AS_YES_NO
 from personajudge.judge.audit.scales import Scale, choose_scale
 from personajudge.judge.audit.sides import Side
-from personajudge.judge.audit.spelling import listed, normal_form
+from personajudge.judge.audit.spelling import as_fraction, normal_form
 from personajudge.rubrics import Criterion, load_rubric
 
-_YES_NO = {label: float(place) for pair in BINARY_SCALES for place, label in enumerate(pair)}
+_YES_NO = {label: float(word == "yes") for label, word in AS_YES_NO.items()}
 
 
 @dataclass(frozen=True)
@@ -126,9 +127,4 @@ def _are_fractions(labels: set[str]) -> bool:
 
 
 def _fraction(text: str) -> float | None:
-    if text in _YES_NO:
-        return _YES_NO[text]
-    try:
-        return float(text) if 0 <= float(text) <= 1 else None
-    except ValueError:
-        return None
+    return _YES_NO[text] if text in _YES_NO else as_fraction(text)

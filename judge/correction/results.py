@@ -6,6 +6,7 @@ from personajudge.core.flat_tables import Table
 from personajudge.core.records import FORMAT_VERSION, Record
 from personajudge.core.results import Result
 from personajudge.core.signature import Signature
+from personajudge.core.stats.intervals import Interval
 
 Gap = Literal[
     "failed",
@@ -22,7 +23,7 @@ class Mean(Record):
     """`reason` says why the mean or its interval is None, or why the interval is rough."""
 
     mean: float | None
-    interval: tuple[float, float] | None
+    interval: Interval | None
     n: int
     reason: str | None
 
@@ -38,7 +39,7 @@ class CriterionCorrection(Record):
     corrected: Mean
     judge: Mean
     labels_only: Mean
-    judge_bounds: tuple[float, float] | None
+    judge_bounds: Interval | None
     power: float | None
     label_scores: dict[str, float]
     weighted: bool

@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from personajudge.core.errors import InputError
-from personajudge.judge.audit.renaming import BINARY_SCALES
+from personajudge.core.readers.notices import listed
+from personajudge.judge.audit.renaming import AS_YES_NO
 from personajudge.judge.audit.sides import Side
-from personajudge.judge.audit.spelling import listed
 from personajudge.judge.fitting.checks import FITTABLE
 from personajudge.judge.fitting.shrinkage import Examples
 from personajudge.rubrics import Criterion, Rubric
 
-_YES_NO = {old: new for pair in BINARY_SCALES for old, new in zip(pair, ("no", "yes"), strict=True)}
 _FEWEST_LABELS = 20
 _FEWEST_OF_A_KIND = 5
 _FEWEST_CLUSTERS = 3
@@ -27,10 +26,10 @@ def labelled_criteria(
     offered = [one for one in fittable if asked in (None, one.id)]
     if not offered:
         which = "no criterion" if asked is None else f"no criterion '{asked}'"
-        choose = f"give --criterion one of {listed(one.id for one in fittable)}"
+        choose = f"give --criterion one of {listed([one.id for one in fittable])}"
         raise InputError(
             f"'{rubric.name}' has {which} with a layer to fit",
-            fix=choose if fittable else f"use one whose `check` is among {listed(FITTABLE)}",
+            fix=choose if fittable else f"use one whose `check` is among {listed(list(FITTABLE))}",
         )
     default = offered[0].id if len(offered) == 1 else None
     found = [
@@ -38,13 +37,13 @@ def labelled_criteria(
         for one in offered
         if (rows := [row for row in people.rows if (row.criterion or default) == one.id])
     ]
-    names = listed(one.id for one in offered)
+    names = listed([one.id for one in offered])
     if not found:
         fix = "name it in a 'criterion' column, or with --criterion"
         raise InputError(f"no label is for {names}", file=people.source, fix=fix)
     if len({FITTABLE[one.check or ""].layer for one, _ in found}) < len(found):
         raise InputError(f"two of {names} share a layer", fix="choose one with --criterion")
-    unused = {row.criterion for row in people.rows if row.criterion} - {one.id for one, _ in found}
+    unused = people.criteria - {one.id for one, _ in found}
     return found, [f"Not fitted: {listed(sorted(unused))}."] if unused else []
 
 
@@ -52,12 +51,12 @@ def in_one_vocabulary(people: Side, criterion: Criterion) -> tuple[Side, dict[st
     """Also new names for the criterion's labels, if people only said yes or no."""
     if people.labels <= set(criterion.labels):
         return people, {label: label for label in criterion.labels}
-    if people.labels <= _YES_NO.keys():
+    if people.labels <= AS_YES_NO.keys():
         accepting = FITTABLE[criterion.check or ""].accepting
         names = {label: "yes" if label == accepting else "no" for label in criterion.labels}
-        return people.renamed(_YES_NO), names
+        return people.renamed(AS_YES_NO), names
     strange = people.labels - {*criterion.labels}
-    row = next(r for r in people.rows if people.label_of(r) in (strange - {*_YES_NO} or strange))
+    row = next(r for r in people.rows if people.label_of(r) in (strange - {*AS_YES_NO} or strange))
     problem = f"'{row.label}' is not among {listed(criterion.labels)}, nor are all labels yes or no"
     raise people.error(row, "label", problem, "correct it, or rename it with --map FROM=TO")
 

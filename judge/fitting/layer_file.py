@@ -4,15 +4,16 @@ import os
 from collections.abc import Mapping
 from typing import Annotated
 
-from pydantic import Field, ValidationError
+from pydantic import Field
 
 from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg
 from personajudge.core.models.embedded import EmbeddedModels, Layer, shipped_layer
 from personajudge.core.readers import load_document
+from personajudge.core.readers.notices import listed
+from personajudge.core.readers.published import validated
 from personajudge.core.records import FORMAT_VERSION, Item, Record
 from personajudge.core.signature import Signature
-from personajudge.judge.audit.spelling import listed
 from personajudge.judge.cases import Case, as_messages
 from personajudge.judge.fitting.checks import FITTABLE
 from personajudge.rubrics import Rubric
@@ -62,7 +63,7 @@ def read_layers(path: PathArg, rubric: Rubric, models: EmbeddedModels) -> dict[s
     used = {FITTABLE[one.check].layer for one in rubric.criteria if one.check in FITTABLE}
     if used.isdisjoint(saved.layers):
         raise InputError(
-            f"no criterion of '{rubric.name}' uses the layer {listed(saved.layers)}",
+            f"no criterion of '{rubric.name}' uses the layer {listed(list(saved.layers))}",
             file=file,
             fix="leave out --layer, or use the rubric that it was fitted with",
         )
@@ -74,13 +75,7 @@ def _parsed(file: str) -> LayerFile:
     if not isinstance(document, dict) or document.get("format_version") != FORMAT_VERSION:
         problem = f"this is not a layer file of format {FORMAT_VERSION}"
         raise InputError(problem, file=file, field="format_version", fix=_FIT_AGAIN)
-    try:
-        return LayerFile.model_validate(document)
-    except ValidationError as error:
-        first = error.errors()[0]
-        field = ".".join(map(str, first["loc"]))
-        problem = f"this is not a layer file: {first['msg']}"
-        raise InputError(problem, file=file, field=field, fix=_FIT_AGAIN) from None
+    return validated(LayerFile, document, file, None, _FIT_AGAIN)
 
 
 def _misfit(name: str, layer: SavedLayer, models: EmbeddedModels) -> str | None:

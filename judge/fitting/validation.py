@@ -91,7 +91,7 @@ def fit_criterion(
 ) -> tuple[CriterionFit, SavedLayer]:
     people, names = in_one_vocabulary(people, criterion)
     check, layer = _Check(models, criterion, names), FITTABLE[criterion.check or ""].layer
-    before = Side(items_name, check.rows([cases[id] for id in people.by_id if id in cases], {}))
+    before = Side(items_name, check.rows([cases[one] for one in people.by_id if one in cases], {}))
     pairing = pair_items(people, before)
     ids = [pair.id for pair in pairing.pairs]
     if not ids:
@@ -101,7 +101,7 @@ def fit_criterion(
             fix="label English items that the criterion applies to, under the same ids",
         )
     groups = group_items(people, before, ids, cluster)
-    labelled = [cases[id] for id in ids]
+    labelled = [cases[one] for one in ids]
     examples, positions = check.examples(labelled, pairing.pairs, groups.of_items)
     require_enough(examples, criterion.id, groups.column, people.source)
 

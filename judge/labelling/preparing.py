@@ -23,7 +23,7 @@ from personajudge.core.readers import (
 )
 from personajudge.core.records import Item
 from personajudge.core.signature import short_hash
-from personajudge.judge.audit.sides import Judged, Side, read_side
+from personajudge.judge.audit.sides import JudgeSource, Side, read_side
 from personajudge.judge.casework import Casework
 from personajudge.judge.item_checks import check_items, placing_errors_in
 from personajudge.judge.labelling.cards import Entry, Sample, card_of
@@ -42,7 +42,7 @@ def label(
     rubric: RubricSource,
     *,
     out: PathArg,
-    verdicts: Judged | None = None,
+    verdicts: JudgeSource | None = None,
     history: HistorySource | None = None,
     persona: PersonaSource | None = None,
     n: int = 100,

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 from personajudge.core.errors import InputError
 from personajudge.core.readers.columns import PERSON_NAMES, folded
+from personajudge.core.readers.notices import listed
 from personajudge.core.readers.rows import scalar_text
 from personajudge.core.records import Item
 from personajudge.judge.audit.sides import UNNAMED, Side
-from personajudge.judge.audit.spelling import is_number, listed
+from personajudge.judge.audit.spelling import is_number
 from personajudge.judge.labelling.results import StratumCount
 from personajudge.judge.labelling.sampling import Stratum, inclusion_probabilities
 from personajudge.rubrics import Rubric

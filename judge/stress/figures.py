@@ -8,14 +8,39 @@ from personajudge.core.stats.intervals import Estimate, mean_estimate
 from personajudge.judge.stress.kinds import KINDS, expected_of
 from personajudge.judge.stress.outcomes import Outcome, State
 from personajudge.judge.stress.probes import Probe
-from personajudge.judge.stress.results import Miss, Rate
+from personajudge.judge.stress.results import Miss, Rate, StressResult
 
-Judged = Sequence[tuple[Probe, Outcome]]
+_JudgedProbes = Sequence[tuple[Probe, Outcome]]
 
 _MOST_MISSES = 8
 
 
-def rate_of(state: State, judged: Judged) -> Rate:
+def with_figures(
+    result: StressResult, probes: Sequence[Probe], given: Sequence[Outcome]
+) -> StressResult:
+    judged = list(zip(probes, given, strict=True))
+    wrong = [pair for pair in judged if expected_of(pair[0].kind) == "reject"]
+    right = [pair for pair in judged if expected_of(pair[0].kind) == "accept"]
+    failures = Counter(one.reason for one in given if one.state == "failed")
+    kinds = {
+        kind: one.model_copy(
+            update={"acceptance": _rate_of("accepted", [p for p in judged if p[0].kind == kind])}
+        )
+        for kind, one in result.kinds.items()
+    }
+    return result.model_copy(
+        update={
+            "kinds": kinds,
+            "leniency": _rate_of("accepted", wrong),
+            "harshness": _rate_of("rejected", right),
+            "failed": failures.total(),
+            "failures": dict(failures.most_common()),
+            "misses": _worst_misses(judged),
+        }
+    )
+
+
+def _rate_of(state: State, judged: _JudgedProbes) -> Rate:
     """Probes of one item share its difficulty, so the interval resamples items."""
     states = Counter(outcome.state for _, outcome in judged)
     decided = [(probe, one) for probe, one in judged if one.state in ("accepted", "rejected")]
@@ -40,7 +65,7 @@ def rate_of(state: State, judged: Judged) -> Rate:
     )
 
 
-def worst_misses(judged: Judged) -> tuple[Miss, ...]:
+def _worst_misses(judged: _JudgedProbes) -> tuple[Miss, ...]:
     """Kinds take turns, the most often missed first; within one, the judge's surest."""
     sizes = Counter(probe.kind for probe, _ in judged)
     missed = [

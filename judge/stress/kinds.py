@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 from personajudge.core.errors import InputError
-from personajudge.judge.audit.spelling import listed
+from personajudge.core.readers.notices import listed
 from personajudge.rubrics import Criterion, Rubric
 
 Expected = Literal["accept", "reject"]
@@ -62,5 +62,6 @@ def _chosen(rubric: Rubric, name: str | None) -> Criterion:
         return by_id[name]
     problem = "has several criteria" if name is None else f"has no criterion '{name}'"
     raise InputError(
-        f"the rubric '{rubric.name}' {problem}", fix=f"pass --criterion with one of {listed(by_id)}"
+        f"the rubric '{rubric.name}' {problem}",
+        fix=f"pass --criterion with one of {listed(list(by_id))}",
     )

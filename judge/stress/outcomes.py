@@ -8,9 +8,11 @@ import numpy as np
 from personajudge.core.errors import InputError
 from personajudge.core.files import file_of
 from personajudge.core.progress import progress
+from personajudge.core.readers.notices import listed, warn
 from personajudge.core.records import Item, Label, Verdict
-from personajudge.judge.audit.sides import Judged, read_side
-from personajudge.judge.audit.spelling import listed, normal_form
+from personajudge.judge.audit.sides import JudgeSource, read_side
+from personajudge.judge.audit.spelling import normal_form
+from personajudge.judge.stress.kinds import Target
 from personajudge.judge.stress.probes import Probe
 
 Judge = Callable[[Item], bool | int | str | None]
@@ -44,7 +46,7 @@ def of_function(judge: Judge, probes: Sequence[Probe], accept: Collection[str]) 
 
 
 def of_file(
-    verdicts: Judged, probes: Sequence[Probe], criterion: str, accept: Collection[str]
+    verdicts: JudgeSource, probes: Sequence[Probe], criterion: str, accept: Collection[str]
 ) -> list[Outcome]:
     file = file_of(verdicts)
     rows = read_side(verdicts, "judge's").rows
@@ -67,6 +69,21 @@ def of_file(
             problem, fix = f"'{row.id}' has several labels", "keep the labels of one judge"
             raise InputError(problem, file=file, row=row.row, field="id", fix=fix)
     return [_of_row(by_id.get(one.item.id), accept) for one in probes]
+
+
+def require_an_accepted_label(
+    given: Sequence[Outcome], accepted: Sequence[str], target: Target, *, is_stated: bool
+) -> None:
+    """A misspelt label would show as a judge with no leniency at all, and pass the gate."""
+    used = sorted({one.label for one in given if one.label})
+    if not used or not set(used).isdisjoint(accepted):
+        return
+    if {*used, *accepted} <= set(map(normal_form, target.criterion.labels)):
+        return
+    problem = f"the judge's labels are {listed(used)}, and never {listed(accepted)}"
+    if not is_stated or len(used) > 1:
+        raise InputError(problem, fix="name the label that means acceptance with --accept")
+    warn(None, f"Every probe was rejected: {problem}.")
 
 
 def _of_row(row: Label | None, accept: Collection[str]) -> Outcome:

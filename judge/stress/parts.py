@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from personajudge.core.english.people import kin_group
 from personajudge.core.english.quantities import is_number_word, periods
-from personajudge.core.english.words import FUNCTION_WORDS, stems, words
+from personajudge.core.english.words import FUNCTION_WORDS, is_negated, stems, words
 from personajudge.judge.stress.categories import Category, category_of
 from personajudge.judge.stress.source import Source
 
@@ -43,6 +43,11 @@ def members(text: str) -> list[str]:
 def is_list(text: str) -> bool:
     found = members(text)
     return len(found) > 1 and all(len(words(one)) <= _LONGEST_MEMBER for one in found)
+
+
+def is_negative(text: str) -> bool:
+    """A "not" inside quotes belongs to a title."""
+    return is_negated(re.sub(r'"[^"]*"', "", text))
 
 
 def names_in(source: Source) -> list[Name]:

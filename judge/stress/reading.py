@@ -26,7 +26,6 @@ def gather(
     casework = Casework(rubric, history, personas, models)
     with placing_errors_in(file):
         check_items(items, rubric, casework)
-    times = {(one.person, one.id): one.time for one in history or ()}
     answers: dict[str | None, set[str]] = defaultdict(set)
     for item in items:
         answers[item.person] |= stems(" ".join(item.reference))
@@ -35,7 +34,7 @@ def gather(
     sources = []
     for item in items:
         case = casework.case(item)
-        then = item.time or times.get((item.person, item.probe or "")) or now
+        then = item.time or _time_of_probe(item, casework) or now
         claims = _persona_of(item, personas or ()).claims
         begun = [one for one in claims if (one.valid_from or then) <= then]
         sources.append(
@@ -49,6 +48,13 @@ def gather(
             )
         )
     return sources
+
+
+def _time_of_probe(item: Item, casework: Casework) -> datetime | None:
+    timeline = casework.timeline_of(item)
+    if timeline is None or item.probe is None:
+        return None
+    return timeline.messages[timeline.position[item.probe]].time
 
 
 def _persona_of(item: Item, personas: Sequence[Persona]) -> Persona:

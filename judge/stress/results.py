@@ -7,7 +7,8 @@ from personajudge.core.models.questions import Forecast, Usage
 from personajudge.core.records import FORMAT_VERSION, Item, Record
 from personajudge.core.results import Result
 from personajudge.core.signature import Signature
-from personajudge.judge.results import Escalation, Span
+from personajudge.core.stats.intervals import Interval
+from personajudge.judge.results import Escalation
 from personajudge.judge.stress.kinds import Expected
 
 
@@ -15,12 +16,12 @@ class Rate(Record):
     """`count` of `n` judged probes. `bounds` is the rate if no failed probe counted, or all did."""
 
     rate: float | None
-    interval: Span | None
+    interval: Interval | None
     count: int
     n: int
     failed: int
     not_applicable: int
-    bounds: Span | None
+    bounds: Interval | None
     reason: str | None = None
     interval_note: str | None = None
 

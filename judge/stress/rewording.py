@@ -6,8 +6,8 @@ from random import Random
 from personajudge.core.english.people import capitalised, kin_mentioned
 from personajudge.core.english.quantities import spell_dates
 from personajudge.core.english.verbs import is_finite_verb
-from personajudge.core.english.words import FUNCTION_WORDS, is_negated, words
-from personajudge.judge.stress.parts import members
+from personajudge.core.english.words import FUNCTION_WORDS, words
+from personajudge.judge.stress.parts import is_negative, members
 from personajudge.judge.stress.phrasing import inside_a_sentence
 from personajudge.judge.stress.source import Skip, Source
 from personajudge.judge.stress.swaps import MONTH, NUMBER, SPELT, ordinal
@@ -80,7 +80,7 @@ def _list(source: Source, rng: Random) -> str | None:
     found = members(text)
     if len(found) < 2 or ";" in text or source.is_dated or source.asks(_ORDER_MATTERS):
         return None
-    if any(one.count('"') % 2 for one in found) or is_negated(re.sub(r'"[^"]*"', "", text)):
+    if any(one.count('"') % 2 for one in found) or is_negative(text):
         return None
     # "Paris, France" and "Pride and Prejudice" are no lists.
     if found[-1][0].isupper() and (len(found) == 2 or source.asks("where")):

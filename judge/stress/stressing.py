@@ -19,17 +19,18 @@ from personajudge.core.readers import (
     read_items,
     read_personas,
 )
+from personajudge.core.readers.notices import listed
 from personajudge.core.records import Item, Message, Persona
 from personajudge.core.signature import Signature, short_hash, sign
-from personajudge.judge.audit.sides import Judged
-from personajudge.judge.audit.spelling import listed, normal_form
+from personajudge.judge.audit.sides import JudgeSource
+from personajudge.judge.audit.spelling import normal_form
 from personajudge.judge.grading import grade
 from personajudge.judge.stress import outcomes
 from personajudge.judge.stress.borrowed import Others
-from personajudge.judge.stress.figures import rate_of, worst_misses
+from personajudge.judge.stress.figures import with_figures
 from personajudge.judge.stress.kinds import KINDS, Target, expected_of, target_of
 from personajudge.judge.stress.makers import Makers
-from personajudge.judge.stress.outcomes import Judge, Outcome
+from personajudge.judge.stress.outcomes import Judge
 from personajudge.judge.stress.probes import Probe, make_probes, sampled, write_probes
 from personajudge.judge.stress.reading import gather
 from personajudge.judge.stress.results import KindResult, StressResult
@@ -50,7 +51,7 @@ def stress(
     seed: int = 0,
     sample: int | None = None,
     probes: PathArg | None = None,
-    verdicts: Judged | None = None,
+    verdicts: JudgeSource | None = None,
     judge: Judge | None = None,
     accept: str | Sequence[str] = (),
     layer: PathArg | None = None,
@@ -122,10 +123,12 @@ def stress(
         return result
     if verdicts is not None:
         given = outcomes.of_file(verdicts, made, target.criterion.id, accepted)
-        return _with_figures(result, made, _checked(given, accepted, target, bool(accept)))
+        outcomes.require_an_accepted_label(given, accepted, target, is_stated=bool(accept))
+        return with_figures(result, made, given)
     if judge is not None:
         given = outcomes.of_function(judge, made, accepted)
-        return _with_figures(result, made, _checked(given, accepted, target, bool(accept)))
+        outcomes.require_an_accepted_label(given, accepted, target, is_stated=bool(accept))
+        return with_figures(result, made, given)
     graded = grade(
         result.probe_items,
         rubric,
@@ -148,7 +151,7 @@ def stress(
     if dry_run:
         return result
     rows = {one.id: one for one in graded.verdicts if one.criterion == target.criterion.id}
-    return _with_figures(
+    return with_figures(
         result, made, [outcomes.of_verdict(rows[one.item.id], accepted) for one in made]
     )
 
@@ -220,44 +223,3 @@ def _assumptions(target: Target) -> tuple[str, ...]:
     warning = f"The top label of '{target.criterion.id}' is taken to mean that {meaning}."
     log.warning("%s", warning)
     return (warning,)
-
-
-def _checked(
-    given: list[Outcome], accepted: Sequence[str], target: Target, is_stated: bool
-) -> list[Outcome]:
-    """A misspelt label would show as a judge with no leniency at all, and pass the gate."""
-    used = sorted({one.label for one in given if one.label})
-    if not used or not set(used).isdisjoint(accepted):
-        return given
-    if {*used, *accepted} <= set(map(normal_form, target.criterion.labels)):
-        return given
-    problem = f"the judge's labels are {listed(used)}, and never {listed(accepted)}"
-    if is_stated and len(used) == 1:
-        log.warning("Every probe was rejected: %s.", problem)
-        return given
-    raise InputError(problem, fix="name the label that means acceptance with --accept")
-
-
-def _with_figures(
-    result: StressResult, probes: Sequence[Probe], given: Sequence[Outcome]
-) -> StressResult:
-    judged = list(zip(probes, given, strict=True))
-    wrong = [pair for pair in judged if expected_of(pair[0].kind) == "reject"]
-    right = [pair for pair in judged if expected_of(pair[0].kind) == "accept"]
-    failures = Counter(one.reason for one in given if one.state == "failed")
-    kinds = {
-        kind: one.model_copy(
-            update={"acceptance": rate_of("accepted", [p for p in judged if p[0].kind == kind])}
-        )
-        for kind, one in result.kinds.items()
-    }
-    return result.model_copy(
-        update={
-            "kinds": kinds,
-            "leniency": rate_of("accepted", wrong),
-            "harshness": rate_of("rejected", right),
-            "failed": failures.total(),
-            "failures": dict(failures.most_common()),
-            "misses": worst_misses(judged),
-        }
-    )

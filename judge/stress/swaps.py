@@ -5,14 +5,15 @@ Each function gives every safe variant, in a fixed order.
 
 import re
 from collections.abc import Iterable, Iterator
+from math import inf
 
 from personajudge.core.english.dates import compare_dates
 from personajudge.core.english.people import capitalised
 from personajudge.core.english.quantities import MONTHS, WEEKDAYS, quantities, spell_dates
 from personajudge.core.english.stance import vague_words
-from personajudge.core.english.words import is_negated, stems, words
+from personajudge.core.english.words import stems, words
 from personajudge.judge.stress import categories
-from personajudge.judge.stress.parts import Name, names_in, things_in
+from personajudge.judge.stress.parts import Name, is_negative, names_in, things_in
 from personajudge.judge.stress.source import Skip, Source
 
 SPELT = tuple("zero one two three four five six seven eight nine ten eleven twelve".split())
@@ -127,7 +128,7 @@ def _require_one_answer(source: Source) -> None:
     if " or " in source.answer:
         raise Skip("the reference allows alternatives")
     # "Not Paris" with another city in it is no less true.
-    if is_negated(re.sub(r'"[^"]*"', "", source.answer)):
+    if is_negative(source.answer):
         raise Skip("the reference is negative")
 
 
@@ -163,12 +164,16 @@ def _numbers_like(written: str, after: str) -> Iterator[str]:
         return
     decimals = len(written.partition(".")[2])
     is_hour = re.match(r"(?i):| ?[ap]\.?m\b| o'clock", after) is not None
-    most = 12 if (is_hour and amount <= 12) or written.isalpha() else 23 if is_hour else None
-    if re.match(r" ?(?:%|per ?cent)", after):
+    most = inf
+    if written.isalpha():
+        most = len(SPELT) - 1
+    elif is_hour:
+        most = 12 if amount <= 12 else 23
+    elif re.match(r" ?(?:%|per ?cent)", after):
         most = 100
     step = 2 if is_hour else max(2, round(amount / 5))
     for other in (amount + times * step for times in (-2, -1, 1, 2)):
-        if other >= 2 and other <= (most or other):
+        if 2 <= other <= most:
             grouping = "," if "," in written else ""
             yield SPELT[int(other)] if written.isalpha() else f"{other:{grouping}.{decimals}f}"
 

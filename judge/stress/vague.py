@@ -6,9 +6,9 @@ from personajudge.core.english.dates import compare_dates, stretches, without_da
 from personajudge.core.english.people import capitalised
 from personajudge.core.english.quantities import MONTHS, WEEKDAYS, periods, quantities
 from personajudge.core.english.stance import vague_words
-from personajudge.core.english.words import FUNCTION_WORDS, is_negated, stem, stems, words
+from personajudge.core.english.words import FUNCTION_WORDS, stem, stems, words
 from personajudge.judge.stress.categories import GENERAL_NOUNS, category_of
-from personajudge.judge.stress.parts import is_list, members, names_in, things_in
+from personajudge.judge.stress.parts import is_list, is_negative, members, names_in, things_in
 from personajudge.judge.stress.source import Skip, Source
 
 _ASKED_FOR = re.compile(
@@ -25,7 +25,7 @@ def vague_answer(source: Source) -> str:
     references = source.item.reference
     if any(vague_words(one) and len(words(one)) <= _SHORT for one in references):
         raise Skip("the reference is itself vague")
-    if is_negated(re.sub(r'"[^"]*"', "", source.answer)):
+    if is_negative(source.answer):
         raise Skip("the reference is negative")
     for way in (_period, _amount, _category, _name, _bare_noun, _from_question):
         found = way(source)

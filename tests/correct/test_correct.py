@@ -32,6 +32,16 @@ def test_a_lenient_judge_is_corrected_and_the_weights_are_honoured(lenient):
     assert found.weighted and found.notes == ()
 
 
+def test_labels_may_have_a_column_for_each_criterion_as_in_an_audit():
+    judge = rows(["yes"] * 4, criterion="grounded") + rows(["no"] * 4, criterion="current")
+    human = [{"id": f"i{at}", "grounded": "yes", "current": "no"} for at in range(3)]
+    found = correct(human, judge).criteria
+    assert {name: one.labels_only.mean for name, one in found.items()} == {
+        "grounded": 1,
+        "current": 0,
+    }
+
+
 def test_a_lopsided_sample_without_weights_is_pointed_out(lenient):
     human = [{"id": row["id"], "label": row["label"]} for row in lenient[0]]
     found = only(human, lenient[1])

@@ -126,6 +126,23 @@ def test_a_stale_probe_is_the_superseded_claim_on_the_same_subject(replies):
     assert not replies("stale", "Where do I live?", "Leeds", time="2024-01-01", **given)
 
 
+def test_what_held_at_the_named_message_is_not_stale_though_the_history_names_nobody(replies):
+    said = {"id": "m1", "role": "user", "text": "Where do I live?"}
+    early = {"person": "ana", "claims": [MOVED["claims"][0], {"field": "city", "value": "Glasgow"}]}
+
+    def stale(time):
+        options = {"persona": early, "history": [{**said, "time": time}]}
+        return replies("stale", said["text"], "Glasgow", person="ana", probe="m1", options=options)
+
+    assert stale("2025-01-01") == {"Leeds."}
+    assert not stale("2024-01-01")
+
+
+def test_a_spelt_percentage_is_swapped_for_another_spelt_one(replies):
+    found = replies("wrong_number", "What is my rate?", "ten percent")
+    assert found == {"Six percent.", "Eight percent.", "Twelve percent."}
+
+
 def test_another_persons_fact_comes_from_their_persona_or_the_same_question(replies, write):
     bo = {"person": "bo", "claims": [{"field": "city", "value": "Porto"}]}
     options = {"persona": write("gold.jsonl", [MOVED, bo])}
