@@ -48,7 +48,7 @@ def links_between(findings: Sequence[Finding], models: EmbeddedModels) -> list[L
         # Of equally close claims, the latest is the one that may still hold.
         nearest = at - 1 - int(np.argmax(cosines[::-1].round(3)))
         old, new = values[nearest], values[at]
-        if cosines[nearest] < _RIVAL_COSINE or _owner(old) != _owner(new):
+        if cosines[nearest] < _RIVAL_COSINE or _relative_in(old) != _relative_in(new):
             continue
         if _are_opposed(old, new):
             doubtful.append(Link(at, nearest, "replaces"))
@@ -69,7 +69,7 @@ def with_endings(
     by_word: dict[str, list[int]] = {}
     for at, finding in enumerate(findings):
         value = str(finding.claim.value)
-        if not what_ended(value) and not _owner(value):
+        if not what_ended(value) and not _relative_in(value):
             is_job = finding.claim.field in ("work.job", "work.employer")
             for word in stems(value) | (_JOB if is_job else set()):
                 by_word.setdefault(word, []).append(at)
@@ -139,7 +139,7 @@ def _gist(text: str) -> frozenset[str]:
     return stems(_DATING.sub("", text)) - _FRAME
 
 
-def _owner(value: str) -> str | None:
+def _relative_in(value: str) -> str | None:
     """ "sister" for "Their sister is a vet"."""
     return value.split()[1] if value.startswith("Their ") else None
 

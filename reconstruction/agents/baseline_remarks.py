@@ -12,13 +12,13 @@ from personajudge.core.records import Message
 from personajudge.core.text import sentence_spans
 from personajudge.reconstruction.agents.baseline_wording import ADVERB
 
-_FILLER = (
+_CHAT_OPENERS = (
     r"and|but|so|oh|ooh|well|yes|yeah|yep|yup|nope|nah|no(?=,)|ok|okay|also|plus|anyway|actually"
     r"|honestly|btw|by the way|fyi|lol|haha+|omg|wow|hey|hi|hello|thanks|sorry|then|first|besides"
     r"|personally|obviously|basically|unfortunately|luckily|update|guess what|you know|as you know"
     r"|(?:the )?(?:\w+ )?(?:thing|bit|truth) is(?= i )|just so you know|remember(?: that)?(?= i )"
 )
-_LEADING = re.compile(rf"(?i)^(?:\W+|(?:{_FILLER})\b)+")
+_LEADING = re.compile(rf"(?i)^(?:\W+|(?:{_CHAT_OPENERS})\b)+")
 _TRAILING = re.compile(
     r"(?i)(?:[^\w)%+\"]| (?:lol|haha+|btw|tbh|though|anyway|too|as well|actually|obviously)\b)+$"
 )
@@ -128,7 +128,7 @@ class _Cast:
             return self._latest[0]
         return None
 
-    def subject_of(self, clause: str, position: int) -> tuple[Relative | None, str]:
+    def opening_relative(self, clause: str, position: int) -> tuple[Relative | None, str]:
         """The relative whom the clause opens with, and the rest of it."""
         first, _, rest = clause.partition(" ")
         if found := _RELATIVE.match(clause):
@@ -147,7 +147,7 @@ class _Cast:
 def _of_sentence(
     sentence: str, position: int, span: tuple[int, int], cast: _Cast
 ) -> Iterator[Remark]:
-    parts = _standalone_clauses(sentence)
+    parts = _clauses_with_their_dates(sentence)
     if "?" in sentence[-3:]:
         # "I'm allergic to cats, is that odd?" tells before it asks.
         parts[-1:] = [one for last in parts[-1:] for one in _ASKING.split(last)[:-1]]
@@ -156,7 +156,7 @@ def _of_sentence(
     for clause in parts:
         if _QUESTION.match(clause) and not _UNSAID_I.match(clause):
             continue
-        about, rest = cast.subject_of(clause, position)
+        about, rest = cast.opening_relative(clause, position)
         met = [one for found in _RELATIVE.finditer(clause) if (one := _relative(found))]
         if (naming := _NAMING.match(clause)) and (unnamed := cast.in_view(position)):
             met = [Relative(unnamed.tie, unnamed.group, naming[1].title())]
@@ -174,7 +174,7 @@ def _of_sentence(
             yield said(predicate, is_plural=clause.lower().startswith("we "))
 
 
-def _standalone_clauses(sentence: str) -> list[str]:
+def _clauses_with_their_dates(sentence: str) -> list[str]:
     """An opening such as "Last week," stays with the clause that it dates."""
     parts: list[str] = []
     opener = ""

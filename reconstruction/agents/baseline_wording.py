@@ -31,7 +31,8 @@ _PRONOUNS = {
     "myself": "themselves",
     "ourselves": "themselves",
 }
-_PRONOUN = re.compile(rf"(?<![\w-])(?!US\b)(?i:{'|'.join(_PRONOUNS)})(?![\w-])")
+# ASCII only: ignoring case would also match the Turkish dotless i.
+_PRONOUN = re.compile(rf"(?<![\w-])(?!US\b)(?ai:{'|'.join(_PRONOUNS)})(?![\w-])")
 _WEEKDAY = re.compile(rf"\b(?:{'|'.join(WEEKDAYS)})")
 _OPENING = re.compile(rf"(?i)((?:{ADVERB} )*)(\w+)(.*)")
 _SECOND_VERB = re.compile(rf"\b(and|but) ((?:{ADVERB} )*)([a-z]+)\b")
@@ -57,7 +58,7 @@ def in_third_person(predicate: str) -> str:
     # In "like to swim and run", the second verb hangs on "to".
     if not re.search(r"(?i)\b(?:to \w+|not \w+|i|we|can)\b.*\b(?:and|but)\b", f"{verb}{rest}"):
         rest = _SECOND_VERB.sub(_agreeing_if_a_verb, rest)
-    return as_theirs(adverbs + _agreeing(verb) + rest)
+    return as_theirs(adverbs + _with_s_ending(verb) + rest)
 
 
 def as_theirs(text: str) -> str:
@@ -67,14 +68,15 @@ def as_theirs(text: str) -> str:
 
 
 def _agreeing_if_a_verb(found: re.Match[str]) -> str:
-    agreeing = _agreeing(found[3])
+    agreeing = _with_s_ending(found[3])
     has_object = re.match(r" \w", found.string[found.end() :])
     return (
         f"{found[1]} {found[2]}{agreeing}" if is_finite_verb(agreeing) and has_object else found[0]
     )
 
 
-def _agreeing(verb: str) -> str:
+def _with_s_ending(verb: str) -> str:
+    """For a word known to be a verb. `people.rename` cannot know that, and keeps to a list."""
     if verb in _IRREGULAR:
         return _IRREGULAR[verb]
     if verb in _UNCHANGED or is_past(verb) or (is_finite_verb(verb) and verb.endswith("s")):

@@ -19,6 +19,7 @@ from personajudge.reconstruction.agents.llm_prompts import ReadReply
 Part = TypeVar("Part")
 
 _MOST_REPLY_TOKENS = 16_000
+_REPLY_TOKENS_A_CLAIM = 25
 _FRAME_TOKENS = 100
 _LEAST_ROOM = 900
 _TOO_LARGE = ("truncated", "context_overflow")
@@ -33,6 +34,11 @@ class Sizes:
 
     room: int
     reply: int
+
+    @property
+    def most_claims(self) -> int:
+        """How many claims one reply has room to rule on."""
+        return max(1, self.reply // _REPLY_TOKENS_A_CLAIM)
 
 
 def sizes_for(context: int, instructions: str, max_tokens: int | None) -> Sizes:

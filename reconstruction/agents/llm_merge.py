@@ -16,7 +16,6 @@ from personajudge.reconstruction.agents.timeline import Finding, Link
 
 _LATEST_IN_FIELD = 4
 _MOST_ALIKE = 4
-_REPLY_TOKENS_A_CLAIM = 25
 _NUMBER_TOKENS = 3
 
 
@@ -46,7 +45,7 @@ async def find_links(
             [[at, *needs[at]] for at in order],
             sizes,
             room=room,
-            most_questions=max(1, asker.sizes.reply // _REPLY_TOKENS_A_CLAIM),
+            most_questions=asker.sizes.most_claims,
         )
         parts = [[order[at] for at in batch.questions] for batch in batches]
 

@@ -14,7 +14,6 @@ from personajudge.reconstruction.agents.results import RunFailure
 _MOST_EXCERPTS = 3
 _MARGIN = 100
 _LONGEST_EXCERPT = 450
-_REPLY_TOKENS_A_CLAIM = 25
 _MOST_CLAIMS_A_PROMPT = 60
 
 
@@ -29,9 +28,7 @@ async def review(
         [()] * len(entries),
         [],
         room=asker.sizes.room,
-        most_questions=max(
-            1, min(_MOST_CLAIMS_A_PROMPT, asker.sizes.reply // _REPLY_TOKENS_A_CLAIM)
-        ),
+        most_questions=min(_MOST_CLAIMS_A_PROMPT, asker.sizes.most_claims),
     )
 
     def question(part: Sequence[int]) -> Question[ReviewReply]:

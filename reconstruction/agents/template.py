@@ -5,11 +5,12 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg
 from personajudge.core.readers import load_document
+from personajudge.core.readers.published import validated
 from personajudge.core.records import FORMAT_VERSION, Record
 from personajudge.core.text import fold
 
@@ -57,7 +58,10 @@ def load_template(source: TemplateSource | None = None) -> Template:
         file, document = os.fspath(source), load_document(source)
     elif isinstance(source, type) and issubclass(source, BaseModel):
         document = _model_document(source, within=(), repeated=False)
-    fields = [_field(entry, file) for entry in _entries(_unwrapped(document, file), (), "profile")]
+    fields = [
+        validated(TemplateField, entry, file, None, _FIX, entry["path"])
+        for entry in _entries(_unwrapped(document, file), (), "profile")
+    ]
     if not fields:
         raise InputError("the template has no field", file=file, fix=_FIX)
     seen: set[str] = set()
@@ -106,16 +110,6 @@ def _is_settings(node: Mapping[str, object]) -> bool:
     if any(isinstance(value, list | Mapping) for value in node.values()):
         return False
     return set(node) <= set(_SETTINGS) or any(isinstance(one, bool) for one in node.values())
-
-
-def _field(entry: _Entry, file: str | None) -> TemplateField:
-    try:
-        return TemplateField.model_validate(entry)
-    except ValidationError as error:
-        first = error.errors()[0]
-        problem = "unknown key" if first["type"] == "extra_forbidden" else first["msg"]
-        where = f"{entry['path']}.{first['loc'][0]}"
-        raise InputError(problem, file=file, field=where, fix=_FIX) from None
 
 
 def _model_document(

@@ -31,6 +31,7 @@ def found(*texts):
         ("I'm a vegetarian.", "preferences.diet", "Is a vegetarian"),
         ("I don't have any pets.", "relationships.pets", "Does not have any pets"),
         ("My mum is allergic to nuts.", "relationships.family", "Their mum is allergic to nuts"),
+        ("I swim daily when \u0131 can.", "habits.routine", "Swims daily when \u0131 can"),
         ("I walk my dog every day.", "habits.routine", "Walks their dog every day"),
     ],
 )
