@@ -111,6 +111,8 @@ def _weighted(ruling: Ruling, criterion: Criterion, answer: Answer[BaseModel]) -
 
 def _all_quotes(task: Task, reply: BaseModel) -> list[tuple[Quote, ...]]:
     """Raises ValueError, worded for the model, for a quote that is made up or missing."""
+    if not any(map(prompt.asks_for_quotes, task.criteria)):
+        return [()] * len(task.criteria)
     shown = prompt.numbered_texts(task.case, task.criteria)
     return [
         _quotes(criterion, grade, task.case, shown)

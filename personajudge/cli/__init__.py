@@ -1,5 +1,8 @@
 """The `personajudge` command. Modules here import the library only when a command runs."""
 
+import atexit
+import gc
+
 import typer
 
 from personajudge.cli.audit import audit
@@ -21,6 +24,9 @@ from personajudge.cli.shell import run_app
 from personajudge.cli.simulate import simulate
 from personajudge.cli.stress import stress
 from personajudge.cli.suite import suite
+
+# At Python's 700, the collector keeps scanning the half million objects that the libraries hold.
+_NEW_OBJECTS_FOR_A_COLLECTION = 20_000
 
 app = Group(
     name="personajudge",
@@ -58,4 +64,7 @@ app.add_typer(cache)
 
 
 def main() -> None:
+    gc.set_threshold(_NEW_OBJECTS_FOR_A_COLLECTION)
+    # Or it would scan them all again on the way out.
+    atexit.register(gc.freeze)
     run_app(app)

@@ -50,6 +50,12 @@ class _SectionedCommand(TyperCommand):
 
 
 class _GuardedGroup(TyperGroup):
+    def get_help_option(self, ctx: Any) -> Any:
+        """Typer imports pydantic to check any value but a bool, even this flag's None."""
+        if option := super().get_help_option(ctx):
+            option.default = False
+        return option
+
     def make_context(self, *arguments: Any, **keywords: Any) -> Any:
         with _printable_errors():
             return super().make_context(*arguments, **keywords)

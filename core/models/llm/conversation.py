@@ -1,5 +1,6 @@
 """One question, put to the model until its reply is valid or the re-asks run out."""
 
+import json
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import lru_cache
@@ -9,6 +10,7 @@ from instructor.core.exceptions import InstructorRetryException, ResponseParsing
 from pydantic import BaseModel
 
 from personajudge.core.models.llm.faults import Fault, Kind
+from personajudge.core.models.llm.keys import schema_text
 from personajudge.core.models.llm.libraries import instructor, litellm
 from personajudge.core.models.llm.plan import Plan, SentMode
 from personajudge.core.models.llm.replies import InvalidReply, read_reply
@@ -83,14 +85,12 @@ class Conversation(Generic[Reply]):
             )
         raise cause
 
-    def read(self) -> Reply:
+    def read(self) -> None:
         try:
             self._reply = read_reply(self._text, self._question)
         except InvalidReply as problem:
             self._problem = str(problem)
             raise ResponseParsingError(self._problem) from None
-        # instructor hangs the whole response on the object that it is given.
-        return self._reply.model_copy()
 
     async def _complete(self, **request: Any) -> Any:
         if self._plan.output_mode == "prompt":
@@ -150,13 +150,24 @@ _current: ContextVar[Conversation[Any]] = ContextVar("conversation")
 
 @lru_cache(maxsize=256)
 def _read_by_conversation(schema: type[BaseModel]) -> type[BaseModel]:
-    """The same JSON schema, with the parsing handed to the conversation that is running."""
+    """The same JSON schema, with the parsing handed to the conversation that is running.
+
+    It has no fields, since instructor would walk them and derive the schema anew for every call.
+    """
+
+    def read(stand_in: type[BaseModel], *_args: object, **_options: object) -> BaseModel:
+        _current.get().read()
+        return stand_in()
+
     members = {
         "__doc__": schema.__doc__,
         "__module__": schema.__module__,
-        "model_validate_json": classmethod(lambda *_args, **_options: _current.get().read()),
+        "model_json_schema": classmethod(
+            lambda *_args, **_options: json.loads(schema_text(schema))
+        ),
+        "model_validate_json": classmethod(read),
     }
-    return type(schema.__name__, (schema,), members)
+    return type(schema.__name__, (instructor.ResponseSchema,), members)
 
 
 def _finish_reason(response: Any) -> str | None:

@@ -49,6 +49,7 @@ class LanguageModel:
         self._target = Target(settings)
         self._plan_key = plan_key(self._target, settings)
         self._plan: Plan | None = None
+        self._proven_plan: Plan | None = None
         self._meter = Meter()
         self._transport: Transport | None = None
         self._in_flight: dict[str, asyncio.Future[Failure | None]] = {}
@@ -226,9 +227,11 @@ class LanguageModel:
         entry: dict[str, object] = {"model": model, "text": outcome.text, "served_by": served_by}
         if outcome.tokens:
             entry["tokens"] = outcome.tokens
-        self._cache.set_many(
-            {key: entry, self._plan_key: {**plan.model_dump(), "model": model, "proven": True}}
-        )
+        rows = {key: entry}
+        if plan is not self._proven_plan:
+            rows[self._plan_key] = {**plan.model_dump(), "model": model, "proven": True}
+        self._cache.set_many(rows)
+        self._proven_plan = plan
         logprobs = _logprobs(outcome.text, outcome.tokens)
         return Answer(outcome.reply, served_by, cached=False, logprobs=logprobs)
 

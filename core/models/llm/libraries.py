@@ -6,22 +6,27 @@ import os
 import threading
 from collections import Counter
 from collections.abc import Coroutine
+from contextvars import ContextVar
 from typing import Any
 from urllib.parse import parse_qsl
 from weakref import WeakKeyDictionary
+
+from personajudge.core.models.llm.collector import collector_paused
 
 # Otherwise litellm swaps in a downloaded price list mid-run, and loads any .env file it finds.
 os.environ.setdefault("LITELLM_OFFLINE_MODE", "true")
 os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
 os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
 
-import instructor
-import litellm
-import openai
-from litellm.litellm_core_utils.logging_worker import GLOBAL_LOGGING_WORKER
+with collector_paused():
+    import instructor
+    import litellm
+    import openai
+    from litellm.litellm_core_utils.logging_worker import GLOBAL_LOGGING_WORKER
 
 __all__ = [
     "client_keeping_query",
+    "complete",
     "hold_connections",
     "instructor",
     "litellm",
@@ -38,6 +43,21 @@ _SECONDS_FOR_CALLBACKS = 2
 _holders: Counter[asyncio.AbstractEventLoop] = Counter()
 _callbacks: WeakKeyDictionary[asyncio.AbstractEventLoop, set[asyncio.Task[object]]]
 _callbacks = WeakKeyDictionary()
+_in_our_call = ContextVar("in_our_call", default=False)
+
+
+async def complete(**request: Any) -> Any:
+    token = _in_our_call.set(True)
+    try:
+        return await litellm.acompletion(**request)
+    finally:
+        _in_our_call.reset(token)
+
+
+def _anyone_listens() -> bool:
+    """Whether the program that uses us has told litellm to log calls, or to add up their cost."""
+    callbacks = litellm.callbacks or litellm.success_callback or litellm._async_success_callback
+    return bool(callbacks or litellm.max_budget)
 
 
 def _let_loops_run_side_by_side() -> None:
@@ -48,6 +68,10 @@ def _let_loops_run_side_by_side() -> None:
     evicting = threading.Lock()
 
     def call_back(async_coroutine: Coroutine[Any, Any, object]) -> None:
+        if _in_our_call.get() and not _anyone_listens():
+            # It would write a long record of the call, for nobody.
+            async_coroutine.close()
+            return
         # Its one queue of callbacks breaks when loops take turns at it, so ours stay out.
         try:
             tasks = _callbacks.get(asyncio.get_running_loop())

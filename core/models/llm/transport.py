@@ -12,8 +12,8 @@ from personajudge.core.models.llm.budget import Budget, Reservation
 from personajudge.core.models.llm.faults import Fault, Kind, TemperatureRejected, classify
 from personajudge.core.models.llm.libraries import (
     client_keeping_query,
+    complete,
     hold_connections,
-    litellm,
     release_connections,
 )
 from personajudge.core.models.llm.meter import Meter
@@ -49,6 +49,7 @@ class Transport:
         self._price = price
         self._slots = Semaphore(settings.concurrency)
         self._pace = Pace(settings.requests_per_minute, settings.tokens_per_minute)
+        self._counts_tokens = settings.tokens_per_minute is not None
         self._turn = Lock()
         self._rules = StopRules(target, proven=proven)
         self._paused_until = 0.0
@@ -78,7 +79,7 @@ class Transport:
             # Until the server says otherwise, as a request that is cancelled may still be billed.
             reservation.charge = reservation.worst_case
             try:
-                response = await litellm.acompletion(**request, **self._arguments)
+                response = await complete(**request, **self._arguments)
             except Exception as error:
                 fault = classify(error)
             else:
@@ -96,9 +97,14 @@ class Transport:
 
     async def _wait_until_allowed(self, request: Mapping[str, Any]) -> Sent:
         """Runs after the queue, so that what one worker has learnt holds for all."""
-        tokens = likely_prompt_tokens(request) + request["max_tokens"]
+        tokens = 0
+        if self._counts_tokens:
+            tokens = likely_prompt_tokens(request) + request["max_tokens"]
         # In order, or small requests would keep a large one waiting for ever.
         async with self._turn:
+            # One request for each turn of the loop. Let in together, all would be prepared before
+            # the first is sent, and the server and this process would take turns at being idle.
+            await sleep(0)
             while self._stop is None and (pause := self._pause(tokens)) > 0:
                 await sleep(pause)
         if self._stop is not None:
