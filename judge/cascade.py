@@ -20,6 +20,10 @@ class Cascade:
         self.settled = 0
         self.escalated = 0
 
+    def afresh(self) -> "Cascade":
+        """The same judges, with counts of their own."""
+        return Cascade(self._embedded, self._llm, self._confidence)
+
     async def rule(self, tasks: Sequence[Task], advance: Advance) -> list[Rulings]:
         rulings, doubtful = await self._first_pass(tasks)
         advance(len(tasks) - len(doubtful))

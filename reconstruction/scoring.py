@@ -1,8 +1,8 @@
 """`score`: reconstructions against gold, and against each other."""
 
 import logging
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import ExitStack, aclosing
 from datetime import UTC, datetime
 from functools import partial
 from itertools import chain
@@ -10,11 +10,12 @@ from pathlib import Path
 from typing import Unpack
 
 from personajudge.cache import Cache
+from personajudge.core.cluster import open_cluster
 from personajudge.core.english.language import ENGLISH_ONLY, USE_AN_LLM, is_english
 from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg, file_of, json_line, refuse_overwriting, whole_file
 from personajudge.core.models.embedded import EmbeddedModels
-from personajudge.core.models.engine import Engine, open_cache, open_engine
+from personajudge.core.models.engine import Engines, open_cache
 from personajudge.core.models.settings import (
     EMBEDDED,
     EngineOptions,
@@ -41,7 +42,7 @@ from personajudge.reconstruction.inputs import (
 from personajudge.reconstruction.llm.judge import LLMClaimJudge
 from personajudge.reconstruction.matcher import Matcher
 from personajudge.reconstruction.pacing import for_each
-from personajudge.reconstruction.person import Person, score_person
+from personajudge.reconstruction.person import Person, PersonScores, score_person
 from personajudge.reconstruction.pooling import Pooled
 from personajudge.reconstruction.results import (
     ScoreResult,
@@ -122,11 +123,16 @@ def _refuse_among_inputs(out: PathArg, *inputs: object) -> None:
         )
 
 
-def _matcher(engine: Engine, settings: EngineSettings, cache: Cache, now: datetime) -> Matcher:
-    if isinstance(engine, EmbeddedModels):
-        return Matcher(Remembering(EmbeddedClaimJudge(engine), cache), now)
-    judge = LLMClaimJudge(engine, EmbeddedModels(settings, cache), settings)
+def _matcher(now: datetime, engines: Engines) -> Matcher:
+    settings = engines.settings
+    if settings.model == EMBEDDED:
+        return Matcher(Remembering(EmbeddedClaimJudge(engines.embedded), engines.cache), now)
+    judge = LLMClaimJudge(engines.llm(settings.model), engines.embedded, settings)
     return Matcher(judge, now, settings.concurrency)
+
+
+def _on_a_worker(now: datetime, engines: Engines) -> Callable[[Person], Awaitable[PersonScores]]:
+    return partial(score_person, _matcher(now, engines))
 
 
 async def _score(
@@ -142,9 +148,18 @@ async def _score(
     if now.tzinfo:
         now = now.astimezone(UTC).replace(tzinfo=None)
     people = _people(gold, runs, histories)
-    async with open_engine(settings, cache) as engine:
-        matcher = _matcher(engine, settings, cache, now)
-        found = await for_each("Scoring", partial(score_person, matcher), people, matcher.workers)
+    async with aclosing(Engines(settings, cache, EmbeddedModels(settings, cache))) as engines:
+        matcher = _matcher(now, engines)
+        if settings.scheduler is None:
+            work = partial(score_person, matcher)
+            found, usage = await for_each("Scoring", work, people, matcher.workers), engines.usage
+        else:
+            opener = partial(_on_a_worker, now)
+            at_once = min(matcher.workers, len(people))
+            async with open_cluster(settings, cache, opener, at_once) as cluster:
+                found = await for_each("Scoring", cluster.do, people, len(people))
+            # A new matcher reads from the cache what the workers learnt of the server.
+            matcher, usage = _matcher(now, engines), cluster.usage
         settings_that_count = {
             "task": "score",
             **matcher.judge.describe(),
@@ -152,9 +167,7 @@ async def _score(
             "with_history": histories is not None,
         }
         pooled = Pooled(gold, runs, {one.name: own for one, own in zip(people, found, strict=True)})
-        return pooled.result(
-            now, histories is not None, warnings, engine.usage, sign(settings_that_count)
-        )
+        return pooled.result(now, histories is not None, warnings, usage, sign(settings_that_count))
 
 
 def _people(gold: Claims | None, runs: Sequence[Run], histories: Histories | None) -> list[Person]:

@@ -7,9 +7,37 @@ from personajudge.cache import Cache, CacheError
 from personajudge.core.errors import SetupError
 from personajudge.core.models.embedded import EmbeddedModels
 from personajudge.core.models.llm import Budget, LanguageModel
+from personajudge.core.models.questions import Usage
 from personajudge.core.models.settings import EMBEDDED, EngineSettings
 
 Engine = EmbeddedModels | LanguageModel
+
+
+class Engines:
+    """All that one run asks. Its LLMs share one budget, and are closed together."""
+
+    def __init__(self, settings: EngineSettings, cache: Cache, embedded: EmbeddedModels) -> None:
+        self.settings = settings
+        self.cache = cache
+        self.embedded = embedded
+        self._budget = Budget(settings.max_cost)
+        self._llms: list[LanguageModel] = []
+
+    @property
+    def usage(self) -> Usage:
+        return sum((one.usage for one in self._llms), Usage())
+
+    def llm(self, name: str) -> LanguageModel:
+        """A new one, with a count of usage of its own."""
+        self._llms.append(self._new_llm(self.settings.model_copy(update={"model": name})))
+        return self._llms[-1]
+
+    async def aclose(self) -> None:
+        for model in self._llms:
+            await model.aclose()
+
+    def _new_llm(self, settings: EngineSettings) -> LanguageModel:
+        return LanguageModel(settings, self.cache, self._budget)
 
 
 @contextmanager

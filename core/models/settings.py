@@ -34,6 +34,7 @@ class EngineOptions(TypedDict, total=False):
     output_price: float | None
     requests_per_minute: int | None
     tokens_per_minute: int | None
+    scheduler: str | None
 
 
 class EngineSettings(Record):
@@ -57,6 +58,7 @@ class EngineSettings(Record):
     output_price: float | None = Field(default=None, ge=0)
     requests_per_minute: int | None = Field(default=None, ge=1)
     tokens_per_minute: int | None = Field(default=None, ge=1)
+    scheduler: str | None = Field(default=None, min_length=1)
 
 
 def engine_settings(**options: Unpack[EngineOptions]) -> EngineSettings:
@@ -79,3 +81,8 @@ def engine_settings(**options: Unpack[EngineOptions]) -> EngineSettings:
             fix="give both --input-price and --output-price, in US dollars a million tokens",
         )
     return settings
+
+
+def refuse_scheduler(options: EngineOptions, job: str) -> None:
+    if options.get("scheduler") is not None:
+        raise InputError(f"{job} cannot be spread over a cluster", fix="leave out `scheduler`")

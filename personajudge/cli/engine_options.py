@@ -22,8 +22,16 @@ _FLAGS: dict[str, Flag] = {
     "requests_per_minute": (int, "N", "Most requests to each LLM in any minute."),
     "tokens_per_minute": (int, "N", "Most tokens to and from each LLM in any minute."),
 }
+_SCHEDULER: dict[str, Flag] = {
+    "scheduler": (str, "ADDRESS", "Spread the work, and send the text, to this Dask cluster."),
+}
 
 
 def with_engine_options(command: Command) -> Command:
     """Turn the command's `**engine` into flags. Only those that were given are passed on."""
     return with_keywords(command, _FLAGS, "Model")
+
+
+def with_scheduler_option(command: Command) -> Command:
+    """For a command that can spread its work."""
+    return with_keywords(command, _SCHEDULER, "Model")

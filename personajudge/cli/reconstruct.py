@@ -7,12 +7,13 @@ from typing import Annotated, Any
 
 import typer
 
-from personajudge.cli.engine_options import with_engine_options
+from personajudge.cli.engine_options import with_engine_options, with_scheduler_option
 from personajudge.cli.output_options import Output, with_output_options
 from personajudge.cli.reading_options import with_reading_options
 from personajudge.cli.shell import FAILED_JUDGMENTS
 
 
+@with_scheduler_option
 @with_engine_options
 @with_reading_options(history="history")
 @with_output_options

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from personajudge.cli.engine_options import with_engine_options
+from personajudge.cli.engine_options import with_engine_options, with_scheduler_option
 from personajudge.cli.grade import (
     EscalateBelowFlag,
     EscalateFlag,
@@ -19,6 +19,7 @@ from personajudge.cli.shell import FAILED_JUDGMENTS, tell
 from personajudge.core.errors import InputError
 
 
+@with_scheduler_option
 @with_engine_options
 @with_reading_options(items="table", history="history", persona="persona", verdicts="table")
 @with_output_options

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from personajudge.cli.engine_options import with_engine_options
+from personajudge.cli.engine_options import with_engine_options, with_scheduler_option
 from personajudge.cli.groups import Group
 from personajudge.cli.output_options import Output, with_output_options
 from personajudge.cli.reading_options import with_reading_options
@@ -19,6 +19,7 @@ longmemeval = Group(
 
 
 @longmemeval.command()
+@with_scheduler_option
 @with_engine_options
 @with_reading_options(answers="table")
 @with_output_options

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from personajudge.cli.engine_options import with_scheduler_option
 from personajudge.cli.output_options import Output, with_output_options
 from personajudge.cli.shell import FAILED_JUDGMENTS
 from personajudge.cli.system_options import SystemFlag, with_system_options
@@ -42,6 +43,7 @@ def add_run_command(group: typer.Typer, package: str) -> None:
     """The command wraps the `run` of `package`, which is imported only when it is called."""
 
     @group.command()
+    @with_scheduler_option
     @with_system_options
     @with_output_options
     def run(

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from personajudge.cli.engine_options import with_engine_options
+from personajudge.cli.engine_options import with_engine_options, with_scheduler_option
 from personajudge.cli.groups import Group
 from personajudge.cli.output_options import Output, with_output_options
 from personajudge.cli.reading_options import with_reading_options
@@ -50,6 +50,7 @@ def demands(
 
 
 @realcompanion.command()
+@with_scheduler_option
 @with_engine_options
 @with_reading_options(submission="table", data="table", history="history")
 @with_output_options
@@ -84,6 +85,7 @@ def score(
 
 
 @realcompanion.command()
+@with_scheduler_option
 @with_system_options
 @with_reading_options(data="table", history="history")
 @with_output_options
@@ -110,6 +112,7 @@ def run(
 
 
 @realcompanion.command()
+@with_scheduler_option
 @with_engine_options
 @with_reading_options(data="table", history="history")
 @with_output_options

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+from personajudge.cli.engine_options import with_scheduler_option
 from personajudge.cli.groups import Group
 from personajudge.cli.output_options import Output, with_output_options
 from personajudge.cli.shell import FAILED_JUDGMENTS
@@ -18,6 +19,7 @@ simlife = Group(
 
 
 @simlife.command()
+@with_scheduler_option
 @with_system_options
 @with_output_options
 def run(

@@ -4,8 +4,10 @@ import logging
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AsyncExitStack
+from functools import partial
 from typing import Unpack
 
+from personajudge.core.cluster import open_cluster
 from personajudge.core.english.language import ENGLISH_ONLY, USE_AN_LLM
 from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg, file_of
@@ -31,6 +33,7 @@ from personajudge.reconstruction.agents.folder import OutputFolder, file_names
 from personajudge.reconstruction.agents.llm_reader import LLMReader
 from personajudge.reconstruction.agents.people import chosen_histories
 from personajudge.reconstruction.agents.results import PersonRun, ReconstructResult
+from personajudge.reconstruction.agents.spreading import SpreadAgent, on_a_worker
 from personajudge.reconstruction.agents.template import Template, TemplateSource, load_template
 
 log = logging.getLogger("personajudge")
@@ -77,12 +80,19 @@ def reconstruct(
     }
     folder = OutputFolder(out)
 
-    async def work() -> tuple[list[PersonRun], list[str]]:
+    async def work() -> tuple[list[PersonRun], list[str], Usage]:
         async with AsyncExitStack() as stack:
             agent = _agent(settings, fields, agent_command, time_limit, stack)
-            return await _Job(agent, fields, histories, folder).finish(tasks)
+            if settings.scheduler is None:
+                records, others = await _Job(agent, fields, histories, folder).finish(tasks)
+                return records, others, sum((one.usage for one in records if not one.kept), Usage())
+            cache = stack.enter_context(open_cache(settings))
+            opener = partial(on_a_worker, fields)
+            async with open_cluster(settings, cache, opener, agent.workers) as cluster:
+                job = _Job(SpreadAgent(agent, cluster, len(tasks)), fields, histories, folder)
+                return *await job.finish(tasks), cluster.usage
 
-    records, other_files = run_sync(work())
+    records, other_files, usage = run_sync(work())
     is_unnamed = not person and messages[0].person is None
     result = ReconstructResult(
         agent=records[0].agent,
@@ -90,7 +100,7 @@ def reconstruct(
         runs=tuple(records),
         failed=sum(one.status != "complete" for one in records),
         warnings=tuple(_warnings(records, other_files, is_unnamed)),
-        usage=sum((one.usage for one in records if not one.kept), Usage()),
+        usage=usage,
         signature=records[-1].signature,
     )
     for warning in result.warnings:
@@ -109,6 +119,11 @@ def _agent(
     if command is not None:
         if settings.model != EMBEDDED:
             raise InputError("two agents are named", fix="give --agent-command or --model")
+        if settings.scheduler is not None:
+            raise InputError(
+                "an external command runs on this machine only",
+                fix="give --agent-command or --scheduler",
+            )
         # Runs of a memory system may share its store, so they overlap only when asked to.
         workers = settings.concurrency if "concurrency" in settings.model_fields_set else 1
         return CommandAgent(command, template, time_limit, workers)

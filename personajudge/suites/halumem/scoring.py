@@ -19,6 +19,7 @@ from personajudge.core.models.settings import (
     EngineOptions,
     EngineSettings,
     engine_settings,
+    refuse_scheduler,
 )
 from personajudge.core.progress import progress
 from personajudge.core.readers import TableSource
@@ -61,6 +62,7 @@ def score(
         batch_size: The most items in one call to an LLM. 1 is the official scorer's way.
         **engine: `model`, `base_url`, `max_cost` and the other engine options.
     """
+    refuse_scheduler(engine, "HaluMem")
     settings = engine_settings(**engine)
     if batch_size is not None and batch_size < 1:
         raise InputError(f"the batch size is {batch_size}", fix="give 1 or more")

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from personajudge.core.files import PathArg, refuse_overwriting, whole_file
+from personajudge.core.models.settings import refuse_scheduler
 from personajudge.core.records import Message
 from personajudge.suites.output_files import write_rows
 from personajudge.suites.qa.questions import Attempt, Exam
@@ -38,6 +39,8 @@ def run_exam(
 
     Those that this judge cannot take are still answered, so that another can score the file.
     """
+    if search_only:
+        refuse_scheduler(options, "a run that only searches")
     judged = exam if search_only else judgeable(exam, options)
     last = {message.person: message.id for message in history}
     probes = [
