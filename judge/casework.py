@@ -1,12 +1,15 @@
 """Gathering each item's evidence, from its person's history and gold persona."""
 
+from array import array
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
-from typing import TypeVar
+from functools import lru_cache
+from itertools import chain
 
 from personajudge.core.errors import InputError
 from personajudge.core.models.embedded import EmbeddedModels
+from personajudge.core.readers import Histories
 from personajudge.core.records import Item, Message, Persona
 from personajudge.core.signature import Signature, short_hash
 from personajudge.core.text import fold, sentences, without_reasoning
@@ -16,29 +19,50 @@ from personajudge.judge.timeline import Timeline
 from personajudge.reconstruction.inputs import listed
 from personajudge.rubrics import Rubric
 
-T = TypeVar("T")
-
 _MOST_RETRIEVED = 8
+_PEOPLE_AT_ONCE = 4
 
 
 class Casework:
+    """With `lean`, only a few people's timelines and indexes are kept.
+
+    Items must then come in the order that `order_of` gives, or these are built again and again.
+    """
+
     def __init__(
         self,
         rubric: Rubric,
-        history: Sequence[Message] | None,
+        history: Sequence[Message] | Histories | None,
         personas: Sequence[Persona] | None,
         models: EmbeddedModels,
+        *,
+        lean: bool = False,
     ) -> None:
         self._inputs = rubric.inputs
         self._models = models
         self._now = datetime.now(UTC).replace(tzinfo=None)
-        chats = defaultdict(list)
-        for message in history or ():
-            chats[message.person].append(message)
-        self._timelines = {person: Timeline(chat, models) for person, chat in chats.items()}
-        self._gold = {one.person: GoldFacts(one.claims, models) for one in personas or ()}
-        self.has_history = bool(self._timelines)
-        self.has_persona = bool(self._gold)
+        chats = history if isinstance(history, Histories) else Histories.of(history or ())
+        claims = {one.person: one.claims for one in personas or ()}
+        self._chatters, self._described = chats.keys(), claims.keys()
+        kept = lru_cache(_PEOPLE_AT_ONCE if lean else None)
+        self._timeline = kept(lambda person: Timeline(chats[person], models))
+        self._gold = kept(lambda person: GoldFacts(claims[person], models))
+        self._must_group = lean and max(len(chats), len(claims)) > _PEOPLE_AT_ONCE
+        self.has_history = bool(chats)
+        self.has_persona = bool(claims)
+        # What the rubric does not read moves no number, and so stays out of the signature.
+        self._with_history = bool(chats) and not self._inputs.isdisjoint(("evidence", "history"))
+        self._with_persona = bool(claims) and "persona" in self._inputs
+        self.searches = self._with_history or self._with_persona
+
+    def order_of(self, items: Sequence[Item]) -> Sequence[int]:
+        """The items' positions: person by person, if not everyone can be kept at once."""
+        if not self._must_group:
+            return range(len(items))
+        positions: dict[str | None, array[int]] = defaultdict(lambda: array("I"))
+        for at, item in enumerate(items):
+            positions[item.person].append(at)
+        return array("I", chain.from_iterable(positions.values()))
 
     def case(self, item: Item) -> Case:
         reply = without_reasoning(item.reply)
@@ -73,17 +97,14 @@ class Casework:
 
     def timeline_of(self, item: Item) -> Timeline | None:
         """Raises InputError if there is a history, but none of the item's person."""
-        return _own(self._timelines, item, "history")
+        return self._timeline(_own(self._chatters, item, "history")) if self.has_history else None
 
     def gold_of(self, item: Item) -> GoldFacts | None:
-        return _own(self._gold, item, "persona")
+        return self._gold(_own(self._described, item, "persona")) if self.has_persona else None
 
     def describe(self) -> Signature:
-        """What the rubric does not read moves no number, and so stays out."""
-        with_history = self.has_history and not self._inputs.isdisjoint(("evidence", "history"))
-        with_persona = self.has_persona and "persona" in self._inputs
-        inputs: Signature = {"with_history": with_history, "with_persona": with_persona}
-        if with_history or with_persona:
+        inputs: Signature = {"with_history": self._with_history, "with_persona": self._with_persona}
+        if self.searches:
             inputs["retrieval"] = short_hash([self._models.describe(), _MOST_RETRIEVED])
         return inputs
 
@@ -100,16 +121,17 @@ class Casework:
         )
 
 
-def _own(by_person: Mapping[str | None, T], item: Item, what: str) -> T | None:
-    if not by_person or item.person in by_person:
-        return by_person.get(item.person)
-    if len(by_person) == 1 and None in (item.person, *by_person):
-        return next(iter(by_person.values()))
-    for person, found in by_person.items():
+def _own(people: Collection[str | None], item: Item, what: str) -> str | None:
+    """Which of `people` the item is about."""
+    if item.person in people:
+        return item.person
+    if len(people) == 1 and None in (item.person, *people):
+        return next(iter(people))
+    for person in people:
         if person and item.person and fold(person) == fold(item.person):
-            return found
+            return person
     raise InputError(
-        f"the {what} has nothing of {listed([item.person])}; it has {listed(by_person)}",
+        f"the {what} has nothing of {listed([item.person])}; it has {listed(people)}",
         row=item.row,
         field="person",
         fix=f"give the item the `person` that the {what} uses",

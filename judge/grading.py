@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import Unpack
 
-from personajudge.core.files import PathArg, file_of, json_line, refuse_overwriting, whole_file
+from personajudge.core.files import PathArg, file_of, refuse_overwriting, whole_file
 from personajudge.core.models.embedded import EmbeddedModels
 from personajudge.core.models.engine import open_cache
 from personajudge.core.models.settings import EMBEDDED, EngineOptions, engine_settings
@@ -13,9 +13,9 @@ from personajudge.core.readers import (
     HistorySource,
     ItemSource,
     PersonaSource,
-    read_history,
-    read_items,
+    read_histories,
     read_personas,
+    spool_items,
 )
 from personajudge.core.running import run_sync
 from personajudge.judge.casework import Casework
@@ -72,8 +72,8 @@ def grade(
     settings = engine_settings(**engine)
     rules = load_rubric(rubric)
     lineup.check(rules, settings, has_layer=layer is not None)
-    found = read_items(items)
-    messages = None if history is None else read_history(history)
+    found = spool_items(items)
+    histories = None if history is None else read_histories(history)
     personas = None if persona is None else read_personas(persona)
     with ExitStack() as stack:
         stream = None
@@ -82,20 +82,19 @@ def grade(
             stream = stack.enter_context(whole_file(out))
         cache = stack.enter_context(open_cache(settings))
         models = EmbeddedModels(settings, cache)
-        casework = Casework(rules, messages, personas, models)
+        casework = Casework(rules, histories, personas, models, lean=True)
         with placing_errors_in(file_of(items)):
-            clusters = [cluster_of(item, cluster) for item in found]
+            for item in () if cluster is None else found:
+                cluster_of(item, cluster)
             warnings = check_items(found, rules, casework)
         layers = {} if layer is None else read_layers(layer, rules, models)
         for warning in warnings:
             log.warning("%s", warning)
-        run = GradingRun(rules, found, clusters, casework, warnings)
+        only_waits = not (EMBEDDED in lineup.models or escalate or settings.scheduler)
+        run = GradingRun(rules, found, cluster, casework, warnings, only_waits)
 
         async def work() -> GradeResult:
             async with open_judges(lineup, rules, settings, cache, models, layers) as judges:
-                return await (run.forecast(judges) if dry_run else run.grade(judges))
+                return await (run.forecast(judges) if dry_run else run.grade(judges, stream))
 
-        result = run_sync(work())
-        if stream is not None:
-            stream.writelines(json_line(one.model_dump(mode="json")) for one in result.verdicts)
-    return result
+        return run_sync(work())

@@ -11,10 +11,13 @@ from personajudge.core.records import Claim, Item
 from personajudge.judge.applicability import why_not_applicable
 from personajudge.judge.cases import Case, Fact, as_messages, needs_memory
 from personajudge.judge.casework import Casework
+from personajudge.judge.summary import ALONE
 from personajudge.reconstruction.inputs import listed
 from personajudge.rubrics import Rubric
 
 _LOOKS_LIKE_AN_ID = re.compile(r"(?=.*\d)[\w:./#-]+")
+_FOUND = as_messages("found", ["found"])
+_FOUND_FACTS = (Fact(Claim(value="found"), False, _FOUND[0]),)
 _HOW_TO_GIVE = {
     "evidence": "fill in its evidence, or pass --history to have evidence found",
     "history": "pass --history",
@@ -33,18 +36,17 @@ def placing_errors_in(file: PathArg | None) -> Iterator[None]:
 
 def check_items(items: Sequence[Item], rubric: Rubric, casework: Casework) -> tuple[str, ...]:
     """Raises InputError, or returns warnings."""
-    for item in items:
-        _check_places(item, casework)
+    too_late = _place_all(items, casework) if casework.has_history or casework.has_persona else []
     if not casework.has_history and "evidence" in rubric.inputs:
         _refuse_bare_ids(items)
     for item in items:
         _check_needs(_outline(item, casework), rubric)
-    return tuple(_warnings(items, rubric, casework))
+    return tuple(_warnings(too_late, rubric, casework))
 
 
 def cluster_of(item: Item, tag: str | None) -> Hashable:
     if tag is None:
-        return ("item", item.id) if item.person is None else item.person
+        return ALONE if item.person is None else item.person
     named = {"person": item.person, "prompt": item.prompt, "id": item.id, **item.tags}
     if named.get(tag) is None:
         given = ", ".join(name for name, value in named.items() if value is not None)
@@ -55,6 +57,32 @@ def cluster_of(item: Item, tag: str | None) -> Hashable:
             f"fill it in, or cluster by one of {given}",
         )
     return str(named[tag])
+
+
+def _place_all(items: Sequence[Item], casework: Casework) -> list[str]:
+    """The ids of the items that cite evidence from after their probe.
+
+    The items are visited person by person, but the error is that of the first in the file.
+    """
+    too_late: dict[int, str] = {}
+    fault, faulty_at = None, len(items)
+    for at in casework.order_of(items):
+        if at > faulty_at:
+            continue
+        item = items[at]
+        try:
+            _check_places(item, casework)
+        except InputError as error:
+            fault, faulty_at = error, at
+            continue
+        timeline = casework.timeline_of(item)
+        if timeline and any(
+            timeline.position[one] >= timeline.end_for(item) for one in item.evidence
+        ):
+            too_late[at] = item.id
+    if fault:
+        raise fault
+    return [too_late[at] for at in sorted(too_late)]
 
 
 def _check_places(item: Item, casework: Casework) -> None:
@@ -83,30 +111,29 @@ def _check_places(item: Item, casework: Casework) -> None:
 
 
 def _refuse_bare_ids(items: Sequence[Item]) -> None:
-    citing = [item for item in items if item.evidence]
-    if citing and all(_LOOKS_LIKE_AN_ID.fullmatch(one) for i in citing for one in i.evidence):
+    first = next((item for item in items if item.evidence), None)
+    if first and all(_LOOKS_LIKE_AN_ID.fullmatch(one) for item in items for one in item.evidence):
         raise _error(
-            citing[0],
+            first,
             "evidence",
-            f"'{citing[0].evidence[0]}' looks like a message id, but there is no history",
+            f"'{first.evidence[0]}' looks like a message id, but there is no history",
             "pass --history, or give the evidence as text",
         )
 
 
 def _outline(item: Item, casework: Casework) -> Case:
     """The case with stand-ins for what a search will find, so that checking needs no model."""
-    found = as_messages("found", ["found"])
     case = Case(
         item,
         item.reply,
         item.prompt,
         evidence=as_messages("evidence", item.evidence),
-        facts=(Fact(Claim(value="found"), False, found[0]),) if casework.has_persona else (),
+        facts=_FOUND_FACTS if casework.has_persona else (),
         needs_memory=needs_memory(item),
     )
     if not casework.has_history:
         return case
-    return replace(case, prompt=item.prompt or item.probe, evidence=found, history=found)
+    return replace(case, prompt=item.prompt or item.probe, evidence=_FOUND, history=_FOUND)
 
 
 def _check_needs(outline: Case, rubric: Rubric) -> None:
@@ -121,13 +148,7 @@ def _check_needs(outline: Case, rubric: Rubric) -> None:
             )
 
 
-def _warnings(items: Sequence[Item], rubric: Rubric, casework: Casework) -> Iterator[str]:
-    too_late = [
-        item.id
-        for item in items
-        if (timeline := casework.timeline_of(item))
-        and any(timeline.position[one] >= timeline.end_for(item) for one in item.evidence)
-    ]
+def _warnings(too_late: Sequence[str], rubric: Rubric, casework: Casework) -> Iterator[str]:
     if too_late:
         yield f"Evidence from after the probe is left out of item(s) {listed(too_late)}."
     if casework.has_persona and "persona" not in rubric.inputs:

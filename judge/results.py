@@ -1,6 +1,9 @@
 """What grading returns."""
 
-from pydantic import Field
+from collections.abc import Sequence
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
 
 from personajudge.core.flat_tables import Table
 from personajudge.core.models.questions import Forecast, Usage
@@ -53,7 +56,10 @@ class Group(Record):
 
 
 class GradeResult(Result):
-    """`verdicts` holds the rows; they are left out of the JSON. A dry run has only `forecast`."""
+    """`verdicts` reads the rows as they are asked for; they are left out of the JSON.
+
+    A dry run has only `forecast`.
+    """
 
     format_version: int = FORMAT_VERSION
     rubric: str
@@ -70,7 +76,9 @@ class GradeResult(Result):
     warnings: tuple[str, ...] = ()
     usage: Usage = Usage()
     signature: Signature
-    verdicts: tuple[Verdict, ...] = Field(default=(), exclude=True, repr=False)
+    verdicts: Annotated[Sequence[Verdict], AfterValidator(tuple)] = Field(
+        default=(), exclude=True, repr=False
+    )
 
     @property
     def is_complete(self) -> bool:
