@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from personajudge.core.models.questions import Forecast
 from personajudge.judge.results import GradeResult, Group, Summary
+from personajudge.report.failures import print_failures
 from personajudge.report.footer import print_footer
 from personajudge.report.terminal import figure, print_table, say, span
 
@@ -16,7 +17,7 @@ def print_grade(result: GradeResult) -> None:
         print_forecast(result.forecast)
     else:
         _print_means(result)
-        _print_failures(result)
+        _print_failed(result)
         _print_groups("person", result.by_person)
         for tag, groups in result.by_tag.items():
             _print_groups(tag, groups)
@@ -68,15 +69,13 @@ def _print_means(result: GradeResult) -> None:
     say()
 
 
-def _print_failures(result: GradeResult) -> None:
+def _print_failed(result: GradeResult) -> None:
     if not result.failed:
         return
     for name, one in _means(result):
         if one.failed:
             say(f"{name}: with its failed rows, the mean could be {span(one.bounds)}.", "yellow")
-    for kind, count in result.failures.items():
-        first = next(one for one in result.verdicts if one.failure == kind)
-        say(f"{count} failed as {kind}, such as '{first.id}': {first.reason}", "yellow")
+    print_failures(result.failures, result.verdicts)
     say()
 
 

@@ -14,8 +14,7 @@ from personajudge.report.terminal import Grid, Line, recorded
 class Kind(NamedTuple):
     """`home` is the module of the result's type; `printer` is `module.function` in this package.
 
-    `parts` are the fields of a result that only holds other results. `rows` is the field, left
-    out of the JSON, in which the printer looks up failures.
+    `parts` are the fields of a result that only holds other results.
     """
 
     title: str
@@ -23,12 +22,11 @@ class Kind(NamedTuple):
     printer: str
     options: dict[str, Any] = {}
     parts: tuple[str, ...] = ()
-    rows: str | None = None
 
 
 _KINDS = {
     "ScoreResult": Kind("Score", "reconstruction.results", "score.print_score"),
-    "GradeResult": Kind("Grade", "judge.results", "grade.print_grade", rows="verdicts"),
+    "GradeResult": Kind("Grade", "judge.results", "grade.print_grade"),
     "AuditResult": Kind("Audit", "judge.audit", "audit.print_audit", {"details": True}),
     "DemoResult": Kind("Demo", "showcase", "demo.print_demo", parts=("score", "grade", "audit")),
     "CompareResult": Kind("Compare", "judge.comparing", "compare.print_compare"),
@@ -41,13 +39,11 @@ _KINDS = {
     ),
     "SimulateResult": Kind("Simulate", "simulate.results", "simulate.print_simulation"),
     "DeriveResult": Kind("Derive", "suites.derive", "derive.print_derived", {"history": "HISTORY"}),
-    "QAResult": Kind("Questions", "suites.qa.results", "qa.print_qa", rows="verdicts"),
+    "QAResult": Kind("Questions", "suites.qa.results", "qa.print_qa"),
     "HabitResult": Kind("Habits", "suites.habit", "habit.print_habit"),
     "HaluMemResult": Kind("HaluMem", "suites.halumem", "halumem.print_halumem"),
     "HaluMemRun": Kind("HaluMem run", "suites.halumem", "halumem.print_halumem_run"),
-    "SimLifeResult": Kind(
-        "SimLife", "suites.simlife.results", "simlife.print_simlife", rows="outcomes"
-    ),
+    "SimLifeResult": Kind("SimLife", "suites.simlife.results", "simlife.print_simlife"),
     "SuiteResult": Kind(
         "RealCompanion", "suites.realcompanion.results", "realcompanion.print_scores"
     ),
@@ -87,10 +83,4 @@ def blocks_of(result: BaseModel) -> list[Line | Grid]:
     kind = kind_of(result)
     module, function = kind.printer.split(".")
     printer = getattr(import_module(f"{__package__}.{module}"), function)
-    counts = []
-    # These printers quote a failed row of each kind, but a saved result comes without its rows.
-    if kind.rows and not getattr(result, kind.rows):
-        failures: dict[str, int] = getattr(result, "failures", {})
-        counts = [Line(f"{n} failed as {failure}.", "yellow") for failure, n in failures.items()]
-        result = result.model_copy(update={"failures": {}})
-    return [*recorded(partial(printer, result, **kind.options)), *counts]
+    return recorded(partial(printer, result, **kind.options))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from personajudge.report.failures import print_failures
 from personajudge.report.footer import print_footer
 from personajudge.report.systems import print_rankings, print_system_run
 from personajudge.report.terminal import figure, print_table, say, span
@@ -45,9 +46,7 @@ def _print_answers(result: QAResult, overall: Scores) -> None:
         say("'recorded' is the share that the file's own judge passed.", "dim")
     if accuracy.n and accuracy.interval_note:
         say(f"Intervals: {accuracy.interval_note}.", "dim")
-    for kind, count in result.failures.items():
-        first = next(one for one in result.verdicts if one.failure == kind)
-        say(f"{count:,} failed as {kind}, such as '{first.id}': {first.reason}", "yellow")
+    print_failures(result.failures, result.verdicts)
     if result.failed:
         say(f"With its failed rows, accuracy could be {span(accuracy.bounds)}.", "yellow")
     say()

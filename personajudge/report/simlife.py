@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from personajudge.report.failures import print_failures
 from personajudge.report.footer import print_footer
 from personajudge.report.systems import print_system_run
 from personajudge.report.terminal import figure, print_table, say, span
@@ -37,9 +38,7 @@ def print_simlife(result: SimLifeResult) -> None:
         _print_measures("Chat replies", {"naturalness": result.naturalness})
     else:
         say(f"Naturalness is {result.naturalness.reason}.\n")
-    for kind, count in result.failures.items():
-        first = next(one for one in result.outcomes if one.failure == kind)
-        say(f"{count:,} failed as {kind}, such as '{first.id}': {first.reason}", "yellow")
+    print_failures(result.failures, result.outcomes)
     if result.health.failed:
         say(f"With its failed answers, health could be {span(result.health.bounds)}.\n", "yellow")
     if result.repeats > 1:
