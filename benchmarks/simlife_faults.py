@@ -12,6 +12,7 @@ from collections import defaultdict
 from datetime import timedelta
 from pathlib import Path
 
+from personajudge.report.terminal import figure, span
 from personajudge.simulate import read_truth, simulate
 from personajudge.suites import simlife
 from personajudge.suites.simlife.checks import read_checks
@@ -135,8 +136,8 @@ def main(people=10, seed=0):
                 **{name: getattr(result, name) for name in FAULTS},
             }
             for name, one in measures.items():
-                mean = one.reason if one.mean is None else f"{one.mean:.3f}"
-                interval = "{:.3f} to {:.3f}".format(*one.interval) if one.interval else "none"
+                mean = one.reason if one.mean is None else figure(one.mean)
+                interval = span(one.interval)
                 print(
                     f"  {name:20} {mean}  ({interval})  n={one.n} failed={one.failed}", flush=True
                 )

@@ -3,20 +3,18 @@
 usage: python benchmarks/simulate_shortcuts.py [PEOPLE [SEED]]
 """
 
-import json
 import sys
 import tempfile
 import time
 from collections import Counter
+from datetime import datetime
 from pathlib import Path
+
+from public_data import json_lines
 
 from personajudge.core.english.words import words
 from personajudge.core.stats.intervals import mean_estimate
 from personajudge.simulate import read_truth, simulate
-
-
-def rows(path):
-    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
 
 
 def main(people=100, seed=0):
@@ -25,16 +23,16 @@ def main(people=100, seed=0):
         started = time.perf_counter()
         result = simulate(out, people=people, seed=seed)
         print(f"{people} lives in {time.perf_counter() - started:.1f} s")
-        probes = rows(out / "habitbench/public/probes.jsonl")
-        keys = rows(out / "habitbench/private/probe_key.jsonl")
+        probes = json_lines(out / "habitbench/public/probes.jsonl")
+        keys = json_lines(out / "habitbench/private/probe_key.jsonl")
         truth = {one.person: one for one in read_truth(out)}
         simulate(out, people=people, seed=seed + 1)
-        other_keys = rows(out / "habitbench/private/probe_key.jsonl")
+        other_keys = json_lines(out / "habitbench/private/probe_key.jsonl")
     often_right = Counter(one["gold_action_text"] for one in other_keys)
 
     def oracle(probe, text):
         life = truth[probe["user_id"]]
-        day = (life.start.fromisoformat(probe["timestamp"]) - life.start).days
+        day = (datetime.fromisoformat(probe["timestamp"]) - life.start).days
         held = (one for one in life.facts if one.is_known_on(day))
         return any(one.question == probe["query"] and f" {one.value}." in text for one in held)
 

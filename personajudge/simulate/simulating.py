@@ -3,7 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, aclosing
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Self, Unpack
@@ -19,6 +19,7 @@ from personajudge.core.models.settings import (
     EngineOptions,
     EngineSettings,
     engine_settings,
+    refuse_scheduler,
 )
 from personajudge.core.progress import progress
 from personajudge.core.records import FORMAT_VERSION, Record
@@ -99,6 +100,7 @@ def simulate(
     options = _Options.checked(
         people=people, seed=seed, days=days, trap_rate=trap_rate, tokens=tokens
     )
+    refuse_scheduler(engine, "simulating")
     settings = engine_settings(**engine)
     with output_folder(out) as folder:
         result = run_sync(_simulate(str(out), folder, options, settings))
@@ -151,12 +153,10 @@ async def _language_model(settings: EngineSettings, stack: AsyncExitStack) -> La
     if settings.model == EMBEDDED:
         return None
     # Imported late: templates need neither the cache nor the embedded models' libraries.
-    from personajudge.core.models.engine import open_cache, open_engine
+    from personajudge.core.models.engine import open_cache
 
     cache = stack.enter_context(open_cache(settings))
-    model = await stack.enter_async_context(open_engine(settings, cache))
-    assert isinstance(model, LanguageModel)
-    return model
+    return await stack.enter_async_context(aclosing(LanguageModel(settings, cache)))
 
 
 def _write_life(story: Chronicle, options: _Options, folder: Folder, tally: _Tally) -> None:

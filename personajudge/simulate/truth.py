@@ -4,11 +4,10 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
-from pydantic import ValidationError
-
-from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg
-from personajudge.core.readers.decoding import decode, read_bytes
+from personajudge.core.readers.decoding import read_text
+from personajudge.core.readers.published import validated
+from personajudge.core.readers.strict_json import json_values
 from personajudge.core.records import FORMAT_VERSION, Record
 
 TRUTH_FILE = "truth.jsonl"
@@ -79,17 +78,6 @@ class Truth(Record):
 def read_truth(path: PathArg) -> list[Truth]:
     """The truth of each life, from a folder that `simulate` wrote or from its `truth.jsonl`."""
     file = str(Path(path) / TRUTH_FILE if Path(path).is_dir() else path)
-    lives = []
-    for row, line in enumerate(decode(read_bytes(file), file).split("\n"), start=1):
-        try:
-            lives += [Truth.model_validate_json(line)] if line.strip() else []
-        except ValidationError as error:
-            first = error.errors()[0]
-            raise InputError(
-                first["msg"],
-                file=file,
-                row=row,
-                field=".".join(map(str, first["loc"])) or None,
-                fix="give a truth file as this version of `simulate` wrote it",
-            ) from None
-    return lives
+    fix = "give a truth file as this version of `simulate` wrote it"
+    rows = json_values(read_text(file), file)
+    return [validated(Truth, value, file, row, fix) for row, value in rows]

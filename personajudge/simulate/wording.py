@@ -27,6 +27,10 @@ _CHOICE = re.compile(r"\[([^\[\]]*)\]")
 _DETAIL = re.compile(r"<([^<>]*)>")
 _ARTICLE = re.compile(r"\b([Aa])/an (?=(\w))")
 _SLOT_OPENS_SENTENCE = re.compile(r"(?:^|(?<=[.!?] ))\{(\w+)\}")
+_UNSAID_SUBJECT = re.compile(
+    r"^(?:I've |I (?=(?:got|had|went|took|spent|saw|found|lost|bought|need|nearly|finally) ))"
+    r"([a-z])"
+)
 
 
 @cache
@@ -114,9 +118,3 @@ class Voice:
                 r"\b(i|don|can|didn|isn|that|what)'(?=[mts]\b|ve)", r"\1", text.lower()
             ).rstrip(".")
         return text.removesuffix(".") if self.name == "terse" else text
-
-
-_UNSAID_SUBJECT = re.compile(
-    r"^(?:I've |I (?=(?:got|had|went|took|spent|saw|found|lost|bought|need|nearly|finally) ))"
-    r"([a-z])"
-)

@@ -1,5 +1,6 @@
 """The files that suites write. Open them before the work; they appear if the block succeeds."""
 
+import json
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -50,4 +51,6 @@ def write_rows(stream: TextIO | None, rows: Iterable[object]) -> None:
 
 def write_result(stream: TextIO | None, result: BaseModel) -> None:
     if stream is not None:
-        stream.write(result.model_dump_json(indent=2) + "\n")
+        # Pydantic's own JSON writer refuses a text that holds half of a character.
+        plain = result.model_dump(mode="json")
+        stream.write(json.dumps(plain, ensure_ascii=False, allow_nan=False, indent=2) + "\n")

@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Sequence
+from contextlib import aclosing
 from typing import Unpack
 
 from personajudge.core.errors import InputError
@@ -10,7 +11,12 @@ from personajudge.core.files import PathArg, file_of
 from personajudge.core.models.embedded import EmbeddedModels
 from personajudge.core.models.engine import open_cache
 from personajudge.core.models.llm import LanguageModel
-from personajudge.core.models.settings import EMBEDDED, EngineOptions, engine_settings
+from personajudge.core.models.settings import (
+    EMBEDDED,
+    EngineOptions,
+    engine_settings,
+    refuse_scheduler,
+)
 from personajudge.core.readers import HistorySource, read_history
 from personajudge.core.running import run_sync
 from personajudge.core.signature import short_hash, sign
@@ -56,6 +62,7 @@ def derive(
         person: Only these people.
         **engine: `model`, which must be an LLM, and the other engine options.
     """
+    refuse_scheduler(engine, "deriving")
     settings = engine_settings(**engine)
     if settings.model == EMBEDDED:
         raise InputError(
@@ -76,14 +83,11 @@ def derive(
         models = EmbeddedModels(settings, cache)
 
         async def work() -> DeriveResult:
-            model = LanguageModel(settings, cache)
-            try:
+            async with aclosing(LanguageModel(settings, cache)) as model:
                 room = room_for(model.context_window(), settings.max_tokens, window)
                 stages = Stages(model, settings.concurrency)
                 filler = Filler(chats, stages, models, room, settings.concurrency)
                 examined = await filler.fill(drawn, wanted, tries)
-            finally:
-                await model.aclose()
             sampling = {**wanted, "seed": seed, "window": window, "tries": tries}
             reading = {"room": room, "rules": RULES_VERSION}
             search = {"retrieval": short_hash(models.describe())}

@@ -11,7 +11,7 @@ from personajudge.suites.habit.evidence import Mode, counted_ids, evidence_score
 from personajudge.suites.habit.layouts import Output
 from personajudge.suites.habit.results import Group
 from personajudge.suites.systems import Figure
-from personajudge.suites.systems.ranking import mean_bounds
+from personajudge.suites.systems.means import mean_bounds
 
 _PLACES = 6
 _UNKNOWN = "unknown"

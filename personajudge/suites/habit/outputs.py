@@ -20,10 +20,10 @@ def read_predictions(source: OutputSource, cases: Sequence[Case]) -> list[Output
     found = _one_for_each(source, cases, Output)
     for case, (row, output) in zip(cases, found, strict=True):
         if not output.has_failed and output.choice_id not in case.probe.options:
-            given = "there is no choice" if output.choice_id is None else None
+            unknown = f"{shown(output.choice_id)} is not a choice of this probe"
             raise row.error(
                 "choice_id",
-                given or f"{shown(output.choice_id)} is not a choice of this probe",
+                "there is no choice" if output.choice_id is None else unknown,
                 f"give one of {listed(list(case.probe.options))}; "
                 "for memory contexts, use `suite habit answer`",
             )

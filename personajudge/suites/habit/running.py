@@ -11,7 +11,7 @@ from pydantic import JsonValue
 from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg, json_line, refuse_overwriting, whole_file
 from personajudge.core.models.prompting import estimate_tokens
-from personajudge.core.models.settings import EMBEDDED
+from personajudge.core.models.settings import EMBEDDED, refuse_scheduler
 from personajudge.core.records import FORMAT_VERSION, Message
 from personajudge.suites import systems
 from personajudge.suites.habit.dataset import Case, read_dataset
@@ -58,9 +58,9 @@ def run(
         session_of = {one.id: str(one.session) for one in history}
         outputs = []
         for case, response in zip(cases, replay.responses, strict=True):
-            shown = _shown(response)
             # A ranking is the method's own; a whole history counts as far as it was read.
-            cited = shown if mode_of(replay.system) == "context" else response.retrieved or ()
+            is_whole = mode_of(replay.system) == "context"
+            cited = response.shown if is_whole else response.retrieved or ()
             sessions = (session_of.get(one, one) for memory in cited for one in memory.sources)
             output = _output(case, replay.system, sessions, response, replay.signature)
             outputs.append(output)
@@ -121,6 +121,7 @@ def answer(
 
 
 def _settle_answerer(options: RunOptions) -> None:
+    refuse_scheduler(options, "HABIT-Bench")
     if options.get("model", EMBEDDED) != EMBEDDED:
         raise InputError(
             "--model names a judge, and HABIT-Bench needs none",
@@ -176,11 +177,6 @@ def _habit_facts(graph: JsonValue, label: str = "habit") -> Iterator[str]:
         yield f"{label}: {graph}"
 
 
-def _shown(response: Response) -> Sequence[Memory]:
-    found = response.retrieved or ()
-    return found[: len(found) - response.dropped]
-
-
 def _lines(context: str) -> list[Memory]:
     """So that a context which is too long loses its end, and not the whole of it."""
     return [Memory(text=line) for line in context.splitlines() if line.strip()]
@@ -207,7 +203,7 @@ def _output(
 
 def _context_row(output: Output, response: Response) -> dict[str, Any]:
     """No more text than the protocol's answerer reads, or each row could hold a whole lifeline."""
-    shown = _shown(response)
+    shown = response.shown
     totals = accumulate(estimate_tokens(one.text) for one in shown)
     kept = [one for one, total in zip(shown, totals, strict=True) if total <= _INPUT_TOKENS]
     lines = (f"({one.time.date()}) {one.text}" if one.time else one.text for one in kept)

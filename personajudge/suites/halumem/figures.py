@@ -20,7 +20,7 @@ from personajudge.suites.halumem.scored import (
     Scored,
     UpdateRecord,
 )
-from personajudge.suites.systems.ranking import mean_bounds
+from personajudge.suites.systems.means import mean_bounds
 
 _Record = TypeVar("_Record", bound=Judged)
 

@@ -18,8 +18,9 @@ def _official_flag(value: object) -> object:
 
 
 def _lines(value: object) -> object:
-    is_texts = isinstance(value, list) and all(isinstance(one, str) for one in value)
-    return "\n".join(value) if isinstance(value, list) and is_texts else value
+    if isinstance(value, list) and all(isinstance(one, str) for one in value):
+        return "\n".join(value)
+    return value
 
 
 Milliseconds = Annotated[float, Field(ge=0)]

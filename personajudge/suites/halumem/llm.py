@@ -7,7 +7,6 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from personajudge.core.models import questions
 from personajudge.core.models.batching import Batch, pack
 from personajudge.core.models.llm import LanguageModel
 from personajudge.core.models.prompting import (
@@ -18,14 +17,13 @@ from personajudge.core.models.prompting import (
     tagged,
     transcript,
 )
-from personajudge.core.models.questions import Failure
+from personajudge.core.models.questions import Failure, Question
 from personajudge.core.records import Message
 from personajudge.core.running import map_bounded
 from personajudge.core.signature import Signature, short_hash
 from personajudge.core.text import without_reasoning
 from personajudge.reconstruction.llm.context import size
-from personajudge.suites.halumem import prompts
-from personajudge.suites.halumem.layouts import Point, Question
+from personajudge.suites.halumem import layouts, prompts
 from personajudge.suites.halumem.tasks import Finding, Findings, Sought
 
 log = logging.getLogger("personajudge")
@@ -78,7 +76,7 @@ class LLMSessionJudge:
         rows = await self._ask(prompts.ACCURACY, prompts.AccuracyReply, shared, memories)
         return [one if isinstance(one, Failure) else _supported(one, dialogue) for one in rows]
 
-    async def updates(self, name: str | None, points: Sequence[Point]) -> Findings:
+    async def updates(self, name: str | None, points: Sequence[layouts.Point]) -> Findings:
         texts = [
             _fields({"new": [one.memory_content], "old": one.original_memories}) for one in points
         ]
@@ -88,7 +86,7 @@ class LLMSessionJudge:
         )
         return [one if isinstance(one, Failure) else Finding(one.label, one.reason) for one in rows]
 
-    async def answers(self, questions: Sequence[Question]) -> Findings:
+    async def answers(self, questions: Sequence[layouts.Question]) -> Findings:
         texts = [
             _fields(
                 {
@@ -141,9 +139,7 @@ class LLMSessionJudge:
                 require_each_once((one.item for one in reply.items), len(asked), "item")
 
             cap = 200 + _REPLY_TOKENS_AN_ITEM * len(asked)
-            found: Any = await self._model.ask(
-                questions.Question(instructions, content, schema, check, cap)
-            )
+            found: Any = await self._model.ask(Question(instructions, content, schema, check, cap))
             if isinstance(found, Failure):
                 return [found] * len(asked)
             return sorted(found.reply.items, key=lambda one: one.item)

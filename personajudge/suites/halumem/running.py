@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -15,6 +15,7 @@ from personajudge.core.files import (
     whole_file,
     write_json,
 )
+from personajudge.core.models.settings import refuse_scheduler
 from personajudge.core.readers import TableSource
 from personajudge.core.records import FORMAT_VERSION, Message
 from personajudge.suites import systems
@@ -55,6 +56,7 @@ def run(
         log.warning("%s", warning)
     history = [message for user in users for message in _messages(user, file_of(data))]
     probes = [probe for user in users for probe in _probes(user)]
+    refuse_scheduler(options, "HaluMem")
     options.setdefault("k", _FOUND_FOR_A_QUESTION)
     results = Path(out) / "system_results.jsonl"
     refuse_overwriting(results, file_of(data))
@@ -186,8 +188,7 @@ def _sessions(
 
 
 def _answered(question: Question, response: Response) -> Fields:
-    found: Sequence[Memory] = response.retrieved or ()
-    shown = found[: len(found) - response.dropped]
+    shown = response.shown
     is_recorded = response.retrieved is not None and len(shown) <= _MOST_RECORDED
     return {
         **question.model_dump(exclude_unset=True),

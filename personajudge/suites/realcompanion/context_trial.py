@@ -11,8 +11,7 @@ from personajudge.core.files import PathArg
 from personajudge.core.models.questions import Usage
 from personajudge.core.readers import HistorySource, TableSource
 from personajudge.core.signature import Signature
-from personajudge.suites.output_files import output_folder, write_rows
-from personajudge.suites.realcompanion import folder
+from personajudge.suites.output_files import output_folder, write_result, write_rows
 from personajudge.suites.realcompanion.contexts import (
     CONDITIONS,
     EARLIER_TURNS,
@@ -27,7 +26,7 @@ from personajudge.suites.realcompanion.items import STRATA
 from personajudge.suites.realcompanion.judging import Judged, is_due, judge_replies
 from personajudge.suites.realcompanion.results import ConditionScores, ConditionsResult
 from personajudge.suites.realcompanion.scoring import suite_signature
-from personajudge.suites.realcompanion.submission import read_submission
+from personajudge.suites.realcompanion.submission import read_submission, submission_row
 from personajudge.suites.systems import FixedAnswerer, RunOptions, judge_options, open_answerer
 from personajudge.suites.systems.options import EXTRACTIVE
 
@@ -88,7 +87,7 @@ def conditions(
                 write_rows(streams[f"{name}/submission.jsonl"], arm.rows)
                 write_rows(streams[f"{name}/verdicts.jsonl"], graded.verdicts if graded else ())
             result = _result(corpus, answerer, arms, judged, against, warnings)
-            folder.write_result(streams["result.json"], result)
+            write_result(streams["result.json"], result)
     return result
 
 
@@ -138,9 +137,7 @@ def _answered(
         for arm, heading in headings.items():
             replies = answerer.answer(tasks_of(corpus, contexts, heading))
             rows = [
-                folder.submission_row(
-                    item, reply.text, [one.sources[0] for one in context], reply.failure
-                )
+                submission_row(item, reply.text, [one.sources[0] for one in context], reply.failure)
                 for item, context, reply in zip(corpus.items, contexts, replies, strict=True)
             ]
             yield arm, _Arm(name, heading, rows, sum(one.dropped > 0 for one in replies))

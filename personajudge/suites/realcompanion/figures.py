@@ -10,7 +10,7 @@ from personajudge.core.stats.resampling import Floats, Integers, number_clusters
 from personajudge.core.stats.samples import Mask
 from personajudge.suites.realcompanion.items import SuiteItem
 from personajudge.suites.realcompanion.results import Figure, Gate
-from personajudge.suites.systems.ranking import ONE_PERSON, mean_bounds
+from personajudge.suites.systems.means import ONE_PERSON, mean_bounds
 
 
 def mean_figure(

@@ -10,7 +10,7 @@ from personajudge.suites.realcompanion.figures import clusters_of
 from personajudge.suites.realcompanion.items import SuiteItem
 from personajudge.suites.realcompanion.judging import Judged, is_due
 from personajudge.suites.realcompanion.results import Change, Gain
-from personajudge.suites.systems.ranking import ONE_PERSON
+from personajudge.suites.systems.means import ONE_PERSON
 
 Pairs = dict[str, tuple[float, float]]
 

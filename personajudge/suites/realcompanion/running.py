@@ -3,15 +3,15 @@
 from typing import Unpack
 
 from personajudge.core.files import PathArg
+from personajudge.core.models.settings import refuse_scheduler
 from personajudge.core.readers import HistorySource, TableSource
-from personajudge.suites.output_files import output_folder, write_rows
-from personajudge.suites.realcompanion import folder
+from personajudge.suites.output_files import output_folder, write_result, write_rows
 from personajudge.suites.realcompanion.corpus import load_corpus
 from personajudge.suites.realcompanion.items import SuiteItem
 from personajudge.suites.realcompanion.judging import judge_replies
 from personajudge.suites.realcompanion.results import SuiteResult
 from personajudge.suites.realcompanion.scoring import KS, summarise
-from personajudge.suites.realcompanion.submission import read_submission
+from personajudge.suites.realcompanion.submission import read_submission, submission_row
 from personajudge.suites.systems import (
     Response,
     RunOptions,
@@ -40,6 +40,8 @@ def run(
         search_only: Score retrieval alone; nothing is answered or judged.
         **options: `k` (by default 20), `answerer`, and `model` for the judge, among others.
     """
+    if search_only:
+        refuse_scheduler(options, "a run that only searches")
     corpus = load_corpus(data, history, needs_history=True)
     k = options.setdefault("k", max(KS))
     probes = [corpus.probe(one) for one in corpus.items]
@@ -56,7 +58,7 @@ def run(
         ks = KS if ran.is_uncut else sorted({min(depth, k) for depth in KS})
         result = summarise(corpus, judged, ks, ran)
         write_rows(streams["verdicts.jsonl"], result.verdicts)
-        folder.write_result(streams["result.json"], result)
+        write_result(streams["result.json"], result)
     return result
 
 
@@ -64,7 +66,7 @@ def _row(item: SuiteItem, response: Response, cites: bool) -> dict[str, object]:
     """Memories that cite no message cannot be ranked, but they do show that something was found."""
     searched = response.retrieved is not None
     sources = response.sources if searched and cites else None
-    row = folder.submission_row(item, response.reply, sources, response.failure)
+    row = submission_row(item, response.reply, sources, response.failure)
     if searched and (not item.is_question or response.reply is None):
         row["abstained"] = not response.retrieved
     return row

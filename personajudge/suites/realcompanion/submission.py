@@ -1,4 +1,4 @@
-"""What a system handed in, matched to the items."""
+"""A submission: its rows, and what a system handed in, matched to the items."""
 
 import math
 from collections import defaultdict
@@ -11,6 +11,7 @@ from personajudge.core.readers import Columns, Row, TableSource, read_table
 from personajudge.core.readers.columns import PERSON_NAMES
 from personajudge.core.readers.notices import listed, shown
 from personajudge.core.readers.rows import NO_VALUE, refuse_repeats
+from personajudge.core.records import FORMAT_VERSION
 from personajudge.core.text import fold, without_reasoning
 from personajudge.suites.realcompanion.corpus import Corpus
 from personajudge.suites.realcompanion.items import TRACKS, SuiteItem, message_ids, one_of
@@ -72,6 +73,20 @@ def read_submission(source: TableSource, corpus: Corpus) -> Submission:
         {item.key: _entry(row, item) for row, item in known if item.scoreable},
         [row.required_name("item") for row, item in matches if item is None],
     )
+
+
+def submission_row(
+    item: SuiteItem, reply: str | None, retrieved: Sequence[str] | None, failure: str | None
+) -> dict[str, object]:
+    return {
+        "format_version": FORMAT_VERSION,
+        "track": item.track,
+        "subject": item.person,
+        "item": item.id,
+        "retrieved": None if retrieved is None else list(retrieved),
+        "reply": reply,
+        **({"status": "failed", "failure": failure} if failure else {}),
+    }
 
 
 def stray_ids(corpus: Corpus, submission: Submission) -> Iterator[str]:

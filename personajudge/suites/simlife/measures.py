@@ -9,7 +9,7 @@ import numpy as np
 from personajudge.core.stats.intervals import pooled_estimate
 from personajudge.suites.simlife.results import Measure, Outcome
 from personajudge.suites.systems import Figure
-from personajudge.suites.systems.ranking import mean_bounds
+from personajudge.suites.systems.means import mean_bounds
 
 Count = Callable[[Outcome], float]
 

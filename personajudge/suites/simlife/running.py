@@ -178,10 +178,8 @@ def _result(
 
 
 def _naturalness(chats: Sequence[Outcome], run: SystemRun, signature: Signature) -> Measure:
-    if chats:
-        return measure(chats)
-    if signature["model"] == EMBEDDED:
+    if not chats and signature["model"] == EMBEDDED:
         return Measure(reason="not measured: it takes an LLM judge, named by --model")
-    if run.answerer == EXTRACTIVE:
+    if not chats and run.answerer == EXTRACTIVE:
         return Measure(reason="not measured: the extractive answerer writes no chat replies")
     return measure(chats)

@@ -9,8 +9,9 @@ from personajudge.core.models.questions import Usage
 from personajudge.core.records import FORMAT_VERSION, Record
 from personajudge.core.results import Result
 from personajudge.core.signature import Signature
+from personajudge.suites.systems.means import Figure
 from personajudge.suites.systems.protocol import Memory
-from personajudge.suites.systems.ranking import Figure, Ranking
+from personajudge.suites.systems.ranking import Ranking
 
 
 class Effort(Record):
@@ -46,6 +47,12 @@ class Response(Record):
     dropped: int = 0
     search_seconds: float = 0.0
     answer_seconds: float = 0.0
+
+    @property
+    def shown(self) -> tuple[Memory, ...]:
+        """The retrieved memories that the answerer read."""
+        found = self.retrieved or ()
+        return found[: len(found) - self.dropped]
 
 
 class SystemRun(Result):
