@@ -5,10 +5,10 @@ from typing import Annotated, cast
 
 import typer
 
+from personajudge.cli.label_map import parse_map
 from personajudge.cli.output_options import Output, with_output_options
 from personajudge.cli.reading_options import with_reading_options
 from personajudge.cli.shell import FAILED_JUDGMENTS
-from personajudge.core.errors import InputError
 
 
 @with_reading_options(human="table", judge="table", items="table")
@@ -104,17 +104,3 @@ def audit(
     output.show(result, lambda audited: print_audit(audited, details=details))
     if result.passed is False:
         raise typer.Exit(FAILED_JUDGMENTS)
-
-
-def parse_map(renames: list[str]) -> dict[str, str]:
-    label_map: dict[str, str] = {}
-    for rename in renames:
-        if rename.count("=") != 1:
-            raise InputError(
-                f"cannot read --map '{rename}'",
-                fix="give one FROM=TO each time, such as --map correct=yes --map omission=no",
-            )
-        old, new = rename.split("=")
-        if label_map.setdefault(old, new) != new:
-            raise InputError(f"the map renames '{old}' twice", fix="give each label one new name")
-    return label_map

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from personajudge.cli.audit import parse_map
+from personajudge.cli.label_map import parse_map
 from personajudge.cli.output_options import Output, with_output_options
 from personajudge.cli.reading_options import with_reading_options
 

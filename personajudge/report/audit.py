@@ -1,6 +1,5 @@
 """An audit, for the terminal."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from personajudge.judge.audit.results import (
@@ -13,6 +12,7 @@ from personajudge.judge.audit.results import (
     LeftOut,
 )
 from personajudge.report.terminal import clipped, figure, print_table, say, span
+from personajudge.report.wording import first_ids, names_by_remark, resampled, sentence
 
 _LEFT_OUT: dict[LeftOut, str] = {
     "missing_from_judge": "with no verdict",
@@ -22,7 +22,6 @@ _LEFT_OUT: dict[LeftOut, str] = {
     "missing_from_human": "that nobody labelled",
     "ties": "tied among the raters",
 }
-_IDS_SHOWN = 3
 _WIDEST_GRID = 7
 _CONFUSIONS_SHOWN = 10
 _LONGEST_TEXT = 220
@@ -56,16 +55,12 @@ def print_audit(result: AuditResult, *, details: bool = False) -> None:
     whom, whose = ("a model's labels", "The model's") if by_model else ("people", "People's")
     kappa = KAPPA_NAMES[result.weighting]
     for name, audit in result.criteria.items():
-        headline = _headline(audit, kappa)
+        headline = headline_figures(audit, kappa)
         _print_figures(f"Judge against {whom} on '{name}': n = {audit.n:,}", audit, headline)
-        say(audit.conclusion)
-        if audit.gate:
-            say(f"Gate {'passed' if audit.gate.passed else 'missed'}: {audit.gate.reason}.", "bold")
-        for remark in _remarks(audit, headline):
-            say(remark)
+        print_findings(audit, kappa)
         say()
         for column in audit.strata if details else result.by:
-            _print_strata(audit, column, kappa)
+            print_strata(audit, column, kappa)
         if details and audit.n:
             _print_details(audit, headline, kappa, whose)
     if any(audit.most_raters > 1 for audit in result.criteria.values()):
@@ -78,7 +73,15 @@ def print_audit(result: AuditResult, *, details: bool = False) -> None:
         say("With --details, audit adds its other figures and the worst disagreements.")
 
 
-def _headline(audit: CriterionAudit, kappa: str) -> list[str]:
+def print_findings(audit: CriterionAudit, kappa: str) -> None:
+    say(audit.conclusion)
+    if audit.gate:
+        say(f"Gate {'passed' if audit.gate.passed else 'missed'}: {audit.gate.reason}.", "bold")
+    for remark in _remarks(audit, headline_figures(audit, kappa)):
+        say(remark)
+
+
+def headline_figures(audit: CriterionAudit, kappa: str) -> list[str]:
     weighted = ["quadratic_kappa"] if len(audit.scale) > 2 else []
     return list(dict.fromkeys(["agreement", "kappa", kappa, *weighted]))
 
@@ -94,24 +97,19 @@ def _print_figures(title: str, figures: Figures, names: Sequence[str]) -> None:
 
 def _reasons(figures: Figures, names: Sequence[str], told: str | None = None) -> Iterator[str]:
     """Each reason once, after the figures that it is about."""
-    titles_by_reason = defaultdict(list)
-    for name in names:
-        if (reason := figures.estimate(name).note) and reason != told:
-            titles_by_reason[reason].append(_TITLES[name].replace(", ", " "))
-    for reason, titles in titles_by_reason.items():
-        subject = ", ".join(titles)
-        yield f"{subject[0].upper()}{subject[1:]}: {reason}."
+    notes = ((_TITLES[name].replace(", ", " "), figures.estimate(name).note) for name in names)
+    for reason, titles in names_by_remark(notes).items():
+        if reason != told:
+            yield sentence(f"{', '.join(titles)}: {reason}")
 
 
 def _remarks(audit: CriterionAudit, headline: Sequence[str]) -> Iterator[str]:
     if audit.missing_verdicts:
         yield f"Missing verdicts: {audit.missing_verdicts:,}."
     for why, ids in audit.left_out.items():
-        more = ", ..." if len(ids) > _IDS_SHOWN else ""
-        yield f"Left out: {len(ids):,} {_LEFT_OUT[why]} ({', '.join(ids[:_IDS_SHOWN])}{more})."
+        yield f"Left out: {len(ids):,} {_LEFT_OUT[why]} ({first_ids(ids)})."
     if audit.agreement_interval:
-        units = "items" if audit.cluster == "id" else f"clusters, by {audit.cluster}"
-        yield f"Intervals resample {audit.clusters:,} {units}."
+        yield sentence(resampled(audit.cluster, audit.clusters))
     yield from _reasons(audit, headline)
     if audit.undefined_draws:
         yield f"Resamples left out for having one label only: {audit.undefined_draws:,}."
@@ -124,7 +122,7 @@ def _remarks(audit: CriterionAudit, headline: Sequence[str]) -> Iterator[str]:
     yield from audit.notes
 
 
-def _print_strata(audit: CriterionAudit, column: str, kappa: str) -> None:
+def print_strata(audit: CriterionAudit, column: str, kappa: str) -> None:
     strata = audit.strata[column]
     print_table(
         f"By {column}",
@@ -141,10 +139,9 @@ def _print_strata(audit: CriterionAudit, column: str, kappa: str) -> None:
             for name, one in strata.items()
         ],
     )
-    names_by_reason = defaultdict(list)
-    for name, one in strata.items():
-        if (reason := one.estimate(kappa).note) and reason != audit.estimate(kappa).note:
-            names_by_reason[reason].append(name)
+    notes = ((name, one.estimate(kappa).note) for name, one in strata.items())
+    told = audit.estimate(kappa).note
+    names_by_reason = names_by_remark((name, note) for name, note in notes if note != told)
     for reason, names in names_by_reason.items():
         say(f"{'Each' if len(names) == len(strata) > 1 else ', '.join(names)}: {reason}.")
     if names_by_reason:

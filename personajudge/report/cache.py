@@ -4,6 +4,7 @@ from rich.filesize import decimal
 
 from personajudge.cache_admin import CacheContents, CacheImport, CachePruning
 from personajudge.report.terminal import print_table, say
+from personajudge.report.wording import counted
 
 
 def print_contents(contents: CacheContents, title: str = "In the cache") -> None:
@@ -13,8 +14,7 @@ def print_contents(contents: CacheContents, title: str = "In the cache") -> None
             for group in contents.groups
         ]
         print_table(title, ("kind", "model", "entries", "size"), rows, text_columns=2)
-    noun = "entry" if contents.entries == 1 else "entries"
-    say(f"{title}: {contents.entries:,} {noun}, {decimal(contents.bytes)}.")
+    say(f"{title}: {counted(contents.entries, 'entry', 'entries')}, {decimal(contents.bytes)}.")
     say(f"Folder: {contents.directory}", "dim")
 
 

@@ -1,13 +1,12 @@
 """A comparison, for the terminal."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 
 from personajudge.judge.comparing.results import Change, CompareResult, Comparison, Ranking
 from personajudge.report.terminal import clipped, figure, print_table, say, span
+from personajudge.report.wording import left_out_counts, names_by_remark, resampled, signed
 
 _CHANGES_SHOWN = 10
-_IDS_SHOWN = 3
 _LONGEST_DETAIL = 90
 
 
@@ -26,23 +25,6 @@ def print_compare(result: CompareResult) -> None:
         say(f"Gate {outcome}. The rule: {result.gate.rule}.", "bold")
 
 
-def signed(value: float | None) -> str:
-    return "undefined" if value is None else f"{value:+.3f}"
-
-
-def resampled(cluster: str, clusters: int) -> str:
-    units = "items" if cluster == "id" else f"clusters, by {cluster}"
-    return f"intervals resample {clusters:,} {units}"
-
-
-def left_out_counts(left_out: Mapping[str, Sequence[str]]) -> str:
-    return "; ".join(
-        f"{len(ids):,} {why.replace('_', ' ')} "
-        f"({', '.join(ids[:_IDS_SHOWN])}{', ...' if len(ids) > _IDS_SHOWN else ''})"
-        for why, ids in left_out.items()
-    )
-
-
 def _print_comparison(comparison: Comparison, result: CompareResult) -> None:
     are_grades = result.kind == "grades"
     counted = "n" if are_grades else "people"
@@ -57,11 +39,10 @@ def _print_comparison(comparison: Comparison, result: CompareResult) -> None:
             for name, one in comparison.criteria.items()
         ],
     )
-    names_by_remark = defaultdict(list)
-    for name, change in comparison.criteria.items():
-        for remark in _remarks(change):
-            names_by_remark[remark].append(name)
-    for remark, names in names_by_remark.items():
+    remarks = (
+        (name, one) for name, change in comparison.criteria.items() for one in _remarks(change)
+    )
+    for remark, names in names_by_remark(remarks).items():
         say(f"{', '.join(names)}: {remark}.")
     say()
     _print_changed(comparison, are_grades)
@@ -120,14 +101,7 @@ def _print_ranking(criterion: str, ranking: Ranking) -> None:
         ("judge", "difference", "95% interval", "finding"),
         [(one.judge, signed(one.difference), span(one.interval), one.finding) for one in pairs],
     )
-    names_by_remark = defaultdict(list)
-    for one in ranking.judges:
-        if one.left_out:
-            names_by_remark[f"left out {left_out_counts(one.left_out)}"].append(one.judge)
-        if one.agreement_bounds and one.agreement_bounds[0] < one.agreement_bounds[1]:
-            bounded = f"with its missing verdicts, agreement is from {span(one.agreement_bounds)}"
-            names_by_remark[bounded].append(one.judge)
-    for remark, names in names_by_remark.items():
+    for remark, names in names_by_remark(_judges_remarks(ranking)).items():
         say(
             f"{'Every judge' if len(names) == len(ranking.judges) else ', '.join(names)}: {remark}."
         )
@@ -136,3 +110,11 @@ def _print_ranking(criterion: str, ranking: Ranking) -> None:
     for reason in dict.fromkeys(pair.reason for pair in pairs if pair.reason):
         say(f"Differences: {reason}.")
     say()
+
+
+def _judges_remarks(ranking: Ranking) -> Iterator[tuple[str, str]]:
+    for one in ranking.judges:
+        if one.left_out:
+            yield one.judge, f"left out {left_out_counts(one.left_out)}"
+        if (bounds := one.agreement_bounds) and bounds[0] < bounds[1]:
+            yield one.judge, f"with its missing verdicts, agreement is from {span(bounds)}"

@@ -1,10 +1,10 @@
 """A corrected score, for the terminal."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 
 from personajudge.judge.correction.results import CorrectResult, CriterionCorrection, Gap, Mean
 from personajudge.report.terminal import figure, print_table, say, span
+from personajudge.report.wording import first_ids, names_by_remark, sentence
 
 _GAPS: dict[Gap, str] = {
     "failed": "Failed verdicts, not in the judge's mean",
@@ -15,7 +15,6 @@ _GAPS: dict[Gap, str] = {
     "human_not_applicable": "Not applicable to the raters",
     "ties": "Ties among the raters, scored as the mean of the tied labels",
 }
-_IDS_SHOWN = 3
 
 
 def print_correct(result: CorrectResult) -> None:
@@ -57,14 +56,10 @@ def _remarks(criterion: CriterionCorrection) -> Iterator[str]:
     if criterion.cluster != "id":
         yield f"The labels come from {criterion.clusters:,} cluster(s), by {criterion.cluster}."
     for why, ids in criterion.ids.items():
-        more = ", ..." if len(ids) > _IDS_SHOWN else ""
-        yield f"{_GAPS[why]}: {len(ids):,} ({', '.join(ids[:_IDS_SHOWN])}{more})."
+        yield f"{_GAPS[why]}: {len(ids):,} ({first_ids(ids)})."
     if criterion.failed or criterion.blank:
         yield f"With every verdict, the judge's mean could be {span(criterion.judge_bounds)}."
-    titles_by_reason = defaultdict(list)
-    for title, one, _ in _means(criterion):
-        if one.reason:
-            titles_by_reason[one.reason].append(title)
-    for reason, titles in titles_by_reason.items():
-        yield f"{', '.join(titles).capitalize()}: {reason}."
+    reasons = ((title, one.reason) for title, one, _ in _means(criterion))
+    for reason, titles in names_by_remark(reasons).items():
+        yield sentence(f"{', '.join(titles)}: {reason}")
     yield from criterion.notes

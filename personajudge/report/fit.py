@@ -1,8 +1,8 @@
 """A fit, for the terminal."""
 
 from personajudge.judge.fitting.results import FitResult
-from personajudge.report.compare import left_out_counts, resampled, signed
 from personajudge.report.terminal import figure, print_table, say, span
+from personajudge.report.wording import left_out_counts, resampled, signed
 
 
 def print_fit(result: FitResult) -> None:

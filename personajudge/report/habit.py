@@ -3,6 +3,7 @@
 from personajudge.report.footer import print_footer
 from personajudge.report.systems import print_system_run
 from personajudge.report.terminal import figure, print_table, say, span
+from personajudge.report.wording import sentence
 from personajudge.suites.habit import HabitResult
 
 _HEADLINES = {
@@ -61,7 +62,7 @@ def _print_headlines(result: HabitResult) -> None:
     title = f"HABIT-Bench: {result.method_name}, on {result.people} user(s)"
     print_table(title, ["", "mean", "95% interval", "n"], rows)
     if note := result.figures["accuracy"].note:
-        say(f"{note.capitalize()}.\n", "dim")
+        say(f"{sentence(note)}\n", "dim")
 
 
 def _print_groups(result: HabitResult, field: str, title: str) -> None:

@@ -6,6 +6,7 @@ from personajudge.judge.results import Summary
 from personajudge.report.footer import print_footer
 from personajudge.report.systems import print_system_run
 from personajudge.report.terminal import figure, print_table, say, span
+from personajudge.report.wording import sentence
 from personajudge.suites.halumem import HaluMemResult, HaluMemRun
 from personajudge.suites.halumem.quirks import MEANINGS
 
@@ -87,7 +88,7 @@ def _print_headlines(result: HaluMemResult) -> None:
     ]
     notes += [one.interval_note for one in result.figures.values() if one.interval_note][:1]
     for note in notes:
-        say(f"{note[0].upper()}{note[1:]}.", "dim")
+        say(sentence(note), "dim")
     if notes:
         say()
 

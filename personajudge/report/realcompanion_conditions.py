@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from personajudge.report.footer import print_footer
 from personajudge.report.realcompanion import cell, say_failures, say_memory_need, say_provenance
 from personajudge.report.terminal import print_table, say
+from personajudge.report.wording import signed
 from personajudge.suites.realcompanion.results import Change, ConditionsResult, Gain
 
 
@@ -31,7 +32,7 @@ def print_conditions(result: ConditionsResult) -> None:
             "Pooled gain by person",
             ["person", *result.gains],
             [
-                [person, *(_signed(one.pooled.value) for one in gains.values())]
+                [person, *(_change_cell(one.pooled.value) for one in gains.values())]
                 for person, gains in result.gains_by_person.items()
             ],
         )
@@ -51,7 +52,7 @@ def print_conditions(result: ConditionsResult) -> None:
 def _print_gains(title: str, gains: Mapping[str, Gain]) -> None:
     parts = {name: _parts(one) for name, one in gains.items()}
     rows = [
-        [name if at == 0 else "", part, one.n, _signed(one.value), _interval(one)]
+        [name if at == 0 else "", part, one.n, _change_cell(one.value), _interval(one)]
         for name, changes in parts.items()
         for at, (part, one) in enumerate(changes.items())
     ]
@@ -71,9 +72,9 @@ def _parts(gain: Gain) -> dict[str, Change]:
     }
 
 
-def _signed(value: float | None) -> str:
-    return "-" if value is None else f"{value:+.3f}"
+def _change_cell(value: float | None) -> str:
+    return "-" if value is None else signed(value)
 
 
 def _interval(change: Change) -> str:
-    return " to ".join(map(_signed, change.interval)) if change.interval else "none"
+    return " to ".join(map(_change_cell, change.interval)) if change.interval else "none"

@@ -62,12 +62,12 @@ def _print_runs(runs: Sequence[RunScore]) -> None:
 
 
 def _print_outcomes(runs: Sequence[RunScore]) -> None:
-    def counted(prefix: str, order: object, counts: list[dict[str, int]]) -> list[list[object]]:
+    def rows_of(prefix: str, order: object, counts: list[dict[str, int]]) -> list[list[object]]:
         kinds = [kind for kind in get_args(order) if any(kind in one for one in counts)]
         return [[prefix + kind, *(one.get(kind, 0) for one in counts)] for kind in kinds]
 
-    rows = counted("", Outcome, [run.outcomes for run in runs])
-    rows += counted("gold ", GoldOutcome, [run.gold_outcomes for run in runs])
+    rows = rows_of("", Outcome, [run.outcomes for run in runs])
+    rows += rows_of("gold ", GoldOutcome, [run.gold_outcomes for run in runs])
     if citations := [run.citations for run in runs if run.citations]:
         rows.append(
             ["precision with supported", *(figure(run.supported_precision) for run in runs)]

@@ -9,7 +9,7 @@ from personajudge.core.stats.intervals import Estimate, mean_estimate
 from personajudge.judge.audit.results import CriterionAudit
 from personajudge.judge.results import GradeResult
 from personajudge.reconstruction.results import SOME_FAILED, RunScore, ScoredClaim, ScoredGold
-from personajudge.report.terminal import printable, span
+from personajudge.report.terminal import clipped, printable, span
 
 _ITEMS_SHOWN = 10
 _LONGEST_TEXT = 200
@@ -29,7 +29,7 @@ class Offender(NamedTuple):
 
 @dataclass(frozen=True)
 class Measured:
-    """`offenders` are worst first, and may be only the first of `offending`."""
+    """`offenders`, worst first, may be only some of `offending`, and `failures` of `failed`."""
 
     name: str
     estimate: Estimate
@@ -37,21 +37,22 @@ class Measured:
     offenders: Sequence[Offender]
     failures: Sequence[Offender] = ()
     offending: int = 0
+    failed: int = 0
 
     def miss(self, at_least: float, lower_bound: bool, max_failed: int) -> str | None:
         problem = self._problem(at_least, lower_bound)
-        too_many = len(self.failures) > max_failed
-        if problem is None and not too_many:
+        failed = max(self.failed, len(self.failures))
+        if problem is None and failed <= max_failed:
             return None
         value, interval, note = self.estimate.value, self.estimate.interval, self.estimate.note
         opening = f"{self.name} is {'undefined' if value is None else _beside(value, at_least)}"
         if value is not None:
             opening += f" (95% interval {span(interval)}, n = {self.n})"
-        lines = [f"{opening}, {problem or f'but {len(self.failures)} judgment(s) failed'}."]
+        lines = [f"{opening}, {problem or f'but {failed} judgment(s) failed'}."]
         lines += [f"Note: {note}."] if note else []
-        if self.failures:
-            lines.append(f"{len(self.failures)} failed, and {max_failed} may:")
-            lines += _listed(self.failures, len(self.failures))
+        if failed:
+            lines.append(f"{failed} failed, and {max_failed} may:")
+            lines += _listed(self.failures, failed)
         if problem and self.offenders:
             lines.append("Worst first:")
             lines += _listed(self.offenders, max(self.offending, len(self.offenders)))
@@ -81,7 +82,10 @@ def mean_score(result: GradeResult, criterion: str | None) -> Measured:
         if vote.status == "failed" and one.status != "failed"
     ]
     estimate = Estimate(summary.mean, summary.interval, summary.reason or summary.interval_note)
-    return Measured(name, estimate, summary.n, [_of_verdict(one) for one in low], failures)
+    offenders = [_of_verdict(one) for one in low]
+    # A result that was read from its JSON has the count, and no verdicts.
+    failed = summary.failed if criterion else result.failed
+    return Measured(name, estimate, summary.n, offenders, failures, failed=failed)
 
 
 def run_figure(run: RunScore, figure: str) -> Measured:
@@ -205,16 +209,11 @@ def _of_claim(row: ScoredClaim | ScoredGold) -> Offender:
 def _listed(offenders: Sequence[Offender], total: int) -> list[str]:
     lines = []
     for one in offenders[:_ITEMS_SHOWN]:
-        lines.append(f"  {_short(one.id)}  {_short(one.label)}")
-        lines += [f"      {_short(one.reason)}"] if one.reason else []
-        lines += [f'      "{_short(one.quote)}"'] if one.quote else []
+        lines.append(f"  {clipped(one.id, _LONGEST_TEXT)}  {clipped(one.label, _LONGEST_TEXT)}")
+        lines += [f"      {clipped(one.reason, _LONGEST_TEXT)}"] if one.reason else []
+        lines += [f'      "{clipped(one.quote, _LONGEST_TEXT)}"'] if one.quote else []
     more = total - min(len(offenders), _ITEMS_SHOWN)
     return lines + ([f"  ... and {more} more"] if more else [])
-
-
-def _short(text: str) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= _LONGEST_TEXT else line[: _LONGEST_TEXT - 3] + "..."
 
 
 def _beside(value: float, minimum: float) -> str:

@@ -94,6 +94,12 @@ def _only_table(parts: Sequence[Part], out: PathArg) -> Result:
             file=out,
             fix="write a file for each, or write .html or .md",
         )
+    if any(field.exclude for field in type(result).model_fields.values()) and not result.to_rows():
+        raise InputError(
+            f"a saved result does not hold its {result.tables[0]}, which are the rows of its CSV",
+            file=parts[0].name,
+            fix="add --csv to the command that made it, or give its verdict file",
+        )
     return result
 
 

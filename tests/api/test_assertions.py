@@ -56,6 +56,14 @@ def test_failed_judgments_pass_only_when_allowed():
     assert "vote of second" in miss(assert_score, graded(verdict("q", "correct", votes=(lost,))), 0)
 
 
+def test_failed_judgments_count_in_a_result_that_was_read_from_its_json():
+    result = graded("correct", None, "correct")
+    saved = type(result).model_validate_json(result.model_dump_json())
+    for criterion in (None, "answer"):
+        assert "1 judgment(s) failed" in miss(assert_score, saved, 0.5, criterion=criterion)
+    assert_score(saved, 0.5, max_failed=1)
+
+
 def test_nothing_measured_never_passes(matcher):
     dry = graded("correct").model_copy(update={"criteria": {}, "overall": None, "verdicts": ()})
     assert "dry run" in miss(assert_score, dry, 0)

@@ -4,6 +4,7 @@ import re
 
 import pytest
 from grade.scripted_judge import judging, question_of, said, section
+from saved_results import report_from_json
 from scripted_server import ScriptedServer, content, error
 from typer.main import get_command
 
@@ -99,7 +100,7 @@ def test_the_embedded_engine_is_refused_with_the_way_out(tmp_path):
     assert not (tmp_path / "items.jsonl").exists()
 
 
-def test_an_item_keeps_its_trace_and_checked_quotes_and_is_marked_model_labelled(run):
+def test_an_item_keeps_its_trace_and_checked_quotes_and_is_marked_model_labelled(run, tmp_path):
     result = run()
     row = by_probe(result)["u4"]
     assert (row["evidence"], row["needs_memory"], row["reference"]) == (["u1"], True, "Poor thing.")
@@ -109,6 +110,7 @@ def test_an_item_keeps_its_trace_and_checked_quotes_and_is_marked_model_labelled
     assert quote.text == FACT
     assert quote_holds(quote, read_history(history())[0])
     assert result.memory_need.mean == pytest.approx(2 / 7)
+    assert "Memory-need rate: 0.286" in report_from_json(result, tmp_path)
 
 
 def test_no_stage_sees_a_message_after_the_probe(run, server):

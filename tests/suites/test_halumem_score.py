@@ -2,11 +2,12 @@ import json
 from pathlib import Path
 
 import pytest
+from saved_results import report_from_json
 from scripted_server import ScriptedServer, content
 from suites.halumem_script import entries, judging, task_of
 
 from personajudge.core.errors import InputError, SetupError
-from personajudge.report.halumem import print_halumem, print_halumem_run
+from personajudge.report.halumem import print_halumem_run
 from personajudge.suites import halumem
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "suites" / "halumem"
@@ -36,7 +37,7 @@ def judge(tmp_path):
     return score
 
 
-def test_the_embedded_engine_finds_each_fault_planted_in_the_example(user, tmp_path, capsys):
+def test_the_embedded_engine_finds_each_fault_planted_in_the_example(user, tmp_path):
     out = tmp_path / "scored.json"
     result = halumem.score([user], out=out)
     written = json.loads(out.read_text("utf-8"))
@@ -49,8 +50,7 @@ def test_the_embedded_engine_finds_each_fault_planted_in_the_example(user, tmp_p
     assert stages == [None, "extraction", "abstention", "answering", "retrieval"]
     assert halumem.metrics(out) == result.model_copy(update={"excluded": {}, "warnings": ()})
     assert "lenient" in result.warnings[0]
-    print_halumem(result)
-    assert "stored, but not retrieved" in capsys.readouterr().out
+    assert "stored, but not retrieved" in report_from_json(result, tmp_path)
 
 
 def test_the_embedded_engine_tells_a_kept_old_version_from_a_wrong_new_one(user, tmp_path):

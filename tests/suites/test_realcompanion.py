@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from grade.scripted_judge import by_reply, judging, question_of, said, section
+from saved_results import report_from_json
 from scripted_server import ScriptedServer, content, error
 from sklearn.metrics import roc_auc_score
 from typer.main import get_command
@@ -351,6 +352,7 @@ def test_a_gain_is_the_sum_of_its_parts_at_the_proportional_rate(trial, tmp_path
     assert oracle.pooled.interval[0] < 0.25 < oracle.pooled.interval[1]
     assert result.gains_by_person["bo"]["C2"].pooled.value == 0.25
     assert (tmp_path / "C3-memories" / "verdicts.jsonl").read_text()
+    assert "+0.250" in report_from_json(result, tmp_path)
 
 
 def test_the_heading_is_tested_on_the_same_context(trial):

@@ -7,6 +7,7 @@ from itertools import count
 from pathlib import Path
 
 import pytest
+from saved_results import report_from_json
 from scripted_server import ScriptedServer, content, error
 from typer.testing import CliRunner
 
@@ -197,12 +198,13 @@ def test_the_answerer_is_asked_in_each_repeat_and_equal_replies_are_judged_once(
     assert "chat" not in result.health_formula
 
 
-def test_a_failed_judgment_is_no_score(short):
+def test_a_failed_judgment_is_no_score(short, tmp_path):
     with ScriptedServer(lambda _body: content("no JSON here")) as server:
         judge = {"model": "openai/judge", "base_url": server.url, "api_key": "k"}
         result = simlife.run(short, "recency-1", repeats=1, **judge)
     assert (result.recall.mean, result.health.mean) == (None, None)
     assert result.recall.failed
+    assert f"{result.failed} failed as" in report_from_json(result, tmp_path)
     assert "extractive" in result.naturalness.reason
 
 

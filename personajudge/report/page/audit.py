@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from functools import partial
-from itertools import takewhile
 
 from personajudge.core.records import Item, Verdict
 from personajudge.judge.audit.results import (
@@ -11,7 +10,7 @@ from personajudge.judge.audit.results import (
     CriterionAudit,
     Disagreement,
 )
-from personajudge.report.audit import print_audit
+from personajudge.report.audit import headline_figures, print_findings, print_strata
 from personajudge.report.page.excerpts import Excerpts
 from personajudge.report.page.panels import (
     Badge,
@@ -24,13 +23,12 @@ from personajudge.report.page.panels import (
     Panel,
     Plot,
     Printed,
-    counted,
-    sentence,
 )
 from personajudge.report.page.printed import panels_of, the_rest
 from personajudge.report.page.replies import as_facets, tags_of, texts_of
 from personajudge.report.printers import blocks_of
 from personajudge.report.terminal import Line, recorded
+from personajudge.report.wording import counted, sentence
 
 _QUESTION = "Can the judge be trusted?"
 _KAPPA = "Kappa is agreement beyond chance: 0 is a guess, and 1 is perfect."
@@ -99,9 +97,7 @@ def _figure(
 
 def _panels(result: AuditResult, name: str, kappa: str, raters: str) -> Iterator[Panel]:
     audit = result.criteria[name]
-    weighted = ["quadratic_kappa"] if len(audit.scale) > 2 else []
-    keys = dict.fromkeys(["agreement", "kappa", kappa, *weighted])
-    figures = [_figure(audit, key, _title(key)) for key in keys]
+    figures = [_figure(audit, key, _title(key)) for key in headline_figures(audit, kappa)]
     if ceiling := audit.ceiling:
         one = ceiling.estimate("rater_kappa")
         label, basis = f"{_title(kappa)} of a rater", f"n = {ceiling.n:,}"
@@ -109,16 +105,10 @@ def _panels(result: AuditResult, name: str, kappa: str, raters: str) -> Iterator
     yield Plot(f"Agreement on {counted(audit.n, 'item')}", _KAPPA, figures)
     if audit.n and len(audit.scale) <= _WIDEST_MATRIX:
         yield Confusion("Confusion matrix", raters, audit.scale, _cells(name, audit))
-    # The terminal's remarks on a criterion stand between its first table and a blank line.
-    alone = result.model_copy(update={"criteria": {name: audit}})
-    _, *after = recorded(partial(print_audit, alone))
-    remarks = list(takewhile(lambda one: isinstance(one, Line) and one.text, after))
-    yield Printed([Line("What it means", "bold"), *remarks])
-    # Then come its strata; the lines after those are about the whole audit.
-    strata = after[len(remarks) :]
-    while strata and isinstance(strata[-1], Line) and strata[-1].text:
-        strata.pop()
-    yield from panels_of(strata)
+    findings = recorded(partial(print_findings, audit, kappa))
+    yield Printed([Line("What it means", "bold"), *findings])
+    for column in result.by:
+        yield from panels_of(recorded(partial(print_strata, audit, column, kappa)))
 
 
 def _cells(name: str, audit: CriterionAudit) -> list[list[Count]]:

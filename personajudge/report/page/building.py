@@ -16,11 +16,12 @@ from personajudge.report.gathering import Part, Texts, titles_of
 from personajudge.report.page.audit import audit_body
 from personajudge.report.page.excerpts import Excerpts
 from personajudge.report.page.grade import grade_body
-from personajudge.report.page.panels import Band, Body, Listing, Section, counted
+from personajudge.report.page.panels import Band, Body, Listing, Section
 from personajudge.report.page.printed import panels_of
 from personajudge.report.page.score import score_body
 from personajudge.report.printers import blocks_of
 from personajudge.report.terminal import figure, printable, span
+from personajudge.report.wording import counted
 
 _STYLES = ("frame.css", "charts.css", "listings.css", "print.css")
 _SCRIPTS = ("elements.js", "views.js", "listings.js")

@@ -143,12 +143,8 @@ def _in_item(message: str | None, item: Item | None) -> Iterator[_Place]:
     if item is None:
         return
     prompt = [Message(id="prompt", role="user", text=item.prompt)] if item.prompt else []
-    for one in (*prompt, *as_messages("context", item.context)):
-        if one.id == message:
-            yield _Place([one], 0)
-    yield from (
-        _Place([one], 0) for one in as_messages("evidence", item.evidence) if one.id == message
-    )
+    own = (*prompt, *as_messages("context", item.context), *as_messages("evidence", item.evidence))
+    yield from (_Place([one], 0) for one in own if one.id == message)
 
 
 def _held(quote: Quote | Citation, message: Message) -> Quote | None:

@@ -19,12 +19,11 @@ from personajudge.report.page.panels import (
     Tally,
     TallyRow,
     Tone,
-    counted,
-    sentence,
 )
 from personajudge.report.page.printed import breakdowns, the_rest
 from personajudge.report.page.replies import as_facets, tags_of, texts_of
 from personajudge.report.printers import blocks_of
+from personajudge.report.wording import counted, sentence
 from personajudge.rubrics import Criterion
 
 _QUESTION = "Were the replies right?"

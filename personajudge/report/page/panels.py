@@ -162,11 +162,3 @@ class Section:
     notes: Sequence[str]
     cost: str | None
     signature: Signature | None
-
-
-def counted(n: int, one: str, several: str | None = None) -> str:
-    return f"{n:,} {one if n == 1 else several or one + 's'}"
-
-
-def sentence(text: str) -> str:
-    return f"{text[:1].upper()}{text[1:].rstrip('.')}."

@@ -23,12 +23,11 @@ from personajudge.report.page.panels import (
     Plot,
     Tally,
     TallyRow,
-    counted,
-    sentence,
 )
 from personajudge.report.page.printed import breakdowns, the_rest
 from personajudge.report.page.stability import stability_bands
 from personajudge.report.printers import blocks_of
+from personajudge.report.wording import counted, sentence
 
 _QUESTION = "Was each person understood?"
 _CITATIONS = {
@@ -42,7 +41,7 @@ _CITATIONS = {
 def score_body(result: ScoreResult, excerpts: Excerpts) -> Body:
     runs, blocks = result.runs, blocks_of(result)
     plots = [*_against_gold(runs), *_agreement(result)]
-    failures = [f"{counted(result.failed, 'judgment')} failed. The first: {result.first_failure}"]
+    failure = f"{counted(result.failed, 'judgment')} failed. The first: {result.first_failure}"
     bands = [Band("", plots)]
     facts = []
     if runs:
@@ -55,7 +54,9 @@ def score_body(result: ScoreResult, excerpts: Excerpts) -> Body:
             breakdowns(blocks),
         ]
     lead = next(iter(plots), None)
-    return Body([*bands, the_rest(blocks)], _QUESTION, facts, failures[: result.failed], lead)
+    return Body(
+        [*bands, the_rest(blocks)], _QUESTION, facts, [failure] if result.failed else [], lead
+    )
 
 
 def _against_gold(runs: Sequence[RunScore]) -> Iterator[Plot]:

@@ -62,11 +62,12 @@ def _chart(runs: Sequence[str], claims: Sequence[Across], undecided: int) -> Ste
     largest = sorted(groups, key=lambda name: -len(groups[name]))[:_MOST_GROUPS]
     rows = [row(name, groups[name]) for name in largest] if len(groups) > 1 else []
     rows.sort(key=lambda one: (-one.split[0].share, one.split[2].share, one.group))
-    notes = [
-        f"The largest {_MOST_GROUPS} of {len(groups):,} groups." * (len(groups) > _MOST_GROUPS),
-        f"Left out, as not judged in every run: {undecided:,}." * (undecided > 0),
-    ]
-    return Steadiness("Fields by runs", runs, [*rows, row("all", claims)], " ".join(notes).strip())
+    notes = []
+    if len(groups) > _MOST_GROUPS:
+        notes.append(f"The largest {_MOST_GROUPS} of {len(groups):,} groups.")
+    if undecided:
+        notes.append(f"Left out, as not judged in every run: {undecided:,}.")
+    return Steadiness("Fields by runs", runs, [*rows, row("all", claims)], " ".join(notes))
 
 
 def _listing(runs: Sequence[str], claims: Sequence[Across]) -> Listing:
