@@ -9,39 +9,6 @@ _CHECKOUT = Path(__file__).parent.parent
 if (_CHECKOUT / "core" / "version.py").is_file() and (_CHECKOUT / "pyproject.toml").is_file():
     __path__.append(str(_CHECKOUT))
 
-if TYPE_CHECKING:
-    from personajudge.awaitable import (
-        audit_async,
-        compare_async,
-        correct_async,
-        derive_async,
-        fit_async,
-        grade_async,
-        reconstruct_async,
-        score_async,
-        stress_async,
-    )
-    from personajudge.core.errors import InputError, PersonaJudgeError, SetupError
-    from personajudge.core.readers.source import Source
-    from personajudge.core.records import Claim, Item, Label, Message, Persona, Verdict
-    from personajudge.inspecting import InspectResult, inspect
-    from personajudge.judge.audit import AuditResult, audit
-    from personajudge.judge.comparing import CompareResult, compare
-    from personajudge.judge.correction import CorrectResult, correct
-    from personajudge.judge.fitting.fitting import fit
-    from personajudge.judge.fitting.results import FitResult
-    from personajudge.judge.grading import grade
-    from personajudge.judge.labelling import LabelResult, label
-    from personajudge.judge.results import GradeResult
-    from personajudge.judge.stress import StressResult, stress
-    from personajudge.reconstruction.agents import ReconstructResult, reconstruct
-    from personajudge.reconstruction.results import ScoreResult
-    from personajudge.reconstruction.scoring import score
-    from personajudge.report.writing import write_report
-    from personajudge.rubrics import Rubric
-    from personajudge.showcase import demo
-    from personajudge.suites.derive import DeriveResult, derive
-
 # Loaded on first use, so that `--help` does not pay for numpy and pydantic.
 _HOMES = {
     "AuditResult": "judge.audit",
@@ -90,61 +57,63 @@ _HOMES = {
     "write_report": "report.writing",
 }
 
-__all__ = [
-    "AuditResult",
-    "Claim",
-    "CompareResult",
-    "CorrectResult",
-    "DeriveResult",
-    "FitResult",
-    "GradeResult",
-    "InputError",
-    "InspectResult",
-    "Item",
-    "Label",
-    "LabelResult",
-    "Message",
-    "Persona",
-    "PersonaJudgeError",
-    "ReconstructResult",
-    "Rubric",
-    "ScoreResult",
-    "SetupError",
-    "Source",
-    "StressResult",
-    "Verdict",
-    "audit",
-    "audit_async",
-    "compare",
-    "compare_async",
-    "correct",
-    "correct_async",
-    "demo",
-    "derive",
-    "derive_async",
-    "fit",
-    "fit_async",
-    "grade",
-    "grade_async",
-    "inspect",
-    "label",
-    "reconstruct",
-    "reconstruct_async",
-    "score",
-    "score_async",
-    "stress",
-    "stress_async",
-    "write_report",
-]
+# Type checkers see the imports and no `__getattr__`, so that they catch a misspelt name.
+if TYPE_CHECKING:
+    from personajudge.awaitable import audit_async as audit_async
+    from personajudge.awaitable import compare_async as compare_async
+    from personajudge.awaitable import correct_async as correct_async
+    from personajudge.awaitable import derive_async as derive_async
+    from personajudge.awaitable import fit_async as fit_async
+    from personajudge.awaitable import grade_async as grade_async
+    from personajudge.awaitable import reconstruct_async as reconstruct_async
+    from personajudge.awaitable import score_async as score_async
+    from personajudge.awaitable import stress_async as stress_async
+    from personajudge.core.errors import InputError as InputError
+    from personajudge.core.errors import PersonaJudgeError as PersonaJudgeError
+    from personajudge.core.errors import SetupError as SetupError
+    from personajudge.core.readers.source import Source as Source
+    from personajudge.core.records import Claim as Claim
+    from personajudge.core.records import Item as Item
+    from personajudge.core.records import Label as Label
+    from personajudge.core.records import Message as Message
+    from personajudge.core.records import Persona as Persona
+    from personajudge.core.records import Verdict as Verdict
+    from personajudge.inspecting import InspectResult as InspectResult
+    from personajudge.inspecting import inspect as inspect
+    from personajudge.judge.audit import AuditResult as AuditResult
+    from personajudge.judge.audit import audit as audit
+    from personajudge.judge.comparing import CompareResult as CompareResult
+    from personajudge.judge.comparing import compare as compare
+    from personajudge.judge.correction import CorrectResult as CorrectResult
+    from personajudge.judge.correction import correct as correct
+    from personajudge.judge.fitting.fitting import fit as fit
+    from personajudge.judge.fitting.results import FitResult as FitResult
+    from personajudge.judge.grading import grade as grade
+    from personajudge.judge.labelling import LabelResult as LabelResult
+    from personajudge.judge.labelling import label as label
+    from personajudge.judge.results import GradeResult as GradeResult
+    from personajudge.judge.stress import StressResult as StressResult
+    from personajudge.judge.stress import stress as stress
+    from personajudge.reconstruction.agents import ReconstructResult as ReconstructResult
+    from personajudge.reconstruction.agents import reconstruct as reconstruct
+    from personajudge.reconstruction.results import ScoreResult as ScoreResult
+    from personajudge.reconstruction.scoring import score as score
+    from personajudge.report.writing import write_report as write_report
+    from personajudge.rubrics import Rubric as Rubric
+    from personajudge.showcase import demo as demo
+    from personajudge.suites.derive import DeriveResult as DeriveResult
+    from personajudge.suites.derive import derive as derive
 
+    __version__: str
+else:
+    __all__ = list(_HOMES)
 
-def __getattr__(name: str) -> Any:
-    if name == "__version__":
-        return import_module("personajudge.core.version").VERSION
-    if name in _HOMES:
-        return getattr(import_module(f"personajudge.{_HOMES[name]}"), name)
-    raise AttributeError(f"module 'personajudge' has no attribute {name!r}")
+    def __getattr__(name: str) -> Any:
+        if name == "__version__":
+            return import_module("personajudge.core.version").VERSION
+        if name in _HOMES:
+            return getattr(import_module(f"personajudge.{_HOMES[name]}"), name)
+        raise AttributeError(f"module 'personajudge' has no attribute {name!r}")
 
-
-def __dir__() -> list[str]:
-    return sorted(__all__)
+    def __dir__() -> list[str]:
+        return sorted(__all__)
