@@ -9,7 +9,7 @@ from personajudge.cache.store import Cache
 
 ANSWER = "llm"
 PLAN = "llm-plan"
-EMBEDDED_KINDS = ("embedding", "entailment")
+EMBEDDED_KINDS = ("embedding", "entailment", "matching")
 KINDS = (*EMBEDDED_KINDS, ANSWER, PLAN)
 
 

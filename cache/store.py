@@ -85,6 +85,10 @@ class Cache:
             log.warning("Refused a cache row that is not JSON, in %s.", self.directory)
             return None
 
+    def get_many(self, keys: Iterable[str]) -> dict[str, Any]:
+        """The values that are stored, by key."""
+        return {key: value for key in keys if (value := self.get(key)) is not None}
+
     def set(self, key: str, value: object) -> None:
         self.set_many({key: value})
 

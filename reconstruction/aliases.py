@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from personajudge.core.english.memo import remembered
 from personajudge.core.english.people import kin_group
 from personajudge.core.english.verbs import is_finite_verb, starts_with_verb
 from personajudge.core.english.words import FUNCTION_WORDS, tidy
@@ -42,6 +43,7 @@ def person_aliases(
     return frozenset(alias for name in declared for alias in (name, name.split()[0]))
 
 
+@remembered
 def leading_name(text: str) -> str | None:
     """The name that is the subject of a sentence, as in "Samira is a dentist"."""
     found = re.match(rf"({_NAME}(?: [A-Z]{_NAME})*)('s)? (\w+)", text)

@@ -2,6 +2,7 @@
 
 import re
 
+from personajudge.core.english.memo import remembered
 from personajudge.core.english.words import tidy
 
 _ATTITUDES = {
@@ -15,8 +16,9 @@ _ATTITUDES = {
 _PATTERNS = {name: re.compile(rf"(?i)\b(?:{pattern})\b") for name, pattern in _ATTITUDES.items()}
 
 
-def attitudes(text: str) -> set[str]:
-    found = {name for name, pattern in _PATTERNS.items() if pattern.search(tidy(text))}
+@remembered
+def attitudes(text: str) -> frozenset[str]:
+    found = frozenset(name for name, pattern in _PATTERNS.items() if pattern.search(tidy(text)))
     if re.search(r"(?i)\b(?:not (?:\w+ )?an? fan|least favou?rite|not fond)", tidy(text)):
         return found - {"like"} | {"dislike"}
     return found
@@ -27,6 +29,7 @@ def attitudes_clash(text: str, other: str) -> bool:
     return bool(here and there and not here & there)
 
 
+@remembered
 def without_attitudes(text: str) -> str:
     text = tidy(text)
     for pattern in _PATTERNS.values():

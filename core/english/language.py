@@ -3,6 +3,7 @@
 import re
 import unicodedata
 
+from personajudge.core.english.memo import remembered
 from personajudge.core.english.words import FUNCTION_WORDS
 
 ENGLISH_ONLY = "the embedded engine reads English only"
@@ -20,6 +21,7 @@ _FOREIGN = frozenset(
 _ALSO_FOREIGN = frozenset("a am an as do i in is me no on so to was will".split())
 
 
+@remembered
 def is_english(text: str) -> bool:
     letters = [letter for letter in text if letter.isalpha()]
     other = sum(not letter.isascii() and not _is_latin(letter) for letter in letters)

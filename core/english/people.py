@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 
+from personajudge.core.english.memo import remembered
 from personajudge.core.english.words import FUNCTION_WORDS, tidy, words
 
 SUBJECT = "the user"
@@ -67,9 +68,10 @@ def kin_group(word: str) -> str | None:
     return _KIN.get(word) or _KIN.get(word.removesuffix("s"))
 
 
-def kin_mentioned(text: str) -> set[str]:
+@remembered
+def kin_mentioned(text: str) -> frozenset[str]:
     said = words(re.sub(r"(?i)\b(?:mother|mum|mom|father|dad|parent) (?:of|to)\b", "child", text))
-    return {group for word in said if (group := kin_group(word) or _IMPLIED_KIN.get(word))}
+    return frozenset(filter(None, (kin_group(word) or _IMPLIED_KIN.get(word) for word in said)))
 
 
 def could_be_same_kin(one: str, other: str) -> bool:

@@ -3,9 +3,9 @@
 import calendar
 import math
 import re
-from functools import lru_cache
 from typing import NamedTuple
 
+from personajudge.core.english.memo import remembered
 from personajudge.core.english.words import tidy, words
 
 MONTHS = """january february march april may june july august september october november
@@ -93,7 +93,7 @@ def spell_dates(text: str) -> str:
     return re.sub(r"\b(\d{4})[-/](0[1-9]|1[0-2])(?:[-/]([0-3]\d))?(?:T00:00:00)?\b", spelt, text)
 
 
-@lru_cache(maxsize=65536)
+@remembered
 def quantities(text: str) -> tuple[Quantity, ...]:
     tokens = [*words(_plain_amounts(spell_dates(tidy(text)))), ""]
     found: list[Quantity] = []
@@ -117,7 +117,7 @@ def is_number_word(word: str) -> bool:
     return word[0].isdigit() or word in _NUMBER_WORDS or word in _SCALES
 
 
-@lru_cache(maxsize=65536)
+@remembered
 def periods(text: str) -> frozenset[tuple[str, str]]:
     """The months, weekdays, parts of the day and seasons that are named, with their kind."""
     text = re.sub(r"(?<!in )(?<!\d )\bmay\b(?! \d)", "", spell_dates(text))

@@ -2,6 +2,7 @@
 
 import re
 
+from personajudge.core.english.memo import remembered
 from personajudge.core.english.words import stem, tidy, words
 
 AUXILIARIES = frozenset(
@@ -112,6 +113,7 @@ def ended_part(subject: str, predicate: str) -> str | None:
     return None
 
 
+@remembered
 def mentions_an_end(text: str) -> bool:
     text = tidy(text)
     return bool(_OVER.search(text) or _ANY_MORE.search(text) or re.search(r"\bretired\b", text))
@@ -122,6 +124,7 @@ def starts_in_the_past(predicate: str) -> bool:
     return is_finite_verb(first) and not first.endswith("s") and first not in AUXILIARIES
 
 
+@remembered
 def is_intent(text: str) -> bool:
     return _INTENT.search(tidy(text)) is not None
 
@@ -130,6 +133,7 @@ def is_only_a_wish(predicate: str) -> bool:
     return _WISH.match(tidy(predicate)) is not None
 
 
+@remembered
 def is_hedged(text: str) -> bool:
     """ "Might move" is; "worries about what might happen" is not."""
     main_clause = re.split(r"\b(?:what|whether|that|how|who|which|if)\b", text)[0]

@@ -3,10 +3,10 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from functools import lru_cache
 
 import Stemmer
 
+from personajudge.core.english.memo import remembered
 from personajudge.core.text import plain, sentences
 
 FUNCTION_WORDS = frozenset(
@@ -51,7 +51,7 @@ _IRREGULAR = dict(
 )
 
 
-@lru_cache(maxsize=65536)
+@remembered
 def tidy(text: str) -> str:
     """Plain characters, contractions spelt out, no space before punctuation."""
     text = re.sub(r" (?=[.,!?;:](?: |$)|n't\b)", "", _LOOSE_APOSTROPHE.sub("'", plain(text)))
@@ -60,15 +60,16 @@ def tidy(text: str) -> str:
     return text
 
 
-@lru_cache(maxsize=65536)
+@remembered
 def words(text: str) -> tuple[str, ...]:
     """Lower-case words and numbers, without accents."""
-    letters = unicodedata.normalize("NFKD", tidy(text).casefold())
-    bare = "".join(letter for letter in letters if not unicodedata.combining(letter))
+    bare = unicodedata.normalize("NFKD", tidy(text).casefold())
+    if not bare.isascii():
+        bare = "".join(letter for letter in bare if not unicodedata.combining(letter))
     return tuple(_WORD.findall(re.sub(r"(?<=\d),(?=\d{3}\b)", "", bare)))
 
 
-@lru_cache(maxsize=65536)
+@remembered
 def stem(word: str) -> str:
     # A stemmer must not be shared between threads, and making one is cheap.
     return str(Stemmer.Stemmer("english", 0).stemWord(_IRREGULAR.get(word, word)))
@@ -78,7 +79,7 @@ def content_words(text: str) -> list[str]:
     return list(dict.fromkeys(word for word in words(text) if word not in FUNCTION_WORDS))
 
 
-@lru_cache(maxsize=65536)
+@remembered
 def stems(text: str) -> frozenset[str]:
     return frozenset(map(stem, content_words(text)))
 
@@ -101,11 +102,12 @@ def covering(
     return chosen, wanted
 
 
+@remembered
 def is_negated(text: str) -> bool:
     return not NEGATIONS.isdisjoint(words(re.sub(r"(?i)\bnot (only|just)\b", "", tidy(text))))
 
 
-@lru_cache(maxsize=65536)
+@remembered
 def names(text: str) -> frozenset[str]:
     """Stems of the words that are capitalised inside a sentence."""
     inner = (word for one in sentences(tidy(text)) for word in _WORD.findall(one)[1:])

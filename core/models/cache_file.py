@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, TextIO
 
-from pydantic import AfterValidator, FiniteFloat, TypeAdapter
+from pydantic import AfterValidator, FiniteFloat, JsonValue, TypeAdapter
 
 from personajudge.cache.maintenance import ANSWER, PLAN
 from personajudge.core.errors import InputError
@@ -42,6 +42,7 @@ _VALUES: dict[str, TypeAdapter[Any]] = {
     PLAN: TypeAdapter(Plan),
     "embedding": TypeAdapter(Annotated[str, AfterValidator(_vector)]),
     "entailment": TypeAdapter(tuple[FiniteFloat, FiniteFloat, FiniteFloat]),
+    "matching": TypeAdapter(list[int] | list[list[JsonValue]]),
 }
 
 

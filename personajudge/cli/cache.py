@@ -26,7 +26,7 @@ Models = Annotated[
 Kinds = Annotated[
     list[str] | None,
     typer.Option(
-        "--kind", metavar="KIND", help="llm, llm-plan, embedding or entailment. Repeatable."
+        "--kind", metavar="KIND", help="llm, llm-plan, embedding, entailment or matching. Repeatable."
     ),
 ]
 

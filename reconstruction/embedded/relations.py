@@ -107,7 +107,7 @@ def _classify(
     doubtful = {
         at: row
         for at, row in zip(alike, rows, strict=True)
-        if not (exits and _is_plainly_unrelated(layers, exits, row, texts[at]))
+        if not (exits and _is_dismissed(layers, exits, pairs[at], texts[at], row))
     }
 
     def decide(at: int, features: Features, chances: Mapping[str, float]) -> None:
@@ -128,10 +128,12 @@ def _classify(
     return verdicts
 
 
-def _is_plainly_unrelated(
-    layers: Mapping[str, Layer], exits: EarlyExits, wording: Features, texts: Texts
+def _is_dismissed(
+    layers: Mapping[str, Layer], exits: EarlyExits, pair: Pair, texts: Texts, wording: Features
 ) -> bool:
-    """Never where a rule might call it a conflict."""
+    """Plainly unrelated, with no rule that might call it a conflict; or sure to be no match."""
+    if exits.only_same and _conflicts("same", pair, *texts, wording):
+        return True
     chance = layers["match_by_wording"].probabilities(wording)["unrelated"]
     is_sure = chance >= exits.unrelated_by_wording
     return is_sure and not attitudes_conflict(*texts) and not other_home(*texts)

@@ -23,5 +23,5 @@ def llm(server):
 def matcher(monkeypatch):
     """Takes the embedded matcher's place. Claims match only if they are equal, or it is told."""
     table = TableJudge()
-    monkeypatch.setattr("personajudge.reconstruction.scoring.EmbeddedClaimJudge", lambda _: table)
+    monkeypatch.setattr("personajudge.reconstruction.scoring.Remembering", lambda *_: table)
     return table

@@ -111,3 +111,21 @@ def test_a_layer_is_a_softmax_that_does_not_overflow_or_guess_a_missing_feature(
     assert layer.probabilities({"x": 1e6}) == {"no": 0, "yes": 1}
     with pytest.raises(KeyError):
         layer.probabilities({})
+
+
+@pytest.mark.parametrize(
+    ("available", "first"),
+    [
+        (["CoreMLExecutionProvider", "CPUExecutionProvider"], ("CPUExecutionProvider", {})),
+        (
+            ["TensorrtExecutionProvider", "CUDAExecutionProvider", "CPUExecutionProvider"],
+            ("CUDAExecutionProvider", {"use_tf32": "0"}),
+        ),
+    ],
+)
+def test_a_gpu_is_preferred_at_full_precision_with_the_cpu_behind_it(monkeypatch, available, first):
+    from personajudge.core.models.embedded import runtime
+
+    monkeypatch.setattr(runtime.onnxruntime, "get_available_providers", lambda: available)
+    providers = runtime._providers()
+    assert (providers[0], providers[-1][0]) == (first, "CPUExecutionProvider")

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files
+from operator import mul
 
 from personajudge.core.records import Record
 from personajudge.core.signature import short_hash
@@ -23,9 +24,9 @@ class Layer(Record):
         return short_hash(self.weights)
 
     def logits(self, features: Features) -> dict[str, float]:
-        inputs = {**features, "bias": 1.0}
+        value_of = {**features, "bias": 1.0}.__getitem__
         return {
-            label: sum(weight * inputs[name] for name, weight in weights.items())
+            label: sum(map(mul, weights.values(), map(value_of, weights)))
             for label, weights in self.weights.items()
         }
 

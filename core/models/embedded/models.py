@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 
 _VECTOR_WIDTH = 384
 _VECTORS_A_WRITE = 256
+# The same words and claims are asked for again and again. This many take about 20 MB.
+_VECTORS_KEPT = 20_000
 
 _Network = TypeVar("_Network")
 _in_use: WeakValueDictionary[object, Any] = WeakValueDictionary()
@@ -57,6 +59,7 @@ class EmbeddedModels:
         named = settings.model_dir or os.environ.get("PERSONAJUDGE_MODEL_DIR")
         self._directory = Path(named).expanduser() if named else None
         self._cache = cache
+        self._vectors: dict[str, bytes] = {}
 
     @property
     def usage(self) -> Usage:
@@ -73,19 +76,11 @@ class EmbeddedModels:
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """A unit vector a text, in half precision so that fresh and cached ones are equal."""
         stop_if_cancelled()
-        keys = {text: f"embedding:{digest([EMBEDDING.name, text])}" for text in texts}
-        stored = {text: self._cache.get(key) for text, key in keys.items()}
-        if missing := [text for text, value in stored.items() if value is None]:
-            vectors = self._embedder.embed([_encodable(text) for text in missing])
-            fresh = zip(missing, vectors, strict=True)
-            with progress("Embedding", len(missing)) as advance:
-                while chunk := list(islice(fresh, _VECTORS_A_WRITE)):
-                    for text, vector in chunk:
-                        stored[text] = base64.b64encode(vector.astype("<f2").tobytes()).decode()
-                    self._cache.set_many({keys[text]: stored[text] for text, _ in chunk})
-                    advance(len(chunk))
-                    stop_if_cancelled()
-        packed = b"".join(base64.b64decode(stored[text]) for text in texts)
+        if len(self._vectors) > _VECTORS_KEPT:
+            self._vectors = {}
+        known = self._vectors
+        known.update(self._packed([text for text in dict.fromkeys(texts) if text not in known]))
+        packed = b"".join(known[text] for text in texts)
         return np.frombuffer(packed, "<f2").reshape(-1, _VECTOR_WIDTH).astype(np.float32)
 
     def cosines(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
@@ -96,18 +91,39 @@ class EmbeddedModels:
         """Entailment for each (premise, hypothesis)."""
         stop_if_cancelled()
         keys = {pair: f"entailment:{digest([ENTAILMENT.name, *pair])}" for pair in pairs}
-        stored = {pair: self._cache.get(key) for pair, key in keys.items()}
-        if missing := [pair for pair, value in stored.items() if value is None]:
+        stored = self._cache.get_many(keys.values()) if keys else {}
+        if missing := [pair for pair, key in keys.items() if key not in stored]:
             model = self._entailment_model
             with progress("Checking entailment", len(missing)) as advance:
                 for batch in model.logits([(_encodable(a), _encodable(b)) for a, b in missing]):
                     # Rounding hides the float noise that padding a batch adds.
-                    for at, logits in batch.items():
-                        stored[missing[at]] = [round(float(logit), 3) for logit in logits]
-                    self._cache.set_many({keys[missing[at]]: stored[missing[at]] for at in batch})
+                    found = {
+                        keys[missing[at]]: [round(float(logit), 3) for logit in logits]
+                        for at, logits in batch.items()
+                    }
+                    self._cache.set_many(found)
+                    stored |= found
                     advance(len(batch))
                     stop_if_cancelled()
-        return [Inference(*stored[pair]) for pair in pairs]
+        return [Inference(*stored[keys[pair]]) for pair in pairs]
+
+    def _packed(self, texts: Sequence[str]) -> dict[str, bytes]:
+        keys = {text: f"embedding:{digest([EMBEDDING.name, text])}" for text in texts}
+        stored = self._cache.get_many(keys.values()) if keys else {}
+        if missing := [text for text, key in keys.items() if key not in stored]:
+            vectors = self._embedder.embed([_encodable(text) for text in missing])
+            fresh = zip(missing, vectors, strict=True)
+            with progress("Embedding", len(missing)) as advance:
+                while chunk := list(islice(fresh, _VECTORS_A_WRITE)):
+                    found = {
+                        keys[text]: base64.b64encode(vector.astype("<f2").tobytes()).decode()
+                        for text, vector in chunk
+                    }
+                    self._cache.set_many(found)
+                    stored |= found
+                    advance(len(chunk))
+                    stop_if_cancelled()
+        return {text: base64.b64decode(stored[key]) for text, key in keys.items()}
 
     @cached_property
     def _embedder(self) -> "Embedder":

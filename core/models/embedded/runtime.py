@@ -24,6 +24,11 @@ _WORD_TABLE = "deberta.embeddings.word_embeddings.weight"
 _MOST_TOKENS = 512
 _BATCH_TOKENS = 512
 _MOST_THREADS = 16
+_GPU_BATCH_TOKENS = 8192
+_GPU_THREADS = 2
+_CPU = "CPUExecutionProvider"
+# Only those that keep full precision, so that verdicts do not depend on the machine.
+_GPUS = {"CUDAExecutionProvider": {"use_tf32": "0"}, "ROCMExecutionProvider": {}}
 
 log = logging.getLogger("personajudge")
 onnxruntime.disable_telemetry_events()
@@ -37,9 +42,17 @@ def _session_options() -> onnxruntime.SessionOptions:
     return options
 
 
-def _side_by_side(function: Callable[[T], R], inputs: Sequence[T]) -> Iterator[R]:
+def _providers() -> list[tuple[str, dict[str, str]]]:
+    """onnxruntime goes on to the CPU if a GPU that it was built for cannot be started."""
+    available = onnxruntime.get_available_providers()
+    return [*(gpu for gpu in _GPUS.items() if gpu[0] in available), (_CPU, {})]
+
+
+def _side_by_side(
+    function: Callable[[T], R], inputs: Sequence[T], most_threads: int
+) -> Iterator[R]:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    pool = ThreadPoolExecutor(min(cores or 1, _MOST_THREADS))
+    pool = ThreadPoolExecutor(min(cores or 1, most_threads))
     try:
         yield from pool.map(function, inputs)
     finally:
@@ -58,12 +71,12 @@ class Embedder:
         with loading(EMBEDDING, directory) as paths:
             self._tokenizer = _tokenizer(paths["tokenizer.json"], _MOST_TOKENS // 2)
             self._session = onnxruntime.InferenceSession(
-                paths["onnx/model_quantized.onnx"], _session_options(), ["CPUExecutionProvider"]
+                paths["onnx/model_quantized.onnx"], _session_options(), [_CPU]
             )
 
     def embed(self, texts: Sequence[str]) -> Iterator[Floats]:
         # One text a call: the quantised model scales by batch, so neighbours would move a vector.
-        return _side_by_side(self._embed_one, texts)
+        return _side_by_side(self._embed_one, texts, _MOST_THREADS)
 
     def _embed_one(self, text: str) -> Floats:
         ids = np.array([self._tokenizer.encode(text).ids], dtype=np.int64)
@@ -89,7 +102,10 @@ class EntailmentModel:
         options = _session_options()
         options.add_external_initializers(list(weights), list(weights.values()))
         graph = (files(__package__) / "entailment.onnx").read_bytes()
-        self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+        self._session = onnxruntime.InferenceSession(graph, options, _providers())
+        on_gpu = self._session.get_providers()[0] != _CPU
+        self._batch_tokens = _GPU_BATCH_TOKENS if on_gpu else _BATCH_TOKENS
+        self._most_threads = _GPU_THREADS if on_gpu else _MOST_THREADS
 
     def logits(self, pairs: Sequence[tuple[str, str]]) -> Iterator[dict[int, Floats]]:
         """Contradiction, entailment and neutral logits by position in `pairs`, batch by batch."""
@@ -99,14 +115,14 @@ class EntailmentModel:
         batches: list[list[int]] = []
         for position in sorted(range(len(pairs)), key=lambda at: len(encodings[at].ids)):
             length = len(encodings[position].ids)
-            if not batches or length * (len(batches[-1]) + 1) > _BATCH_TOKENS:
+            if not batches or length * (len(batches[-1]) + 1) > self._batch_tokens:
                 batches.append([])
             batches[-1].append(position)
 
         def run(batch: list[int]) -> dict[int, Floats]:
             return dict(zip(batch, self._run([encodings[at] for at in batch]), strict=True))
 
-        return _side_by_side(run, batches)
+        return _side_by_side(run, batches, self._most_threads)
 
     def _run(self, batch: list[Encoding]) -> Floats:
         length = max(len(encoding.ids) for encoding in batch)
@@ -117,7 +133,7 @@ class EntailmentModel:
             padding[row, 0, 0, : len(encoding.ids)] = 0
         distinct, places = np.unique(ids, return_inverse=True)
         vectors = np.concatenate([self._words[one : one + 1] for one in distinct.tolist()])
-        feed = {"words": vectors[places.reshape(ids.shape)], "padding": padding}
+        feed = {"words": vectors, "places": places.reshape(ids.shape), "padding": padding}
         logits: Floats = self._session.run(None, feed | _position_inputs(length))[0]
         return logits
 

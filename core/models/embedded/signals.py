@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from personajudge.core.english.attitudes import attitudes_clash
+from personajudge.core.english.memo import remembered
 from personajudge.core.english.quantities import (
     is_number_word,
     periods,
@@ -47,25 +48,24 @@ def wording_signals(
     vocabulary = sorted({word for pair in pairs for text in pair for word in _plain_words(text)})
     vectors = models.embed(vocabulary)
     row = {word: at for at, word in enumerate(vocabulary)}
-    signals = []
-    for (premise, hypothesis), cosine in zip(pairs, models.cosines(pairs), strict=True):
+    signals = {}
+    distinct = list(dict.fromkeys(pairs))
+    for (premise, hypothesis), cosine in zip(distinct, models.cosines(distinct), strict=True):
         wanted = _plain_words(hypothesis)
         given = vectors[[row[word] for word in _plain_words(premise)]]
         found = np.array([stem(word) in stems(premise) for word in wanted] or [True])
         nearest = (vectors[[row[word] for word in wanted]] @ given.T).max(axis=1, initial=0)
         likeness = np.where(found, 1.0, nearest if wanted else 1.0)
-        signals.append(
-            {
-                "cosine": cosine,
-                "words_found": float(found.mean()),
-                "words_alike": float(np.clip((likeness - _WORD_FLOOR) / 0.7, 0, 1).mean()),
-                "least_alike": float(likeness.min()),
-                "words_unlike": math.log1p(int((likeness < _UNLIKE).sum())),
-                "length": math.log1p(len(wanted)),
-                **detail_signals(premise, hypothesis),
-            }
-        )
-    return signals
+        signals[premise, hypothesis] = {
+            "cosine": cosine,
+            "words_found": float(found.mean()),
+            "words_alike": float(np.clip((likeness - _WORD_FLOOR) / 0.7, 0, 1).mean()),
+            "least_alike": float(likeness.min()),
+            "words_unlike": math.log1p(int((likeness < _UNLIKE).sum())),
+            "length": math.log1p(len(wanted)),
+            **detail_signals(premise, hypothesis),
+        }
+    return [signals[pair] for pair in pairs]
 
 
 def detail_signals(premise: str, hypothesis: str) -> dict[str, float]:
@@ -88,8 +88,9 @@ def bounded(log_odds: float) -> float:
     return max(-_LOG_ODDS_LIMIT, min(_LOG_ODDS_LIMIT, log_odds))
 
 
-def _plain_words(text: str) -> list[str]:
-    return [word for word in content_words(text) if not is_number_word(word)]
+@remembered
+def _plain_words(text: str) -> tuple[str, ...]:
+    return tuple(word for word in content_words(text) if not is_number_word(word))
 
 
 def _unmatched_names(text: str, other: str) -> set[str]:
