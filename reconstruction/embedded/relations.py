@@ -37,8 +37,8 @@ class EarlyExits:
     entailment and can only dismiss a pair; `match_by_forward` needs it one way.
     """
 
-    unrelated_by_wording: float = 0.85
-    by_forward: float = 0.75
+    unrelated_by_wording: float = 0.9
+    by_forward: float = 0.8
     only_same: bool = False
 
     def settles(self, chances: Mapping[str, float]) -> bool:
@@ -62,7 +62,7 @@ def relate(
         layers,
         [pairs[at] for at in one_ended],
         [(_held(pairs[at][0]), _held(pairs[at][1])) for at in one_ended],
-        exits,
+        None,
     )
     links = [Link(at, *verdict) for at, verdict in enumerate(as_worded)]
     for at, (relation, strength) in zip(one_ended, timeless, strict=True):
@@ -104,10 +104,12 @@ def _classify(
         if not (about_different_people(*two) or other_tie_to_place(*two))
     ]
     rows = wording_features(models, [pairs[at] for at in alike], [texts[at] for at in alike])
+    # A fact that is over on one side only is rare and hard to judge, so it gets every feature.
+    exits_of = {at: None if _only_one_is_over(*pairs[at]) else exits for at in alike}
     doubtful = {
         at: row
         for at, row in zip(alike, rows, strict=True)
-        if not (exits and _is_dismissed(layers, exits, pairs[at], texts[at], row))
+        if not ((own := exits_of[at]) and _is_dismissed(layers, own, pairs[at], texts[at], row))
     }
 
     def decide(at: int, features: Features, chances: Mapping[str, float]) -> None:
@@ -118,7 +120,8 @@ def _classify(
     rows = with_forward(models, list(doubtful.values()), [texts[at] for at in doubtful])
     unsettled = {}
     for at, row in zip(doubtful, rows, strict=True):
-        if exits and exits.settles(chances := layers["match_by_forward"].probabilities(row)):
+        own = exits_of[at]
+        if own and own.settles(chances := layers["match_by_forward"].probabilities(row)):
             decide(at, row, chances)
         else:
             unsettled[at] = row
