@@ -1,33 +1,20 @@
 """One question, put to the model until its reply is valid or the re-asks run out."""
 
-import json
-from contextvars import ContextVar
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any, Generic
 
-from instructor.core.exceptions import InstructorRetryException, ResponseParsingError
-from pydantic import BaseModel
-
 from personajudge.core.models.llm.faults import Fault, Kind
-from personajudge.core.models.llm.keys import schema_text
-from personajudge.core.models.llm.libraries import instructor, litellm
-from personajudge.core.models.llm.plan import Plan, SentMode
+from personajudge.core.models.llm.libraries import litellm
+from personajudge.core.models.llm.plan import Plan
 from personajudge.core.models.llm.replies import InvalidReply, read_reply
 from personajudge.core.models.llm.tokens import ALTERNATIVES, Token, tokens_from_provider
 from personajudge.core.models.llm.transport import Transport
+from personajudge.core.models.llm.wording import ask_until_valid, first_request
 from personajudge.core.models.questions import Question, Reply
 
 REASKS = 2
 TRUNCATION_GROWTH = 4
-
-_INSTRUCTOR_MODES: dict[SentMode, instructor.Mode] = {
-    "json_schema": instructor.Mode.JSON_SCHEMA,
-    "tools": instructor.Mode.TOOLS,
-    "json": instructor.Mode.JSON,
-    # The same prompt, with `response_format` taken out before it is sent.
-    "prompt": instructor.Mode.JSON,
-}
 
 
 @dataclass(frozen=True)
@@ -53,44 +40,34 @@ class Conversation(Generic[Reply]):
         self._served_by = ""
         self._tokens: list[Token] = []
         self._problem = ""
-        self._reply: Reply | None = None
 
     async def run(self) -> Outcome[Reply]:
         """Raises Fault, TemperatureRejected or SetupError."""
-        client = instructor.from_litellm(
-            self._complete, mode=_INSTRUCTOR_MODES[self._plan.output_mode], async_client=True
-        )
-        token = _current.set(self)
-        try:
-            # No `context=`: instructor would then render the user's text as a template.
-            await client.create(
-                response_model=_read_by_conversation(self._question.schema),
-                messages=[
-                    {"role": "system", "content": _encodable(self._question.instructions)},
-                    {"role": "user", "content": _encodable(self._question.content)},
-                ],
-                max_retries=REASKS,
-            )
-        except InstructorRetryException as wrapper:
-            cause = wrapper.__cause__ or wrapper
-        else:
-            assert self._reply is not None
-            return Outcome(self._reply, self._text, self._served_by, self._tokens)
-        finally:
-            _current.reset(token)
-        if isinstance(cause, ResponseParsingError):
+        mode = self._plan.output_mode
+        response = await self._complete(**first_request(self._question, mode))
+        if self._text:
+            with suppress(InvalidReply):
+                return self._read()
+        paid_for = [response]
+
+        async def complete(**request: Any) -> Any:
+            """instructor begins with the first request, whose response is already here."""
+            return paid_for.pop() if paid_for else await self._complete(**request)
+
+        if not await ask_until_valid(self._question, mode, complete, self._read, REASKS):
             raise Fault(
                 Kind.INVALID_REPLY,
                 f"no valid reply in {REASKS + 1} tries. {self._problem} Last reply: {self._text}",
             )
-        raise cause
+        return self._read()
 
-    def read(self) -> None:
+    def _read(self) -> Outcome[Reply]:
         try:
-            self._reply = read_reply(self._text, self._question)
+            reply = read_reply(self._text, self._question)
         except InvalidReply as problem:
             self._problem = str(problem)
-            raise ResponseParsingError(self._problem) from None
+            raise
+        return Outcome(reply, self._text, self._served_by, self._tokens)
 
     async def _complete(self, **request: Any) -> Any:
         if self._plan.output_mode == "prompt":
@@ -145,31 +122,6 @@ class Conversation(Generic[Reply]):
         )
 
 
-_current: ContextVar[Conversation[Any]] = ContextVar("conversation")
-
-
-@lru_cache(maxsize=256)
-def _read_by_conversation(schema: type[BaseModel]) -> type[BaseModel]:
-    """The same JSON schema, with the parsing handed to the conversation that is running.
-
-    It has no fields, since instructor would walk them and derive the schema anew for every call.
-    """
-
-    def read(stand_in: type[BaseModel], *_args: object, **_options: object) -> BaseModel:
-        _current.get().read()
-        return stand_in()
-
-    members = {
-        "__doc__": schema.__doc__,
-        "__module__": schema.__module__,
-        "model_json_schema": classmethod(
-            lambda *_args, **_options: json.loads(schema_text(schema))
-        ),
-        "model_validate_json": classmethod(read),
-    }
-    return type(schema.__name__, (instructor.ResponseSchema,), members)
-
-
 def _finish_reason(response: Any) -> str | None:
     return response.choices[0].finish_reason if response.choices else None
 
@@ -186,8 +138,3 @@ def _as_tool_call(message: Any, tool: dict[str, Any], text: str) -> None:
         function = {"name": tool["function"]["name"], "arguments": text}
         message.tool_calls = [litellm.ChatCompletionMessageToolCall(function=function)]
         message.content = None
-
-
-def _encodable(text: str) -> str:
-    """Half an emoji, as chat exports sometimes hold, cannot be sent as UTF-8."""
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
