@@ -16,7 +16,8 @@ from scipy.special import stdtrit
 
 from personajudge.core.stats.intervals import Interval, caution, equal_clusters
 from personajudge.core.stats.kappa import Kappa, Weighting
-from personajudge.core.stats.resampling import Floats, Integers, number_clusters
+from personajudge.core.stats.resampling import Floats, number_clusters
+from personajudge.core.stats.samples import Sample
 
 _MISSES = 0.05
 
@@ -87,18 +88,21 @@ def kappa_difference(
     clusters: Sequence[Hashable],
     *,
     weighting: Weighting = "plain",
+    weights: ArrayLike | None = None,
     comparisons: int = 1,
 ) -> Difference:
-    """Of two judges' kappas with people, on the same items."""
+    """Of two judges' kappas with people, on the same items. `weights` are the items' own."""
     if not clusters:
         return Difference(None, note="undefined: no item has every label")
-    numbers = number_clusters(clusters, len(clusters))
+    sample = Sample.of(len(clusters), clusters, weights)
     (before, by_chance), (after, by_chance_after) = (
-        _jackknifed_kappa(one, numbers, weighting) for one in (first, second)
+        _jackknifed_kappa(one, sample, weighting) for one in (first, second)
     )
     if not by_chance or not by_chance_after:
         return Difference(None, note="undefined: one label only")
-    sizes = np.bincount(numbers).astype(np.float64)
+    # Kish's correction: unequal weights leave fewer items' worth of evidence.
+    sizes = np.bincount(sample.clusters, sample.weights) * sample.weights.sum()
+    sizes /= (sample.weights**2).sum()
     step = 2 / (by_chance + by_chance_after) if weighting == "plain" else 1
     return _difference(after - before, sizes, comparisons, widest=2, step=step)
 
@@ -110,16 +114,15 @@ def _jackknifed(totals: Floats, statistic: Callable[[Floats], Floats]) -> Floats
         return statistic(np.vstack([whole, whole - totals]))
 
 
-def _jackknifed_kappa(
-    rated: Rated, numbers: Integers, weighting: Weighting
-) -> tuple[Floats, float]:
+def _jackknifed_kappa(rated: Rated, sample: Sample, weighting: Weighting) -> tuple[Floats, float]:
     """Also the disagreement that chance would give, which is what one changed item divides by."""
     kappa, one_hot = Kappa(rated.levels, weighting), np.eye(rated.levels)
     human, judge = one_hot[np.asarray(rated.human)], one_hot[np.asarray(rated.judge)]
-    counts = kappa.counts(human, judge)
-    totals = np.zeros((numbers.max() + 1, counts.shape[1]))
-    np.add.at(totals, numbers, counts)
-    by_chance = human.mean(axis=0) @ kappa.costs @ judge.mean(axis=0)
+    counts = kappa.counts(human, judge) * sample.weights[:, None]
+    totals = np.zeros((sample.cluster_count, counts.shape[1]))
+    np.add.at(totals, sample.clusters, counts)
+    rows, columns = (np.average(one, axis=0, weights=sample.weights) for one in (human, judge))
+    by_chance = rows @ kappa.costs @ columns
     return _jackknifed(totals, kappa.of_sums), float(by_chance)
 
 

@@ -1,6 +1,6 @@
 """Several judges against the same human labels, on the items that all of them labelled."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from math import comb
@@ -15,6 +15,7 @@ from personajudge.judge.audit.pairing import Pair, pair_items
 from personajudge.judge.audit.renaming import unify_binary
 from personajudge.judge.audit.scales import choose_scale, require_order
 from personajudge.judge.audit.sides import UNNAMED, Side
+from personajudge.judge.audit.weights import sampling_weights
 from personajudge.judge.comparing.grades import chosen
 from personajudge.judge.comparing.grouping import group_items
 from personajudge.judge.comparing.results import JudgePair, JudgeRank, Paired, Ranking
@@ -23,14 +24,23 @@ from personajudge.judge.comparing.results import JudgePair, JudgeRank, Paired, R
 Sides = Mapping[str, tuple[Side, Side]]
 
 _UNJUDGED = ("missing_from_judge", "failed", "blank")
+_WEIGHTED = (
+    "Figures are weighted by 1/inclusion_probability, so they describe all that was sampled from."
+)
 
 
 @dataclass(frozen=True)
 class _Judged:
+    """`weights` has each item's sampling weight, and is empty if the labels give none."""
+
     pairs: dict[str, Pair]
     scale: tuple[str, ...]
     left_out: dict[str, tuple[str, ...]]
+    weights: dict[str, float]
     notes: list[str]
+
+    def weights_of(self, items: Iterable[str]) -> list[float]:
+        return [self.weights.get(item, 1.0) for item in items]
 
     def on(self, items: Sequence[str]) -> Rated:
         position = {label: place for place, label in enumerate(self.scale)}
@@ -84,7 +94,7 @@ def rank_on_criterion(
     groups = group_items(human, first, items, cluster)
     rated = {name: one.on(items) for name, one in judged.items()}
     ranks = _in_order(
-        [_standing(name, judged[name], rated[name], groups.of_items, weighting) for name in judged]
+        [_standing(name, judged[name], items, groups.of_items, weighting) for name in judged]
     )
     pairs = []
     for higher, lower in combinations([one.judge for one in ranks], 2):
@@ -93,6 +103,7 @@ def rank_on_criterion(
             rated[lower],
             groups.of_items,
             weighting=weighting,
+            weights=judged[higher].weights_of(items),
             comparisons=comparisons,
         )
         pairs.append(JudgePair(**dict(Paired.of(found)), judge=lower, against=higher))
@@ -100,6 +111,7 @@ def rank_on_criterion(
         n=len(items),
         labelled=len({row.id for row in human.rows if human.label_of(row)}),
         weighting=weighting,
+        weighted=any(one.weights for one in judged.values()),
         cluster=groups.column,
         clusters=len(set(groups.of_items)),
         judges=tuple(ranks),
@@ -115,16 +127,30 @@ def _judged(human: Side, judge: Side, given: tuple[str, ...], weighting: Weighti
     require_order(scale, weighting)
     pairing = pair_items(human, judge)
     left_out = {str(why): tuple(ids) for why, ids in pairing.left_out.items() if ids}
-    return _Judged({pair.id: pair for pair in pairing.pairs}, scale.labels, left_out, notes)
+    pairs = {pair.id: pair for pair in pairing.pairs}
+    due = [*pairs, *_unjudged(left_out)]
+    stated = sampling_weights(human, due)
+    weights = dict(zip(due, stated, strict=True)) if stated else {}
+    return _Judged(pairs, scale.labels, left_out, weights, [*notes, _WEIGHTED] if stated else notes)
+
+
+def _unjudged(left_out: Mapping[str, Sequence[str]]) -> list[str]:
+    return [item for why in _UNJUDGED for item in left_out.get(why, ())]
 
 
 def _standing(
-    name: str, judged: _Judged, rated: Rated, clusters: Sequence[Hashable], weighting: Weighting
+    name: str,
+    judged: _Judged,
+    items: Sequence[str],
+    clusters: Sequence[Hashable],
+    weighting: Weighting,
 ) -> JudgeRank:
-    kappa = kappa_estimate(*rated, weighting=weighting, clusters=clusters)
-    agreed = sum(pair.human == pair.judge for pair in judged.pairs.values())
-    unjudged = sum(len(judged.left_out.get(why, ())) for why in _UNJUDGED)
-    total = len(judged.pairs) + unjudged
+    rated, weights = judged.on(items), judged.weights_of(items)
+    kappa = kappa_estimate(*rated, weighting=weighting, clusters=clusters, weights=weights)
+    matching = (item for item, pair in judged.pairs.items() if pair.human == pair.judge)
+    agreed = sum(judged.weights_of(matching))
+    unjudged = sum(judged.weights_of(_unjudged(judged.left_out)))
+    total = sum(judged.weights_of(judged.pairs)) + unjudged
     same = [human == judge for human, judge in zip(rated.human, rated.judge, strict=True)]
     return JudgeRank(
         judge=name,
@@ -132,7 +158,7 @@ def _standing(
         kappa=kappa.value,
         kappa_interval=kappa.interval,
         kappa_reason=kappa.note,
-        agreement=fmean(same) if same else None,
+        agreement=fmean(same, weights) if same else None,
         agreement_bounds=(agreed / total, (agreed + unjudged) / total) if total else None,
         left_out=judged.left_out,
     )

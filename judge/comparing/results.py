@@ -99,6 +99,7 @@ class Ranking(Record):
     n: int
     labelled: int
     weighting: str
+    weighted: bool = False
     cluster: str
     clusters: int
     judges: tuple[JudgeRank, ...]

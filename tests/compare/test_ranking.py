@@ -37,6 +37,19 @@ def test_skipping_hard_items_wins_nothing():
     assert ranking.judges[1].agreement_bounds == pytest.approx((50 / 60, 1))
 
 
+def test_a_stratified_sample_is_weighted_as_in_an_audit():
+    human = labels(TRUTH[:10], inclusion_probability=1)
+    human += labels(TRUTH, inclusion_probability=0.1)[10:]
+    judges = {"rare": labels(wrong_on(10)), "common": labels(TRUTH[:56] + ["no", "yes"] * 2)}
+    ranking = compare(judges, human=human).rankings["label"]
+    audits = [audit(human, one).criteria["label"] for one in judges.values()]
+    assert ranking.weighted and [one.judge for one in ranking.judges] == ["rare", "common"]
+    for ours, theirs in zip(ranking.judges, audits, strict=True):
+        assert ours.kappa_interval == pytest.approx(theirs.kappa_interval)
+        assert (ours.agreement, *ours.agreement_bounds) == pytest.approx([theirs.agreement] * 3)
+    assert ranking.pairs[0].difference == pytest.approx(audits[1].kappa - audits[0].kappa)
+
+
 def test_judges_may_say_yes_in_different_words_and_name_no_criterion():
     answers = ["correct" if one == "yes" else "omission" for one in TRUTH]
     judges = {"a": labels(answers, criterion="answer"), "b": labels([x == "yes" for x in TRUTH])}
