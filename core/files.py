@@ -15,6 +15,7 @@ from personajudge.core.errors import InputError
 PathArg = str | os.PathLike[str]
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_ONE_LINE = json.JSONEncoder(ensure_ascii=False, allow_nan=False)
 
 
 @contextmanager
@@ -72,7 +73,7 @@ def file_of(source: object) -> str | None:
 
 
 def json_line(data: object) -> str:
-    return json.dumps(data, ensure_ascii=False, allow_nan=False) + "\n"
+    return _ONE_LINE.encode(data) + "\n"
 
 
 def write_json(path: PathArg, data: object) -> None:

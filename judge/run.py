@@ -125,7 +125,7 @@ class GradingRun:
         short_of_votes = 0
         for at, item in enumerate(self.items):
             stop_if_cancelled()
-            verdicts = tuple(map(Verdict.model_validate, ledger.rows_of(at)))
+            verdicts = tuple(Verdict(**row, signature={}) for row in ledger.rows_of(at))
             tally.add(Graded(item, verdicts, cluster_of(item, self.cluster)))
             for one in verdicts:
                 if one.failure:
