@@ -22,7 +22,7 @@ from personajudge.core.models.settings import (
     EngineSettings,
     engine_settings,
 )
-from personajudge.core.readers import HistorySource, PersonaSource, read_history
+from personajudge.core.readers import HistorySource, PersonaSource, read_histories
 from personajudge.core.records import Message
 from personajudge.core.running import run_sync
 from personajudge.core.signature import sign
@@ -95,7 +95,7 @@ def score(
     )
     histories = None
     if history is not None:
-        histories = histories_of(people, read_history(history, people=people), file_of(history))
+        histories = histories_of(people, read_histories(history, people=people), file_of(history))
     warnings = tuple(_warnings(truth, found, settings))
     for warning in warnings:
         log.warning("%s", warning)
