@@ -153,7 +153,7 @@ def main() -> None:
     options = parse_arguments()
     replies, criteria, latency = CASES[options.case]
     replies, latency = options.replies or replies, options.latency or latency
-    print(f"{replies:,} replies, {criteria} criteria, {latency * 1000:.0f} ms latency", end="")
+    print(f"{replies:,} replies, criteria: {criteria}, {latency * 1000:.0f} ms latency", end="")
     print(f", concurrency {options.concurrency}, {os.cpu_count()} cores.\n")
     print("| Tool | Wall s | CPU s | Requests | Prompt tokens | Most in flight |")
     print("|---" * 6 + "|", flush=True)
