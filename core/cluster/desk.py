@@ -68,8 +68,7 @@ class Desk:
     def _handle(self, message: Message) -> None:
         match message:
             case "get", name, number, keys:
-                found = {key: self._cache.get(key) for key in keys}
-                self._answer(name, number, {k: one for k, one in found.items() if one is not None})
+                self._answer(name, number, self._cache.get_many(keys))
             case "set", _, values:
                 self._cache.set_many(values)
             case "setup", name, number:

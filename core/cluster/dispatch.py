@@ -4,7 +4,10 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 from math import ceil
+from operator import call
+from pkgutil import resolve_name
 from time import monotonic
 from typing import Any, Self
 from uuid import uuid4
@@ -159,7 +162,7 @@ class Cluster:
             if task.status == "error" or (task.status == "cancelled" and address in self._starting):
                 raise SetupError(
                     f"the worker at {address} could not run our task ({_why(task)})",
-                    fix=f"on the scheduler and every worker, {INSTALL}, and see their logs",
+                    fix=f"on every worker, {INSTALL}, and see their logs",
                 )
         # A worker that is busy with others' tasks must not keep its share from the rest.
         recent = monotonic() - SECONDS_FOR_A_WORKER
@@ -168,9 +171,11 @@ class Cluster:
 
     def _enlist(self, address: str) -> None:
         self._starting[address] = monotonic()
-        self._tasks[address] = self._client.submit(
-            serve, self._desk.queue, key=f"personajudge-{uuid4().hex}", workers=[address]
-        )
+        submit = partial(self._client.submit, workers=[address])
+        # By name: a worker that cannot unpickle a task shuts down, and a scheduler may lack ours.
+        found = submit(resolve_name, f"{serve.__module__}:{serve.__name__}", pure=False)
+        key = f"personajudge-{uuid4().hex}"
+        self._tasks[address] = submit(call, found, self._desk.queue, key=key)
 
     def _no_workers(self, had_workers: bool) -> SetupError:
         address = self._settings.scheduler

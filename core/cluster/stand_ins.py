@@ -4,9 +4,9 @@ from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import asynccontextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from personajudge.cache import Cache
 from personajudge.core.cluster.limits import Bill
@@ -22,6 +22,9 @@ from personajudge.core.models.llm.meter import Meter
 from personajudge.core.models.llm.sizes import question_tokens
 from personajudge.core.models.questions import Answer, Failure, Question, Reply
 from personajudge.core.models.settings import EngineSettings
+
+if TYPE_CHECKING:
+    from personajudge.core.models.embedded.runtime import Embedder, EntailmentModel
 
 
 @dataclass
@@ -39,7 +42,7 @@ _asking: ContextVar[_Asking | None] = ContextVar("asking", default=None)
 
 class WorkerEngines(Engines):
     def __init__(self, settings: EngineSettings) -> None:
-        super().__init__(settings, _ClientCache(), _kept_models(settings.model_dir))
+        super().__init__(settings, _ClientCache(), _WorkerNetworks(settings, _ClientCache()))
 
     def _new_llm(self, settings: EngineSettings) -> LanguageModel:
         return _WorkerModel(settings, self.cache)
@@ -63,9 +66,20 @@ class _ClientCache(Cache):
         current_link.get().tell("set", dict(values))
 
 
+class _WorkerNetworks(EmbeddedModels):
+    """Only the networks outlive a run. Results would be missing from the next client's cache."""
+
+    @cached_property
+    def _embedder(self) -> "Embedder":
+        return _keeper(self._directory)._embedder
+
+    @cached_property
+    def _entailment_model(self) -> "EntailmentModel":
+        return _keeper(self._directory)._entailment_model
+
+
 @cache
-def _kept_models(directory: Path | None) -> EmbeddedModels:
-    """The networks stay loaded for as long as the worker lives."""
+def _keeper(directory: Path | None) -> EmbeddedModels:
     return EmbeddedModels(EngineSettings(model_dir=directory), _ClientCache())
 
 
