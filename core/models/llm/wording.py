@@ -14,7 +14,7 @@ from personajudge.core.models.llm.keys import schema_text
 from personajudge.core.models.llm.libraries import instructor
 from personajudge.core.models.llm.plan import SentMode
 from personajudge.core.models.llm.replies import InvalidReply
-from personajudge.core.models.questions import Question
+from personajudge.core.models.questions import Question, Reply
 
 _INSTRUCTOR_MODES: dict[SentMode, instructor.Mode] = {
     "json_schema": instructor.Mode.JSON_SCHEMA,
@@ -28,7 +28,7 @@ _BLANK = "\0"
 _reader: ContextVar[Callable[[], object]] = ContextVar("reader")
 
 
-def first_request(question: Question[Any], mode: SentMode) -> dict[str, Any]:
+def first_request(question: Question[Reply], mode: SentMode) -> dict[str, Any]:
     request: dict[str, Any] = json.loads(_blank_request(question.schema, mode))
     for message, text in zip(request["messages"], _texts(question), strict=True):
         message["content"] = message["content"].replace(_BLANK, text, 1)
@@ -36,7 +36,7 @@ def first_request(question: Question[Any], mode: SentMode) -> dict[str, Any]:
 
 
 async def ask_until_valid(
-    question: Question[Any],
+    question: Question[Reply],
     mode: SentMode,
     complete: Callable[..., Awaitable[Any]],
     read: Callable[[], object],
@@ -82,7 +82,7 @@ def _blank_request(schema: type[BaseModel], mode: SentMode) -> str:
 def _stand_in(schema: type[BaseModel]) -> type[BaseModel]:
     """The same JSON schema, with the parsing handed to the reader of the question in hand."""
 
-    def read(stand_in: type[BaseModel], *_args: object, **_options: object) -> BaseModel:
+    def read(stand_in: type[BaseModel], /, *_args: object, **_options: object) -> BaseModel:
         try:
             _reader.get()()
         except InvalidReply as problem:
@@ -92,7 +92,7 @@ def _stand_in(schema: type[BaseModel]) -> type[BaseModel]:
     def describe(*_args: object, **_options: object) -> Any:
         return json.loads(schema_text(schema))
 
-    members = {
+    members: dict[str, object] = {
         "__doc__": schema.__doc__,
         "__module__": schema.__module__,
         "model_json_schema": classmethod(describe),
@@ -105,7 +105,7 @@ def _messages(instructions: str, content: str) -> list[Any]:
     return [{"role": "system", "content": instructions}, {"role": "user", "content": content}]
 
 
-def _texts(question: Question[Any]) -> tuple[str, str]:
+def _texts(question: Question[Reply]) -> tuple[str, str]:
     return _encodable(question.instructions), _encodable(question.content)
 
 
