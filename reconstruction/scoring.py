@@ -22,8 +22,7 @@ from personajudge.core.models.settings import (
     EngineSettings,
     engine_settings,
 )
-from personajudge.core.readers import HistorySource, PersonaSource, read_histories
-from personajudge.core.records import Message
+from personajudge.core.readers import Histories, HistorySource, PersonaSource, read_histories
 from personajudge.core.running import run_sync
 from personajudge.core.signature import sign
 from personajudge.reconstruction.embedded.judge import EmbeddedClaimJudge
@@ -49,8 +48,6 @@ from personajudge.reconstruction.results import (
 )
 
 log = logging.getLogger("personajudge")
-
-Histories = dict[str | None, list[Message]]
 
 
 def score(

@@ -22,15 +22,20 @@ def dask_library() -> Any:
 
 def connect(address: str, security: object = None) -> Any:
     """A client of our own: the user's default client stays what it was."""
+    client = type("Client", (dask_library().Client,), {"_reconnect": _give_up})
     try:
-        return dask_library().Client(
-            address, timeout=SECONDS_TO_CONNECT, set_as_default=False, security=security
-        )
+        return client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False, security=security)
     except (OSError, ValueError, TypeError) as error:
         raise SetupError(
             f"no Dask scheduler answers at {address} ({error})",
             fix="give the address that `dask scheduler` prints, such as tcp://127.0.0.1:8786",
         ) from None
+
+
+async def _give_up(client: Any) -> None:
+    """The run's queues die with the scheduler, and Dask's tries to reconnect log tracebacks."""
+    client.scheduler_comm = None
+    await client._close()
 
 
 def fit_workers(client: Any, addresses: Collection[str]) -> list[str]:

@@ -153,7 +153,9 @@ class Cluster:
             new = present.keys() - self._tasks.keys()
             for address in await asyncio.to_thread(fit_workers, self._client, new) if new else ():
                 self._enlist(address)
-        except OSError as error:
+        except SetupError:
+            raise
+        except Exception as error:  # A client that has closed raises errors of many kinds.
             raise scheduler_lost(self._settings, error) from None
         for address in self._tasks.keys() - present.keys():
             self._lose(address)

@@ -25,8 +25,8 @@ class SpreadAgent:
         self._described = local.describe()
 
     async def reconstruct(self, task: Task) -> Draft:
-        draft: Draft
-        draft, self._described = await self._cluster.do(task)
+        made: tuple[Draft, Signature] = await self._cluster.do(task)
+        draft, self._described = made
         return draft
 
     def describe(self) -> Signature:

@@ -325,3 +325,21 @@ def test_losing_all_workers_and_having_none_are_explained(processes, llm, server
     assert grade(many(8), "answer", offline=True, **llm).usage.cached == 2
     with pytest.raises(SetupError, match="has no workers"):
         grade(many(8), "answer", **options)
+
+
+def test_losing_the_scheduler_is_explained(processes):
+    def waits_for_workers(dask_scheduler):
+        return bool(dask_scheduler.extensions["queues"].queues.keys() - before)
+
+    def kill_once_connected():
+        wait_until(lambda: processes.client.run_on_scheduler(waits_for_workers))
+        processes.client.close()
+        processes.scheduler.kill()
+
+    processes.have_workers(0)
+    before = processes.client.run_on_scheduler(
+        lambda dask_scheduler: set(dask_scheduler.extensions["queues"].queues)
+    )
+    threading.Thread(target=kill_once_connected).start()
+    with pytest.raises(SetupError, match=r"connection to the scheduler .* was lost"):
+        grade([item()], "answer", scheduler=processes.address)
