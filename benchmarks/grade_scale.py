@@ -9,14 +9,13 @@ with the items, each has 270 messages, and their items are interleaved.
 
 import csv
 import json
-import os
 import random
-import subprocess
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from time import perf_counter
+
+from measuring import Cost, cost_of
 
 ITEMS_A_PERSON = 100
 MESSAGES_A_PERSON = 270
@@ -63,22 +62,16 @@ def inputs(case: str, count: int, folder: Path) -> list[str]:
     return [write(folder / "items.jsonl", items(count, people, cite=True)), "--history", history]
 
 
-def measure(case: str, count: int) -> tuple[float, float, float]:
-    """Peak MiB, seconds of CPU and seconds on the clock."""
+def measure(case: str, count: int) -> Cost:
     with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, "-m", "personajudge", "grade"]
-        command += [*inputs(case, count, Path(folder)), "--rubric", "answer"]
-        command += ["--out", "verdicts.jsonl", "--cache-dir", "cache"]
-        started = perf_counter()
-        with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL) as process:
-            _, status, usage = os.wait4(process.pid, 0)
-        wall = perf_counter() - started
-        if status:
-            sys.exit("grade failed")
+        given = [*inputs(case, count, Path(folder)), "--rubric", "answer"]
+        cost = cost_of(
+            "grade", *given, "--out", "verdicts.jsonl", "--cache-dir", "cache", folder=folder
+        )
         with Path(folder, "verdicts.jsonl").open() as stream:
             if sum(json.loads(line)["label"] == "correct" for line in stream) != count:
                 sys.exit("some verdicts are wrong or missing")
-    return usage.ru_maxrss / 1024, usage.ru_utime + usage.ru_stime, wall
+    return cost
 
 
 def main() -> None:

@@ -144,17 +144,22 @@ async def _score(
     now = as_of or datetime.now(UTC)
     if now.tzinfo:
         now = now.astimezone(UTC).replace(tzinfo=None)
-    people = _people(gold, runs, histories)
+    names = list(dict.fromkeys(chain(gold or (), *(run.claims for run in runs))))
+    person = partial(_person, gold, runs, histories)
     async with aclosing(Engines(settings, cache, EmbeddedModels(settings, cache))) as engines:
         matcher = _matcher(now, engines)
         if settings.scheduler is None:
-            work = partial(score_person, matcher)
-            found, usage = await for_each("Scoring", work, people, matcher.workers), engines.usage
+            found = await for_each(
+                "Scoring", lambda name: score_person(matcher, person(name)), names, matcher.workers
+            )
+            usage = engines.usage
         else:
             opener = partial(_on_a_worker, now)
-            at_once = min(matcher.workers, len(people))
+            at_once = min(matcher.workers, len(names))
             async with open_cluster(settings, cache, opener, at_once) as cluster:
-                found = await for_each("Scoring", cluster.do, people, len(people))
+                found = await for_each(
+                    "Scoring", lambda name: cluster.do(person(name)), names, len(names)
+                )
             # A new matcher reads from the cache what the workers learnt of the server.
             matcher, usage = _matcher(now, engines), cluster.usage
         settings_that_count = {
@@ -163,21 +168,21 @@ async def _score(
             "as_of": now.isoformat() if as_of else None,
             "with_history": histories is not None,
         }
-        pooled = Pooled(gold, runs, {one.name: own for one, own in zip(people, found, strict=True)})
+        pooled = Pooled(gold, runs, dict(zip(names, found, strict=True)))
         return pooled.result(now, histories is not None, warnings, usage, sign(settings_that_count))
 
 
-def _people(gold: Claims | None, runs: Sequence[Run], histories: Histories | None) -> list[Person]:
-    return [
-        Person(
-            name,
-            gold.get(name, ()) if gold else None,
-            [run.claims.get(name, ()) for run in runs],
-            [run.system for run in runs],
-            None if histories is None else histories[name],
-        )
-        for name in dict.fromkeys(chain(gold or (), *(run.claims for run in runs)))
-    ]
+def _person(
+    gold: Claims | None, runs: Sequence[Run], histories: Histories | None, name: str | None
+) -> Person:
+    """Made only when their turn comes, so that few histories are in memory at once."""
+    return Person(
+        name,
+        gold.get(name, ()) if gold else None,
+        [run.claims.get(name, ()) for run in runs],
+        [run.system for run in runs],
+        None if histories is None else histories[name],
+    )
 
 
 def _named_after(gold: Claims, runs: Sequence[Run]) -> Claims:

@@ -52,14 +52,11 @@ def open_cache(settings: EngineSettings) -> Iterator[Cache]:
 
 
 @asynccontextmanager
-async def open_engine(
-    settings: EngineSettings, cache: Cache, budget: Budget | None = None
-) -> AsyncIterator[Engine]:
-    """Engines that are given one `budget` share it. Without, each has `settings.max_cost`."""
+async def open_engine(settings: EngineSettings, cache: Cache) -> AsyncIterator[Engine]:
     if settings.model == EMBEDDED:
         yield EmbeddedModels(settings, cache)
         return
-    model = LanguageModel(settings, cache, budget)
+    model = LanguageModel(settings, cache)
     try:
         yield model
     finally:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from personajudge.core.models.embedded import EmbeddedModels, Features, Inference, Layer
 from personajudge.core.models.embedded.early_exit import WHOLLY_AGAINST, WHOLLY_FOR
@@ -33,9 +34,9 @@ class _Contender:
         odds = logits["said"] - logits["not said"]
         return odds + _HEAD_START[self.reading.view] if odds >= 0 else -math.inf
 
-    @property
-    def is_own(self) -> bool:
-        return self.reading.view == "own"
+    def could_overturn(self, leader: "_Contender") -> bool:
+        is_rival = (self.reading.view == "own") != (leader.reading.view == "own")
+        return is_rival and self.most > leader.least
 
 
 def deciding_readings(
@@ -48,10 +49,10 @@ def deciding_readings(
     """
     rows = iter(wording_features(models, [one for own in readings for one in own]))
     fields = [[_Contender(one, next(rows)) for one in own] for own in readings]
-    for one in (one for field in fields for one in field):
+    for one in chain.from_iterable(fields):
         one.least = one.standing(layer, WHOLLY_AGAINST, WHOLLY_AGAINST)
         one.most = one.standing(layer, WHOLLY_FOR, WHOLLY_FOR)
-    while asked := [one for field in fields if (one := _worth_asking(field))]:
+    while asked := list(filter(None, map(_worth_asking, fields))):
         found = iter(models.infer([pair for one in asked for pair in one.reading.pairs]))
         for one in asked:
             one.least = one.most = one.standing(layer, next(found), next(found))
@@ -67,7 +68,7 @@ def _worth_asking(field: Sequence[_Contender]) -> _Contender | None:
     leader = _leader(field)
     if leader is None:
         doubtful = [one for one in field if one.most > -math.inf]
-    elif rivals := [o for o in field if o.is_own != leader.is_own and o.most > leader.least]:
+    elif rivals := [one for one in field if one.could_overturn(leader)]:
         doubtful = [one for one in (leader, *rivals) if one.least < one.most]
     else:
         return None

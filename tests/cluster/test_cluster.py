@@ -92,6 +92,13 @@ def test_grades_are_those_of_a_local_run(spread, llm, lineup, tmp_path):
     assert len(set(outcomes(local))) > 1
 
 
+def test_a_worker_runs_the_real_networks_and_fills_the_clients_cache(cluster, tmp_path):
+    given = persona("Works as a nurse"), [persona("Is employed as a nurse")]
+    result = score(*given, scheduler=cluster.address)
+    assert result.runs[0].f1 == 1
+    assert whole(score(*given, model_dir=tmp_path / "no-models")) == whole(result)
+
+
 def test_scores_are_those_of_a_local_run(cluster, llm, server, tmp_path):
     server.script = answer
     people = {"ana": "chess", "bo": "judo", "cy": "golf"}

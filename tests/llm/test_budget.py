@@ -7,7 +7,6 @@ from llm.asking import PASS, ask, ask_all, numbered, question
 from scripted_server import content, dropped, error, in_turn
 
 from personajudge.core.errors import InputError, SetupError
-from personajudge.core.models.engine import open_engine
 from personajudge.core.models.llm import Budget, LanguageModel
 from personajudge.core.models.llm.prices import listed_price
 from personajudge.core.models.questions import Answer
@@ -108,7 +107,7 @@ def test_a_panel_shares_one_budget(server, cache, caplog):
 
     async def judge(name):
         settings = EngineSettings(model=name, base_url=server.url, max_cost=2, **PRICED)
-        async with open_engine(settings, cache, budget) as model:
+        async with aclosing(LanguageModel(settings, cache, budget)) as model:
             await asyncio.gather(*map(model.ask, numbered(10)))
             return model.usage
 
