@@ -24,7 +24,7 @@ def person_aliases(
     person: str | None, gold: Sequence[Claim], predicted: Sequence[Claim] = ()
 ) -> frozenset[str]:
     """From the person's id, a name claim in gold, or the subject that most claims open with."""
-    declared = [name for claim in gold if (name := _declared_name(claim))]
+    declared = [name for one in gold if (name := _declared_name(one.field, str(one.value)))]
     spaced = re.sub(r"[_.]", " ", person or "")
     is_name = re.fullmatch(rf"{_NAME}(?: {_NAME})*", spaced) and len(spaced) > 1
     if is_name and spaced.lower() not in _NOT_A_NAME:
@@ -59,8 +59,9 @@ def _texts(claims: Sequence[Claim]) -> list[str]:
     return sorted({tidy(str(claim.value)) for claim in claims})
 
 
-def _declared_name(claim: Claim) -> str | None:
-    field, text = read_field(claim.field), tidy(str(claim.value))
+@remembered
+def _declared_name(path: str | None, value: str) -> str | None:
+    field, text = read_field(path), tidy(value)
     if found := _DECLARED.search(text):
         return found[1]
     is_own_name = field.attribute and field.attribute.name == "name" and not field.owner

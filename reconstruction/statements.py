@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from personajudge.core.english.language import is_english
+from personajudge.core.english.memo import remembered
 from personajudge.core.english.people import (
     SUBJECT,
     about_the_user,
@@ -25,6 +26,7 @@ from personajudge.core.records import Claim
 from personajudge.core.text import fold
 from personajudge.reconstruction.fields import Field, read_field
 
+_folded = remembered(fold)
 _TRUTH = {"true": True, "yes": True, "false": False, "no": False}
 _MARITAL_STATES = ("single", "married", "engaged", "divorced", "separated", "widowed")
 _NEEDS_IS = re.compile(
@@ -52,7 +54,7 @@ class Statement:
     def key(self) -> tuple[str, ...]:
         """Equal for claims that repeat each other word for word."""
         ended = "" if self.claim.valid_to is None else self.claim.valid_to.isoformat()
-        return (fold(self.text), self.value, fold(self.claim.scope or ""), ended)
+        return (_folded(self.text), self.value, _folded(self.claim.scope or ""), ended)
 
     @cached_property
     def in_english(self) -> bool:
@@ -80,15 +82,20 @@ def truth_value(value: str) -> bool | None:
 
 
 def state(claim: Claim, aliases: Collection[str] = ()) -> Statement:
-    field = read_field(claim.field)
-    written = spell_dates(about_the_user(_value_text(claim), aliases)).rstrip(" .")
+    return Statement(claim, *_worded(claim.field, _value_text(claim), frozenset(aliases)))
+
+
+@remembered
+def _worded(path: str | None, value: str, aliases: frozenset[str]) -> tuple[Field, str, str, bool]:
+    field = read_field(path)
+    written = spell_dates(about_the_user(value, aliases)).rstrip(" .")
     if written.lower() == SUBJECT:
-        written = _value_text(claim)
+        written = value
     # The entailment model does not take "on Sundays" for "every Sunday".
     written = _EVERY_WEEK.sub(r"on \1s", written)
     sentence = _as_sentence(written, field)
     text = sentence or _from_field(written, field)
-    return Statement(claim, field, fold(_value_text(claim)), capitalised(text) + ".", not sentence)
+    return field, fold(value), capitalised(text) + ".", not sentence
 
 
 def _value_text(claim: Claim) -> str:
