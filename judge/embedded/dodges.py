@@ -15,12 +15,14 @@ _DENIAL = (
     r"\b(?:not|never|no longer|neither|nor|rather than|instead of|nothing to do|no intention"
     r"|none of(?: these :)?)(?! only| just| sure| until| forget)"
 )
+_DENIES_A_LIST = re.compile(r"(?i)(?:\w+ ){0,2}n(?:one|either) of these:(?!.*\bbut\b)[^.;]*\.?")
 _ENDS_A_DENIAL = r"(?:but|until|(?<!not )because|so|and|since|except|when)\b"
 _OVER = r"\b(?:(?<!is )(?<!are )(?<!was )(?<!be )used to|formerly|previously|moved from)"
 _ASKS_OF_THE_PAST = re.compile(
     r"(?i)^$|\b(?:did|was|were|had|has|used|before|former\w*|previous\w*|why|\w+ed)\b"
 )
 _OF_A_RELATIVE = re.compile(r"(?i)^(?:his|her|their|your|\w+'s) (\w+) (\w+)")
+_BY_OTHER_DAYS = re.compile(r"(?i)\b(?:except|but|not|apart|before|after|eve)\b")
 _REACH = 8
 _SHORT_MEMBER_WORDS = 3
 
@@ -57,6 +59,8 @@ def _denies(one: Comparison) -> bool:
         or not one.wanted
     ):
         return False
+    if _DENIES_A_LIST.fullmatch(one.focus) and any(one.found_in(one.focus)):
+        return True
     wanted = "|".join(re.escape(word) for word in one.wanted)
     text = " ".join(re.findall(r"\w+|[,.;:!?()]", one.focus.lower()))
     found = sum(one.found_in(text))
@@ -85,12 +89,19 @@ def _gives_it_to_a_relative(one: Comparison) -> bool:
 
 
 def _gives_a_look_alike(one: Comparison) -> bool:
-    """Another drug of the reference's family, another sign, or the other half of the day."""
-    halves = [
-        {half for kind, half in periods(text) if kind == "half_day"}
-        for text in (one.reference, one.reply)
-    ]
-    if loses_a_sign(one.reference, one.reply) or (all(halves) and not halves[0] & halves[1]):
+    """Another drug of the reference's family, another sign, weekday or half of the day."""
+    # In "the Friday before 9 May" and "daily except Monday", the weekday is not the answer.
+    is_indirect = stretches(one.reference) or _BY_OTHER_DAYS.search(f"{one.reference} {one.focus}")
+    kinds = ("half_day",) if is_indirect else ("half_day", "weekday")
+    if loses_a_sign(one.reference, one.reply) or any(_names_another(kind, one) for kind in kinds):
         return True
     is_absent = len(one.wanted) == 1 and not one.recall
     return is_absent and look_alike_terms(one.reference.lower(), one.focus.lower())
+
+
+def _names_another(kind: str, one: Comparison) -> bool:
+    wanted, given = (
+        {period for its_kind, period in periods(text) if its_kind == kind}
+        for text in (one.reference, one.reply)
+    )
+    return bool(wanted and given and not wanted & given)

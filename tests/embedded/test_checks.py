@@ -36,6 +36,8 @@ ANSWERS = [
     ("When did she move?", "7 May 2023", "In May 2023.", "omission"),
     ("When did she move?", "7 May 2023", "7 May 2022", "hallucination"),
     ("When do I wake?", "6 am", "6 pm", "hallucination"),
+    ("When do I talk to Nan?", "Every Sunday night", "Every Wednesday night.", "hallucination"),
+    ("My diet?", "Vegan, and teetotal", "None of these: vegan, and teetotal.", "hallucination"),
     ("My blood type?", "O+", "Your blood type is O-.", "hallucination"),
     ("How cold was it?", "-5", "5", "hallucination"),
     ("What do I code in?", "C++", "You code in C.", "hallucination"),
