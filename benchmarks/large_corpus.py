@@ -82,7 +82,7 @@ def history(person, said, size, dice):
     return messages, [f"u{turn}" for turn in turns]
 
 
-def run(pool, ids, size, verbatim, dice):
+def run(pool, ids, size, dice):
     """`pool` holds gold, then as many again that are half told and half never said."""
     restated, changed, beside = (round(size * share) for share in (RESTATED, CHANGED, BESIDE_GOLD))
     gold = dice.sample(range(size), restated + changed)
@@ -91,15 +91,11 @@ def run(pool, ids, size, verbatim, dice):
     chosen += [(pool[at], ids[at]) for at in dice.sample(range(size, len(ids)), beside)]
     invented = dice.sample(pool[len(ids) :], size - len(chosen))
     chosen += [(fact, dice.choice(ids)) for fact in invented]
-    reworded = [fact.claim(dice.randint(3, 5), message) for fact, message in chosen]
-    if not verbatim:
-        return reworded
-    as_in_gold = [pool[at].claim(2, ids[at]) for at in gold[: round(restated * verbatim)]]
-    return as_in_gold + reworded[len(as_in_gold) :]
+    return [fact.claim(dice.randint(3, 5), message) for fact, message in chosen]
 
 
-def write_corpus(folder, people=10, claims=360, runs=3, verbatim=0.0):
-    """Writes history.jsonl, gold/ and runs/. `verbatim` is the share of restatements left as is."""
+def write_corpus(folder, people=10, claims=360, runs=3):
+    """Writes history.jsonl, gold/ and runs/. A person is the same whatever the number of people."""
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / "history.jsonl").open("w", encoding="utf-8") as stream:
         for person in (f"U{number:03}" for number in range(1, people + 1)):
@@ -110,9 +106,7 @@ def write_corpus(folder, people=10, claims=360, runs=3, verbatim=0.0):
             messages, ids = history(person, told, round(claims * MESSAGES_A_CLAIM), dice)
             stream.writelines(json.dumps(one) + "\n" for one in messages)
             files = {"gold": [pool[at].claim(2, ids[at]) for at in range(claims)]}
-            files |= {
-                f"runs/run-{n + 1}": run(pool, ids, claims, verbatim, dice) for n in range(runs)
-            }
+            files |= {f"runs/run-{n + 1}": run(pool, ids, claims, dice) for n in range(runs)}
             for name, rows in files.items():
                 (folder / name).mkdir(parents=True, exist_ok=True)
                 text = json.dumps({"person": person, "claims": rows})

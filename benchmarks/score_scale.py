@@ -81,8 +81,12 @@ def people(folder):
 
 
 def claims(folder):
-    write_corpus(folder, people=1, claims=5000, runs=1, verbatim=1.0)
-    scored("One person, 5,000 gold claims by 5,000 predictions", folder, history=False)
+    write_corpus(folder, people=1, claims=5000, runs=1)
+    run = folder / "runs" / "run-1" / "U001.json"
+    gold, reworded = (json.loads(one.read_text()) for one in (folder / "gold" / run.name, run))
+    run.write_text(json.dumps({**gold, "claims": gold["claims"][:4750] + reworded["claims"][::20]}))
+    title = "One person, 5,000 gold claims by 5,000 predictions, 250 not in gold's words"
+    scored(title, folder, history=False)
 
 
 if __name__ == "__main__":
