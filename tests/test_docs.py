@@ -95,6 +95,12 @@ def test_without_out_the_demo_leaves_the_working_folder_alone(folder, printed, t
     assert kept.read_bytes() == (folder / "out" / "report.html").read_bytes()
 
 
+def test_the_demo_runs_as_a_program_of_its_own(folder, printed, cli):
+    done = cli("demo", "--cache-dir", folder / "cache")
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.splitlines()[-1].endswith("personajudge-demo.html")
+
+
 def test_the_demo_says_that_its_labels_are_model_labelled_before_it_shows_a_kappa(printed):
     assert printed.index("model-labelled") < printed.index("kappa")
     assert "does not measure agreement with people" in " ".join(printed.split())
