@@ -31,7 +31,7 @@ from personajudge.reconstruction.embedded.judge import EmbeddedClaimJudge
 from personajudge.reconstruction.embedded.relations import relate
 from personajudge.reconstruction.statements import state
 
-SESSIONS = 12
+SESSIONS = 6
 
 
 def sides():
