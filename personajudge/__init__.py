@@ -19,7 +19,7 @@ _HOMES = {
     "FitResult": "judge.fitting.results",
     "GradeResult": "judge.results",
     "InputError": "core.errors",
-    "InspectResult": "inspecting",
+    "InspectResult": "inspection",
     "Item": "core.records",
     "Label": "core.records",
     "LabelResult": "judge.labelling",
@@ -46,7 +46,7 @@ _HOMES = {
     "fit_async": "awaitable",
     "grade": "judge.grading",
     "grade_async": "awaitable",
-    "inspect": "inspecting",
+    "inspect": "inspection",
     "label": "judge.labelling",
     "reconstruct": "reconstruction.agents",
     "reconstruct_async": "awaitable",
@@ -78,8 +78,8 @@ if TYPE_CHECKING:
     from personajudge.core.records import Message as Message
     from personajudge.core.records import Persona as Persona
     from personajudge.core.records import Verdict as Verdict
-    from personajudge.inspecting import InspectResult as InspectResult
-    from personajudge.inspecting import inspect as inspect
+    from personajudge.inspection import InspectResult as InspectResult
+    from personajudge.inspection import inspect as inspect
     from personajudge.judge.audit import AuditResult as AuditResult
     from personajudge.judge.audit import audit as audit
     from personajudge.judge.comparing import CompareResult as CompareResult

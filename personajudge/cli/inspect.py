@@ -24,7 +24,7 @@ def inspect(
     as_json: JsonFlag = False,
 ) -> None:
     """Show what is understood of a file: format, people, messages, and what is skipped."""
-    from personajudge.inspecting import inspect as read
+    from personajudge.inspection import inspect as read
     from personajudge.report.inspect import print_inspection
 
     show(read(file, kind=kind), as_json, print_inspection)

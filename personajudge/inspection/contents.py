@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from personajudge.core.readers.chats.chat import Chat
 from personajudge.core.readers.chats.subjects import name_of_unnamed
 from personajudge.core.records import Item, Label, Message, Persona, Verdict
-from personajudge.inspection import PersonSummary, Sample
+from personajudge.inspection.results import PersonSummary, Sample
 
 Contents = dict[str, Any]
 """Fields of an InspectResult."""

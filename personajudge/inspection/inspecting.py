@@ -6,7 +6,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
-from personajudge.contents import Contents, of_history, of_items, of_labels, of_personas
 from personajudge.core.errors import InputError
 from personajudge.core.files import file_of
 from personajudge.core.readers import HistorySource, PersonaSource, Row, read_table
@@ -24,9 +23,8 @@ from personajudge.core.readers.personas import PERSONA_FORMATS, find_personas
 from personajudge.core.readers.source import Source, as_source
 from personajudge.core.readers.tables import open_table, table_format
 from personajudge.core.readers.verdicts import VERDICT_COLUMNS, read_verdicts
-from personajudge.inspection import FileKind, InspectResult
-
-__all__ = ["InspectResult", "inspect"]
+from personajudge.inspection.contents import Contents, of_history, of_items, of_labels, of_personas
+from personajudge.inspection.results import FileKind, InspectResult
 
 
 class _Table(NamedTuple):
