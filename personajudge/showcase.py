@@ -4,7 +4,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Unpack
 
-from personajudge.core.files import PathArg, write_json
+from personajudge.core.files import PathArg, refuse_overwriting, whole_file, write_json
 from personajudge.core.flat_tables import Table
 from personajudge.core.models.engine import open_cache
 from personajudge.core.models.settings import EngineOptions, engine_settings
@@ -15,7 +15,8 @@ from personajudge.judge.grading import grade
 from personajudge.judge.results import GradeResult
 from personajudge.reconstruction.results import ScoreResult
 from personajudge.reconstruction.scoring import score
-from personajudge.report.writing import write_report
+from personajudge.report.gathering import Texts, gather
+from personajudge.report.page.building import render_page
 
 RUBRICS = "answer,grounded"
 ABOUT_THE_DATA = (
@@ -82,5 +83,13 @@ def demo(
     if out is not None:
         for name in _STEPS:
             write_json(Path(out) / f"{name}.json", getattr(result, name).model_dump(mode="json"))
-    write_report(result, report, history=history, items=items, format="html")
+    _write_page(result, report, history, items)
     return result
+
+
+def _write_page(result: DemoResult, report: PathArg, history: Path, items: Path) -> None:
+    """`write_report` would also log the note on the data, which is shown beside the audit."""
+    refuse_overwriting(report, history, items)
+    texts = Texts(history, items)
+    with whole_file(report) as stream:
+        stream.write(render_page(gather([result], texts, human=None), texts))
