@@ -25,6 +25,7 @@ _HOLDS_MANY = _stems(
     goal plan event friend colleague style fact note tag memory activity language allergy
     condition belief fear"""
 )
+_BETWEEN_WORDS = re.compile(r"(?<=[a-z])(?=[A-Z])|[_\-/.]")
 _SINGULAR_IN_S = ("ss", "us", "ics")
 _WORK = "work career employment professional job occupation status"
 _PLACE = "home location address residence living place"
@@ -90,13 +91,17 @@ _PHRASES = {
 
 @dataclass(frozen=True)
 class Field:
-    """`owner` is the relative that the path names ("sister"); `words` is the rest of it."""
+    """`owner` is the relative that the path names ("sister"); `words` is the rest of it.
+
+    `last_words` are all the words of the path's last part, such as ("has", "children").
+    """
 
     path: str
     owner: str
     words: tuple[str, ...]
     attribute: Attribute | None
     holds_many: bool
+    last_words: tuple[str, ...]
 
     @property
     def slot(self) -> tuple[str, str] | None:
@@ -114,7 +119,8 @@ class Field:
 
 @lru_cache(maxsize=16384)
 def read_field(path: str | None) -> Field:
-    spaced = fold(re.sub(r"(?<=[a-z])(?=[A-Z])|[_\-/.]", " ", path or ""))
+    parts = [fold(_BETWEEN_WORDS.sub(" ", part)) for part in (path or "").split(".")]
+    spaced = fold(_BETWEEN_WORDS.sub(" ", path or ""))
     for phrase, word in _PHRASES.items():
         spaced = re.sub(rf"\b{phrase}\b", word, spaced)
     words = [word for word in dict.fromkeys(spaced.split()) if stem(word) not in _CONTAINERS]
@@ -129,6 +135,7 @@ def read_field(path: str | None) -> Field:
         words=rest,
         attribute=_attribute(frozenset(map(stem, rest))),
         holds_many=_holds_many(spaced.split()),
+        last_words=tuple(next(filter(None, reversed(parts)), "").split()),
     )
 
 

@@ -28,6 +28,7 @@ from personajudge.reconstruction.fields import Field, read_field
 
 _folded = remembered(fold)
 _TRUTH = {"true": True, "yes": True, "false": False, "no": False}
+_NEGATED_WITHOUT_DO = ("is", "was", "can", "will")
 _MARITAL_STATES = ("single", "married", "engaged", "divorced", "separated", "widowed")
 _NEEDS_IS = re.compile(
     r"(?i)^(?:not |very |severely )?(?:allergic|afraid|scared|terrified|married|engaged|based|born"
@@ -147,9 +148,8 @@ def _from_field(value: str, field: Field) -> str:
 
 def _from_flag(field: Field, truth: bool) -> str:
     """`health.smokes: false` is "does not smoke"; `has_children: true` is "has children"."""
-    last = field.path.rpartition(".")[2]
-    first, *rest = re.split(r"[_\- ]+", last)
-    own = not field.owner or field.owner in last
+    first, *rest = field.last_words
+    own = not field.owner or any(field.owner in word for word in field.last_words)
     subject = SUBJECT if own else f"{SUBJECT}'s {field.owner}"
     if kin_group(first):
         first, rest = "has", [first, *rest]
@@ -157,7 +157,7 @@ def _from_flag(field: Field, truth: bool) -> str:
         first, rest = "is", [first, *rest]
     if not truth:
         plain_verb = "have" if first == "has" else first.removesuffix("s") or stem(first)
-        first = "is not" if first == "is" else f"does not {plain_verb}"
+        first = f"{first} not" if first in _NEGATED_WITHOUT_DO else f"does not {plain_verb}"
     return " ".join([subject, first, *rest])
 
 

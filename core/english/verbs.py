@@ -71,7 +71,7 @@ def is_finite_verb(word: str) -> bool:
     if word in AUXILIARIES or word in ("quit", "put", "read"):
         return True
     root = stem(word)
-    inflected = word.endswith(("s", "ed")) or not word.startswith(root[:-1]) or word[-1] in "dtw"
+    inflected = word.endswith(("s", "d", "t", "w")) or not word.startswith(root[:-1])
     return root in _VERB_STEMS and word != root and inflected and not word.endswith(("ing", "ings"))
 
 
