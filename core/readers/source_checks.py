@@ -1,9 +1,8 @@
 """Checking a mapping of columns against all the inputs that share it."""
 
-import logging
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from personajudge.core.readers.decoding import CHUNK_BYTES, read_bytes, readable
 from personajudge.core.readers.items import ITEM_COLUMNS
 from personajudge.core.readers.labels import LABEL_COLUMNS
 from personajudge.core.readers.mapping import Pair, readings, unusable
+from personajudge.core.readers.notices import collecting
 from personajudge.core.readers.source import Learned, Source, learned
 from personajudge.core.readers.tables import TABLE_FORMATS, open_table
 from personajudge.core.readers.verdicts import VERDICT_COLUMNS
@@ -84,7 +84,8 @@ def _names(source: Source, pair: Pair, problems: list[InputError], *, whole: boo
         if not whole and len(content) == CHUNK_BYTES:
             content = content.rpartition(b"\n")[0]
         try:
-            with _unlogged():
+            # The readers will give their warnings when they read in earnest.
+            with collecting():
                 names += _header(
                     replace(file, _learned=Learned({str(file): [content]})), dict([pair])
                 )
@@ -103,14 +104,3 @@ def _header(source: Source, pairs: Mapping[str, str]) -> list[str]:
             if field_called(name, names):
                 return names
     return open_table(source, columns, pairs).names
-
-
-@contextmanager
-def _unlogged() -> Iterator[None]:
-    """The readers will give their warnings when they read in earnest."""
-    logger = logging.getLogger("personajudge")
-    was, logger.disabled = logger.disabled, True
-    try:
-        yield
-    finally:
-        logger.disabled = was

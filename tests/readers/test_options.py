@@ -9,6 +9,7 @@ from openpyxl import Workbook
 
 from personajudge.core.errors import InputError
 from personajudge.core.readers import Source, load_document, read_history, read_items, read_labels
+from personajudge.core.readers.notices import collecting
 from personajudge.core.readers.source_checks import check_columns
 from personajudge.core.readers.tables import table_format
 
@@ -87,6 +88,13 @@ def test_a_pair_stays_with_the_source_that_carries_it(save):
     both = [save(f"{name}.csv", table, columns={"label": name}) for name in ("ann", "bo")]
     check_columns(both)
     assert [read_labels(source)[0].label for source in both] == ["yes", "no"]
+
+
+def test_checking_a_mapping_leaves_warnings_to_the_reader(save):
+    source = save("a.csv", "id,said\n1,café\n".encode("cp1252"), columns={"reply": "said"})
+    with collecting() as notices:
+        check_columns([source])
+    assert notices.warnings == []
 
 
 def test_a_column_that_first_appears_far_down_is_found(save):
