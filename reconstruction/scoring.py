@@ -158,7 +158,10 @@ async def _score(
             at_once = min(matcher.workers, len(names))
             async with open_cluster(settings, cache, opener, at_once) as cluster:
                 found = await for_each(
-                    "Scoring", lambda name: cluster.do(person(name)), names, len(names)
+                    "Scoring",
+                    lambda name: cluster.make_and_do(partial(person, name)),
+                    names,
+                    len(names),
                 )
             # A new matcher reads from the cache what the workers learnt of the server.
             matcher, usage = _matcher(now, engines), cluster.usage

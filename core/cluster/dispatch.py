@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from functools import partial
 from math import ceil
@@ -78,12 +78,16 @@ class Cluster:
             self._desk.close()
 
     async def do(self, job: object) -> Any:
+        return await self.make_and_do(lambda: job)
+
+    async def make_and_do(self, make_job: Callable[[], object]) -> Any:
+        """The job is made only when a worker is free, so those that wait take no memory."""
         for _ in range(_MOST_LOSSES):
             async with self._turn:
                 while (session := self._free_session()) is None:
                     self._changed.clear()
                     await self._changed.wait()
-                result = session.give(job)
+                result = session.give(make_job())
             with suppress(WorkerLost):
                 return await result
         raise SetupError(

@@ -25,6 +25,7 @@ from scripted_server import ScriptedServer, delayed, error
 
 from personajudge import SetupError, grade, grade_async, reconstruct, score
 from personajudge.core import progress
+from personajudge.core.readers import Histories
 
 # A reply costs $0.02, and one that is never accounted for $0.10.
 PRICED = {"input_price": 0, "output_price": 1000, "max_tokens": 100}
@@ -113,6 +114,24 @@ def test_scores_are_those_of_a_local_run(cluster, llm, server, tmp_path):
         local
     )
     assert [run.recall for run in local.runs] == [0.5, 1]
+
+
+def test_a_history_is_loaded_only_when_a_worker_is_free(cluster, llm, server, monkeypatch):
+    people = [f"p{at}" for at in range(6)]
+    asked_before_each, load = [], Histories.__getitem__
+
+    def noting_load(histories, person):
+        asked_before_each.append(len(server.requests))
+        return load(histories, person)
+
+    monkeypatch.setattr(Histories, "__getitem__", noting_load)
+    server.script = answer
+    gold = [persona(f"Plays chess {one}", person=one) for one in people]
+    run = [persona(f"Likes chess {one}", person=one) for one in people]
+    history = [said for one in people for said in chat(("user", "I do yoga."), person=one)]
+    score(gold, [run], history=history, scheduler=cluster.address, concurrency=2, **llm)
+    assert len(asked_before_each) == 6
+    assert asked_before_each.count(0) <= 2
 
 
 def test_reconstructions_are_those_of_a_local_run(cluster, llm, server, tmp_path):
