@@ -120,9 +120,10 @@ class Cluster:
                     session.end()
                 case "failed", _, error:
                     raise error
-                case "count", _, model, counter, more:
-                    meter = self._limits.meters[model]
-                    setattr(meter, counter, getattr(meter, counter) + more)
+                case "sent", _, model:
+                    self._limits.meters[model].add_request()
+                case "cached", _, model:
+                    self._limits.meters[model].add_cached()
                 case "reply", _, model, *spent:
                     self._limits.meters[model].add_reply(*spent)
                 case "log", _, level, text if text not in self._logged:

@@ -133,13 +133,16 @@ class _ClientMeter(Meter):
     """Reports each count as it is made, so that what a lost worker spent is still in the total."""
 
     def __init__(self, model: str) -> None:
-        self._model = model
         super().__init__()
+        self._model = model
 
-    def __setattr__(self, name: str, value: Any) -> None:
-        if name in ("requests", "cached") and (more := value - getattr(self, name)):
-            current_link.get().tell("count", self._model, name, more)
-        super().__setattr__(name, value)
+    def add_request(self) -> None:
+        super().add_request()
+        current_link.get().tell("sent", self._model)
+
+    def add_cached(self) -> None:
+        super().add_cached()
+        current_link.get().tell("cached", self._model)
 
     def add_reply(self, prompt_tokens: int, completion_tokens: int, cost: float | None) -> None:
         super().add_reply(prompt_tokens, completion_tokens, cost)

@@ -67,7 +67,7 @@ class LanguageModel:
             max_tokens = self._cap(plan, question)
             key = answer_key(self._target, plan, question, max_tokens)
             if answer := self._recall(key, question):
-                self._meter.cached += 1
+                self._meter.add_cached()
                 return answer
             if self._settings.offline:
                 return _NOT_CACHED
@@ -81,7 +81,7 @@ class LanguageModel:
             try:
                 async with sole_asker(self._cache.directory, key):
                     if answer := self._recall(key, question):
-                        self._meter.cached += 1
+                        self._meter.add_cached()
                         return answer
                     outcome = await self._fetch(key, plan, question, max_tokens)
                 return outcome

@@ -9,13 +9,19 @@ from personajudge.core.progress import report_spending
 
 @dataclass
 class Meter:
-    requests: int = 0
-    cached: int = 0
+    _requests: int = 0
+    _cached: int = 0
     _replies: int = 0
     _prompt_tokens: int = 0
     _completion_tokens: int = 0
     _cost: float = 0.0
     _cost_reason: str | None = None
+
+    def add_request(self) -> None:
+        self._requests += 1
+
+    def add_cached(self) -> None:
+        self._cached += 1
 
     def add_reply(self, prompt_tokens: int, completion_tokens: int, cost: float | None) -> None:
         self._replies += 1
@@ -34,11 +40,11 @@ class Meter:
             report_spending(0, None)
 
     def usage(self) -> Usage:
-        unanswered = self.requests and not self._replies
+        unanswered = self._requests and not self._replies
         reason = "no request was answered" if unanswered else self._cost_reason
         return Usage(
-            requests=self.requests,
-            cached=self.cached,
+            requests=self._requests,
+            cached=self._cached,
             prompt_tokens=self._prompt_tokens,
             completion_tokens=self._completion_tokens,
             cost=None if reason else self._cost,

@@ -75,7 +75,7 @@ class Transport:
     async def _attempt(self, request: Mapping[str, Any]) -> Any:
         async with self._slots, self._budget.reserve(self._worst_case(request)) as reservation:
             sent = await self._wait_until_allowed(request)
-            self._meter.requests += 1
+            self._meter.add_request()
             # Until the server says otherwise, as a request that is cancelled may still be billed.
             reservation.charge = reservation.worst_case
             try:
