@@ -52,7 +52,7 @@ def read_histories(source: HistorySource, *, people: Iterable[str | None] = ()) 
     found, subject = _export_or_rows(source, Spool), subject_of(source)
     if isinstance(found, Rows) and subject is None and (messages := own_messages(found)):
         return Histories.of(messages, Spool)
-    chats = table_chats(found, subject) if isinstance(found, Rows) else found[1]
+    chats = table_chats(found, subject) if isinstance(found, Rows) else found.chats
     return Histories.of(_histories_in(chats, source, people), Spool)
 
 
@@ -74,7 +74,7 @@ def read_transcript(source: HistorySource) -> Transcript:
     found = _export_or_rows(source, list)
     if isinstance(found, Rows):
         return Transcript(table_chats(found, subject_of(source)), rows=found)
-    return Transcript(found[1], found[0])
+    return Transcript(found.chats, found.format)
 
 
 def _export_or_rows(source: HistorySource, keep: Keep) -> Export | Rows:

@@ -8,7 +8,7 @@ from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg
 from personajudge.core.readers.columns import PERSON_NAMES, Columns, folded, missing_column
 from personajudge.core.readers.notices import listed, shown, warn
-from personajudge.core.readers.rows import Row, as_label, refuse_repeats
+from personajudge.core.readers.rows import DECIMAL_COMMA, Row, as_label, refuse_repeats
 from personajudge.core.readers.tables import read_table
 from personajudge.core.readers.verdicts import STATUSES
 from personajudge.core.records import Label, Verdict
@@ -40,7 +40,6 @@ _RATER_COLUMN = re.compile(
     re.IGNORECASE,
 )
 # How R, pandas and spreadsheets write the gaps in a table.
-_TWO_NUMBERS = re.compile(r"-?[0-9]+,[0-9]+")
 _GAPS = {"NA", "NaN", "nan", "#N/A"}
 
 
@@ -86,7 +85,7 @@ def _warn_of_doubtful_labels(rows: list[Row], labels: list[Label], *, wide: bool
         row.number for row, one in pairs if one.label is None and _is_gap(row.get("label"))
     ]:
         warn(file, f"NA, NaN and #N/A are read as no label: row {listed(gaps)}")
-    if commas := [one.label for one in labels if _TWO_NUMBERS.fullmatch(one.label or "")]:
+    if commas := [one.label for one in labels if DECIMAL_COMMA.fullmatch(one.label or "")]:
         warn(file, f"{shown(commas[0])} is read as text; for a number, write a decimal point")
     if not wide and (unused := list(filter(_RATER_COLUMN.fullmatch, first.tags()))):
         warn(file, f"{listed(unused)} are kept as tags; if they hold labels, give --raters")

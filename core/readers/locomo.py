@@ -28,11 +28,6 @@ class _Turn(Published):
     blip_caption: str | None = None
 
 
-def read_locomo_history(source: TableSource) -> list[Message]:
-    """`person` is the conversation. Both speakers are people, so both have the role `user`."""
-    return [message for row in locomo_rows(source) for message in conversation_messages(row)]
-
-
 def locomo_rows(source: TableSource) -> list[Row]:
     rows = read_table(source, _COLUMNS)
     keyed = ((row, row.required_name("sample_id")) for row in rows)
@@ -41,6 +36,7 @@ def locomo_rows(source: TableSource) -> list[Row]:
 
 
 def conversation_messages(row: Row) -> list[Message]:
+    """`person` is the conversation. Both speakers are people, so both have the role `user`."""
     conversation = checked(
         dict[str, JsonValue], row.get("conversation"), row, "conversation", LAYOUT
     )

@@ -32,12 +32,6 @@ class Haystack(NamedTuple):
     answering: list[str]
 
 
-def read_longmemeval_history(source: TableSource) -> list[Message]:
-    """A person for each question: history-1, history-2..."""
-    rows = enumerate(longmemeval_rows(source), 1)
-    return [message for place, row in rows for message in haystack(row, place).messages]
-
-
 def longmemeval_rows(source: TableSource) -> list[Row]:
     rows = read_table(source, _COLUMNS)
     keyed = ((row, row.required_name("question_id")) for row in rows)

@@ -19,7 +19,7 @@ from personajudge.core.readers.frames import is_frame
 from personajudge.core.readers.mapping import settled, with_paths
 from personajudge.core.readers.plain import plain
 from personajudge.core.readers.rows import Origin
-from personajudge.core.readers.source import Source, learned
+from personajudge.core.readers.source import Source, own_columns, shared_columns
 from personajudge.core.readers.strict_json import JSON_LINES_SUFFIXES, json_values
 from personajudge.core.readers.tables import in_memory, is_json
 
@@ -95,13 +95,9 @@ def _mapped(values: Values, source: Source, origin: Origin) -> Content:
     if not source.columns:
         return Content(values, origin)
     rows = [row for _, value in values for row in _rows(value)]
-    known = learned(source)
-    own = source.columns if known.shared_columns is None else known.own_columns
+    own = own_columns(source)
     found = [key for row in rows for key in with_paths(row, [*own, *own.values()])]
-    pairs = {
-        **(known.shared_columns or {}),
-        **settled(own, CLAIM_COLUMNS.fields, found, origin.file),
-    }
+    pairs = {**shared_columns(source), **settled(own, CLAIM_COLUMNS.fields, found, origin.file)}
     fields = {f: c for name, c in pairs.items() if (f := field_called(name, CLAIM_COLUMNS.fields))}
     used = {field for row in rows for field in _rename(row, fields)}
     return Content(values, origin, names_the_value="value" in used)

@@ -16,7 +16,7 @@ from personajudge.core.readers.dumps.envelopes import Contents, Values
 from personajudge.core.readers.dumps.facts import BULLET, HEADING
 from personajudge.core.readers.dumps.mistakes import refuse_export, refuse_mistakes
 from personajudge.core.readers.dumps.reading import is_bare_dump
-from personajudge.core.readers.notices import collecting, listed, shown, warn
+from personajudge.core.readers.notices import listed, shown, warn
 from personajudge.core.readers.persona_files import Content, file_content, memory_content
 from personajudge.core.readers.persona_shapes import from_claim_rows, from_document, from_members
 from personajudge.core.readers.plain import plain
@@ -58,10 +58,9 @@ def read_personas(source: PersonaSource) -> list[Persona]:
     return [found.persona for found in find_personas(source)]
 
 
-def persona_format(source: PersonaSource) -> str:
-    """The memory system that dumped this, or else "persona". A mixed folder gives a list."""
-    with collecting():
-        return ", ".join(sorted({found.format for found in find_personas(source)}))
+def formats_of(found: Iterable[Found]) -> str:
+    """The memory system that dumped these, or else "persona". A mixed folder gives a list."""
+    return ", ".join(sorted({one.format for one in found}))
 
 
 def is_one_dump(source: object) -> bool:

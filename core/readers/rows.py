@@ -22,7 +22,7 @@ _RecordT = TypeVar("_RecordT", bound=Record)
 
 _WHOLE_NUMBER_WITH_ZEROS = re.compile(r"(-?(?:0|[1-9][0-9]*))\.0+")
 _WHOLE_WITH_COMMA = re.compile(r"(-?(?:0|[1-9][0-9]*)),0{1,2}")
-_DECIMAL_COMMA = re.compile(r"-?[0-9]+,[0-9]+")
+DECIMAL_COMMA = re.compile(r"-?[0-9]+,[0-9]+")
 _NUMBER = re.compile(r"-?\d{1,15}(\.\d+)?([eE][+-]?\d\d?)?")
 _MEANT_AS_STRUCTURE = re.compile(r"""[\[{]\s*["']""")
 NO_VALUE = {"unknown", "n/a", "#n/a", "na", "nat", "nan", "null", "none", "not mentioned", "-"}
@@ -125,7 +125,7 @@ class Row:
 
     def label(self, field: str) -> str | None:
         name = self.name(field)
-        if name and self.origin.decimal_comma and _DECIMAL_COMMA.fullmatch(name):
+        if name and self.origin.decimal_comma and DECIMAL_COMMA.fullmatch(name):
             name = name.replace(",", ".")
         return None if name is None else as_label(name)
 

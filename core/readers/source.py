@@ -79,3 +79,14 @@ def as_source(path: PathArg) -> Source:
 
 def learned(source: Source) -> Learned:
     return source._learned
+
+
+def own_columns(source: Source) -> Mapping[str, str]:
+    """The pairs of the mapping that this source must use."""
+    known = learned(source)
+    return source.columns if known.shared_columns is None else known.own_columns
+
+
+def shared_columns(source: Source) -> Mapping[str, str]:
+    """The pairs that may have been meant for another input."""
+    return learned(source).shared_columns or {}

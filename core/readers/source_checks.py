@@ -14,7 +14,7 @@ from personajudge.core.readers.items import ITEM_COLUMNS
 from personajudge.core.readers.labels import LABEL_COLUMNS
 from personajudge.core.readers.mapping import Pair, readings, unusable
 from personajudge.core.readers.notices import collecting
-from personajudge.core.readers.source import Learned, Source, learned
+from personajudge.core.readers.source import Learned, Source, learned, shared_columns
 from personajudge.core.readers.tables import TABLE_FORMATS, open_table
 from personajudge.core.readers.verdicts import VERDICT_COLUMNS
 from personajudge.core.records import Message
@@ -40,8 +40,7 @@ def check_columns(sources: Sequence[Source]) -> None:
             if is_holder and not (is_usual and (len(holders) > 1 or _is_folder(source))):
                 learned(source).own_columns[pair[0]] = pair[1]
             else:
-                shared = learned(source).shared_columns
-                learned(source).shared_columns = {**(shared or {}), field: column}
+                learned(source).shared_columns = {**shared_columns(source), field: column}
 
 
 def _placed(pair: Pair, sources: Sequence[Source]) -> tuple[Pair, list[Source]]:

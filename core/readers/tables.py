@@ -25,7 +25,7 @@ from personajudge.core.readers.mapping import readings, settled, warn_of_surpris
 from personajudge.core.readers.notices import shown, warn
 from personajudge.core.readers.plain import plain
 from personajudge.core.readers.rows import Cells, Origin, Row, is_blank
-from personajudge.core.readers.source import Source, as_source, learned
+from personajudge.core.readers.source import Source, as_source, own_columns, shared_columns
 from personajudge.core.readers.strict_json import JSON_LINES_SUFFIXES, JSON_SUFFIXES, json_values_in
 from personajudge.core.readers.workbooks import workbook_lines
 from personajudge.core.records import Label, Record
@@ -107,9 +107,7 @@ def file_rows(file: PathArg, columns: Columns) -> list[Row]:
 
 def _file_rows(file: PathArg, columns: Columns, keep: Keep) -> Rows:
     source = as_source(file)
-    known = learned(source)
-    own = source.columns if known.shared_columns is None else known.own_columns
-    shared = known.shared_columns or {}
+    own, shared = own_columns(source), shared_columns(source)
     # Until the header is found, a pair may be either way round.
     hoped = dict(way for pair in own.items() for way in readings(pair, columns.fields)[:1])
     hoped_for = columns.mapped({**shared, **hoped})

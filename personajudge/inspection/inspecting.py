@@ -19,7 +19,7 @@ from personajudge.core.readers.history import Transcript, read_transcript, subje
 from personajudge.core.readers.items import ITEM_COLUMNS, read_items
 from personajudge.core.readers.labels import LABEL_COLUMNS, read_labels
 from personajudge.core.readers.notices import collecting, listed, shown
-from personajudge.core.readers.personas import PERSONA_FORMATS, find_personas
+from personajudge.core.readers.personas import PERSONA_FORMATS, find_personas, formats_of
 from personajudge.core.readers.source import Source, as_source
 from personajudge.core.readers.tables import open_table, table_format
 from personajudge.core.readers.verdicts import VERDICT_COLUMNS, read_verdicts
@@ -87,8 +87,8 @@ def _read(source: Any, kind: FileKind | None) -> Contents:
         return _history(source, read_transcript(source))
     if kind == "personas":
         found = find_personas(source)
-        formats = ", ".join(sorted({one.format for one in found}))
-        return {"kind": kind, "format": formats, **of_personas([one.persona for one in found])}
+        personas = [one.persona for one in found]
+        return {"kind": kind, "format": formats_of(found), **of_personas(personas)}
     contents = _TABLES[kind].contents(source)
     with collecting():
         rows = read_table(source, _TABLES[kind].columns)
@@ -102,7 +102,7 @@ def _export(source: Any) -> Transcript | None:
         if not os.path.isdir(source):  # noqa: PTH112
             raise
         return None  # Perhaps a folder of personas.
-    return export and Transcript(export[1], export[0])
+    return export and Transcript(export.chats, export.format)
 
 
 def _history(source: Any, transcript: Transcript) -> Contents:

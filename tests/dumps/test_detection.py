@@ -6,7 +6,7 @@ from dumps.samples import EXAMPLES, TIME, block, edge, facts, item, memory, pass
 from personajudge.core.errors import InputError
 from personajudge.core.readers import read_personas
 from personajudge.core.readers.dumps import DUMP_FORMATS
-from personajudge.core.readers.personas import persona_format
+from personajudge.core.readers.personas import find_personas, formats_of
 from personajudge.core.readers.source import Source
 
 TURNS = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello"}]
@@ -18,7 +18,7 @@ def many(make, count, start=0):
 
 def test_each_sample_is_of_the_format_that_it_is_named_after():
     paths = sorted((EXAMPLES / "memories").iterdir())
-    assert [persona_format(path) for path in paths] == sorted(DUMP_FORMATS)
+    assert [formats_of(find_personas(path)) for path in paths] == sorted(DUMP_FORMATS)
 
 
 @pytest.mark.parametrize(
@@ -45,7 +45,7 @@ def test_each_sample_is_of_the_format_that_it_is_named_after():
     ],
 )
 def test_an_ordinary_persona_is_no_dump_and_no_chat(write, persona):
-    assert persona_format(persona) == "persona"
+    assert formats_of(find_personas(persona)) == "persona"
     assert read_personas(persona) == read_personas(
         Source(write("a.json", persona), format="nested")
     )

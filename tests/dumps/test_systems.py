@@ -22,7 +22,7 @@ from dumps.samples import (
 
 from personajudge.core.errors import InputError
 from personajudge.core.readers import read_personas
-from personajudge.core.readers.personas import persona_format
+from personajudge.core.readers.personas import find_personas, formats_of
 from personajudge.core.readers.source import Source
 
 TEA = "Likes tea"
@@ -70,7 +70,7 @@ def ends(source):
 def test_each_shape_gives_its_facts_and_no_bookkeeping(write, name, dump):
     for source in (dump, write("a.json", dump), Source(write("a.json", dump), format=name)):
         assert people(source) == {None: [TEA]}
-        assert persona_format(source) == name
+        assert formats_of(find_personas(source)) == name
 
 
 def test_the_clients_own_objects_are_read():

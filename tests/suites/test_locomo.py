@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 from personajudge.cli import app
 from personajudge.core.errors import InputError, SetupError
-from personajudge.core.readers.locomo import read_locomo_history
+from personajudge.core.readers.locomo import conversation_messages, locomo_rows
 from personajudge.suites import locomo
 from personajudge.suites.locomo.dataset import read_dataset
 from personajudge.suites.locomo.questions import make_question, official_f1
@@ -84,7 +84,7 @@ def test_sessions_sort_as_numbers_and_slips_in_evidence_are_mended(caplog):
         session_2_date_time="1:56 pm on 8 May, 2023",
         session_3_date_time="a date with no session",
     )
-    first, second = read_locomo_history(data)
+    first, second = conversation_messages(locomo_rows(data)[0])
     assert (first.id, second.id, first.time.hour) == ("D2:1", "D10:1", 13)
     assert first.text == "Look. [photo: a dog]"
     assert read_dataset(data, warn_of_evidence=True).questions[0].evidence == ("D10:1", "D2:1")

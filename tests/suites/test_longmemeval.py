@@ -5,7 +5,7 @@ import pytest
 from scripted_server import ScriptedServer, content
 
 from personajudge.core.errors import InputError
-from personajudge.core.readers.longmemeval import read_longmemeval_history
+from personajudge.core.readers import read_history
 from personajudge.report.qa import print_qa
 from personajudge.suites import longmemeval
 
@@ -41,7 +41,7 @@ def test_ids_and_labels_that_give_the_answer_away_never_reach_a_system(tmp_path)
 
 
 def test_an_unsorted_haystack_is_read_in_time_order():
-    said = [one.text for one in read_longmemeval_history(DATA) if one.person == "history-2"]
+    said = [one.text for one in read_history(DATA) if one.person == "history-2"]
     assert (said[0], said[-1]) == ("I live in Leeds.", "I live in Porto now.")
 
 

@@ -88,14 +88,19 @@ def distinct_names(names: Mapping[_Key, tuple[str, str]]) -> dict[_Key, str]:
     }
 
 
-def in_time_order(conversations: Iterable[list[Message]]) -> list[list[Message]]:
+def one_chat(conversations: Iterable[Iterable[Message]], skips: Skips) -> Chat:
+    """One user's conversations with an assistant, in time order, and each message once."""
+    return Chat(list(_without_copies(_in_time_order(map(list, conversations)), skips)))
+
+
+def _in_time_order(conversations: Iterable[list[Message]]) -> list[list[Message]]:
     def start(messages: list[Message]) -> datetime:
         return next((one.time for one in messages if one.time), datetime.max)
 
     return sorted(conversations, key=start)
 
 
-def without_copies(conversations: Iterable[list[Message]], skips: Skips) -> Iterator[Message]:
+def _without_copies(conversations: Iterable[list[Message]], skips: Skips) -> Iterator[Message]:
     """A conversation that was branched off, or exported twice, repeats messages and their ids."""
     ids = Ids()
     earlier: dict[tuple[str, datetime | None], Message] = {}

@@ -14,9 +14,8 @@ from personajudge.core.readers.chats.chat import (
     Keyword,
     Skips,
     content_id,
-    in_time_order,
+    one_chat,
     shaped,
-    without_copies,
 )
 from personajudge.core.readers.chats.moments import moment
 from personajudge.core.readers.chats.parts import Part, records
@@ -64,14 +63,11 @@ class _Conversation(Published):
 
 
 def read_chatgpt(parts: Sequence[Part], skips: Skips) -> list[Chat]:
-    conversations = (
-        list(_messages(shaped(_Conversation, record, row, "ChatGPT"), row, skips))
-        for row, record in records(parts)
-    )
-    return [Chat(list(without_copies(in_time_order(conversations), skips)))]
+    return [one_chat((_messages(record, row, skips) for row, record in records(parts)), skips)]
 
 
-def _messages(conversation: _Conversation, row: Row, skips: Skips) -> Iterator[Message]:
+def _messages(record: object, row: Row, skips: Skips) -> Iterator[Message]:
+    conversation = shaped(_Conversation, record, row, "ChatGPT")
     nodes = {key: node for key, node in (conversation.mapping or {}).items() if node}
     said = {key: node.message for key, node in nodes.items() if node.message}
     if not said:

@@ -15,9 +15,8 @@ from personajudge.core.readers.chats.chat import (
     Keyword,
     Skips,
     content_id,
-    in_time_order,
+    one_chat,
     shaped,
-    without_copies,
 )
 from personajudge.core.readers.chats.moments import moment
 from personajudge.core.readers.chats.parts import Part, records
@@ -56,14 +55,11 @@ class _Conversation(Published):
 
 
 def read_claude(parts: Sequence[Part], skips: Skips) -> list[Chat]:
-    conversations = (
-        list(_messages(shaped(_Conversation, record, row, "Claude"), row, skips))
-        for row, record in records(parts)
-    )
-    return [Chat(list(without_copies(in_time_order(conversations), skips)))]
+    return [one_chat((_messages(record, row, skips) for row, record in records(parts)), skips)]
 
 
-def _messages(conversation: _Conversation, row: Row, skips: Skips) -> Iterator[Message]:
+def _messages(record: object, row: Row, skips: Skips) -> Iterator[Message]:
+    conversation = shaped(_Conversation, record, row, "Claude")
     timed = [
         (one, moment(one.created_at, row, "created_at")) for one in conversation.chat_messages or ()
     ]

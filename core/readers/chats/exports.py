@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from personajudge.core.errors import InputError
 from personajudge.core.readers.chats import HISTORY_FORMATS
@@ -18,11 +19,9 @@ from personajudge.core.readers.chats.telegram import read_telegram
 from personajudge.core.readers.chats.turns import read_openai, read_sharegpt
 from personajudge.core.readers.chats.whatsapp import read_whatsapp
 from personajudge.core.readers.notices import shown, skip, tally, warn
-from personajudge.core.readers.source import Source, learned
+from personajudge.core.readers.source import Source, own_columns
 from personajudge.core.readers.strict_json import JSON_SUFFIXES
 from personajudge.core.readers.tables import TABLE_FORMATS, in_memory
-
-Export = tuple[str, list[Chat]]
 
 _READERS: dict[str, Callable[[Sequence[Part], Skips], list[Chat]]] = {
     "chatgpt": read_chatgpt,
@@ -40,6 +39,11 @@ _READERS: dict[str, Callable[[Sequence[Part], Skips], list[Chat]]] = {
 _TEXT_SUFFIXES = (*JSON_SUFFIXES, ".txt")
 # Their exports also hold the files that the user uploaded, which may be chats of any kind.
 _WITH_UPLOADS = {"chatgpt", "claude"}
+
+
+class Export(NamedTuple):
+    format: str
+    chats: list[Chat]
 
 
 class NoChatError(InputError):
@@ -62,8 +66,7 @@ def read_export(source: Source) -> Export | None:
                 return None
             name, parts = found, [part]
         refuse_too_large(parts)
-        known = learned(source)
-        if known.own_columns or (source.columns and known.shared_columns is None):
+        if own_columns(source):
             warn(str(source), f"--column is not used: this is read as {name}, not as a table")
         return _read(name, parts, skips, str(source))
 
@@ -120,4 +123,4 @@ def _read(name: str, parts: Sequence[Part], skips: Skips, file: str | None) -> E
             fix="export the whole chat, or name its format with --format",
         )
     skip(file, skips)
-    return name, chats
+    return Export(name, chats)

@@ -12,9 +12,8 @@ from personajudge.core.readers.chats.chat import (
     Ids,
     Skips,
     content_id,
-    in_time_order,
+    one_chat,
     shaped,
-    without_copies,
 )
 from personajudge.core.readers.chats.moments import moment
 from personajudge.core.readers.chats.parts import Part, records
@@ -48,16 +47,15 @@ class _Line(Published):
 
 
 def read_sillytavern(parts: Sequence[Part], skips: Skips) -> list[Chat]:
-    chats = in_time_order(list(_messages(part, skips)) for part in parts)
+    chat = one_chat((_messages(part, skips) for part in parts), skips)
     warn(parts[0].file, "this may be role-play, and what a character says of itself is not fact")
-    return [Chat(list(without_copies(chats, skips)))]
+    return [chat]
 
 
 def _messages(part: Part, skips: Skips) -> Iterator[Message]:
     ids, session = Ids(), None
     for row, record in records([part]):
-        is_header = isinstance(record, dict) and {"chat_metadata", "user_name"} & record.keys()
-        if is_header and isinstance(record, dict) and "mes" not in record:
+        if _is_header(record):
             continue
         line = shaped(_Line, record, row, "SillyTavern")
         if line.is_the_programs or not (line.mes and line.mes.strip()):
@@ -76,6 +74,11 @@ def _messages(part: Part, skips: Skips) -> Iterator[Message]:
             time=time,
             tags={"hidden": True} if line.is_system else {},
         )
+
+
+def _is_header(record: object) -> bool:
+    keys = set(record) if isinstance(record, dict) else set()
+    return "mes" not in keys and not keys.isdisjoint(("chat_metadata", "user_name"))
 
 
 def _time(date: float | str | None, row: Row) -> datetime | None:
