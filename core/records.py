@@ -1,6 +1,6 @@
 """The records that files hold. Readers clean users' spellings before building them."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Final, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
@@ -10,6 +10,15 @@ FORMAT_VERSION: Final = 1
 Tags = dict[str, JsonValue]
 ClaimValue = bool | int | float | str
 Status = Literal["scored", "not_applicable", "failed"]
+
+
+def naive_utc(time: datetime) -> datetime:
+    """A time as records hold it. One without a zone stays as it is."""
+    return time.astimezone(UTC).replace(tzinfo=None) if time.tzinfo else time
+
+
+def utc_now() -> datetime:
+    return naive_utc(datetime.now(UTC))
 
 
 class Record(BaseModel):

@@ -3,14 +3,13 @@
 from array import array
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from datetime import UTC, datetime
 from functools import lru_cache
 from itertools import chain
 
 from personajudge.core.errors import InputError
 from personajudge.core.models.embedded import EmbeddedModels
 from personajudge.core.readers import Histories
-from personajudge.core.records import Item, Message, Persona
+from personajudge.core.records import Item, Message, Persona, utc_now
 from personajudge.core.signature import Signature, short_hash
 from personajudge.core.text import fold, sentences, without_reasoning
 from personajudge.judge.cases import Case, Fact, as_messages, needs_memory
@@ -40,7 +39,7 @@ class Casework:
     ) -> None:
         self._inputs = rubric.inputs
         self._models = models
-        self._now = datetime.now(UTC).replace(tzinfo=None)
+        self._now = utc_now()
         chats = history if isinstance(history, Histories) else Histories.of(history or ())
         claims = {one.person: one.claims for one in personas or ()}
         self._chatters, self._described = chats.keys(), claims.keys()
@@ -82,8 +81,9 @@ class Casework:
         found: set[int] = set()
         if "history" in self._inputs or ("evidence" in self._inputs and not cited):
             queries = [*filter(None, [prompt]), *item.reference[:1], *sentences(reply)]
-            found = {*timeline.search(queries, end if probe is None else probe, _MOST_RETRIEVED)}
-            found |= _other_halves(timeline, found, end if probe is None else probe)
+            before = end if probe is None else probe
+            found = set(timeline.search(queries, before, _MOST_RETRIEVED))
+            found |= _other_halves(timeline, found, before)
         return Case(
             item,
             reply,

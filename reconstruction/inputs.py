@@ -13,6 +13,7 @@ from pydantic import BaseModel
 from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg
 from personajudge.core.readers import Histories, PersonaSource, read_personas
+from personajudge.core.readers.chats.subjects import UNNAMED
 from personajudge.core.readers.frames import is_frame
 from personajudge.core.readers.notices import warn
 from personajudge.core.readers.personas import find_personas, is_one_dump
@@ -93,8 +94,8 @@ def line_up(run: Run, known: Claims, known_as: str) -> Run:
     """The run with its people named as in `known`. One unnamed person is taken for the only one."""
     if not run.claims or not known:
         return run
-    # `reconstruct` files the one person of a history that names nobody under "user".
-    if len(run.claims) == len(known) == 1 and {None, "user"} & {*run.claims, *known}:
+    # `reconstruct` files the one person of a history that names nobody under UNNAMED.
+    if len(run.claims) == len(known) == 1 and {None, UNNAMED} & {*run.claims, *known}:
         return replace(run, claims={next(iter(known)): next(iter(run.claims.values()))})
     spelling = {fold(person): person for person in known if person}
     names = {one: one if one in known else spelling.get(fold(one or ""), one) for one in run.claims}

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Sequence
 from typing import TypeVar
 
-from personajudge.core.progress import listener, progress
+from personajudge.core.progress import progress
 from personajudge.core.running import map_bounded
 
 T = TypeVar("T")
@@ -19,8 +19,6 @@ async def for_each(
     with progress(description, len(jobs)) as advance:
 
         async def counted(job: T) -> R:
-            # Bars of jobs that overlap would fight for the terminal. This holds for one task only.
-            listener.set(None)
             result = await work(job)
             advance(1)
             return result

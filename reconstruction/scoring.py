@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import ExitStack, aclosing
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -23,6 +23,7 @@ from personajudge.core.models.settings import (
     engine_settings,
 )
 from personajudge.core.readers import Histories, HistorySource, PersonaSource, read_histories
+from personajudge.core.records import naive_utc, utc_now
 from personajudge.core.running import run_sync
 from personajudge.core.signature import sign
 from personajudge.reconstruction.embedded.judge import EmbeddedClaimJudge
@@ -43,9 +44,7 @@ from personajudge.reconstruction.matcher import Matcher
 from personajudge.reconstruction.pacing import for_each
 from personajudge.reconstruction.person import Person, PersonScores, score_person
 from personajudge.reconstruction.pooling import Pooled
-from personajudge.reconstruction.results import (
-    ScoreResult,
-)
+from personajudge.reconstruction.results import ScoreResult
 
 log = logging.getLogger("personajudge")
 
@@ -87,9 +86,7 @@ def score(
         truth = _named_after(truth, found)
     known = truth or next((run.claims for run in found if run.claims), {})
     found = [line_up(run, known, "gold" if truth else "the first run") for run in found]
-    people = list(
-        dict.fromkeys(one for claims in (known, *(r.claims for r in found)) for one in claims)
-    )
+    people = _people(truth, found)
     histories = None
     if history is not None:
         histories = histories_of(people, read_histories(history, people=people), file_of(history))
@@ -141,10 +138,8 @@ async def _score(
     cache: Cache,
     warnings: tuple[str, ...],
 ) -> ScoreResult:
-    now = as_of or datetime.now(UTC)
-    if now.tzinfo:
-        now = now.astimezone(UTC).replace(tzinfo=None)
-    names = list(dict.fromkeys(chain(gold or (), *(run.claims for run in runs))))
+    now = naive_utc(as_of) if as_of else utc_now()
+    names = _people(gold, runs)
     person = partial(_person, gold, runs, histories)
     async with aclosing(Engines(settings, cache, EmbeddedModels(settings, cache))) as engines:
         matcher = _matcher(now, engines)
@@ -173,6 +168,10 @@ async def _score(
         }
         pooled = Pooled(gold, runs, dict(zip(names, found, strict=True)))
         return pooled.result(now, histories is not None, warnings, usage, sign(settings_that_count))
+
+
+def _people(gold: Claims | None, runs: Sequence[Run]) -> list[str | None]:
+    return list(dict.fromkeys(chain(gold or (), *(run.claims for run in runs))))
 
 
 def _person(

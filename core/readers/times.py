@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 
 from personajudge.core.readers.notices import shown
 from personajudge.core.readers.rows import NO_VALUE, Row
+from personajudge.core.records import naive_utc
 
 _STILL_TRUE = {"present", "now", "current", "ongoing"}
 _DAY_AND_MONTH = re.compile(
@@ -50,8 +51,7 @@ class TimeReader:
                 return _SERIAL_ZERO + timedelta(
                     seconds=round(float(text.replace(",", ".")) * 86400)
                 )
-            time = _parse(self._year_first(text, row, field))
-            return time.astimezone(UTC).replace(tzinfo=None) if time.tzinfo else time
+            return naive_utc(_parse(self._year_first(text, row, field)))
         except (ValueError, ArithmeticError):
             problem = f"cannot read {shown(text)} as a date with a year and a known time zone"
             raise row.error(field, problem, _FIX) from None

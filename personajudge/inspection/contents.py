@@ -2,12 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any, TypeVar
 
 from personajudge.core.readers.chats.chat import Chat
 from personajudge.core.readers.chats.subjects import name_of_unnamed
-from personajudge.core.records import Item, Label, Message, Persona, Verdict
+from personajudge.core.records import Item, Label, Message, Persona, Verdict, utc_now
 from personajudge.inspection.results import PersonSummary, Sample
 
 Contents = dict[str, Any]
@@ -40,7 +40,7 @@ def of_history(chats: Sequence[Chat], subjects: Sequence[Message] | None) -> Con
 
 def of_personas(personas: Sequence[Persona]) -> Contents:
     claims = [claim for persona in personas for claim in persona.claims]
-    now = datetime.now(UTC).replace(tzinfo=None)
+    now = utc_now()
     return {
         "records": len(claims),
         **_span(time for one in claims for time in (one.valid_from, one.valid_to)),

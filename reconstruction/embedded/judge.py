@@ -57,10 +57,8 @@ class EmbeddedClaimJudge:
             for (gold_at, predicted_at), link in zip(pairs, found, strict=True):
                 links[predicted_at].append(replace(link, gold=gold_at))
 
-        pairs, exits = (
-            candidate_pairs(self._models, gold, predicted),
-            EarlyExits(only_same=only_same),
-        )
+        pairs = candidate_pairs(self._models, gold, predicted)
+        exits = EarlyExits(only_same=only_same)
         nearest = {predicted_at: gold_at for gold_at, predicted_at in reversed(pairs)}
         add([(g, p) for g, p in pairs if nearest[p] == g], exits)
         matched = {at for at in nearest if links[at][0].relation == "same"}

@@ -1,7 +1,7 @@
 """The dialogues of HaluMem's data set, or of a system's results: a user a line."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator
@@ -10,7 +10,7 @@ from personajudge.core.readers.chats.chat import Chat, Skips, shaped
 from personajudge.core.readers.chats.parts import Part, records
 from personajudge.core.readers.notices import shown
 from personajudge.core.readers.published import Published
-from personajudge.core.records import Message
+from personajudge.core.records import Message, naive_utc
 
 _TIME = "%b %d, %Y, %H:%M:%S"
 
@@ -20,7 +20,7 @@ def read_time(text: str) -> datetime:
         time = (
             datetime.fromisoformat(text) if text[:1].isdigit() else datetime.strptime(text, _TIME)
         )
-        return time.astimezone(UTC).replace(tzinfo=None) if time.tzinfo else time
+        return naive_utc(time)
     except (ValueError, OverflowError):
         raise ValueError(f"{shown(text)} is not a time like 'Sep 04, 2025, 18:42:18'") from None
 
