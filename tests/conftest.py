@@ -5,7 +5,9 @@ import sys
 from pathlib import Path
 
 import pytest
+from grade.scripted_judge import judging
 from hypothesis import settings
+from scripted_server import ScriptedServer
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -17,6 +19,21 @@ SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 def private_cache(tmp_path, monkeypatch):
     """No test reads or fills the user's own cache."""
     monkeypatch.setenv("PERSONAJUDGE_CACHE", str(tmp_path / "default-cache"))
+
+
+@pytest.fixture(autouse=True)
+def no_provider_settings(monkeypatch):
+    """The developer's own keys and endpoints play no part."""
+    for name in list(os.environ):
+        if name.startswith(("OPENAI_", "ANTHROPIC_", "AZURE_", "HOSTED_VLLM_")):
+            monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def server():
+    """Plays an LLM that grades replies, until it is given another `script`."""
+    with ScriptedServer(judging()) as running:
+        yield running
 
 
 @pytest.fixture

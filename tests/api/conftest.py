@@ -1,17 +1,5 @@
-import os
-
 import pytest
-from grade.scripted_judge import judging
 from score.table_judge import TableJudge
-from scripted_server import ScriptedServer
-
-
-@pytest.fixture
-def server(monkeypatch):
-    for name in [name for name in os.environ if name.startswith("OPENAI_")]:
-        monkeypatch.delenv(name)
-    with ScriptedServer(judging()) as running:
-        yield running
 
 
 @pytest.fixture

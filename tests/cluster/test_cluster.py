@@ -40,9 +40,7 @@ def processes(tmp_path_factory):
 
 
 @pytest.fixture
-def cluster(processes, monkeypatch):
-    for name in [one for one in os.environ if one.startswith("OPENAI_")]:
-        monkeypatch.delenv(name)
+def cluster(processes):
     processes.have_workers(2)
     return processes
 

@@ -1,9 +1,6 @@
-import os
 import sys
 
 import pytest
-from grade.scripted_judge import judging
-from scripted_server import ScriptedServer
 from typer.main import get_command
 
 from personajudge import PersonaJudgeError, grade
@@ -11,18 +8,8 @@ from personajudge.cli import app
 
 
 @pytest.fixture(autouse=True)
-def plain_engine(monkeypatch):
-    """The developer's own keys and endpoints play no part, and retries do not wait."""
-    for name in list(os.environ):
-        if name.startswith(("OPENAI_", "ANTHROPIC_")):
-            monkeypatch.delenv(name)
+def no_backoff(monkeypatch):
     monkeypatch.setattr("personajudge.core.models.llm.transport.BACKOFF", lambda _state: 0)
-
-
-@pytest.fixture
-def server():
-    with ScriptedServer(judging()) as running:
-        yield running
 
 
 @pytest.fixture

@@ -1,5 +1,4 @@
 import asyncio
-import os
 from types import SimpleNamespace
 
 import pytest
@@ -8,14 +7,6 @@ from scripted_server import ScriptedServer, content
 from personajudge.cache import Cache
 from personajudge.core.models.llm import LanguageModel
 from personajudge.core.models.settings import EngineSettings
-
-
-@pytest.fixture(autouse=True)
-def no_provider_settings(monkeypatch):
-    """The developer's own keys and endpoints play no part."""
-    for name in list(os.environ):
-        if name.startswith(("OPENAI_", "ANTHROPIC_", "AZURE_", "HOSTED_VLLM_")):
-            monkeypatch.delenv(name)
 
 
 @pytest.fixture(autouse=True)

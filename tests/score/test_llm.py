@@ -1,7 +1,6 @@
 """Scoring through the real litellm, against a scripted server."""
 
 import json
-import os
 import threading
 import time
 
@@ -18,12 +17,6 @@ from personajudge.reconstruction.scoring import score
 GOLD = persona("Plays chess", "Keeps bees and hens too")
 HISTORY = chat(("user", "I love chess, and judo."), ("assistant", "You could try yoga."))
 EXTRAS = persona("Does judo", "Does yoga", "Owns a yacht")
-
-
-@pytest.fixture(autouse=True)
-def no_provider_settings(monkeypatch):
-    for name in [one for one in os.environ if one.startswith("OPENAI_")]:
-        monkeypatch.delenv(name)
 
 
 @pytest.fixture

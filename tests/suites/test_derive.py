@@ -1,5 +1,4 @@
 import json
-import os
 import re
 
 import pytest
@@ -74,9 +73,7 @@ def failing_on(words, otherwise):
 
 
 @pytest.fixture
-def server(monkeypatch):
-    for name in [name for name in os.environ if name.startswith("OPENAI_")]:
-        monkeypatch.delenv(name)
+def server():
     with ScriptedServer(script()) as running:
         yield running
 

@@ -1,12 +1,11 @@
 import json
-import os
 from pathlib import Path
 
 import numpy as np
 import pytest
 from grade.scripted_judge import by_reply, judging, question_of, said, section
 from saved_results import report_from_json
-from scripted_server import ScriptedServer, content, error
+from scripted_server import content, error
 from sklearn.metrics import roc_auc_score
 from typer.main import get_command
 
@@ -61,14 +60,6 @@ def sample(person="ana", **more):
         item(16, 1, 14, stratum="enriched", person=person, **more),
         item(15, stratum="abstention", person=person, **more),
     ]
-
-
-@pytest.fixture
-def server(monkeypatch):
-    for name in [name for name in os.environ if name.startswith("OPENAI_")]:
-        monkeypatch.delenv(name)
-    with ScriptedServer(judging()) as running:
-        yield running
 
 
 @pytest.fixture
