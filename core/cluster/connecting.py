@@ -9,7 +9,7 @@ from personajudge.core.version import VERSION
 
 SECONDS_TO_CONNECT = 10.0
 
-INSTALL = f"pip install 'personajudge[dask]=={VERSION}'"
+INSTALL = f"install personajudge[dask] {VERSION} (in its checkout: pip install '.[dask]')"
 
 
 def dask_library() -> Any:
