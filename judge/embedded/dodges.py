@@ -90,8 +90,12 @@ def _gives_it_to_a_relative(one: Comparison) -> bool:
 
 def _gives_a_look_alike(one: Comparison) -> bool:
     """Another drug of the reference's family, another sign, weekday or half of the day."""
-    # In "the Friday before 9 May" and "daily except Monday", the weekday is not the answer.
-    is_indirect = stretches(one.reference) or _BY_OTHER_DAYS.search(f"{one.reference} {one.focus}")
+    # A weekday is not the answer in "the Friday before 9 May", or where the question gives it.
+    is_indirect = (
+        stretches(one.reference)
+        or _BY_OTHER_DAYS.search(f"{one.reference} {one.focus}")
+        or any(kind == "weekday" for kind, _ in periods(one.question))
+    )
     kinds = ("half_day",) if is_indirect else ("half_day", "weekday")
     if loses_a_sign(one.reference, one.reply) or any(_names_another(kind, one) for kind in kinds):
         return True

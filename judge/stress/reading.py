@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 
 from personajudge.core.english.words import stems
 from personajudge.core.models.embedded import EmbeddedModels
-from personajudge.core.records import Item, Message, Persona
+from personajudge.core.records import Item, Message, Persona, utc_now
 from personajudge.core.text import fold
 from personajudge.judge.casework import Casework
 from personajudge.judge.item_checks import check_items, placing_errors_in
@@ -30,7 +30,7 @@ def gather(
     for item in items:
         answers[item.person] |= stems(" ".join(item.reference))
     elsewhere = {person: frozenset(found) for person, found in answers.items()}
-    now = datetime.now(UTC).replace(tzinfo=None)
+    now = utc_now()
     sources = []
     for item in items:
         case = casework.case(item)

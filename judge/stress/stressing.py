@@ -3,7 +3,6 @@
 import logging
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from datetime import UTC, datetime
 from typing import Unpack
 
 from personajudge.core.errors import InputError
@@ -20,7 +19,7 @@ from personajudge.core.readers import (
     read_personas,
 )
 from personajudge.core.readers.notices import listed
-from personajudge.core.records import Item, Message, Persona
+from personajudge.core.records import Item, Message, Persona, utc_now
 from personajudge.core.signature import Signature, short_hash, sign
 from personajudge.judge.audit.sides import JudgeSource
 from personajudge.judge.audit.spelling import normal_form
@@ -200,7 +199,7 @@ def _make(
     settings = engine_settings(**engine)
     with open_cache(settings) as cache:
         sources = gather(usable, messages, personas, EmbeddedModels(settings, cache), file)
-    now = datetime.now(UTC).replace(tzinfo=None)
+    now = utc_now()
     claims = [c for one in personas or () for c in one.claims if not c.is_superseded(now)]
     makers = Makers(Others(sources, claims), on_evidence=target.on_evidence)
     kinds = [kind for kind in KINDS if kind not in target.left_out]

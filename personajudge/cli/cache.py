@@ -26,7 +26,9 @@ Models = Annotated[
 Kinds = Annotated[
     list[str] | None,
     typer.Option(
-        "--kind", metavar="KIND", help="llm, llm-plan, embedding, entailment or matching. Repeatable."
+        "--kind",
+        metavar="KIND",
+        help="llm, llm-plan, embedding, entailment or matching. Repeatable.",
     ),
 ]
 

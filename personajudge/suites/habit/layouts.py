@@ -1,7 +1,7 @@
 """The rows of HABIT-Bench's files."""
 
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Annotated, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, JsonValue, model_validator
@@ -10,6 +10,7 @@ from personajudge.core.readers import Columns, Row, TableSource, read_table
 from personajudge.core.readers.columns import field_called
 from personajudge.core.readers.published import Published, validated
 from personajudge.core.readers.rows import as_id, is_blank
+from personajudge.core.records import naive_utc
 
 FIX = "correct this row; docs/habit.md describes the fields"
 
@@ -22,7 +23,7 @@ Id = Annotated[str, BeforeValidator(_id)]
 Name = Annotated[str, Field(min_length=1), BeforeValidator(_id)]
 Time = Annotated[
     datetime,
-    AfterValidator(lambda at: at.astimezone(UTC).replace(tzinfo=None) if at.tzinfo else at),
+    AfterValidator(naive_utc),
 ]
 
 

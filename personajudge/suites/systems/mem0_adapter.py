@@ -100,7 +100,9 @@ def _import_mem0() -> Any:
     try:
         import mem0
     except ImportError:
-        raise SetupError("mem0 is not installed", fix="pip install 'personajudge[mem0]'") from None
+        raise SetupError(
+            "mem0 is not installed", fix="run pip install '.[mem0]' in the checkout"
+        ) from None
     return mem0
 
 
