@@ -74,9 +74,9 @@ def corpus(folder):
 
 def people(folder):
     costs = []
-    for count in (2, 20):
+    for count in (1, 10):
         write_corpus(folder / str(count), people=count, claims=24)
-        costs.append(scored(f"{count} people of 24 gold claims, 3 runs", folder / str(count)))
+        costs.append(scored(f"People: {count}, of 24 gold claims and 3 runs", folder / str(count)))
     compare(*costs)
 
 

@@ -91,5 +91,5 @@ def test_a_failure_of_mem0s_llm_is_a_failed_row_and_not_an_empty_memory(server):
 def test_without_the_extra_the_error_names_it(monkeypatch):
     monkeypatch.setenv("MEM0_TELEMETRY", "False")
     monkeypatch.setitem(sys.modules, "mem0", None)
-    with pytest.raises(SetupError, match=r"personajudge\[mem0\]"):
+    with pytest.raises(SetupError, match=r"pip install '\.\[mem0\]'"):
         run_system(HISTORY, [], "mem0")
