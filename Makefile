@@ -4,7 +4,7 @@ BIN := $(abspath $(VENV))/bin
 VIEW := build/view/personajudge
 MAPPED := cache core examples judge reconstruction rubrics
 
-.PHONY: demo test lint view wheel-check install clean
+.PHONY: demo test lint view wheel-check install constraints clean
 
 demo: install
 	$(BIN)/personajudge demo
@@ -30,10 +30,16 @@ wheel-check: install
 
 install: $(VENV)/installed
 
-$(VENV)/installed: pyproject.toml
+$(VENV)/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	@touch $@
+
+# Moves every pin to the newest release. Run .ci/run before committing the result.
+constraints:
+	$(PYTHON) -m venv --clear build/newest
+	build/newest/bin/python -m pip install --quiet --editable '.[dev]'
+	build/newest/bin/python -m pip freeze --exclude-editable > constraints.txt
 
 clean:
 	rm -rf build dist $(VENV) *.egg-info

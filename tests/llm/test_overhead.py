@@ -1,6 +1,7 @@
 """Work that is saved on each call, and what a host program keeps in spite of it."""
 
 import gc
+import queue
 import subprocess
 import sys
 
@@ -48,17 +49,17 @@ def test_the_plan_is_proven_with_the_first_answer_and_not_written_again(engine, 
 def test_a_host_programs_litellm_callback_still_hears_of_each_call(engine, monkeypatch):
     from personajudge.core.models.llm.libraries import litellm
 
-    heard = []
+    heard = queue.SimpleQueue()
 
     async def listen(call, *_rest):
-        heard.append(call["model"])
+        heard.put(call["model"])
 
     monkeypatch.setattr(litellm, "_async_success_callback", [])
     monkeypatch.setattr(litellm, "success_callback", [listen])
 
     ask(engine())
 
-    assert heard == ["judge"]
+    assert heard.get(timeout=30) == "judge"
 
 
 def test_help_does_not_import_pydantic():

@@ -10,12 +10,7 @@ from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, wait_ran
 from personajudge.core.errors import SetupError
 from personajudge.core.models.llm.budget import Budget, Reservation
 from personajudge.core.models.llm.faults import Fault, Kind, TemperatureRejected, classify
-from personajudge.core.models.llm.libraries import (
-    client_keeping_query,
-    complete,
-    hold_connections,
-    release_connections,
-)
+from personajudge.core.models.llm.libraries import client_keeping_query, complete, on_shared_loop
 from personajudge.core.models.llm.meter import Meter
 from personajudge.core.models.llm.pacing import Pace, Sent
 from personajudge.core.models.llm.prices import Price
@@ -55,7 +50,6 @@ class Transport:
         self._paused_until = 0.0
         self._stop: SetupError | None = None
         self._rejects_temperature = False
-        hold_connections()
 
     async def send(self, request: Mapping[str, Any]) -> Any:
         """litellm's response. Raises Fault, TemperatureRejected or SetupError."""
@@ -69,8 +63,7 @@ class Transport:
 
     async def aclose(self) -> None:
         if client := self._arguments.get("client"):
-            await client.close()
-        await release_connections()
+            await on_shared_loop(client.close())
 
     async def _attempt(self, request: Mapping[str, Any]) -> Any:
         async with self._slots, self._budget.reserve(self._worst_case(request)) as reservation:
