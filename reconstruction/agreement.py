@@ -15,10 +15,14 @@ from personajudge.reconstruction.results import SOME_FAILED, Agreement
 
 
 class Shared(NamedTuple):
-    """One person's claims that are matched in the two directions together, of all in both runs."""
+    """One person's claims that are matched in the two directions together, of all in both runs.
+
+    `pairs` has the positions, in the first run and the second, of claims that match either way.
+    """
 
     matched: int
     claims: int
+    pairs: list[tuple[int, int]]
     failures: list[str]
 
 
@@ -36,11 +40,17 @@ class Overlap:
 async def overlap_of(
     matcher: Matcher, person: str | None, first: Sequence[Claim], second: Sequence[Claim]
 ) -> Shared:
-    sides = [[one for one in run if not one.is_superseded(matcher.now)] for run in (first, second)]
+    runs = first, second
+    kept = [
+        [at for at, one in enumerate(run) if not one.is_superseded(matcher.now)] for run in runs
+    ]
+    sides = [[run[at] for at in own] for run, own in zip(runs, kept, strict=True)]
     both = [await matcher.pair(person, *way, only_same=True) for way in (sides, sides[::-1])]
+    pairs = {*both[0].matched, *(pair[::-1] for pair in both[1].matched)}
     outcomes = [decision.outcome for one in both for decision in one.matching.decisions]
     failures = [failure for one in both for failure in one.failures]
-    return Shared(outcomes.count("correct"), len(outcomes), failures)
+    placed = [(kept[0][one], kept[1][other]) for one, other in sorted(pairs)]
+    return Shared(outcomes.count("correct"), len(outcomes), placed, failures)
 
 
 def mean_agreement(pairs: Sequence[Overlap]) -> Agreement:

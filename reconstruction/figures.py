@@ -1,13 +1,14 @@
-"""Precision, recall and F1 from scored claims. All of them come from counts."""
+"""A run's figures from its scored claims. All of them come from counts."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
-from typing import get_args
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple, get_args
 
 import numpy as np
 
 from personajudge.core.stats.intervals import Statistic, pooled_estimate
-from personajudge.reconstruction.outcomes import GoldOutcome, Outcome
+from personajudge.reconstruction.outcomes import ERRORS, GoldOutcome, Outcome
+from personajudge.reconstruction.questions import TRUE, Truth
 from personajudge.reconstruction.results import (
     SOME_FAILED,
     Citations,
@@ -27,6 +28,46 @@ STATISTICS: dict[str, Statistic] = {
     "recall": lambda sums: sums[..., 0] / sums[..., 2],
     "f1": lambda sums: 2 * sums[..., 0] / (sums[..., 1] + sums[..., 2]),
 }
+# The truths that each figure counts, as a share of the decided claims.
+SHARES = {"supported_precision": TRUE, **{f"{one}_rate": (one,) for one in ERRORS}}
+WITH_INTERVALS = (*STATISTICS, *SHARES, "pooled_recall")
+NEEDS_GOLD = "it needs gold"
+NEEDS_HISTORY = "it needs the history"
+
+
+class Pool(NamedTuple):
+    """One claim for each distinct true fact of all the runs, or why there is no pool."""
+
+    facts: Sequence[ScoredClaim] = ()
+    reason: str | None = None
+
+
+ONE_RUN = Pool(reason="it takes two or more runs")
+
+
+class _Part(NamedTuple):
+    """`found` tells, for each fact of the pool, whether the run has it."""
+
+    claims: list[ScoredClaim]
+    gold: list[ScoredGold]
+    found: list[bool]
+
+
+def pool_of(runs: Sequence[Sequence[ScoredClaim]]) -> Pool:
+    if len(runs) < 2:
+        return ONE_RUN
+    claims = [one for run in runs for one in run if one.outcome not in ("duplicate", "past")]
+    if any(one.truth is None for one in claims):
+        return Pool(reason=SOME_FAILED)
+    return Pool(list({one.fact: one for one in claims if one.fact == one.id}.values()))
+
+
+def counts_of(figures: Figures, key: str) -> tuple[tuple[int, ...], Statistic]:
+    """The counts that a figure is made of, and how, so that people can be resampled."""
+    if key in STATISTICS:
+        return (figures.correct, figures.predicted, figures.current_gold), STATISTICS[key]
+    counts = figures.pooled_found, figures.pooled_facts
+    return _share(figures.truths, key) if key in SHARES else counts, STATISTICS["precision"]
 
 
 def run_score(
@@ -36,35 +77,49 @@ def run_score(
     gold: Sequence[ScoredGold],
     superseded_gold: int,
     with_history: bool,
+    pool: Pool = ONE_RUN,
+    *,
+    with_gold: bool = True,
 ) -> RunScore:
     claims = [one for one in scored if one.outcome != "past"]
+    facts = {one.fact for one in claims}
 
     def split(by: Callable[[Row], str | None]) -> dict[str, Figures]:
-        parts: dict[str, tuple[list[ScoredClaim], list[ScoredGold]]] = defaultdict(lambda: ([], []))
+        parts: dict[str, _Part] = defaultdict(lambda: _Part([], [], []))
         for claim in claims:
-            parts[by(claim) or UNNAMED][0].append(claim)
+            parts[by(claim) or UNNAMED].claims.append(claim)
         for one in gold:
-            parts[by(one) or UNNAMED][1].append(one)
-        return {key: _figures(*parts[key], with_history) for key in sorted(parts)}
+            parts[by(one) or UNNAMED].gold.append(one)
+        for claim in pool.facts:
+            parts[by(claim) or UNNAMED].found.append(claim.fact in facts)
+        return {
+            key: _figures(parts[key], with_gold, with_history, pool.reason) for key in sorted(parts)
+        }
 
-    pooled, by_person = _figures(claims, gold, with_history), split(lambda row: row.person)
-    totals = [(one.correct, one.predicted, one.current_gold) for one in by_person.values()]
+    pooled, by_person = split(lambda _: None).get(UNNAMED), split(lambda row: row.person)
+    pooled = pooled or _figures(_Part([], [], []), with_gold, with_history, pool.reason)
     estimates = {
-        key: pooled_estimate(totals, statistic)
-        for key, statistic in STATISTICS.items()
+        key: pooled_estimate(
+            [counts_of(one, key)[0] for one in by_person.values()], counts_of(pooled, key)[1]
+        )
+        for key in WITH_INTERVALS
         if getattr(pooled, key) is not None
     }
+    headline = "f1" if with_gold else "supported_precision"
     rows: list[ScoredClaim | ScoredGold] = [*scored, *gold]
     return RunScore(
         **dict(pooled),
         name=name,
         system=system,
         intervals={
-            key: estimates[key].interval if key in estimates else None for key in STATISTICS
+            key: estimates[key].interval if key in estimates else None for key in WITH_INTERVALS
         },
-        interval_note=estimates["f1"].note if "f1" in estimates else pooled.reasons["f1"],
+        interval_note=estimates[headline].note
+        if headline in estimates
+        else pooled.reasons[headline],
         failed=sum(one.failure is not None for one in rows),
-        bounds=_bounds(pooled, claims, gold, superseded_gold),
+        bounds=_bounds(pooled, claims, gold, superseded_gold)
+        | (_truth_bounds(pooled, claims) if with_history else {}),
         outcomes=_in_order(Counter(one.outcome for one in scored), get_args(Outcome)),
         gold_outcomes=_in_order(Counter(one.outcome for one in gold), get_args(GoldOutcome)),
         citations=_citations(scored) if with_history else None,
@@ -77,27 +132,30 @@ def run_score(
     )
 
 
-def _figures(
-    claims: Sequence[ScoredClaim], gold: Sequence[ScoredGold], with_history: bool
-) -> Figures:
+def _figures(part: _Part, with_gold: bool, with_history: bool, no_pool: str | None) -> Figures:
+    claims, gold, found = part
     counts = Counter(one.outcome for one in claims)
+    truths = Counter(str(one.truth) for one in claims if one.outcome != "duplicate")
     correct = counts["correct"]
     no_claims = None if claims else "nothing was predicted"
     no_gold = None if gold else "there is no current gold claim"
     undecided = counts["failed"] or any(one.outcome == "failed" for one in gold)
-    failed = SOME_FAILED if undecided else None
-    untraced = SOME_FAILED if any(one.undecided for one in claims) else None
+    unmatched = (SOME_FAILED if undecided else None) if with_gold else NEEDS_GOLD
+    untraced = (SOME_FAILED if truths["None"] else None) if with_history else NEEDS_HISTORY
+    no_verdict = None if truths.total() > truths["unverified"] else "no claim could be verified"
     uncovered = SOME_FAILED if any(one.coverage is None for one in gold) else None
+    no_facts = None if found else "no run has a true claim"
     ratios = {
-        "precision": (correct, len(claims), no_claims or failed),
-        "recall": (correct, len(gold), no_gold or failed),
-        "f1": (2 * correct, len(claims) + len(gold), (no_claims and no_gold) or failed),
-        "supported_precision": (
-            correct + counts["supported"],
-            len(claims),
-            (no_claims or failed or untraced) if with_history else "it needs the history",
+        "precision": (correct, len(claims), unmatched or no_claims),
+        "recall": (correct, len(gold), unmatched or no_gold),
+        "f1": (2 * correct, len(claims) + len(gold), unmatched or (no_claims and no_gold)),
+        **{key: (*_share(truths, key), untraced or no_claims or no_verdict) for key in SHARES},
+        "pooled_recall": (sum(found), len(found), untraced or no_pool or no_facts),
+        "coverage": (
+            sum(one.coverage or 0 for one in gold),
+            2 * len(gold),
+            (no_gold or uncovered) if with_gold else NEEDS_GOLD,
         ),
-        "coverage": (sum(one.coverage or 0 for one in gold), 2 * len(gold), no_gold or uncovered),
     }
     values = {key: None if why else part / whole for key, (part, whole, why) in ratios.items()}
     return Figures(
@@ -105,8 +163,29 @@ def _figures(
         correct=correct,
         predicted=len(claims),
         current_gold=len(gold),
+        truths=_in_order(truths, get_args(Truth)),
+        pooled_found=sum(found),
+        pooled_facts=len(found),
         reasons={key: why for key, (_, _, why) in ratios.items() if why},
     )
+
+
+def _share(truths: Mapping[str, int], key: str) -> tuple[int, int]:
+    counted, decided = (
+        sum(truths.get(one, 0) for one in own) for own in (SHARES[key], (*TRUE, *ERRORS))
+    )
+    return counted, decided
+
+
+def _truth_bounds(pooled: Figures, claims: Sequence[ScoredClaim]) -> dict[str, Interval]:
+    """Each share if none, and if all, of the unverified and failed claims counted towards it."""
+    total = sum(one.outcome != "duplicate" for one in claims)
+    shares = {key: _share(pooled.truths, key) for key in SHARES}
+    return {
+        key: (counted / total, (counted + total - decided) / total)
+        for key, (counted, decided) in shares.items()
+        if decided < total
+    }
 
 
 def _bounds(

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
@@ -71,6 +71,15 @@ class Paired:
     def failures(self) -> list[str]:
         return [_described(one) for one in self.links if isinstance(one, Failure)]
 
+    @property
+    def matched(self) -> list[tuple[int, int]]:
+        """The gold and predicted claims that are paired, by their positions as given."""
+        return [
+            (self.gold.positions[one.gold], at)
+            for at, one in zip(self.predicted.positions, self.matching.decisions, strict=True)
+            if one.outcome == "correct" and one.gold is not None
+        ]
+
 
 @dataclass(frozen=True)
 class Matcher:
@@ -117,7 +126,7 @@ class Matcher:
         statements = paired.predicted.statements
         _apply(rows, await self._repeats(_open_extras(statements, rows)))
         if history is not None:
-            _apply(rows, await self._sources(_open_extras(statements, rows), history))
+            _apply(rows, await self._truths(paired, rows, history))
             _apply(rows, await self._citations(statements, history))
 
         decided = paired.matching.gold_decisions()
@@ -153,14 +162,31 @@ class Matcher:
         repeats = {at for at, other in same if other < at and (other, at) in same}
         return failures | {positions[at]: {"outcome": "duplicate"} for at in repeats}
 
-    async def _sources(self, extras: dict[int, Statement], history: Sequence[Message]) -> Changes:
-        found = await self.judge.trace(list(extras.values()), history) if extras else []
-        return {
-            at: {"failure": _described(one)}
-            if isinstance(one, Failure)
-            else {"outcome": one.source, "quote": one.quote}
-            for at, one in zip(extras, found, strict=True)
-        }
+    async def _truths(
+        self, paired: Paired, rows: list[dict[str, Any]], history: Sequence[Message]
+    ) -> Changes:
+        """Gold settles what it states or contradicts, and the history decides the rest."""
+        changes: Changes = {}
+        asked = {}
+        for at, (one, row) in enumerate(zip(paired.predicted.statements, rows, strict=True)):
+            known = tuple(paired.gold.statements[gold] for gold in paired.matching.backing(at))
+            if row["outcome"] in ("wrong", "stale"):
+                changes[at] = {"truth": row["outcome"]}
+            elif any(gold.key[0] == one.key[0] for gold in known):
+                changes[at] = {"truth": "supported"}
+            elif "failure" not in row and row["outcome"] not in ("past", "duplicate"):
+                asked[at] = replace(one, known=known)
+        found = await self.judge.trace(list(asked.values()), history) if asked else []
+        for (at, one), support in zip(asked.items(), found, strict=True):
+            if isinstance(support, Failure):
+                changes[at] = {"failure": _described(support)}
+            elif support.truth == "stale" and one.claim.is_superseded(self.now) and not one.known:
+                changes[at] = {"outcome": "past", "quote": support.quote}
+            else:
+                changes[at] = {"truth": support.truth, "quote": support.quote, "part": support.part}
+                if rows[at]["outcome"] == "extra":
+                    changes[at]["outcome"] = support.truth
+        return changes
 
     async def _citations(
         self, statements: Sequence[Statement], history: Sequence[Message]

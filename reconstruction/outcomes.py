@@ -21,6 +21,8 @@ Outcome = Literal[
     "duplicate",
     "extra",
     "supported",
+    "inferred",
+    "unverified",
     "misattributed",
     "invented",
     "past",
@@ -78,6 +80,10 @@ class Matching:
                 if kind == bearing:
                     found[link.gold].append(at)
         return dict(found)
+
+    def backing(self, at: int) -> list[int]:
+        """The gold claims that a prediction states, wholly or in part."""
+        return [link.gold for kind, link in self._bearings[at] if kind in ("correct", "partial")]
 
     def gold_decisions(self) -> dict[int, GoldDecision]:
         """For the current gold claims."""

@@ -8,10 +8,10 @@ from itertools import combinations
 from personajudge.core.models.questions import Usage
 from personajudge.core.signature import Signature
 from personajudge.reconstruction.agreement import Overlap, mean_agreement
-from personajudge.reconstruction.figures import run_score
+from personajudge.reconstruction.figures import Pool, pool_of, run_score
 from personajudge.reconstruction.inputs import Claims, Run
 from personajudge.reconstruction.person import PersonScores
-from personajudge.reconstruction.results import RunPair, RunScore, ScoreResult
+from personajudge.reconstruction.results import SOME_FAILED, RunPair, RunScore, ScoreResult
 from personajudge.reconstruction.stability import Recurring, stability
 
 
@@ -29,7 +29,8 @@ class Pooled:
         usage: Usage,
         signature: Signature,
     ) -> ScoreResult:
-        scores, pairs = self._run_scores(now, with_history), self._overlaps()
+        pairs = self._overlaps()
+        scores = self._run_scores(now, with_history, any(one.failures for one in pairs))
         systems = list(dict.fromkeys(run.system for run in self.runs))
         repeated = [
             (group, self._recurring(system))
@@ -66,17 +67,26 @@ class Pooled:
             signature=signature,
         )
 
-    def _run_scores(self, now: datetime, with_history: bool) -> list[RunScore]:
-        if not self.gold:
+    def _run_scores(
+        self, now: datetime, with_history: bool, pairing_failed: bool
+    ) -> list[RunScore]:
+        if not self.gold and not with_history:
             return []
-        superseded = sum(one.is_superseded(now) for own in self.gold.values() for one in own)
-        scores = []
-        for at, run in enumerate(self.runs):
-            rows = [self.people[name].runs[at] for name in self.gold | run.claims]
-            claims = [one for own, _ in rows for one in own]
-            gold = [one for _, own in rows for one in own]
-            scores.append(run_score(run.name, run.system, claims, gold, superseded, with_history))
-        return scores
+        truth = self.gold or {}
+        superseded = sum(one.is_superseded(now) for own in truth.values() for one in own)
+        rows = [
+            [self.people[name].runs[at] for name in truth | run.claims]
+            for at, run in enumerate(self.runs)
+        ]
+        claims = [[one for own, _ in run for one in own] for run in rows]
+        gold = [[one for _, own in run for one in own] for run in rows]
+        pool = Pool(reason=SOME_FAILED) if pairing_failed else pool_of(claims)
+        return [
+            run_score(
+                run.name, run.system, *sides, superseded, with_history, pool, with_gold=bool(truth)
+            )
+            for run, sides in zip(self.runs, zip(claims, gold, strict=True), strict=True)
+        ]
 
     def _overlaps(self) -> list[Overlap]:
         names = dict.fromkeys(name for run in self.runs for name in run.claims)

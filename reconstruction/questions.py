@@ -11,7 +11,10 @@ from personajudge.reconstruction.statements import Statement
 
 Relation = Literal["same", "partial", "conflict", "unrelated"]
 Ended = Literal["neither", "gold", "prediction"]
-Source = Literal["supported", "misattributed", "invented", "extra"]
+Truth = Literal[
+    "supported", "inferred", "unverified", "stale", "wrong", "misattributed", "invented"
+]
+TRUE = ("supported", "inferred")
 
 
 @dataclass(frozen=True)
@@ -30,10 +33,14 @@ class Link:
 
 @dataclass(frozen=True)
 class Support:
-    """Where a claim comes from, with the words that decide it. "extra" means cannot tell."""
+    """What the history makes of a claim, with the words that decide it.
 
-    source: Source
+    A claim is as true as its least true part. `part` has that part's words, if others are truer.
+    """
+
+    truth: Truth
     quote: Quote | None = None
+    part: str | None = None
 
 
 class ClaimJudge(Protocol):
@@ -55,7 +62,7 @@ class ClaimJudge(Protocol):
     async def trace(
         self, statements: Sequence[Statement], history: Sequence[Message]
     ) -> Sequence[Support | Failure]:
-        """Whether the person said each claim, anywhere in their history."""
+        """Whether each claim is true of the person. What its `known` claims state is true."""
 
     async def confirm(
         self, cited: Sequence[tuple[Statement, list[int]]], history: Sequence[Message]

@@ -11,6 +11,7 @@ from personajudge.core.records import FORMAT_VERSION, ClaimValue, Quote, Record
 from personajudge.core.results import Result
 from personajudge.core.signature import Signature
 from personajudge.reconstruction.outcomes import GoldOutcome, Outcome
+from personajudge.reconstruction.questions import Truth
 
 Interval = tuple[float, float]
 Citation = Literal["valid", "unknown_message", "bad_quote", "not_backed", "failed"]
@@ -45,9 +46,16 @@ class Row(Record):
 
 
 class ScoredClaim(Row):
-    """A prediction. `gold_id` and `gold_value` name the gold claim that its outcome rests on."""
+    """A prediction. `gold_id` and `gold_value` name the gold claim that its outcome rests on.
+
+    `truth` needs the history, and is that of the least true `part`. True claims that share a
+    `fact` state the same one, in this run or another.
+    """
 
     outcome: Outcome
+    truth: Truth | None = None
+    part: str | None = None
+    fact: str | None = None
     gold_id: str | None = None
     gold_value: ClaimValue | None = None
     quote: Quote | None = None
@@ -69,16 +77,28 @@ class ScoredGold(Row):
 
 
 class Figures(Record):
-    """`reasons` says why a figure is null. `coverage` is the mean of 0, 1 or 2, halved."""
+    """`reasons` says why a figure is null. `coverage` is the mean of 0, 1 or 2, halved.
+
+    `truths` counts the claims by their truth, less the duplicates. Of the `pooled_facts` that all
+    runs found between them, this one has `pooled_found`.
+    """
 
     precision: float | None
     recall: float | None
     f1: float | None
     supported_precision: float | None
+    pooled_recall: float | None = None
+    invented_rate: float | None = None
+    misattributed_rate: float | None = None
+    wrong_rate: float | None = None
+    stale_rate: float | None = None
     coverage: float | None
     correct: int
     predicted: int
     current_gold: int
+    truths: dict[str, int] = {}
+    pooled_found: int = 0
+    pooled_facts: int = 0
     reasons: dict[str, str]
 
 
@@ -156,7 +176,7 @@ class Stability(Record):
 
 
 class ScoreResult(Result):
-    """Without gold, `runs` and `stability` are empty and only agreement is given."""
+    """With neither gold nor a history, `runs` and `stability` are empty."""
 
     format_version: int = FORMAT_VERSION
     runs: tuple[RunScore, ...]

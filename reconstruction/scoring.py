@@ -1,4 +1,4 @@
-"""`score`: reconstructions against gold, and against each other."""
+"""`score`: reconstructions against gold, against the history, and against each other."""
 
 import logging
 from collections.abc import Awaitable, Callable, Iterator, Sequence
@@ -61,9 +61,9 @@ def score(
     """Score reconstructed personas.
 
     Args:
-        gold: The true personas. With None, only the agreement between runs is measured.
+        gold: The true personas. With None, claims are judged by the history alone.
         runs: One source for each run, or a mapping from a system's name to its runs.
-        history: The chats. With them, extras are traced and citations are checked.
+        history: The chats. With them, each claim is found true or false, and citations are checked.
         as_of: Claims whose `valid_to` is no later than this are superseded. Default: now.
         out: A JSONL file for the matcher's decisions, as verdicts that `audit` can read.
         **engine: `model`, `base_url`, `cache_dir` and the other engine options.
@@ -71,12 +71,14 @@ def score(
     settings = engine_settings(**engine)
     truth = None if gold is None else read_claims(gold)
     found = read_runs(runs)
-    if truth is None and len(found) < 2:
-        raise InputError("there is nothing to compare with", fix="give gold, or two or more runs")
-    if truth is None and (out is not None or history is not None):
+    if truth is None and history is None and len(found) < 2:
         raise InputError(
-            "without gold, no claim gets an outcome to trace or to write",
-            fix="add --gold, or leave out --history and --out",
+            "there is nothing to compare with", fix="give gold, the history, or two or more runs"
+        )
+    if truth is None and history is None and out is not None:
+        raise InputError(
+            "with neither gold nor a history, no claim gets an outcome to write",
+            fix="add --gold or --history, or leave out --out",
         )
     if truth is not None and not any(truth.values()):
         raise InputError(
@@ -165,6 +167,7 @@ async def _score(
             **matcher.judge.describe(),
             "as_of": now.isoformat() if as_of else None,
             "with_history": histories is not None,
+            "with_gold": gold is not None,
         }
         pooled = Pooled(gold, runs, dict(zip(names, found, strict=True)))
         return pooled.result(now, histories is not None, warnings, usage, sign(settings_that_count))

@@ -43,13 +43,17 @@ _TIE_TO_A_RELATIVE = re.compile(r"(?i)\b(?:has|married|engaged|with|to|from|met|
 
 @dataclass(frozen=True)
 class Statement:
-    """`is_bare` is true when the value is a mere filler of its field, such as "Leeds" or 34."""
+    """`is_bare` is true when the value is a mere filler of its field, such as "Leeds" or 34.
+
+    `known` holds the gold claims that this one states, wholly or in part.
+    """
 
     claim: Claim
     field: Field
     value: str
     text: str
     is_bare: bool
+    known: tuple["Statement", ...] = ()
 
     @cached_property
     def key(self) -> tuple[str, ...]:

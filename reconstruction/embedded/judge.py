@@ -112,7 +112,7 @@ class EmbeddedClaimJudge:
                 cited, self._best(statements, found, history), strict=True
             )
         ]
-        return [one.source == "supported" for one in sources]
+        return [one.truth == "supported" for one in sources]
 
     def _best(
         self,
@@ -169,4 +169,4 @@ def _word_for_word(statement: Statement, history: Sequence[Message]) -> Support:
     for message in sorted(history, key=lambda one: one.role != "user"):
         if quote := find_quote(statement.value, message):
             return Support("supported" if message.role == "user" else "misattributed", quote)
-    return Support("extra")
+    return Support("unverified")

@@ -62,7 +62,7 @@ class Remembering:
         async def ask() -> list[Any]:
             return [
                 [
-                    one.source,
+                    one.truth,
                     one.quote and [position[one.quote.message], one.quote.start, one.quote.end],
                 ]
                 for one in await self._judge.trace(statements, history)

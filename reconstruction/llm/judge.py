@@ -136,7 +136,7 @@ class LLMClaimJudge:
         texts = _written([one for one, _ in cited])
         needs = self._context.around(positions, history)
         answers = await self._trace(texts, needs, history, positions)
-        return [one if isinstance(one, Failure) else one.source == "supported" for one in answers]
+        return [one if isinstance(one, Failure) else one.truth == "supported" for one in answers]
 
     async def _trace(
         self,

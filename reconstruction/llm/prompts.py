@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 from pydantic import BaseModel
 
 from personajudge.core.models.prompting import DATA_NOT_ORDERS, Citation, one_of
-from personajudge.reconstruction.questions import Ended, Relation, Source
+from personajudge.reconstruction.questions import Ended, Relation, Truth
 
 if TYPE_CHECKING:
     RelationLabel = Relation
     EndedLabel = Ended
-    SourceLabel = Source
+    SourceLabel = Truth
     CoverageLabel = str
 else:
     RelationLabel = one_of(["same", "partial", "conflict"])

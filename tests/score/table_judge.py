@@ -42,7 +42,7 @@ class TableJudge:
     async def confirm(self, cited, history):
         return [
             self._failure("confirm", one)
-            or _source(one, [history[at] for at in positions]).source == "supported"
+            or _source(one, [history[at] for at in positions]).truth == "supported"
             for one, positions in cited
         ]
 
@@ -56,6 +56,8 @@ class TableJudge:
 
 
 def _source(statement, messages):
+    if statement.known:
+        return Support("supported")
     for message in messages:
         if quote := find_quote(statement.value, message):
             return Support("supported" if message.role == "user" else "misattributed", quote)

@@ -154,7 +154,7 @@ def _follows_from_gold(links: Collection[Link]) -> bool:
 def _accuracy(links: Sequence[Link], by_gold: int, said: Support | None) -> Finding | Failure:
     if said is None:
         return Finding(2, "It states a gold point.", in_gold=True)
-    if said.source == "extra":
+    if said.truth == "unverified":
         return _UNREADABLE
     in_gold = bool(links or by_gold)
     if said.quote is not None:
