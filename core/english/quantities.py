@@ -63,6 +63,17 @@ _UNITS = {
 _SYMBOLS = {"$": "usd", "€": "eur", "£": "gbp"}
 _HALF_OF_THE_DAY = re.compile(r"(?i)\d ?([ap])\.?m\b")
 _CONVERSION_TOLERANCE = 0.015
+_HAN_DIGITS = {
+    sign: int(at) for sign, at in zip("零〇一二两兩三四五六七八九", "0012223456789", strict=True)
+}
+_HAN_SCALES = {"十": 10, "百": 100, "千": 1e3, "万": 1e4, "萬": 1e4, "亿": 1e8, "億": 1e8}
+
+# Patterns, for those who need to know where in a text an amount stands.
+CARDINAL = "|".join([*_TENS, *reversed(_SMALL)])
+SCALE = "|".join(_SCALES)
+UNIT = "|".join(sorted(_UNITS, key=len, reverse=True))
+# 千克 and 千米 are units.
+HAN_SCALED = r"(?<![\d.])(?:\d+(?:\.\d+)? ?[百千万萬亿億]{1,2}(?![克米卡瓦])){1,4}\d{0,4}"
 
 
 class Quantity(NamedTuple):
@@ -111,6 +122,21 @@ def unmatched_quantities(text: str, other: str) -> list[Quantity]:
     """Beside a text with no number, "one" is only another way to say "a"."""
     given = quantities(other) or (Quantity(1),)
     return [one for one in quantities(text) if not any(map(one.equals, given))]
+
+
+def han_number(text: str) -> float:
+    """三十五, 二〇二二, 3万 or 3万5, which is 35,000."""
+    parts: list[float] = []
+    digits, scale = "", 10.0
+    for sign in text.replace(" ", ""):
+        if sign not in _HAN_SCALES:
+            digits += str(_HAN_DIGITS.get(sign, sign))
+            continue
+        scale = _HAN_SCALES[sign]
+        smaller = sum(part for part in parts if part < scale) + float(digits or 0)
+        parts = [*(part for part in parts if part >= scale), (smaller or 1) * scale]
+        digits = ""
+    return round(sum(parts) + float(digits or 0) * (scale / 10 if len(digits) == 1 else 1), 6)
 
 
 def is_number_word(word: str) -> bool:
@@ -164,7 +190,26 @@ def _is_real_date(year: int, month_and_day: tuple[int, ...]) -> bool:
     )
 
 
+def _plain_fractions(text: str) -> str:
+    if not re.search(r"(?i)half|quarter", text):
+        return text
+    whole = rf"(?:{SCALE}|{UNIT})s?\b"
+    for pattern, plain in [
+        (rf"\ban? ({whole}) and a half\b", r"1.5 \1"),
+        (rf"\b(\d+|{CARDINAL}) ({whole}) and a half\b", r"\1 and a half \2"),
+        (r"\bhalf an hour\b", "30 minutes"),
+        (rf"(?<!and a )\bhalf (?:of )?an? (?={whole})", "0.5 "),
+        (rf"(?<!and[ -]a[ -])\bhalf[ -](?=(?:{SCALE})\b)", "0.5 "),
+        (rf"\bthree[ -]quarters of an? (?={whole})", "0.75 "),
+        (rf"\b(?:one[ -])?quarter(?: of an? (?={whole})|[ -](?=(?:{SCALE})\b))", "0.25 "),
+    ]:
+        text = re.sub(pattern, plain, text, flags=re.IGNORECASE)
+    return text
+
+
 def _plain_amounts(text: str) -> str:
+    if not text.isascii():
+        text = re.sub(HAN_SCALED, lambda found: f"{han_number(found[0]):f}", text)
     text = re.sub(
         r"([$€£]) ?([\d,.]*\d(?: ?(?:k|thousand|million|billion)\b)?)",
         lambda found: f"{found[2]} {_SYMBOLS[found[1]]}",
@@ -181,7 +226,7 @@ def _plain_amounts(text: str) -> str:
         lambda found: f"{(int(found[1]) - 1) % 12 + 1} {found[2].replace('00', '')}",
         text,
     )
-    text = re.sub(r"(?i)\bhalf an hour\b", "30 minutes", text)
+    text = _plain_fractions(text)
     text = re.sub(r"(?i)\bfor an? (?=(?:hour|day|week|month|year)\b)", "for 1 ", text)
     text = re.sub(r"(?i)\ban? (?=decade|dozen|hundred|thousand|million|fortnight)", "1 ", text)
     text = re.sub(r"(?i)\bonce (?=an? |per |every )", "1 time ", text)
@@ -200,6 +245,9 @@ def _read_number(tokens: list[str], at: int) -> tuple[float | None, int]:
     if first in _TENS and 0 < _NUMBER_WORDS.get(tokens[at], 0) < 10:
         amount += _NUMBER_WORDS[tokens[at]]
         at += 1
+    if tokens[at : at + 3] == ["and", "a", "half"]:
+        amount += 0.5
+        at += 3
     while tokens[at] in _SCALES:
         scale = _SCALES[tokens[at]]
         amount = round(amount * scale, 6)

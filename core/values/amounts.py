@@ -1,0 +1,114 @@
+"""Amounts, where they stand in a text, with what they count."""
+
+import re
+from collections.abc import Iterator
+from itertools import takewhile
+from typing import NamedTuple
+
+from personajudge.core.english.quantities import (
+    CARDINAL,
+    HAN_SCALED,
+    SCALE,
+    UNIT,
+    Quantity,
+    han_number,
+    quantities,
+)
+from personajudge.core.english.words import FUNCTION_WORDS, stem
+
+_AND_A_HALF = r"(?:[ -]and[ -]a[ -]half)?"
+_AMOUNT = re.compile(
+    rf"(?<![a-z\d])(?:(?P<scaled>{HAN_SCALED})"
+    r"|(?<![第周期几一])(?P<han>[二两兩三四五六七八九十][零一二三四五六七八九十百千万]{0,8})"
+    r"(?=[个只岁歲年次位名条本辆天元块口])"
+    r"|\d ?(?:'|’|ft|feet|foot) ?\d\d?(?:\"|”| inches)?(?!\d)"
+    rf"|(?:[$€£] ?)?(?:(?P<digits>\d+(?:[.,]\d+)*)|(?:{CARDINAL})(?:[ -](?:{CARDINAL}))?\b"
+    rf"|(?:half|(?:a |three )?quarters? of) an?(?= (?:{SCALE}|{UNIT})\b)"
+    rf"|an?(?= (?:(?:{SCALE})|(?:{UNIT}) and a half)\b)){_AND_A_HALF}"
+    rf"(?P<scale> ?(?:{SCALE})\b(?:(?: and)? (?:{CARDINAL})(?:[ -](?:{CARDINAL}))?\b)?){{0,3}}"
+    rf"(?:[ -]?(?:{UNIT})s?\b(?![ -]old){_AND_A_HALF})?(?![a-z\d]))",
+    re.IGNORECASE,
+)
+_CLEAR_DIGITS = re.compile(r"(?:\d+|\d{1,3}(?:,\d{3})+)(?:\.\d\d?)?|0\.\d+")
+_AGE = re.compile(r"(?i)[ -](?:years?|yrs?)[ -]old|[岁歲]")
+_NEXT_WORDS = re.compile(r" ?([%\u3400-\u9fff]{1,2})|((?:[ -][^\W\d_]+){1,3})")
+_RATE = re.compile(
+    r"(?i)(?: [a-z]+){0,2}?(?:(?: an? | per | each | every | al | por | ?/ ?)"
+    r"(h|d|w|mo|y|s|me|añ)[^\W\d]*| (?=hourly|daily|weekly|monthly|yearly)(h|d|w|mo|y)| (ago))"
+)
+
+
+class Amount(NamedTuple):
+    """`step` is one unit of the last digit written. `per` is the period of a rate, or "ago"."""
+
+    quantity: Quantity
+    step: float
+    counts: frozenset[str]
+    per: str
+    is_clear: bool
+
+    def rounds_to(self, other: "Amount") -> bool:
+        """5 km may be 3 miles, and 1.2 million may be 1,234,000."""
+        a, b = self.quantity, other.quantity
+        is_rounded = a.unit_size != b.unit_size or max(self.step, other.step) > 1
+        slack = max(self.step * a.unit_size, other.step * b.unit_size) / 2 if is_rounded else 0
+        return abs(a.amount * a.unit_size - b.amount * b.unit_size) <= slack
+
+    def equals(self, other: "Amount") -> bool:
+        a, b = self.quantity, other.quantity
+        if a.dimension != b.dimension:
+            return bool(a.dimension and b.dimension) and a.equals(b)
+        return a.equals(b) and self.rounds_to(other)
+
+    def measures_the_same(self, other: "Amount") -> bool:
+        a, b = self.quantity, other.quantity
+        if a.dimension != b.dimension or self.per != other.per:
+            return False
+        if a.dimension:
+            # Minutes and years, or centimetres and miles, are seldom said of one thing.
+            return 1 / 1001 < a.unit_size / b.unit_size < 1001
+        return self.counts == other.counts or bool(self.counts & other.counts)
+
+
+def amounts(text: str) -> Iterator[tuple[int, int, Amount]]:
+    """Hours and minutes, or the like, make one amount."""
+    found: list[tuple[int, int, Amount]] = []
+    for start, end, amount in _simple_amounts(text):
+        if found and text[found[-1][1] : start] in (" ", " and "):
+            large, small = found[-1][2].quantity, amount.quantity
+            if large.dimension == small.dimension and large.unit_size > small.unit_size:
+                total = round(large.amount * large.unit_size / small.unit_size + small.amount, 6)
+                start = found.pop()[0]
+                amount = amount._replace(quantity=small._replace(amount=total))
+        found.append((start, end, amount))
+    return iter(found)
+
+
+def _simple_amounts(text: str) -> Iterator[tuple[int, int, Amount]]:
+    for found in _AMOUNT.finditer(text):
+        han = found["han"] or found["scaled"]
+        read = (Quantity(han_number(han)),) if han else quantities(found[0])
+        counts = _counted(text, found.end())
+        before = text[max(0, found.start() - 8) : found.start()]
+        is_pronoun = found[0].lower() == "one" and (
+            not counts or re.search(r"(?i)\b(?:no|the|that|this|which|any|every) $", before)
+        )
+        if len(read) != 1 or is_pronoun:
+            continue
+        digits = found["digits"] or ""
+        step = 10.0 ** -len(digits.partition(".")[2])
+        # 1.000 and 3,5 depend on the country.
+        is_clear = not digits or _CLEAR_DIGITS.fullmatch(digits) is not None
+        if found["scale"] and digits and is_clear:
+            step *= read[0].amount / (float(digits.replace(",", "")) or 1)
+        rate = _RATE.match(text, found.end(), found.end() + 60)
+        per = (rate[1] or rate[2] or rate[3]).lower() if rate else ""
+        yield *found.span(), Amount(read[0], step, counts, per, is_clear)
+
+
+def _counted(text: str, at: int) -> frozenset[str]:
+    found = None if _AGE.match(text, at) else _NEXT_WORDS.match(text, at, at + 60)
+    if not found:
+        return frozenset()
+    following = [found[1]] if found[1] else found[2].lower().replace("-", " ").split()
+    return frozenset(map(stem, takewhile(lambda word: word not in FUNCTION_WORDS, following)))
