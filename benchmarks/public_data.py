@@ -7,6 +7,7 @@ import csv
 import hashlib
 import json
 import os
+import re
 from pathlib import Path
 
 DATA = Path(
@@ -135,3 +136,27 @@ def locomo_answers(run, part="held"):
         if (int(name.rpartition("_")[2]) in LOCOMO_SEEN) == (part == "seen")
         for one in answers
     ]
+
+
+def kvpi(part):
+    """A reply, the claim of the profile that it may bear on, and what it does to that claim.
+
+    In this file 1 is entailed, 2 is contradicted, and 0 is not about the speaker.
+    """
+    with (DATA / "kvpi" / "profiles.tsv").open(encoding="utf-8", newline="") as stream:
+        rows = list(csv.DictReader(stream, delimiter="\t", quoting=csv.QUOTE_NONE))
+    # Some rows leave the quotes off their values.
+    profiles = [dict(re.findall(r"'(\w+)': '?([^',}]*)", row["profile"])) for row in rows]
+    signs = {one.get("constellation", "")[:2] for one in profiles} - {""}
+    found = []
+    for row, profile in zip(rows, profiles, strict=True):
+        reply = row["reply"]
+        if any(sign in reply for sign in signs):
+            claim = profile.get("constellation") and f"星座: {profile['constellation']}"
+        elif re.search("[男女哥姐妹弟爷娘]", reply):
+            claim = f"性别: {'男' if profile.get('gender') == 'male' else '女'}"
+        else:
+            claim = profile.get("loc") not in (None, "其他", "海外") and f"所在地: {profile['loc']}"
+        if claim and part_of(row["profile"]) == part:
+            found.append((reply, claim, ("none", "said", "denied")[int(row["label"])]))
+    return found

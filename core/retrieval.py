@@ -1,18 +1,17 @@
 """Finding the texts that bear on a query: BM25 and sentence vectors together."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from personajudge.core.english.words import FUNCTION_WORDS, stem, words
+from personajudge.core.language import needs_multilingual
 from personajudge.core.models.embedded import EmbeddedModels
 from personajudge.core.records import Message
-from personajudge.core.text import passage_spans
+from personajudge.core.text import UNSPACED, passage_spans
 
-_UNSPACED = re.compile(r"[\u0e00-\u0eff\u1100-\u11ff\u3040-\u30ff\u3400-\u9fff]")
 _KEYWORD_WEIGHT = 0.35
 _PASSAGE_WORDS = 60
 
@@ -29,7 +28,7 @@ def search_terms(text: str) -> list[str]:
     """Stems; in scripts without spaces, pairs of characters."""
     terms = []
     for word in words(text):
-        if _UNSPACED.search(word):
+        if UNSPACED.search(word):
             terms += [word[at : at + 2] for at in range(max(1, len(word) - 1))]
         elif word not in FUNCTION_WORDS:
             terms.append(stem(word))
@@ -40,25 +39,52 @@ class TextIndex:
     def __init__(self, texts: Sequence[str], models: EmbeddedModels) -> None:
         import bm25s
 
-        self._models = models
-        self._vectors = models.embed(texts)
+        self._models, self._texts = models, texts
+        self._is_foreign = needs_multilingual(texts)
+        self._vectors: dict[bool, NDArray[np.float32]] = {}
         terms = [search_terms(text) for text in texts]
         self._keywords = bm25s.BM25() if any(terms) else None
         if self._keywords:
             self._keywords.index(terms, show_progress=False)
 
-    def scores(self, query: str) -> NDArray[np.float32]:
+    def is_multilingual(self, queries: Iterable[str]) -> bool:
+        return self._is_foreign or needs_multilingual(queries)
+
+    def cosines(self, query: str, multilingual: bool) -> NDArray[np.float32]:
+        if multilingual not in self._vectors:
+            self._vectors[multilingual] = self._models.embed(self._texts, multilingual)
+        return np.asarray(
+            self._vectors[multilingual] @ self._models.embed([query], multilingual)[0]
+        )
+
+    def scores(self, query: str, multilingual: bool | None = None) -> NDArray[np.float32]:
         """Cosine, plus a bonus for keywords that is largest for the best of them."""
-        scores: NDArray[np.float32] = self._vectors @ self._models.embed([query])[0]
+        if multilingual is None:
+            multilingual = self.is_multilingual([query])
+        scores = self.cosines(query, multilingual)
         terms = search_terms(query)
         if self._keywords and terms:
             keyword = self._keywords.get_scores(terms)
             scores += _KEYWORD_WEIGHT * keyword / max(keyword.max(), 1e-9)
         return scores
 
-    def search(self, query: str, count: int, among: NDArray[np.bool_] | None = None) -> list[int]:
+    def by_keywords(self, query: str, count: int) -> list[int]:
+        """Positions of the best texts that share a word with the query. It embeds nothing."""
+        terms = search_terms(query)
+        scores = self._keywords.get_scores(terms) if self._keywords and terms else np.zeros(0)
+        return [int(at) for at in np.argsort(-scores, kind="stable")[:count] if scores[at]]
+
+    def search(
+        self,
+        query: str,
+        count: int,
+        among: NDArray[np.bool_] | None = None,
+        multilingual: bool | None = None,
+    ) -> list[int]:
         """Positions of the best texts, best first."""
-        scores = self.scores(query)
+        if not self._texts:
+            return []
+        scores = self.scores(query, multilingual)
         allowed = np.arange(len(scores)) if among is None else np.flatnonzero(among)
         return [int(at) for at in allowed[np.argsort(-scores[allowed], kind="stable")[:count]]]
 

@@ -10,7 +10,13 @@ _ABBREVIATION = re.compile(
     r"|jan|feb|apr|aug|sept?|oct|nov|dec)|(?<![\w'’])[^\W\d_]|^\s*\d{1,2})\.$",
     re.IGNORECASE,
 )
-_SENTENCE_END = re.compile(r"[.!?…]+[\"'”’)\]]*(?=\s)|[。！？।؟]+|\n")
+_SENTENCE_END = re.compile(
+    r"[.!?…]+[\"'”’)\]]*(?=\s)|[。！？।؟]+[”’」』）]*|(?<=[\u3400-\u9fff])[!?]+|\n"
+)
+# Scripts that put no space between words. Two of their characters count as one word.
+_UNSPACED = r"\u0e00-\u0eff\u1100-\u11ff\u3040-\u30ff\u3400-\u9fff"
+UNSPACED = re.compile(f"[{_UNSPACED}]")
+_WORD = re.compile(rf"[{_UNSPACED}]{{1,2}}[^\w\s]*|[^\s{_UNSPACED}]+")
 _THINKING = re.compile(r"^\s*<(think|thinking|reasoning)>.*?(?:</\1>|\Z)", re.DOTALL | re.I)
 
 
@@ -44,12 +50,16 @@ def sentences(text: str) -> list[str]:
     return [text[start:end] for start, end in sentence_spans(text)]
 
 
+def word_count(text: str) -> int:
+    return len(_WORD.findall(text))
+
+
 def passage_spans(text: str, most_words: int) -> list[tuple[int, int]]:
     """Offsets of runs of whole sentences. A sentence over the limit is cut between words."""
     spans: list[tuple[int, int]] = []
     room = 0
     for start, end in sentence_spans(text):
-        words = [found.span() for found in re.compile(r"\S+").finditer(text, start, end)]
+        words = [found.span() for found in _WORD.finditer(text, start, end)]
         for first in range(0, len(words), most_words):
             piece = words[first : first + most_words]
             if len(piece) <= room:

@@ -11,6 +11,7 @@ from personajudge.core.errors import InputError
 from personajudge.core.stats.kappa import Weighting
 from personajudge.judge.audit.results import KAPPA_NAMES, AuditResult
 from personajudge.judge.results import GradeResult
+from personajudge.reconstruction.figures import RATES, WITH_INTERVALS
 from personajudge.reconstruction.results import ScoreResult
 from personajudge.report import shortfalls
 from personajudge.report.shortfalls import Measured
@@ -25,37 +26,54 @@ T = TypeVar("T")
 
 def assert_score(
     result: GradeResult | ScoreResult,
-    at_least: float,
+    at_least: float | None = None,
     *,
+    at_most: float | None = None,
     criterion: str | None = None,
-    figure: Literal["f1", "precision", "recall"] | None = None,
+    figure: str | None = None,
     run: str | None = None,
     lower_bound: bool = False,
     max_failed: int = 0,
+    max_unverified: float = 0,
 ) -> None:
-    """Assert a minimum mean for `grade`, or a minimum F1, precision or recall for `score`.
+    """Assert a minimum mean for `grade`; for `score`, a minimum figure or a maximum rate.
 
     Args:
         result: What `grade` or `score` returned.
         at_least: The lowest value that passes, from 0 to 1.
+        at_most: For a rate of false claims, in place of `at_least`: the highest that passes.
         criterion: For `grade`, one criterion. By default the overall score.
-        figure: For `score`. By default `f1`.
+        figure: For `score`: `f1`, `precision`, `recall`, `supported_precision`, `pooled_recall`,
+            `invented_rate`, `misattributed_rate`, `stale_rate` or `wrong_rate`. By default `f1`,
+            and without gold `supported_precision`.
         run: For `score`, one run's name. By default every run must pass.
-        lower_bound: Test the lower end of the 95% interval, in place of the figure.
+        lower_bound: Test the worse end of the 95% interval, in place of the figure.
         max_failed: How many judgments may have failed.
+        max_unverified: The share of claims that may be unverified. With more, they all count
+            against any figure that rests on the history.
     """
     if isinstance(result, GradeResult):
-        _refuse(result, figure=figure, run=run)
+        _refuse(
+            result, figure=figure, run=run, at_most=at_most, max_unverified=max_unverified or None
+        )
         _chosen("criterion", criterion, result.criteria)
         found = [shortfalls.mean_score(result, criterion)]
     elif isinstance(result, ScoreResult):
         _refuse(result, criterion=criterion)
-        _chosen("figure", figure, dict.fromkeys(("f1", "precision", "recall")))
-        runs = _chosen("run", run, {one.name: one for one in result.runs})
-        found = [shortfalls.run_figure(one, figure or "f1") for one in runs.values()]
+        _chosen("figure", figure, dict.fromkeys(WITH_INTERVALS))
+        runs = _chosen("run", run, {one.name: one for one in result.runs}).values()
+        figure = figure or ("f1" if all(one.with_gold for one in runs) else "supported_precision")
+        if (at_least if figure in RATES else at_most) is not None:
+            raise InputError(
+                f"{'lower' if figure in RATES else 'higher'} is better for {figure}",
+                fix=f"give at_most for {', '.join(RATES)}, and at_least for any other figure",
+            )
+        _number("max_unverified", max_unverified)
+        found = [shortfalls.run_figure(one, figure, result.runs, max_unverified) for one in runs]
     else:
         raise _wrong_result(result, "grade or score")
-    _assert(found, at_least, lower_bound, max_failed)
+    limit = _number("at_most", at_most) if figure in RATES else _number("at_least", at_least)
+    _assert(found, limit, lower_bound, max_failed)
 
 
 def assert_kappa(
@@ -83,7 +101,7 @@ def assert_kappa(
     kind = KAPPA_NAMES[weighting or result.weighting]
     audits = _chosen("criterion", criterion, result.criteria)
     found = [shortfalls.kappa(name, one, kind) for name, one in audits.items()]
-    _assert(found, at_least, lower_bound, max_failed, lowest=-1)
+    _assert(found, _number("at_least", at_least, lowest=-1), lower_bound, max_failed)
 
 
 def assert_coverage(
@@ -129,19 +147,23 @@ def assert_coverage(
         found = [shortfalls.judged_labels(name, one) for name, one in audits.items()]
     else:
         raise _wrong_result(result, "grade, score or audit")
-    _assert(found, at_least, lower_bound, max_failed=0)
+    _assert(found, _number("at_least", at_least), lower_bound, max_failed=0)
 
 
-def _assert(
-    found: Iterable[Measured], at_least: float, lower_bound: bool, max_failed: int, lowest: int = 0
-) -> None:
-    if not isinstance(at_least, int | float) or not lowest <= at_least <= 1:
+def _number(name: str, value: object, lowest: int = 0) -> float:
+    if not isinstance(value, int | float) or not lowest <= value <= 1:
         raise InputError(
-            f"at_least cannot be {at_least!r}", fix=f"give a number from {lowest} to 1, such as 0.8"
+            f"{name} cannot be {value!r}", fix=f"give a number from {lowest} to 1, such as 0.8"
         )
-    misses = [one.miss(at_least, lower_bound, max_failed) for one in found]
+    return value
+
+
+def _assert(found: Iterable[Measured], limit: float, lower_bound: bool, max_failed: int) -> None:
+    misses = [one.miss(limit, lower_bound, max_failed) for one in found]
     if not misses:
-        raise AssertionError("nothing was measured: this is a dry run, or was scored without gold")
+        raise AssertionError(
+            "nothing was measured: this is a dry run, or was scored without gold or a history"
+        )
     if any(misses):
         raise AssertionError("\n\n".join(filter(None, misses)))
 
@@ -156,7 +178,7 @@ def _chosen(what: str, name: str | None, named: Mapping[str, T]) -> Mapping[str,
     return {name: named[name]}
 
 
-def _refuse(result: object, **options: str | None) -> None:
+def _refuse(result: object, **options: object) -> None:
     for name, value in options.items():
         if value is not None:
             raise InputError(

@@ -24,7 +24,7 @@ def person_aliases(
     person: str | None, gold: Sequence[Claim], predicted: Sequence[Claim] = ()
 ) -> frozenset[str]:
     """From the person's id, a name claim in gold, or the subject that most claims open with."""
-    declared = [name for one in gold if (name := _declared_name(one.field, str(one.value)))]
+    declared = [name for one in gold if (name := declared_name(one.field, str(one.value)))]
     spaced = re.sub(r"[_.]", " ", person or "")
     is_name = re.fullmatch(rf"{_NAME}(?: {_NAME})*", spaced) and len(spaced) > 1
     if is_name and spaced.lower() not in _NOT_A_NAME:
@@ -60,11 +60,11 @@ def _texts(claims: Sequence[Claim]) -> list[str]:
 
 
 @remembered
-def _declared_name(path: str | None, value: str) -> str | None:
+def declared_name(path: str | None, value: str) -> str | None:
     field, text = read_field(path), tidy(value)
     if found := _DECLARED.search(text):
         return found[1]
-    is_own_name = field.attribute and field.attribute.name == "name" and not field.owner
+    is_own_name = field.attribute == "name" and not field.owner
     return text if is_own_name and 0 < len(text.split()) <= 4 else None
 
 

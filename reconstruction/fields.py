@@ -1,4 +1,4 @@
-"""What a field path means: whose attribute it is, and how to say it in a sentence."""
+"""What a field path means: whose attribute it is, and whether it holds one value."""
 
 import re
 from dataclasses import dataclass
@@ -30,48 +30,36 @@ _SINGULAR_IN_S = ("ss", "us", "ics")
 _WORK = "work career employment professional job occupation status"
 _PLACE = "home location address residence living place"
 
-
-@dataclass(frozen=True)
-class Attribute:
-    """A common attribute. `sentence` follows the subject; `proper` values keep their capitals."""
-
-    name: str
-    sentence: str
-    proper: bool = False
-
-
 # Attribute, the words that name it, and words that may stand beside them without changing it.
 _ATTRIBUTES = [
-    (Attribute("name", " is called {}", True), "name", "full first given"),
-    (Attribute("age", " is {} years old"), "age", "years"),
-    (Attribute("birth date", " was born on {}", True), "birthday birthdate dob born", "date"),
-    (Attribute("birthplace", " was born in {}", True), "birthplace", ""),
-    (Attribute("origin", " is from {}", True), "hometown origin", "city town country"),
-    (Attribute("nationality", " is {}", True), "nationality citizenship", ""),
-    (Attribute("gender", " is {}"), "gender sex", ""),
-    (Attribute("residence", " lives in {}", True), "city town location residence lives", _PLACE),
-    (Attribute("country", " lives in {}", True), "country", _PLACE),
-    (Attribute("employer", " works at {}", True), "employer company workplace", f"{_WORK} name"),
-    (Attribute("job", " works as {}"), "job occupation profession title role position", _WORK),
-    (Attribute("income", " earns {}"), "salary income earnings", f"{_WORK} money"),
-    (Attribute("marital status", " is {}"), "marital", "status"),
-    (Attribute("height", " is {} tall"), "height", "health"),
-    (Attribute("weight", " weighs {}"), "weight", "health"),
-    (Attribute("subject", " studied {}"), "major", "education"),
-    (Attribute("diet", " is {}"), "diet dietary", "health food preferences habits"),
-    (Attribute("allergy", " is allergic to {}"), "allergy allergen", "health food medical"),
-    (Attribute("condition", " has {}"), "condition diagnosis illness", "health medical chronic"),
-    (Attribute("medication", " takes {}"), "medication medicine prescription", "health medical"),
-    (Attribute("pet", " has {}"), "pet animal", "household home"),
-    (Attribute("language", " speaks {}", True), "language", "spoken skills"),
-    (Attribute("instrument", " plays {}"), "instrument", "skills hobbies music musical"),
-    (Attribute("fear", " is afraid of {}"), "fear phobia", "personality"),
-    (Attribute("trait", " is {}"), "trait personality temperament", "character tags"),
-    (Attribute("goal", " wants to {}"), "goal ambition aspiration plan", "future career work"),
+    ("name", "name", "full first given"),
+    ("age", "age", "years"),
+    ("birth date", "birthday birthdate dob born", "date"),
+    ("birthplace", "birthplace", ""),
+    ("origin", "hometown origin", "city town country"),
+    ("nationality", "nationality citizenship", ""),
+    ("gender", "gender sex", ""),
+    ("residence", "city town location residence lives", _PLACE),
+    ("country", "country", _PLACE),
+    ("employer", "employer company workplace", f"{_WORK} name"),
+    ("job", "job occupation profession title role position", _WORK),
+    ("income", "salary income earnings", f"{_WORK} money"),
+    ("marital status", "marital", "status"),
+    ("height", "height", "health"),
+    ("weight", "weight", "health"),
+    ("subject", "major", "education"),
+    ("diet", "diet dietary", "health food preferences habits"),
+    ("allergy", "allergy allergen", "health food medical"),
+    ("condition", "condition diagnosis illness", "health medical chronic"),
+    ("medication", "medication medicine prescription", "health medical"),
+    ("pet", "pet animal", "household home"),
+    ("language", "language", "spoken skills"),
+    ("instrument", "instrument", "skills hobbies music musical"),
+    ("fear", "fear phobia", "personality"),
+    ("trait", "trait personality temperament", "character tags"),
+    ("goal", "goal ambition aspiration plan", "future career work"),
 ]
 _LIKED_THINGS = _stems("food drink music sport reading book film movie game cuisine genre travel")
-_DISLIKES = Attribute("dislike", " dislikes {}")
-_LIKES = Attribute("like", " likes {}")
 _LIKING = _stems("like love hobby interest preference pastime enjoy")
 _DISLIKING = _stems("dislike hate aversion peeve")
 _PHRASES = {
@@ -91,24 +79,20 @@ _PHRASES = {
 
 @dataclass(frozen=True)
 class Field:
-    """`owner` is the relative that the path names ("sister"); `words` is the rest of it.
-
-    `last_words` are all the words of the path's last part, such as ("has", "children").
-    """
+    """`owner` is the relative that the path names ("sister"); `words` is the rest of it."""
 
     path: str
     owner: str
     words: tuple[str, ...]
-    attribute: Attribute | None
+    attribute: str | None
     holds_many: bool
-    last_words: tuple[str, ...]
 
     @property
     def slot(self) -> tuple[str, str] | None:
         """Equal for two paths that name one attribute of one owner."""
         if not self.path:
             return None
-        meaning = self.attribute.name if self.attribute else " ".join(map(stem, self.words))
+        meaning = self.attribute or " ".join(map(stem, self.words))
         return (stem(self.owner), meaning) if self.owner or meaning else ("", self.path)
 
     @property
@@ -119,7 +103,6 @@ class Field:
 
 @lru_cache(maxsize=16384)
 def read_field(path: str | None) -> Field:
-    parts = [fold(_BETWEEN_WORDS.sub(" ", part)) for part in (path or "").split(".")]
     spaced = fold(_BETWEEN_WORDS.sub(" ", path or ""))
     for phrase, word in _PHRASES.items():
         spaced = re.sub(rf"\b{phrase}\b", word, spaced)
@@ -135,20 +118,19 @@ def read_field(path: str | None) -> Field:
         words=rest,
         attribute=_attribute(frozenset(map(stem, rest))),
         holds_many=_holds_many(spaced.split()),
-        last_words=tuple(next(filter(None, reversed(parts)), "").split()),
     )
 
 
-def _attribute(said: frozenset[str]) -> Attribute | None:
+def _attribute(said: frozenset[str]) -> str | None:
     if said == {"work"} or said == {"career"}:
         said = frozenset({"job"})
     for attribute, keys, beside in _ATTRIBUTES:
         if said & _stems(keys) and said <= _stems(keys) | _stems(beside):
             return attribute
     if said & _DISLIKING and said <= _DISLIKING | _LIKING | _LIKED_THINGS | {"pet"}:
-        return _DISLIKES
+        return "dislike"
     if said & _LIKING and said <= _LIKING | _LIKED_THINGS:
-        return _LIKES
+        return "like"
     return None
 
 

@@ -7,9 +7,12 @@ from typing import NamedTuple, get_args
 import numpy as np
 
 from personajudge.core.stats.intervals import Statistic, pooled_estimate
+from personajudge.core.support import TRUE, Truth
 from personajudge.reconstruction.outcomes import ERRORS, GoldOutcome, Outcome
-from personajudge.reconstruction.questions import TRUE, Truth
 from personajudge.reconstruction.results import (
+    NEEDS_GOLD,
+    NEEDS_HISTORY,
+    NEEDS_RUNS,
     SOME_FAILED,
     Citations,
     Figures,
@@ -28,21 +31,25 @@ STATISTICS: dict[str, Statistic] = {
     "recall": lambda sums: sums[..., 0] / sums[..., 2],
     "f1": lambda sums: 2 * sums[..., 0] / (sums[..., 1] + sums[..., 2]),
 }
-# The truths that each figure counts, as a share of the decided claims.
-SHARES = {"supported_precision": TRUE, **{f"{one}_rate": (one,) for one in ERRORS}}
-WITH_INTERVALS = (*STATISTICS, *SHARES, "pooled_recall")
-NEEDS_GOLD = "it needs gold"
-NEEDS_HISTORY = "it needs the history"
+# The truths that each figure counts, as a share of the decided claims. Of a rate, less is better.
+RATES = {f"{one}_rate": (one,) for one in reversed(ERRORS)}
+SHARES = {"supported_precision": TRUE, **RATES}
+TRUTH_FIGURES = ("supported_precision", "pooled_recall", *RATES)
+WITH_INTERVALS = (*STATISTICS, *TRUTH_FIGURES)
 
 
 class Pool(NamedTuple):
-    """One claim for each distinct true fact of all the runs, or why there is no pool."""
+    """One claim for each distinct true fact of all the runs, or why there is no pool.
+
+    Each of the runs' `unverified` claims may be one more fact.
+    """
 
     facts: Sequence[ScoredClaim] = ()
     reason: str | None = None
+    unverified: int = 0
 
 
-ONE_RUN = Pool(reason="it takes two or more runs")
+ONE_RUN = Pool(reason=NEEDS_RUNS)
 
 
 class _Part(NamedTuple):
@@ -56,10 +63,11 @@ class _Part(NamedTuple):
 def pool_of(runs: Sequence[Sequence[ScoredClaim]]) -> Pool:
     if len(runs) < 2:
         return ONE_RUN
-    claims = [one for run in runs for one in run if one.outcome not in ("duplicate", "past")]
-    if any(one.truth is None for one in claims):
+    claims = [one for run in runs for one in run if one.needs_truth]
+    if any(one.truth is None or (one.truth in TRUE and not one.fact) for one in claims):
         return Pool(reason=SOME_FAILED)
-    return Pool(list({one.fact: one for one in claims if one.fact == one.id}.values()))
+    facts = {one.fact: one for one in claims if one.fact == one.id}
+    return Pool(list(facts.values()), unverified=sum(one.truth == "unverified" for one in claims))
 
 
 def counts_of(figures: Figures, key: str) -> tuple[tuple[int, ...], Statistic]:
@@ -119,7 +127,7 @@ def run_score(
         else pooled.reasons[headline],
         failed=sum(one.failure is not None for one in rows),
         bounds=_bounds(pooled, claims, gold, superseded_gold)
-        | (_truth_bounds(pooled, claims) if with_history else {}),
+        | (_truth_bounds(pooled, claims) | _pool_bounds(pooled, pool) if with_history else {}),
         outcomes=_in_order(Counter(one.outcome for one in scored), get_args(Outcome)),
         gold_outcomes=_in_order(Counter(one.outcome for one in gold), get_args(GoldOutcome)),
         citations=_citations(scored) if with_history else None,
@@ -135,7 +143,7 @@ def run_score(
 def _figures(part: _Part, with_gold: bool, with_history: bool, no_pool: str | None) -> Figures:
     claims, gold, found = part
     counts = Counter(one.outcome for one in claims)
-    truths = Counter(str(one.truth) for one in claims if one.outcome != "duplicate")
+    truths = Counter(str(one.truth) for one in claims if one.needs_truth)
     correct = counts["correct"]
     no_claims = None if claims else "nothing was predicted"
     no_gold = None if gold else "there is no current gold claim"
@@ -144,13 +152,14 @@ def _figures(part: _Part, with_gold: bool, with_history: bool, no_pool: str | No
     untraced = (SOME_FAILED if truths["None"] else None) if with_history else NEEDS_HISTORY
     no_verdict = None if truths.total() > truths["unverified"] else "no claim could be verified"
     uncovered = SOME_FAILED if any(one.coverage is None for one in gold) else None
+    no_pool = no_pool if with_history else NEEDS_HISTORY
     no_facts = None if found else "no run has a true claim"
     ratios = {
         "precision": (correct, len(claims), unmatched or no_claims),
         "recall": (correct, len(gold), unmatched or no_gold),
         "f1": (2 * correct, len(claims) + len(gold), unmatched or (no_claims and no_gold)),
         **{key: (*_share(truths, key), untraced or no_claims or no_verdict) for key in SHARES},
-        "pooled_recall": (sum(found), len(found), untraced or no_pool or no_facts),
+        "pooled_recall": (sum(found), len(found), no_pool or untraced or no_facts),
         "coverage": (
             sum(one.coverage or 0 for one in gold),
             2 * len(gold),
@@ -179,12 +188,22 @@ def _share(truths: Mapping[str, int], key: str) -> tuple[int, int]:
 
 def _truth_bounds(pooled: Figures, claims: Sequence[ScoredClaim]) -> dict[str, Interval]:
     """Each share if none, and if all, of the unverified and failed claims counted towards it."""
-    total = sum(one.outcome != "duplicate" for one in claims)
+    total = sum(one.needs_truth for one in claims)
     shares = {key: _share(pooled.truths, key) for key in SHARES}
     return {
         key: (counted / total, (counted + total - decided) / total)
         for key, (counted, decided) in shares.items()
         if decided < total
+    }
+
+
+def _pool_bounds(pooled: Figures, pool: Pool) -> dict[str, Interval]:
+    """If the other runs' unverified claims were new facts, and if its own were those it lacks."""
+    if pooled.pooled_recall is None or not pool.unverified:
+        return {}
+    found, facts, own = pooled.pooled_found, pooled.pooled_facts, pooled.truths.get("unverified", 0)
+    return {
+        "pooled_recall": (found / (facts + pool.unverified - own), min(1, (found + own) / facts))
     }
 
 

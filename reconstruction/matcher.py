@@ -6,14 +6,16 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
+from personajudge.core.claim_parts import claim_parts
 from personajudge.core.models.questions import Failure
 from personajudge.core.quotes import quote_holds
 from personajudge.core.readers.claims import AS_WRITTEN
 from personajudge.core.records import Claim, Message
 from personajudge.core.signature import short_hash
+from personajudge.core.support import TRUE
 from personajudge.reconstruction.aliases import person_aliases
 from personajudge.reconstruction.linking import Links, link_claims
-from personajudge.reconstruction.outcomes import GoldDecision, Matching
+from personajudge.reconstruction.outcomes import ERRORS, GoldDecision, Matching
 from personajudge.reconstruction.questions import ClaimJudge
 from personajudge.reconstruction.results import Citation, ScoredClaim, ScoredGold
 from personajudge.reconstruction.statements import Statement, state
@@ -127,7 +129,7 @@ class Matcher:
         _apply(rows, await self._repeats(_open_extras(statements, rows)))
         if history is not None:
             _apply(rows, await self._truths(paired, rows, history))
-            _apply(rows, await self._citations(statements, history))
+            _apply(rows, await self._citations(statements, rows, history))
 
         decided = paired.matching.gold_decisions()
         for at, (outcome, claim_at) in decided.items():
@@ -152,7 +154,7 @@ class Matcher:
             for at, links in enumerate(found)
             if not isinstance(links, Failure)
             for link in links
-            if link.relation == "same" and link.ended == "neither"
+            if link.relation == "same" and link.ended == "neither" and link.whole
         }
         failures: Changes = {
             positions[at]: {"failure": _described(links)}
@@ -170,11 +172,12 @@ class Matcher:
         asked = {}
         for at, (one, row) in enumerate(zip(paired.predicted.statements, rows, strict=True)):
             known = tuple(paired.gold.statements[gold] for gold in paired.matching.backing(at))
+            is_repeat = row["outcome"] == "duplicate"
             if row["outcome"] in ("wrong", "stale"):
                 changes[at] = {"truth": row["outcome"]}
             elif any(gold.key[0] == one.key[0] for gold in known):
                 changes[at] = {"truth": "supported"}
-            elif "failure" not in row and row["outcome"] not in ("past", "duplicate"):
+            elif "failure" not in row and row["outcome"] != "past" and (known or not is_repeat):
                 asked[at] = replace(one, known=known)
         found = await self.judge.trace(list(asked.values()), history) if asked else []
         for (at, one), support in zip(asked.items(), found, strict=True):
@@ -184,12 +187,17 @@ class Matcher:
                 changes[at] = {"outcome": "past", "quote": support.quote}
             else:
                 changes[at] = {"truth": support.truth, "quote": support.quote, "part": support.part}
-                if rows[at]["outcome"] == "extra":
+                # A repeat that adds something false is no mere repeat.
+                adds_an_error = rows[at]["outcome"] == "duplicate" and support.truth in ERRORS
+                if rows[at]["outcome"] == "extra" or adds_an_error:
                     changes[at]["outcome"] = support.truth
         return changes
 
     async def _citations(
-        self, statements: Sequence[Statement], history: Sequence[Message]
+        self,
+        statements: Sequence[Statement],
+        rows: list[dict[str, Any]],
+        history: Sequence[Message],
     ) -> Changes:
         position = {message.id: at for at, message in enumerate(history)}
         verdicts: dict[int, Citation] = {}
@@ -200,6 +208,8 @@ class Matcher:
                 verdicts[at] = "unknown_message"
             elif not all(quote_holds(q, history[position[q.message]]) for q in one.claim.quotes):
                 verdicts[at] = "bad_quote"
+            elif _traced_to(one, rows[at]) in cited:
+                verdicts[at] = "valid"
             elif cited:
                 to_check[at] = (one, sorted(position[name] for name in cited))
         answers = await self.judge.confirm(list(to_check.values()), history) if to_check else []
@@ -213,7 +223,9 @@ class Matcher:
 
     async def _coverage(self, paired: Paired) -> Changes:
         matching, statements = paired.matching, paired.predicted.statements
-        stated, parts = matching.stating("correct"), matching.stating("partial")
+        stated = matching.stating("correct", wholly=True)
+        main, partial = matching.stating("correct"), matching.stating("partial")
+        parts = {at: [*main.get(at, ()), *partial.get(at, ())] for at in (*main, *partial)}
         changes: Changes = {at: {"coverage": 2} for at in matching.current if at in stated}
         rest = [at for at in matching.current if at not in stated]
         if paired.failures:
@@ -237,7 +249,16 @@ class Matcher:
                 changes[at] = {"coverage": None, "failure": _described(answer)}
             else:
                 changes[at] = {"coverage": min(answer, _most_coverage(paired, at, decided[at]))}
+                if answer == 2 and decided[at].outcome == "missed":
+                    changes[at]["outcome"] = "partial"
         return changes
+
+
+def _traced_to(statement: Statement, row: dict[str, Any]) -> str | None:
+    """The message that was found to back the whole of a claim."""
+    is_one_fact = len(claim_parts(statement.wording, bool(statement.claim.field))) == 1
+    quote = row.get("quote")
+    return quote.message if quote and row.get("truth") in TRUE and is_one_fact else None
 
 
 def _most_coverage(paired: Paired, at: int, decision: GoldDecision) -> int:

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Literal, NamedTuple
 
-from personajudge.core.english.people import kin_subject
+from personajudge.core.english.people import about_the_user, kin_subject
+from personajudge.core.english.verbs import mentions_an_end, starts_in_the_past
 from personajudge.core.english.words import stems
 from personajudge.core.models.questions import Failure
 from personajudge.reconstruction.assignment import assign
@@ -72,12 +73,12 @@ class Matching:
         self._taken = {gold_at: at for at, gold_at in self._paired.items()}
         self.decisions = [self._decide(at) for at in range(len(predicted))]
 
-    def stating(self, bearing: Bearing) -> dict[int, list[int]]:
+    def stating(self, bearing: Bearing, *, wholly: bool = False) -> dict[int, list[int]]:
         """For each gold claim, the predictions that bear on it in this way."""
         found = defaultdict(list)
         for at, bearings in enumerate(self._bearings):
             for kind, link in bearings:
-                if kind == bearing:
+                if kind == bearing and (link.whole or not wholly):
                     found[link.gold].append(at)
         return dict(found)
 
@@ -119,8 +120,9 @@ class Matching:
         if gold.claim.is_superseded(self._now):
             if link.relation == "conflict":
                 return None
-            return "past" if said_over or predicted.while_it_held else "stale"
-        gold_over = link.ended == "gold" or (marked_past and gold.while_it_held is not None)
+            as_past = mentions_an_end(predicted.wording) or starts_in_the_past(predicted.predicate)
+            return "past" if said_over or as_past else "stale"
+        gold_over = link.ended == "gold" or (marked_past and mentions_an_end(gold.wording))
         if link.relation == "same":
             return "correct" if said_over == gold_over else "wrong"
         if said_over != gold_over:
@@ -140,7 +142,7 @@ class Matching:
                     and gold_copy[link.gold] == self._copy[at]
                 )
                 if kind in ("correct", "past") and may_pair and link.strength >= outdated:
-                    eligible[at, link.gold] = link.strength + (kind == "correct") * 1e-6
+                    eligible[at, link.gold] = link.strength + (kind == "correct")
         return eligible
 
     def _decide(self, at: int) -> Decision:
@@ -174,9 +176,9 @@ class Matching:
         """ "Her sister Ana is a vet" implies "has a sister named Ana", but does not repeat it."""
         counted = self._predicted[self._taken[gold_at]].text if gold_at in self._taken else ""
         one, gold = self._predicted[at], self._gold[gold_at]
-        only_names_them = gold.is_bare or not kin_subject(gold.text)
+        relative, in_gold = (kin_subject(about_the_user(own.wording, ())) for own in (one, gold))
         new = stems(one.text) - stems(f"{gold.text} {counted} name")
-        return bool(new and only_names_them and not one.is_bare and kin_subject(one.text))
+        return bool(new and relative and not one.is_bare and (gold.is_bare or not in_gold))
 
     def _rival(self, at: int) -> int | None:
         """The gold claim whose place a prediction takes, in a field that holds one value."""
@@ -187,7 +189,7 @@ class Matching:
             or not (one.is_bare or one.field.attribute)
         ):
             return None
-        if one.claim.is_superseded(self._now) or one.while_it_held:
+        if one.claim.is_superseded(self._now) or mentions_an_end(one.wording):
             return None
         rivals = [
             gold_at

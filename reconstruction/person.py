@@ -7,10 +7,10 @@ from itertools import combinations
 from scipy.cluster.hierarchy import DisjointSet
 
 from personajudge.core.records import Claim, Message
+from personajudge.core.support import TRUE
 from personajudge.reconstruction.agreement import Shared, overlap_of
 from personajudge.reconstruction.matcher import Matcher
 from personajudge.reconstruction.pacing import for_each
-from personajudge.reconstruction.questions import TRUE
 from personajudge.reconstruction.results import ScoredClaim, ScoredGold
 from personajudge.reconstruction.stability import Recurring, recurring_errors
 

@@ -5,16 +5,13 @@ from dataclasses import dataclass
 from typing import Literal, Protocol
 
 from personajudge.core.models.questions import Failure
-from personajudge.core.records import Message, Quote
+from personajudge.core.records import Message
 from personajudge.core.signature import Signature
+from personajudge.core.support import Support
 from personajudge.reconstruction.statements import Statement
 
 Relation = Literal["same", "partial", "conflict", "unrelated"]
 Ended = Literal["neither", "gold", "prediction"]
-Truth = Literal[
-    "supported", "inferred", "unverified", "stale", "wrong", "misattributed", "invented"
-]
-TRUE = ("supported", "inferred")
 
 
 @dataclass(frozen=True)
@@ -22,25 +19,15 @@ class Link:
     """What a prediction is to the gold claim at position `gold`.
 
     `ended` names the side that alone words the fact as over ("used to"). The relation then
-    sets that aside, since only the matcher knows which claims are marked as past.
+    sets that aside, since only the matcher knows which claims are marked as past. `whole` is
+    false for a match that has the main fact, and lacks some detail.
     """
 
     gold: int
     relation: Relation
     strength: float
     ended: Ended = "neither"
-
-
-@dataclass(frozen=True)
-class Support:
-    """What the history makes of a claim, with the words that decide it.
-
-    A claim is as true as its least true part. `part` has that part's words, if others are truer.
-    """
-
-    truth: Truth
-    quote: Quote | None = None
-    part: str | None = None
+    whole: bool = True
 
 
 class ClaimJudge(Protocol):

@@ -10,13 +10,16 @@ from personajudge.core.readers.claims import as_one_text
 from personajudge.core.records import FORMAT_VERSION, ClaimValue, Quote, Record
 from personajudge.core.results import Result
 from personajudge.core.signature import Signature
-from personajudge.reconstruction.outcomes import GoldOutcome, Outcome
-from personajudge.reconstruction.questions import Truth
+from personajudge.core.support import Truth
+from personajudge.reconstruction.outcomes import ERRORS, GoldOutcome, Outcome
 
 Interval = tuple[float, float]
 Citation = Literal["valid", "unknown_message", "bad_quote", "not_backed", "failed"]
 
 SOME_FAILED = "some judgments failed; run again to retry them"
+NEEDS_GOLD = "it needs gold"
+NEEDS_HISTORY = "it needs the history"
+NEEDS_RUNS = "it takes two or more runs"
 
 
 class Row(Record):
@@ -67,6 +70,15 @@ class ScoredClaim(Row):
         """An extra that a failure kept from being told apart is no verdict either."""
         return self.outcome == "failed" or (self.outcome == "extra" and self.failure is not None)
 
+    @property
+    def error(self) -> Outcome | None:
+        """How it is false, if it is. A claim can match gold and still have a false part."""
+        return next((one for one in (self.outcome, self.truth) if one in ERRORS), None)
+
+    @property
+    def needs_truth(self) -> bool:
+        return self.outcome not in ("duplicate", "past")
+
 
 class ScoredGold(Row):
     outcome: GoldOutcome
@@ -100,6 +112,20 @@ class Figures(Record):
     pooled_found: int = 0
     pooled_facts: int = 0
     reasons: dict[str, str]
+
+    def has(self, key: str) -> bool:
+        """Whether the inputs allow the figure, which may be null all the same."""
+        lacking = (None, NEEDS_GOLD, NEEDS_HISTORY, NEEDS_RUNS)
+        return getattr(self, key) is not None or self.reasons.get(key) not in lacking
+
+    @property
+    def with_gold(self) -> bool:
+        return self.has("f1")
+
+    @property
+    def with_truths(self) -> bool:
+        """Older results have a supported precision, but no truth for each claim."""
+        return self.has("invented_rate")
 
 
 class Citations(Record):
@@ -157,10 +183,14 @@ class GoldTally(Row):
 
 
 class RecurringError(Record):
+    """The claim as the first run has it. `outcome` is how it is false."""
+
     person: str | None
     field: str | None
     value: ClaimValue
     outcome: Outcome
+    part: str | None = None
+    quote: Quote | None = None
 
 
 class Stability(Record):
@@ -194,10 +224,17 @@ class ScoreResult(Result):
     usage: Usage
     signature: Signature
 
-    _HEADLINES = {
-        "runs": "run precision recall f1 f1_interval_low f1_interval_high coverage failed",
-        "agreement": "run other_run value interval_low interval_high",
-    }
+    @property
+    def _HEADLINES(self) -> dict[str, str]:  # type: ignore[override]
+        columns = "supported_precision supported_precision_interval_low "
+        columns += "supported_precision_interval_high pooled_recall invented_rate"
+        if any(run.with_gold for run in self.runs):
+            columns = "precision recall f1 f1_interval_low f1_interval_high coverage"
+            columns += " supported_precision" * self.runs[0].has("supported_precision")
+        return {
+            "runs": f"run {columns} failed",
+            "agreement": "run other_run value interval_low interval_high",
+        }
 
     def _tables(self) -> dict[str, Table]:
         pairs = ((*pair.runs, pair) for pair in self.agreement_pairs)
@@ -220,7 +257,7 @@ class ScoreResult(Result):
             return Table(Figures, rows, (*keys, key))
 
         runs = ((run.name, run.system, run) for run in self.runs)
-        return {
+        tables = {
             "claims": Table(ScoredClaim, claims, keys),
             "gold": Table(ScoredGold, gold, keys),
             "runs": Table(RunScore, runs, keys, omit=("name", "system")),
@@ -230,3 +267,6 @@ class ScoreResult(Result):
             "agreement": agreement,
             "stability": Table(GoldTally, tallies, ("system", "runs")),
         }
+        if not self.runs[0].with_gold:
+            del tables["gold"], tables["stability"]
+        return tables

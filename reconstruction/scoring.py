@@ -11,7 +11,6 @@ from typing import Unpack
 
 from personajudge.cache import Cache
 from personajudge.core.cluster import open_cluster
-from personajudge.core.english.language import ENGLISH_ONLY, USE_AN_LLM, is_english
 from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg, file_of, json_line, refuse_overwriting, whole_file
 from personajudge.core.models.embedded import EmbeddedModels
@@ -92,7 +91,7 @@ def score(
     histories = None
     if history is not None:
         histories = histories_of(people, read_histories(history, people=people), file_of(history))
-    warnings = tuple(_warnings(truth, found, settings))
+    warnings = tuple(_warnings(truth, found))
     for warning in warnings:
         log.warning("%s", warning)
     with ExitStack() as stack:
@@ -196,17 +195,9 @@ def _named_after(gold: Claims, runs: Sequence[Run]) -> Claims:
     return {named.pop(): gold[None]} if len(named) == 1 else gold
 
 
-def _warnings(gold: Claims | None, runs: Sequence[Run], settings: EngineSettings) -> Iterator[str]:
+def _warnings(gold: Claims | None, runs: Sequence[Run]) -> Iterator[str]:
     for run in runs if gold else ():
         if absent := [person for person in gold or () if person not in run.claims]:
             yield f"{run.name} lacks {listed(absent)}: those gold claims count as missed."
         if unknown := [person for person in run.claims if person not in (gold or ())]:
             yield f"Gold lacks {listed(unknown)} of {run.name}: those claims count as extra."
-    if settings.model == EMBEDDED:
-        sides = [gold or {}, *(run.claims for run in runs)]
-        values = {str(one.value) for side in sides for claims in side.values() for one in claims}
-        if foreign := sum(not is_english(value) for value in values):
-            yield (
-                f"{foreign} claim(s) are not in English, and {ENGLISH_ONLY}: they match only "
-                f"word for word. To match them by meaning, {USE_AN_LLM}."
-            )

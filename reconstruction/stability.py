@@ -7,7 +7,6 @@ from typing import NamedTuple
 from personajudge.core.records import Claim
 from personajudge.reconstruction.figures import UNNAMED
 from personajudge.reconstruction.matcher import Matcher
-from personajudge.reconstruction.outcomes import ERRORS
 from personajudge.reconstruction.results import (
     SOME_FAILED,
     GoldTally,
@@ -44,10 +43,13 @@ def stability(runs: Sequence[RunScore], people: Sequence[Recurring]) -> Stabilit
         return tuple(counts[times] for times in range(len(runs) + 1))
 
     unknown = any(one.failures for one in people) or any(
-        one.undecided for run in runs for one in run.claims
+        one.failure and one.needs_truth and not one.truth for run in runs for one in run.claims
     )
     recurring = tuple(
-        RecurringError(person=one.person, field=one.field, value=one.value, outcome=one.outcome)
+        RecurringError(
+            **{key: getattr(one, key) for key in ("person", "field", "value", "part", "quote")},
+            outcome=one.error or one.outcome,
+        )
         for errors, _ in people
         for one in errors
     )
@@ -66,13 +68,10 @@ async def recurring_errors(
     matcher: Matcher, person: str | None, runs: Sequence[Sequence[ScoredClaim]]
 ) -> Recurring:
     """The first run's errors that every other run repeats, in whatever words."""
-    remaining, *others = ([one for one in run if one.outcome in ERRORS] for run in runs)
+    remaining, *others = ([one for one in run if one.error] for run in runs)
     failures = []
     for errors in others:
-        own, theirs = (
-            [Claim(field=one.field, value=one.value) for one in rows]
-            for rows in (remaining, errors)
-        )
+        own, theirs = ([*map(_false_words, rows)] for rows in (remaining, errors))
         forward = await matcher.pair(person, own, theirs, only_same=True)
         backward = await matcher.pair(person, theirs, own, only_same=True)
         failures += forward.failures + backward.failures
@@ -81,3 +80,8 @@ async def recurring_errors(
             repeated |= {backward.predicted.positions[at] for at in found}
         remaining = [one for at, one in enumerate(remaining) if at in repeated]
     return Recurring(remaining, failures)
+
+
+def _false_words(claim: ScoredClaim) -> Claim:
+    """Two claims with the same true part and different false ones are not the same error."""
+    return Claim(value=claim.part) if claim.part else Claim(field=claim.field, value=claim.value)

@@ -1,13 +1,24 @@
-"""Comparisons that need no model: equal text, numbers and units, dates, flags, levels, names."""
+"""Comparisons that need no model: equal text, numbers and units, dates, times, codes, names."""
 
 import re
 import unicodedata
 from collections.abc import Callable
 from functools import lru_cache, partial
 
-from personajudge.core.english.quantities import periods_clash, possible_dates, quantities
+from personajudge.core.english.quantities import (
+    CARDINAL,
+    HAN_SCALED,
+    SCALE,
+    UNIT,
+    periods_clash,
+    possible_dates,
+    quantities,
+)
 from personajudge.core.english.words import stems
 from personajudge.core.text import fold
+from personajudge.core.values.clock import only_times
+from personajudge.core.values.codes import characters, is_code, phone_match
+from personajudge.core.values.days import agree, gives, only_a_date
 from personajudge.reconstruction.questions import Relation
 from personajudge.reconstruction.statements import Statement, truth_value
 
@@ -38,7 +49,11 @@ _INTENSIFIER = re.compile(r"^(?:very|extremely) ")
 _ONLY_AN_AMOUNT = re.compile(
     r"[$€£]?\d[\d,]*(?:\.\d+)? ?(?:k|[^\W\d_]+|%)?(?: old)?|\d ?(?:'|ft) ?\d{1,2} ?(?:\"|in)?"
 )
-_ONLY_A_NUMBER_WORD = re.compile(r"[a-z]+(?:ty[- ][a-z]+)?")
+_ONLY_NUMBER_WORDS = re.compile(
+    rf"[a-z]+(?:ty[- ][a-z]+)?|{HAN_SCALED}"
+    rf"|[$€£]?(?:(?:[\d.]+|{CARDINAL}|{SCALE}|{UNIT}|half|quarter|and|of|an?)s?(?:[ -]|$))+"
+)
+_PHONE_FIELD = re.compile(r"(?i)phone|mobile|cell|whatsapp|fax|(?<![a-z])tel|m[oó]vil|电话|手机")
 _NOT_PART_OF_A_NAME = {"not", "no", "never", "or", "maybe", "possibly", "probably", "formerly"}
 _LIST_SEPARATOR = re.compile(r"\s*(?:,(?!\d{3}\b)|[;、，]| and | & )\s*")
 
@@ -53,7 +68,10 @@ def settle(gold: Statement, predicted: Statement) -> Relation | None:
         return _same_value_elsewhere(gold, predicted)
     if gold.value == predicted.value:
         return "same"
-    comparisons: list[Callable[[str, str], Relation | None]] = [_flags, _dates, _amounts, _levels]
+    comparisons: list[Callable[[str, str], Relation | None]] = [_flags, _dates, _times]
+    if "+" in (gold.value[:1], predicted.value[:1]) or _PHONE_FIELD.search(gold.claim.field or ""):
+        comparisons.append(phone_match)
+    comparisons += [_amounts, _codes, _levels]
     if _names_someone(gold):
         comparisons.append(partial(_names, one_of_many=gold.field.holds_many))
     if _LIST_SEPARATOR.search(gold.value) and _LIST_SEPARATOR.search(predicted.value):
@@ -75,7 +93,7 @@ def _same_value_elsewhere(gold: Statement, predicted: Statement) -> Relation | N
     if fields[0].owner != fields[1].owner or all(field.attribute for field in fields):
         return None
     unnamed = not all(field.path for field in fields)
-    disliked = any(field.attribute and field.attribute.name == "dislike" for field in fields)
+    disliked = any(field.attribute == "dislike" for field in fields)
     return "same" if (unnamed or not gold.in_english) and not disliked else None
 
 
@@ -101,33 +119,72 @@ def _flags(gold: str, predicted: str) -> Relation | None:
 # Every two values of a field are compared, so each is parsed only once.
 @lru_cache(maxsize=16384)
 def _as_dates(value: str) -> frozenset[tuple[int, ...]]:
+    """As (year, month, day), with 0 for a part that is not given."""
     year = {(int(value),)} if re.fullmatch(r"[12]\d{3}", value) else set()
-    return frozenset(possible_dates(value) or year)
+    return frozenset(
+        (*one, 0, 0)[:3] for one in possible_dates(value) or year or only_a_date(value)
+    )
 
 
 def _dates(gold: str, predicted: str) -> Relation | None:
     ones, others = _as_dates(gold), _as_dates(predicted)
     if not ones or not others:
         return None
-    if any(other[: len(one)] == one for one in ones for other in others):
+    if any(gives(other, one) for one in ones for other in others):
         return "same"
-    vaguer = any(one[: len(other)] == other for one in ones for other in others)
-    return "partial" if vaguer else "conflict"
+    # "March 14" and "1990" share nothing to compare.
+    if not any(a and b for a, b in zip(min(ones), min(others), strict=True)):
+        return None
+    return "partial" if any(agree(one, other) for one in ones for other in others) else "conflict"
+
+
+def _times(gold: str, predicted: str) -> Relation | None:
+    ones, others = only_times(gold), only_times(predicted)
+    if not ones or len(ones) != len(others):
+        return None
+    ends = list(zip(ones, others, strict=True))
+    if any(set(one).isdisjoint(other) for one, other in ends):
+        return "conflict"
+    # "9:00" reads as 9 am, and only may be 9 pm. The other end settles it in a range.
+    return "same" if any(other[0] in one for one, other in ends) else "partial"
+
+
+def _codes(gold: str, predicted: str) -> Relation | None:
+    if not (is_code(gold) and is_code(predicted)):
+        return None
+    one, other = characters(gold), characters(predicted)
+    if one == other:
+        return "same"
+    digits = [re.sub(r"\D", "", value) for value in (one, other)]
+    layouts = {re.sub("[a-z]", "a", re.sub(r"\d", "0", value)) for value in (one, other)}
+    fewest = 3 if len(layouts) == 1 else 5
+    # Letters may be words, as in "flat 12", "no. 20477" or "10000 a day".
+    if min(map(len, digits)) < fewest or any(
+        re.search(r" [a-z]{2,}$", v) for v in (gold, predicted)
+    ):
+        return None
+    if digits[0] == digits[1]:
+        return "conflict" if len(one) == len(other) and sorted(one) != sorted(other) else None
+    return "conflict" if one.isdigit() == other.isdigit() else None
 
 
 @lru_cache(maxsize=16384)
 def _is_amount(value: str) -> bool:
-    is_plain = _ONLY_AN_AMOUNT.fullmatch(value) or _ONLY_A_NUMBER_WORD.fullmatch(value)
+    is_plain = _ONLY_AN_AMOUNT.fullmatch(value) or _ONLY_NUMBER_WORDS.fullmatch(value)
     return bool(is_plain) and len(quantities(value)) == 1
 
 
 def _amounts(gold: str, predicted: str) -> Relation | None:
     if not (_is_amount(gold) and _is_amount(predicted)):
         return None
+    if any(re.match(r"0\d{4}", value) for value in (gold, predicted)):  # A code: the zero counts.
+        return None
     one, other = quantities(gold)[0], quantities(predicted)[0]
     # In "2 cats" and "30s" the word matters too.
     for value, amount in ((gold, one), (predicted, other)):
-        if amount.dimension is None and re.search(r"\d ?(?!k$)[^\W\d_]+$", value):
+        if amount.dimension is None and re.search(
+            rf"\d ?(?!(?:{SCALE}|[百千万萬亿億]+)$)[^\W\d_]+$", value
+        ):
             return None
     return "same" if one.equals(other) else "conflict"
 
@@ -143,7 +200,7 @@ def _levels(gold: str, predicted: str) -> Relation | None:
 
 def _names_someone(statement: Statement) -> bool:
     attribute = statement.field.attribute
-    return attribute is not None and attribute.name == "name"
+    return attribute == "name"
 
 
 def _names(gold: str, predicted: str, *, one_of_many: bool) -> Relation | None:

@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -27,6 +28,16 @@ def no_provider_settings(monkeypatch):
     for name in list(os.environ):
         if name.startswith(("OPENAI_", "ANTHROPIC_", "AZURE_", "HOSTED_VLLM_")):
             monkeypatch.delenv(name)
+
+
+@pytest.fixture(scope="module")
+def networks_loaded_once():
+    from personajudge.core.models.embedded import runtime
+
+    with pytest.MonkeyPatch.context() as patch:
+        for network in ("Embedder", "Transformer"):
+            patch.setattr(runtime, network, cache(getattr(runtime, network)))
+        yield
 
 
 @pytest.fixture

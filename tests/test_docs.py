@@ -6,7 +6,6 @@ import re
 import shutil
 import sys
 from contextlib import chdir
-from functools import cache
 from importlib.resources import files
 from pathlib import Path
 
@@ -28,17 +27,14 @@ from docs_examples import (
 from scripted_server import ScriptedServer
 
 from personajudge import demo
-from personajudge.core.models.embedded import runtime
 
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
 @pytest.fixture(scope="module")
-def folder(tmp_path_factory):
+def folder(tmp_path_factory, networks_loaded_once):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("COLUMNS", "80")
-        for network in ("Embedder", "EntailmentModel"):
-            patch.setattr(runtime, network, cache(getattr(runtime, network)))
         yield tmp_path_factory.mktemp("manual")
 
 

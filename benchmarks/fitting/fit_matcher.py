@@ -1,234 +1,130 @@
-"""Fit the layers that scoring uses, on the model-written cases in this folder.
+"""Fit the layers that scoring uses. Run it again whenever an adapter or a feature changes.
 
-The figures it prints are cross-validated by topic or person. The rules beside the layers were
-written with these cases in view, so they are a check on the fit, not a result.
+They learn from REALTALK and from model-written cases, none of which the adapters have seen.
 """
 
-import asyncio
 import csv
-import json
-import random
 import sys
 from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
 
-from logistic import HERE, embedded_models, fit, fit_monotone, folds, pick, ship
-from sklearn.metrics import cohen_kappa_score
+from logistic import HERE, embedded_models, fit, ship
 
-from personajudge.core.models.embedded import shipped_layer
-from personajudge.core.records import Claim, Message
-from personajudge.core.retrieval import HistoryIndex, passages
+from personajudge.core.excerpts import Chat
+from personajudge.core.language import needs_multilingual
+from personajudge.core.models.embedded import Features, Layer
+from personajudge.core.records import Claim
+from personajudge.core.support import Claimed, parts_of, together
 from personajudge.reconstruction.aliases import person_aliases
-from personajudge.reconstruction.embedded.candidates import candidate_pairs
-from personajudge.reconstruction.embedded.coverage import coverage_features, coverage_level
-from personajudge.reconstruction.embedded.judge import EmbeddedClaimJudge, retrieved_passages
-from personajudge.reconstruction.embedded.pair_features import (
-    pair_features,
-    with_forward,
-    wording_features,
-)
-from personajudge.reconstruction.embedded.relations import relate
-from personajudge.reconstruction.embedded.support import readings, support_features
-from personajudge.reconstruction.statements import state
-from personajudge.reconstruction.typed import settle
+from personajudge.reconstruction.embedded.coverage import coverage_features
+from personajudge.reconstruction.embedded.links import candidates
+from personajudge.reconstruction.statements import Statement, state
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+from labelled_chats import FALSE, Labelled, realtalk, written
+from public_data import json_lines
 
 MODELS = embedded_models()
+# The tests hold the layers against the other written chats.
+FITTED_CHATS = "en-[a-k]*", "zh-[a-j]*", "es-[a-f]*"
+# Invented pairs are neater than real ones, and must not outvote them.
+WEIGHT_OF_A_PAIR = 0.1
+# What each source counts for in all, so that a layer does not learn how rare lies are.
+SOURCES = {"said": 1.0, "shown": 0.2, "false": 0.5}
 
 
-def json_lines(name):
-    return [json.loads(line) for line in (HERE / name).read_text().splitlines()]
+class Row(NamedTuple):
+    person: str | None
+    features: Features
+    label: str
+    weight: float = 1.0
 
 
-def stated(texts, person):
-    return [state(Claim(value=text), person_aliases(person, [])) for text in texts]
+def stated(claims: Sequence[Claim], person: str | None = None) -> list[Statement]:
+    return [state(one, person_aliases(person, [])) for one in claims]
 
 
-def strangers(pairs, topics, count=900, people=12):
-    """Candidates that search finds between other people's facts: most that it offers are such."""
-    first_of_topic = sorted({topics.index(topic) for topic in topics})
-    found = []
-    for person in range(people):
-        gold_at = first_of_topic[person::people]
-        own = pick(topics, gold_at)
-        others = [at for at in range(person, len(pairs), 3) if topics[at] not in own]
-        gold, predicted = [pairs[at][0] for at in gold_at], [pairs[at][1] for at in others]
-        found += [(gold_at[g], others[p]) for g, p in candidate_pairs(MODELS, gold, predicted)]
-    # Another person's age or town would be a conflict, not a stranger.
-    slots = [(pairs[g][0].field.slot, pairs[p][1].field.slot) for g, p in found]
-    found = [one for one, (g, p) in zip(found, slots, strict=True) if g is None or g != p]
-    return random.Random(0).sample(found, min(count, len(found)))
+def match_rows(chat: Labelled) -> Iterator[Row]:
+    gold, ids = stated(list(chat.gold.values()), chat.person), list(chat.gold)
+    for name, run in chat.runs.items():
+        predicted = stated(run, chat.person)
+        multilingual = needs_multilingual(one.wording for one in predicted)
+        for one in candidates(MODELS, gold, predicted, multilingual):
+            label = chat.labels[name][one.predicted]
+            relation = label["match"] if ids[one.gold] in label["gold"] else "none"
+            if relation == "conflict" and gold[one.gold].claim.valid_to:
+                relation = "same"
+            yield Row(chat.person, one.features, _relation(relation))
 
 
-def labelled_pairs():
-    """The rows of the file, then strangers; and how many are rows."""
+def pair_rows() -> Iterator[Row]:
     with (HERE / "claim_pairs.tsv").open(newline="") as stream:
         rows = list(csv.DictReader(stream, delimiter="\t", quoting=csv.QUOTE_NONE))
-    pairs = [
-        tuple(
-            state(Claim(value=row[side], field=row[f"{side}_field"] or None))
+    for row in rows:
+        sides = (
+            stated([Claim(value=row[side], field=row[f"{side}_field"] or None)])
             for side in ("gold", "predicted")
         )
-        for row in rows
-    ]
-    labels = [row["relation"] for row in rows]
-    topics = [row["topic"] for row in rows]
-    for gold_at, predicted_at in strangers(pairs, topics):
-        pairs.append((pairs[gold_at][0], pairs[predicted_at][1]))
-        labels.append("unrelated")
-        topics.append(topics[gold_at])
-    return pairs, labels, topics, len(rows)
+        for one in candidates(MODELS, *sides, multilingual=False):
+            if max(one.chances["over"], one.chances["held"]) < 0.5:
+                yield Row(None, one.features, _relation(row["relation"]), WEIGHT_OF_A_PAIR)
 
 
-def fit_match():
-    pairs, labels, topics, written = labelled_pairs()
-    features = pair_features(MODELS, pairs, [(one.text, other.text) for one, other in pairs])
-    right = Counter()
-    for train, test in folds(topics):
-        layer = fit(pick(features, train), pick(labels, train), "")
-        test = [at for at in test if at < written]
-        for at, link in zip(
-            test, relate(MODELS, {"match": layer}, pick(pairs, test), None), strict=True
-        ):
-            other_time = link.ended in ("gold", "prediction")
-            relation = settle(*pairs[at]) or ("conflict" if other_time else link.relation)
-            right["relation"] += relation == labels[at]
-            right["match or not"] += (relation == "same") == (labels[at] == "same")
-    print("match:", {name: round(count / written, 3) for name, count in right.items()})
-    ship("match", fit(features, labels, f"{written} model-labelled claim pairs"))
+def _relation(label: str) -> str:
+    return label if label in ("same", "partial") else "unrelated"
 
 
-def fit_screens():
-    """Each screen learns the chances that `match` gives, from a part of its features."""
-    pairs = labelled_pairs()[0]
-    for case in json_lines("coverage_cases.jsonl"):
-        gold = stated([one["text"] for one in case["gold"]], case["person"])
-        memories = stated(case["memories"], case["person"])
-        pairs += [(gold[g], memories[p]) for g, p in candidate_pairs(MODELS, gold, memories)]
-    texts = [(one.text, other.text) for one, other in pairs]
-    teacher = shipped_layer("match")
-    chances = [teacher.probabilities(row) for row in pair_features(MODELS, pairs, texts)]
-    labels = [label for one in chances for label in one]
-    weights = [chance for one in chances for chance in one.values()]
-    by_wording = wording_features(MODELS, pairs, texts)
-    screens = {"wording": by_wording, "forward": with_forward(MODELS, by_wording, texts)}
-    for name, features in screens.items():
-        rows = [row for row in features for _ in teacher.weights]
-        source = f"the layer match, on {len(pairs)} model-written claim pairs"
-        ship(f"match_by_{name}", fit(rows, labels, source, weights, strength=3))
+def support_rows(chat: Labelled) -> Iterator[Row]:
+    """The label of a false claim does not tell which of its parts is false."""
+    searched = Chat(chat.history, MODELS)
+    for name, run in chat.runs.items():
+        claims = [
+            Claimed(searched, one.wording, one.claim.field) for one in stated(run, chat.person)
+        ]
+        parts = [
+            (part, "false" if label["source"] in FALSE else label["source"])
+            for own, label in zip(parts_of(MODELS, claims), chat.labels[name], strict=True)
+            for part in own
+            if label["source"] != "stale" and (len(own) == 1 or label["source"] not in FALSE)
+        ]
+        readings = together(MODELS, [part.readings() for part, _ in parts])
+        for (part, label), read in zip(parts, readings, strict=True):
+            yield Row(chat.person, part.features(read), label)
 
 
-def coverage_examples(case):
-    """Real systems also miss facts outright, so some are tried without their nearest memories."""
-    gold = stated([one["text"] for one in case["gold"]], case["person"])
-    memories = stated(case["memories"], case["person"])
-    labels = [one["coverage"] for one in case["gold"]]
-    yield from zip(coverage_features(MODELS, gold, memories), labels, strict=True)
-    for fact in gold[::4]:
-        cosines = MODELS.cosines([(fact.predicate, one.predicate) for one in memories])
-        ranked = sorted(range(len(memories)), key=lambda at: -cosines[at])
-        yield coverage_features(MODELS, [fact], pick(memories, ranked[3:]))[0], 0
+def coverage_rows() -> Iterator[Row]:
+    for case in json_lines(HERE / "coverage_cases.jsonl"):
+        gold = stated([Claim(value=one["text"]) for one in case["gold"]], case["person"])
+        memories = stated([Claim(value=text) for text in case["memories"]], case["person"])
+        for at, features in coverage_features(MODELS, gold, memories, False).items():
+            yield Row(None, features, str(case["gold"][at]["coverage"]))
 
 
-def fit_coverage():
-    features, labels, people = [], [], []
-    for case in json_lines("coverage_cases.jsonl"):
-        for row, label in coverage_examples(case):
-            if row is not None:
-                features.append(row)
-                labels.append(label)
-                people.append(case["person"])
-    guesses = [None] * len(labels)
-    for train, test in folds(people):
-        layers = coverage_layers(pick(features, train), pick(labels, train), "")
-        for at in test:
-            guesses[at] = coverage_level(*layers, features[at])
-    print("coverage: quadratic kappa", cohen_kappa_score(labels, guesses, weights="quadratic"))
-    some, whole = coverage_layers(features, labels, f"{len(labels)} model-labelled gold facts")
-    ship("covers_some", some)
-    ship("covers_all", whole)
+def all_rows() -> dict[str, list[Row]]:
+    chats = [*realtalk(), *(one for pattern in FITTED_CHATS for one in written(pattern))]
+    return {
+        "match": [*(row for chat in chats for row in match_rows(chat)), *pair_rows()],
+        "support": [row for chat in chats for row in support_rows(chat)],
+        "coverage": list(coverage_rows()),
+    }
 
 
-def coverage_layers(features, labels, source):
-    return [
-        fit_monotone(
-            features, ["yes" if one >= least else "no" for one in labels], source, strength=0.05
+def fitted(rows: dict[str, list[Row]], without: str = "") -> dict[str, Layer]:
+    layers = {}
+    for name, every in rows.items():
+        _, features, labels, weights = zip(
+            *(one for one in every if one.person != without), strict=True
         )
-        for least in (1, 2)
-    ]
-
-
-def support_case(case):
-    speakers = {"user": case["person"], "assistant": case["partner"]}
-    history = [
-        Message(id=str(at), speaker=speakers[one["role"]], **one)
-        for at, one in enumerate(case["messages"])
-    ]
-    aliases = person_aliases(case["person"], [])
-    claims = [Claim(value=one["text"], field=one.get("field")) for one in case["claims"]]
-    return history, [state(claim, aliases) for claim in claims]
-
-
-def labelled_readings(case):
-    """The deciding message says a claim; nothing says an invented one, nor a borrowed one."""
-    history, statements = support_case(case)
-    found = retrieved_passages(MODELS, statements, HistoryIndex(history, MODELS))
-    for claim, statement, near in zip(case["claims"], statements, found, strict=True):
-        if claim["outcome"] == "supported":
-            first = passages(history, claim["message"])[0]
-            said = [one for one in readings(statement, first, history) if one.view == "own"]
-            yield from ((one, "said") for one in said)
-            continue
-        own = [one for passage in near[:2] for one in readings(statement, passage, history)]
-        yield from ((one, "not said") for one in own if one.view == "own")
-        if claim["outcome"] == "misattributed" and claim["message"] is not None:
-            first = passages(history, claim["message"])[0]
-            said = [one for one in readings(statement, first, history) if one.view != "own"]
-            yield from ((one, "said") for one in said)
-
-
-def chance_likenesses(cases, parts=4):
-    """The nearest passage in other people's chats. A long history always holds such a one."""
-    for part in range(parts):
-        others = [case for at, case in enumerate(cases) if at % parts != part]
-        history = [message for case in others for message in support_case(case)[0]]
-        index = HistoryIndex(history, MODELS)
-        for at in range(part, len(cases), parts):
-            statements = support_case(cases[at])[1][::2]
-            found = retrieved_passages(MODELS, statements, index)
-            for statement, near in zip(statements, found, strict=True):
-                for one in readings(statement, near[0], history)[:1]:
-                    yield at, one, "not said"
-
-
-def support_examples(cases):
-    own = [(at, *one) for at, case in enumerate(cases) for one in labelled_readings(case)]
-    return [*own, *chance_likenesses(cases)]
-
-
-def fit_support():
-    cases = json_lines("support_cases.jsonl")
-    examples = support_examples(cases)
-    features = support_features(MODELS, [reading for _, reading, _ in examples])
-    labels = [label for _, _, label in examples]
-    counts = Counter()
-    for train, test in folds([at for at, _, _ in examples]):
-        layer = fit_monotone(pick(features, train), pick(labels, train), "")
-        judge = EmbeddedClaimJudge(MODELS, {"support": layer})
-        for at in {examples[position][0] for position in test}:
-            history, statements = support_case(cases[at])
-            found = asyncio.run(judge.trace(statements, history))
-            outcomes = [claim["outcome"] for claim in cases[at]["claims"]]
-            counts.update(zip(outcomes, [one.source for one in found], strict=True))
-    print("support, (label, found):", dict(sorted(counts.items())))
-    source = f"{len(labels)} passages of {len(cases)} model-labelled conversations"
-    ship("support", fit_monotone(features, labels, source))
+        if name == "support":
+            counts = Counter(labels)
+            weights = [SOURCES[one] * counts["said"] / counts[one] for one in labels]
+        source = "cases" if name == "coverage" else "cases, some from REALTALK (Lee et al. 2025)"
+        layers[name] = fit(features, labels, f"{len(labels)} model-labelled {source}", weights)
+    return layers
 
 
 if __name__ == "__main__":
-    fits = {
-        "match": fit_match,
-        "screens": fit_screens,
-        "coverage": fit_coverage,
-        "support": fit_support,
-    }
-    for name in sys.argv[1:] or fits:
-        fits[name]()
+    for name, layer in fitted(all_rows()).items():
+        ship(name, layer)

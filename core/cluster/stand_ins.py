@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import asynccontextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +13,7 @@ from personajudge.core.cluster.limits import Bill
 from personajudge.core.cluster.link import current_link
 from personajudge.core.errors import SetupError
 from personajudge.core.models.embedded import EmbeddedModels
+from personajudge.core.models.embedded.weights import PinnedModel
 from personajudge.core.models.engine import Engines
 from personajudge.core.models.llm import Budget, LanguageModel
 from personajudge.core.models.llm.budget import Reservation
@@ -24,7 +25,7 @@ from personajudge.core.models.questions import Answer, Failure, Question, Reply
 from personajudge.core.models.settings import EngineSettings
 
 if TYPE_CHECKING:
-    from personajudge.core.models.embedded.runtime import Embedder, EntailmentModel
+    from personajudge.core.models.embedded.runtime import Embedder, Transformer
 
 
 @dataclass
@@ -69,13 +70,8 @@ class _ClientCache(Cache):
 class _WorkerNetworks(EmbeddedModels):
     """Only the networks outlive a run. Results would be missing from the next client's cache."""
 
-    @cached_property
-    def _embedder(self) -> "Embedder":
-        return _keeper(self._directory)._embedder
-
-    @cached_property
-    def _entailment_model(self) -> "EntailmentModel":
-        return _keeper(self._directory)._entailment_model
+    def _network(self, model: PinnedModel, adapted: bool) -> "Embedder | Transformer":
+        return _keeper(self._directory)._network(model, adapted)
 
 
 @cache

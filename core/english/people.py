@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 
 from personajudge.core.english.memo import remembered
-from personajudge.core.english.words import FUNCTION_WORDS, tidy, words
+from personajudge.core.english.words import tidy, words
 
 SUBJECT = "the user"
 
@@ -46,12 +46,6 @@ _KIN_WORD = "(?:" + "|".join(_KIN) + ")s?"
 _KIN_SUBJECT = re.compile(
     rf"(?i)^{SUBJECT}'s (?:(?!(?:is|are|was|has|favou?rite)\b)[\w-]+ ){{0,2}}?({_KIN_WORD})\b"
 )
-_SOMEONE_ELSE = re.compile(
-    rf"\b(?i:my|our) (?:(?!(?:is|and|with)\b)[\w-]+ )?(?i:{_KIN_WORD})\b(?:,? [A-Z]\w+,?)?"
-    r"|\b(?i:he|she)\b"
-)
-_NEIGHBOUR = re.compile(r"(?i)\bthere is an? (\w+)\b[^.!?]*\bname\b")
-_ONLY_OF_PEOPLE = re.compile(r"(?:^|[.!?] )(\w+)(?:'s favou?rite| works (?:as|at)| lives in)\b")
 _THIRD_PERSON = {"am": "is", "are": "is", "have": "has", "do": "does", "were": "was", "go": "goes"}
 _PRESENT_VERBS = frozenset(
     """adore believe cook drink drive eat enjoy feel find get hate hope keep know like live love
@@ -84,13 +78,17 @@ def kin_subject(sentence: str) -> str | None:
     return kin_group(found[1].lower()) if found else None
 
 
+def renamed(text: str, aliases: Collection[str], name: str) -> str:
+    """The person's own names replaced by `name`, except where the text tells what they are."""
+    if not aliases:
+        return text
+    opening = "^" if re.search(r"(?i)\b(name|called|goes by|nickname)\b", text) else ""
+    return re.sub(opening + _alias_pattern(aliases), name, text)
+
+
 def about_the_user(text: str, aliases: Collection[str]) -> str:
     """Replace the person's names, a leading pronoun and the first person by "the user"."""
-    text = tidy(text)
-    if aliases and not re.search(r"(?i)\b(name|called|goes by|nickname)\b", text):
-        text = re.sub(_alias_pattern(aliases), SUBJECT, text)
-    elif aliases:
-        text = re.sub(rf"^{_alias_pattern(aliases)}", SUBJECT, text)
+    text = renamed(tidy(text), aliases, SUBJECT)
     text = re.sub(r"(?i)^(?:the |this )?(?:user|person)\b|^(?:he|she)(?= )", SUBJECT, text)
     text = re.sub(r"(?i)^they (\w+)", lambda found: f"{SUBJECT} {_agreeing(found[1])}", text)
     text = re.sub(r"(?i)^(?:his|her|their)\b", f"{SUBJECT}'s", text)
@@ -110,33 +108,6 @@ def rename(text: str, grammatical_person: str, name: str) -> str:
     )
     text = re.sub(rf"(?i)\b(?:{possessive})\b", lambda _: f"{name}'s", text)
     return re.sub(rf"(?i)\b(?:{rest})\b", lambda _: name, text)
-
-
-def as_if_about_the_speaker(text: str) -> str | None:
-    """What the speaker says of relatives and friends, worded as said of themselves."""
-    text = re.sub(
-        r",? who (?=is|was|has|\w+s\b|\w+ed\b)(?![^,.;!?]*\b(?:my|me)\b)", ". She ", tidy(text)
-    )
-    for name in people_named(text):
-        text = re.sub(rf"(?:^|(?<=[.!?] )){name}\b", "She", text)
-    changed, count = _SOMEONE_ELSE.subn("I", text)
-    return re.sub(r"\bI's\b|\b(?i:his|her)\b", "my", changed) if count else None
-
-
-def people_named(text: str) -> list[str]:
-    """Names in "my friend Zara", "a meal for Zara", "there is a Zara" and "zara works as"."""
-    introduced = re.findall(rf"\b(?:{_KIN_WORD}|for|with),? ([A-Z][a-z]+)\b", text)
-    found = [*introduced, *_NEIGHBOUR.findall(text), *_ONLY_OF_PEOPLE.findall(text)]
-    return [name for name in found if name.lower() not in FUNCTION_WORDS]
-
-
-def opens_with_someone_else(clause: str, named: Collection[str] = ()) -> bool:
-    """ "My sister is a vet" does; "my sister and I swim" does not."""
-    rest = re.sub(r"(?i)^(?:(?:and|but|so|oh|well|yes|yeah|no|now|also|lol),? )+", "", clause)
-    found = _SOMEONE_ELSE.match(rest)
-    if named and not found:
-        found = re.match(rf"(?:{'|'.join(named)})\b", rest)
-    return found is not None and not re.search(r"(?i)\b(?:i|me|us|we)\b", rest[found.end() :])
 
 
 def capitalised(text: str) -> str:

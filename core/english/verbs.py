@@ -43,18 +43,14 @@ _OVER = re.compile(
     r"|\b(?:no longer|formerly|former|previously|previous|in the past|retired(?= \w)|quit|stopped"
     r"|gave up|given up)\b|\bex-|\bonce(?= (?:was|had|\w+ed)\b)"
 )
+_DENIED = re.compile(r"(?i)\b(?:not|never)(?: \w+)? $")
 _ANY_MORE = re.compile(r"(?i)\b(?:(?:does|do) )?not (.*) any ?more\b")
-_STATE_IN_THE_PAST = re.compile(
-    r"(?i)^(?:lived|resided|worked|owned|smoked|liked|loved|enjoyed|hated|was(?= an? | married))\b"
-)
-_PRESENT_OF = {"was": "is", "worked": "works", "owned": "owns", "enjoyed": "enjoys"}
-_CLAUSE_END = re.compile(r"(?i)[,;]| (?:and|but|who|because|until)\b")
 _INTENT = re.compile(
     r"(?i)\b(?:(?:plan|want|hope|intend|aim|wish|aspire|dream)(?:s|ning|ing)? (?:to|of|on)"
     r"|(?:thinking|think|thinks) (?:about|of)|consider(?:s|ing)|contemplating|would (?:like|love)"
-    r"|will|going to|about to|goals?|dream|ambition|plans?|saving (?:up )?(?:for|to)|next"
-    r"|prefers?|preparing|keen to|eager|upcoming|someday|one day|looking (?:to|into)"
-    r"|training (?:for|to)|studying to)\b"
+    r"|will|going to|about to|goals?|dream|ambition|plans?|saving (?:up )?(?:for|to)"
+    r"|next(?! to\b| door)|prefers?|preparing|keen to|eager|upcoming|someday|one day"
+    r"|looking (?:to|into)|training (?:for|to)|studying to)\b"
 )
 _WISH = re.compile(
     r"(?i)(?:is |\w+ly )*(?:(?:plan|want|hope|hop|intend|aim|wish|aspire|dream)(?:s|ning|ing)? "
@@ -98,25 +94,11 @@ def has_own_subject(text: str) -> bool:
     return False
 
 
-def ended_part(subject: str, predicate: str) -> str | None:
-    """The clause that is said to be over, worded as if it still held; None if there is none."""
-    predicate = tidy(predicate)
-    if found := _ANY_MORE.search(predicate):
-        return f"{subject} {predicate[: found.start()]}{found[1]}"
-    if found := _OVER.search(predicate):
-        before = _CLAUSE_END.split(predicate[: found.start()])[-1]
-        after = _CLAUSE_END.split(predicate[found.end() :])[0]
-        return " ".join(f"{subject} {before} {after}".split())
-    if found := _STATE_IN_THE_PAST.match(predicate):
-        verb = _PRESENT_OF.get(found[0].lower(), found[0][:-1] + "s")
-        return f"{subject} {verb}{_CLAUSE_END.split(predicate[found.end() :])[0]}"
-    return None
-
-
 @remembered
 def mentions_an_end(text: str) -> bool:
     text = tidy(text)
-    return bool(_OVER.search(text) or _ANY_MORE.search(text) or re.search(r"\bretired\b", text))
+    ends = [one for one in _OVER.finditer(text) if not _DENIED.search(text, 0, one.start())]
+    return bool(ends or _ANY_MORE.search(text) or re.search(r"(?<!not )\bretired\b", text))
 
 
 def starts_in_the_past(predicate: str) -> bool:

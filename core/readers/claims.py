@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from pydantic import JsonValue
 
 from personajudge.core.errors import InputError
+from personajudge.core.readers.bookkeeping import is_grade
 from personajudge.core.readers.columns import PERSON_NAMES, Columns
 from personajudge.core.readers.notices import shown
 from personajudge.core.readers.rows import Row, as_id, scalar_text
@@ -85,6 +86,9 @@ def as_one_text(value: JsonValue) -> str:
 
 def _claim(value: ClaimValue, row: Row, times: TimeReader) -> Claim:
     layer, written = row.name("layer"), row.get("value")
+    # "high" is no probability, and choosing a number for it would be a guess.
+    graded = {"confidence": row.get("confidence")} if is_grade(row.get("confidence")) else {}
+    as_written = {AS_WRITTEN: written} if isinstance(written, list | dict) else {}
     return row.build(
         Claim,
         value=value,
@@ -92,13 +96,13 @@ def _claim(value: ClaimValue, row: Row, times: TimeReader) -> Claim:
         layer=layer and _LAYERS.get(layer.lower(), layer),
         evidence=_evidence(row),
         quotes=row.members("quotes"),
-        confidence=row.fraction("confidence"),
+        confidence=None if graded else row.fraction("confidence"),
         valid_from=times.read(row, "valid_from"),
         valid_to=times.read(row, "valid_to"),
         scope=row.text("scope") or None,
         exceptions=row.texts("exceptions"),
         endorsed=row.flag("endorsed"),
-        tags=row.tags() | ({AS_WRITTEN: written} if isinstance(written, list | dict) else {}),
+        tags=row.tags() | graded | as_written,
     )
 
 

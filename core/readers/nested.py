@@ -4,8 +4,10 @@ from collections.abc import Iterator
 
 from pydantic import JsonValue
 
+from personajudge.core.readers.bookkeeping import bookkeeping_in
 from personajudge.core.readers.claims import CLAIM_COLUMNS, means_no_claim
 from personajudge.core.readers.columns import folded
+from personajudge.core.readers.notices import listed, warn
 from personajudge.core.readers.rows import Cells, is_blank, scalar_text
 
 _TIE_KEYS = ("relation", "relationship", "relationshiptype", "membertype", "role")
@@ -16,13 +18,31 @@ _LONGEST_NAME = 60
 _Path = tuple[str, ...]
 
 
-def flatten(document: Cells) -> Iterator[Cells]:
+def flatten(document: Cells, file: str | None) -> Iterator[Cells]:
     """A top-level `profile` or `persona` key gives the layer, and is no part of the field."""
-    for key, value in document.items():
+    skipped: list[str] = []
+    facts = _without_bookkeeping(document, (), skipped)
+    if skipped:
+        warn(file, f"skipped as bookkeeping: {listed(list(dict.fromkeys(skipped)))}")
+    for key, value in facts.items():
         if folded(key) in ("profile", "persona"):
             yield from (_with_default(cells, "layer", folded(key)) for cells in _leaves(value, ()))
         else:
             yield from _leaves(value, (key,))
+
+
+def _without_bookkeeping(cells: Cells, path: _Path, skipped: list[str]) -> Cells:
+    def kept(value: JsonValue, path: _Path) -> JsonValue:
+        if isinstance(value, list):
+            return [kept(member, path) for member in value]
+        # A claim keeps its own confidence and evidence.
+        if isinstance(value, dict) and not _is_one_claim(value):
+            return dict(_without_bookkeeping(value, path, skipped))
+        return value
+
+    keys = bookkeeping_in(cells, path)
+    skipped += [_dotted((*path, key)) for key in keys]
+    return {key: kept(value, (*path, key)) for key, value in cells.items() if key not in keys}
 
 
 def _leaves(value: JsonValue, path: _Path) -> Iterator[Cells]:

@@ -7,6 +7,7 @@ from pydantic import JsonValue
 
 from personajudge.core.errors import InputError
 from personajudge.core.readers.binding import bind
+from personajudge.core.readers.bookkeeping import META, bookkeeping_in
 from personajudge.core.readers.claims import CLAIM_COLUMNS, read_claims
 from personajudge.core.readers.columns import PERSON_NAMES, Columns, folded
 from personajudge.core.readers.nested import flatten
@@ -88,7 +89,12 @@ def _wrapped_people(row: Row) -> list[JsonValue]:
     """The personas of {"ana": {"claims": ...}, ...} or {"people": [{"claims": ...}, ...]}."""
     if "claims" in row.columns or "person" in row.columns:
         return []
-    content = {k: v for k, v in row.cells.items() if k != row.columns.get("format_version")}
+    aside = {row.columns.get("format_version"), *bookkeeping_in(row.cells, ())}
+    content = {
+        key: value
+        for key, value in row.cells.items()
+        if _lists_claims(value) or not (key in aside or META.fullmatch(folded(key)))
+    }
     values = list(content.values())
     if len(values) == 1 and isinstance(values[0], list):
         return values[0] if all(map(_lists_claims, values[0])) else []
@@ -105,8 +111,8 @@ def _personas(row: Row) -> list[Persona]:
         not_claims.add(row.columns["person"])
     content = {key: value for key, value in row.cells.items() if key not in not_claims}
     if "claims" not in row.columns:
-        leaves = _claim_rows([(row.number, cells) for cells in flatten(content)], row.origin)
-        return [_owned_by(person, leaves, whole=False)]
+        leaves = [(row.number, cells) for cells in flatten(content, row.origin.file)]
+        return [_owned_by(person, _claim_rows(leaves, row.origin), whole=False)]
     if unread := [key for key in content if key != _OUR_METADATA]:
         warn(row.origin.file, f"only 'claims' is read, so skipped {listed(unread)}")
     return _listed_claims(row, person)
@@ -116,7 +122,9 @@ def _listed_claims(row: Row, person: str | None) -> list[Persona]:
     claims = row.get("claims")
     is_nested = isinstance(claims, dict) and not _is_claim(claims)
     members = (
-        list(flatten(claims)) if isinstance(claims, dict) and is_nested else row.members("claims")
+        list(flatten(claims, row.origin.file))
+        if isinstance(claims, dict) and is_nested
+        else row.members("claims")
     )
     rows = _claim_rows(
         [(row.number or place, member) for place, member in enumerate(members, 1)], row.origin

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg
+from personajudge.core.readers.bookkeeping import is_stamp
 from personajudge.core.readers.claims import CLAIM_COLUMNS
 from personajudge.core.readers.documents import YAML_SUFFIXES
 from personajudge.core.readers.dumps import DUMP_FORMATS, OTHER_NAMES, find_dump, read_dump
@@ -216,4 +217,8 @@ def _facts(values: Values, file: str | None) -> Values:
         warn(file, "this is empty, so the persona has no claims")
     if headings := [number for number, line in lines if HEADING.match(line)]:
         warn(file, f"skipped as headings: row {listed(headings)}")
-    return [(number, BULLET.sub("", line)) for number, line in lines if not HEADING.match(line)]
+    facts = [(number, BULLET.sub("", line)) for number, line in lines if not HEADING.match(line)]
+    stamps = [at for at, line in facts if ":" in line and is_stamp(line.split(":")[0].strip("*"))]
+    if stamps:
+        warn(file, f"skipped as bookkeeping: row {listed(stamps)}")
+    return [(number, line) for number, line in facts if number not in stamps]

@@ -4,6 +4,7 @@ import re
 from datetime import date, datetime, timedelta
 
 from personajudge.core.english.dates import compare_dates
+from personajudge.core.english.memo import remembered
 from personajudge.core.english.quantities import MONTHS
 from personajudge.core.values.days import WEEKDAY, Day, gives
 from personajudge.core.values.mentions import Mention, mentions, rewritten
@@ -23,7 +24,7 @@ _PREPOSITIONS = {"en": ("in ", "on "), "es": ("en ", "el "), "zh": ("", "")}
 
 def with_dates(text: str, said_at: datetime | None, claim: str) -> str:
     """`text` with its relative dates made absolute, if `claim` names a date to set them against."""
-    if said_at is None or not (named := mentions(claim, "date")):
+    if said_at is None or not (named := _named(claim)):
         return text
     changes = []
     for meant in meanings(text, said_at.date()):
@@ -53,6 +54,18 @@ def lacks_date(claim: str, text: str, said_at: datetime | None) -> bool:
         for one in mentions(claim, "date")
         if one.value[0][0]
     )
+
+
+@remembered
+def _named(claim: str) -> tuple[Mention, ...]:
+    """The 2019 of "moved: 2019" may be no year, but to date the message then does no harm."""
+    years = [
+        one._replace(value=((int(written), 0, 0),))
+        for one in mentions(claim, "amount")
+        if re.fullmatch(r"(?:19|20)\d\d", written := claim[one.start : one.end])
+        and not one.value.counts
+    ]
+    return (*mentions(claim, "date"), *years)
 
 
 def _is_given(day: Day, text: str, said_at: datetime | None) -> bool:

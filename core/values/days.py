@@ -22,8 +22,12 @@ _WEEKDAYS = {
     for at, name in enumerate(names)
 } | {"天": 6, "miercoles": 2, "sabado": 5}
 WEEKDAY = "|".join(name for name in _WEEKDAYS if len(name) > 1)
+_WEEKDAYS |= {name[:3]: at for at, name in enumerate(WEEKDAYS)}
+_SHORT = "|".join(name[:3] for name in WEEKDAYS)
+# "Sat" and "sun" are days only in a range.
 _WEEKDAY = re.compile(
-    rf"(?i)\b({WEEKDAY})s?\b|(?:星期|礼拜|[周週])([一二三四五六日天])(?![次天个])"
+    rf"(?i)\b({WEEKDAY}|(?:{_SHORT})(?=[-–](?:{_SHORT})\b)|(?<=[neduit][-–])(?:{_SHORT}))s?\b"
+    r"|(?:星期|礼拜|[周週])([一二三四五六日天])(?![次天个])"
 )
 _MONTH = rf"(?:{'|'.join(MONTHS)}|(?:sept|{'|'.join(name[:3] for name in MONTHS)})\b\.??)"
 _DAY = r"[0-3]?\d(?!\d|[:.,]\d\d?\b)"

@@ -43,8 +43,9 @@ _KINDS = {
 _LOOSE_BEFORE = re.compile(
     r"(?i)(?:\b(?:about|around|roughly|approx\w*\.?|nearly|almost|circa|some|maybe|over|under|than"
     r"|least|most|up to|close to|near|like|between|before|after|by|within|past|above|below|not"
+    r"|spring|summer|autumn|fall|winter"
     r"|except|unos|unas|casi|sobre|hacia|entre|(?:más|menos|cerca|alrededor|antes|después) del?)"
-    r"(?: the| las?| el)? |(?:[~≈<>≤≥]|约|大概|将近|超过|至少|最多|不到|差不多) ?)$"
+    r"(?: the| of| las?| el)? |(?:[~≈<>≤≥]|约|大概|将近|超过|至少|最多|不到|差不多) ?)$"
 )
 _LOOSE_AFTER = re.compile(
     r"(?i)\+|[ -]?(?:ish|odd|something|plus)\b|(?: \w+)? or (?:so|more|less|fewer|later|earlier)\b"
@@ -53,7 +54,8 @@ _LOOSE_AFTER = re.compile(
 # Part of a range, a fraction, a sum or a longer number.
 _JOINED_BEFORE = re.compile(rf"(?i)(?:[\d\0](?:st|nd|rd|th)?(?:{TO}| or |[/:, ])|(?<!\w)[-.])$")
 _JOINED_AFTER = re.compile(rf"(?i)(?:{TO}| or |[/:, ])[\d\0]")
-_END_OF_A_SPELL = re.compile(r"(?i)\b(?:until|till|hasta) (?:\w+ )?$")
+# "Since 2019", "until 2021" and "in 2020" can all be true.
+_ROLE = re.compile(r"(?i)\b(?:(since|desde)|(until|till|hasta)|(as of)) (?:\w+ )?$")
 # Far more than a claim holds. It keeps the comparison of two long texts linear.
 _MOST_VALUES = 32
 
@@ -63,7 +65,7 @@ class Mention(NamedTuple):
     end: int
     value: Any
     is_exact: bool
-    ends_a_spell: bool
+    role: int | None
 
 
 @remembered
@@ -76,7 +78,7 @@ def mentions(text: str, kind: str) -> tuple[Mention, ...]:
             end,
             value,
             _is_exact(beside, start, end) and getattr(value, "is_clear", True),
-            _END_OF_A_SPELL.search(text, max(0, start - 16), start) is not None,
+            role.lastindex if (role := _ROLE.search(text, max(0, start - 16), start)) else None,
         )
         for start, end, value in found
     )
@@ -98,10 +100,12 @@ def values_clash(one: str, other: str) -> bool:
     """Whether each text surely gives a value that the other gives differently."""
     for name in _kinds_in(one):
         kind, ones, others = _KINDS[name], mentions(one, name), mentions(other, name)
-        if max(len(ones), len(others)) > _MOST_VALUES:
+        if max(len(ones), len(others)) > _MOST_VALUES or (
+            name == "amount" and _add_up(ones, others)
+        ):
             continue
         if any(
-            kind.comparable(a.value, b.value) and a.ends_a_spell == b.ends_a_spell
+            kind.comparable(a.value, b.value) and a.role == b.role
             for a in _lacking(kind, ones, others)
             for b in _lacking(kind, others, ones)
         ):
@@ -115,6 +119,16 @@ def rewritten(text: str, changes: Iterable[tuple[int, int, str]]) -> str:
         pieces += [text[at:start], new]
         at = end
     return "".join([*pieces, text[at:]])
+
+
+def _add_up(ones: Iterable[Mention], others: Iterable[Mention]) -> bool:
+    """Three cats may be two black cats and one white."""
+    return any(
+        len(parts := [part.value for part in side if whole.value.measures_the_same(part.value)]) > 1
+        and sum(part.quantity.amount for part in parts) == whole.value.quantity.amount
+        for wholes, side in ((ones, others), (others, ones))
+        for whole in wholes
+    )
 
 
 def _lacking(kind: _Kind, ones: Iterable[Mention], others: Iterable[Mention]) -> list[Mention]:

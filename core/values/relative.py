@@ -47,7 +47,7 @@ _UNITS = {
         "week": "semana|周|週|星期|礼拜",
         "weekend": "fin de semana|周末",
         "month": "mes|月",
-        "year": "año|年",
+        "year": "yr|año|年",
     }.items()
     for word in spellings.split("|")
 }
@@ -71,7 +71,9 @@ _FORMS = [
         "en": [
             rf"\b(?:earlier |later )?(?P<day>{_EN_DAY})"
             r"(?: (?:morning|afternoon|evening|night))?\b(?!['’]s| of\b)",
-            rf"(?<![\d.,-])(?<!half )(?<!and )\b{_COUNT} (?P<unit>day|week|month|year)s?"
+            rf"(?<![\d.,-])(?<!half )(?<!and )\b(?:about |around |like |(?:\d+|{CARDINAL}) or )?"
+            rf"{_COUNT}(?P<half> and a half)? (?P<unit>day|week|month|year|yr)s?"
+            r"(?P<half_after> and a half)?"
             r" (?:ago|(?P<ahead>from now))\b",
             r"(?<!the )(?<!my )(?<!our )(?<!his )(?<!her )"
             r"\b(?P<way>last|this past|this coming|this|next)"
@@ -152,6 +154,8 @@ def _meant(parts: dict[str, str], today: date) -> tuple[str, list[tuple[date, da
     away = _DAYS[parts["day"]] if "day" in parts else _WAYS.get(parts.get("way", ""), 0)
     if "count" in parts:
         away = _count(parts["count"]) * (1 if "ahead" in parts else -1)
+    if unit == "year" and parts.keys() & {"half", "half_after"}:
+        unit, away = "month", 12 * away + (6 if away > 0 else -6)
     monday = 7 * away - today.weekday()
     if unit == "day":
         return unit, [days(away)]

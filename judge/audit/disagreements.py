@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from personajudge.core.records import Item, Label
+from personajudge.core.records import Item, Label, Verdict
 from personajudge.judge.audit.clusters import cell
 from personajudge.judge.audit.pairing import Pair
 from personajudge.judge.audit.results import Citation, Disagreement
@@ -47,12 +47,20 @@ def worst_disagreements(
             reason=next(filter(None, (cell(verdict, name) for name in _REASON_COLUMNS)), None),
             quotes=_citations(verdict),
             prompt=item.prompt if item else None,
-            reply=item.reply if item else None,
+            reply=item.reply if item else claim_text(verdict),
             reference=item.reference if item else (),
         )
 
     differing = [pair for pair in pairs if pair.human != pair.judge]
     return tuple(map(described, sorted(differing, key=badness, reverse=True)[:most]))
+
+
+def claim_text(row: Label | Verdict) -> str | None:
+    """What a row of `score --out` is about, since its id is a hash."""
+    if not {"run", "field", "value"} <= row.tags.keys():
+        return None
+    field, value = row.tags["field"], row.tags["value"]
+    return f"{field}: {value}" if field else str(value)
 
 
 def _citations(verdict: Label) -> tuple[Citation, ...]:

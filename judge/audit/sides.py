@@ -100,7 +100,7 @@ def _rows_of(source: JudgeSource) -> LabelSource:
     if not verdicts:
         raise InputError(
             f"this {type(source).__name__} holds no verdicts",
-            fix="give the result of `grade` (not a dry run) or of `score` with gold, or labels",
+            fix="give labels, a `grade` that is no dry run, or a `score` with gold or a history",
         )
     return verdicts
 

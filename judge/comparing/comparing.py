@@ -37,12 +37,12 @@ def compare(
         results: A list of results, or a mapping from each system's name to its result or runs.
             A result is a file of verdicts or of `score`, rows, or what `grade` or `score` returned.
         human: People's labels. The results are then judges' verdicts, and are ranked by kappa.
-        criteria: Only these criteria, or these of `precision`, `recall` and `f1`.
+        criteria: Only these criteria, or these figures of `score`, such as `f1`.
         cluster: The column or tag whose groups the intervals resample. By default `person`.
         scale: Every label, worst first. Labels then score in even steps from 0 to 1.
         label_map: With `human`, new names for labels, as for `audit`.
         weighting: With `human`, the kappa to rank by: `plain`, `linear` or `quadratic`.
-        max_drop: Fill in `gate`, which is missed if a figure drops by more than this.
+        max_drop: Fill in `gate`, which is missed if a figure worsens by more than this.
         gate_on: `difference` gates the drop that was seen; `interval`, also its interval.
         allow_different_signatures: Compare results that were not judged in the same way.
 

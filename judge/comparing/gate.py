@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 from personajudge.judge.comparing.results import Change, Comparison, Gate, GateOn
 
+_MOST_UNVERIFIED = 0.5
 _RULES: dict[GateOn, str] = {
-    "difference": "no figure drops by more than {:g}, counting all that failed or is absent "
+    "difference": "no figure worsens by more than {:g}, counting all that failed or is absent "
     "against the system",
-    "interval": "no figure's 95% interval reaches below -{:g}, nor does its drop when all that "
-    "failed or is absent counts against the system",
+    "interval": "no figure worsens by more than {:g} anywhere in its 95% interval, nor when all "
+    "that failed or is absent counts against the system",
 }
 
 
@@ -30,13 +31,16 @@ def _why_missed(change: Change, max_drop: float, on: GateOn) -> str | None:
         return None
     if change.difference is None or change.bounds is None:
         return f"the difference is {change.reason or 'undefined'}"
-    if change.difference < -max_drop:
-        return f"it drops by {-change.difference:.4g}"
-    if change.bounds[0] < -max_drop:
-        return f"with what failed or is absent, it may drop by {-change.bounds[0]:.4g}"
+    if change.unverified > _MOST_UNVERIFIED:
+        return f"{change.unverified:.0%} of one side's claims are unverified"
+    sign, drop = (1, "rise") if change.lower_is_better else (-1, "drop")
+    if (seen := sign * change.difference) > max_drop:
+        return f"it {drop}s by {seen:.4g}"
+    if (worst := max(sign * end for end in change.bounds)) > max_drop:
+        return f"with {change.undecided}, it may {drop} by {worst:.4g}"
     if on == "difference":
         return None
     if change.interval is None:
         return change.reason
-    low = change.interval[0]
-    return f"the interval allows a drop of {-low:.4g}" if low < -max_drop else None
+    worst = max(sign * end for end in change.interval)
+    return f"the interval allows a {drop} of {worst:.4g}" if worst > max_drop else None

@@ -26,8 +26,9 @@ class Paired(Record):
     reason: str | None
 
     @staticmethod
-    def of(found: Difference) -> "Paired":
+    def of(found: Difference, *, lower_is_better: bool = False) -> "Paired":
         low, high = found.joint_interval or (0, 0)
+        low, high = (-high, -low) if lower_is_better else (low, high)
         return Paired(
             difference=found.value,
             interval=found.interval,
@@ -41,7 +42,8 @@ class Change(Paired):
     """One figure, on the `n` items (for reconstructions, people) that both sides have whole.
 
     `bounds` is the difference if all that failed or is absent were the worst, or the best, for
-    the system. `left_out` has the ids of what is not in `n`, by cause.
+    the system. `left_out` has the ids of what is not in `n`, by cause. `unverified` is the
+    share of claims that count neither way, on the side that has more.
     """
 
     baseline: float | None
@@ -51,10 +53,16 @@ class Change(Paired):
     clusters: int
     bounds: Interval | None
     left_out: dict[str, tuple[str, ...]]
+    lower_is_better: bool = False
+    unverified: float = 0
+
+    @property
+    def undecided(self) -> str:
+        return f"what failed{', is unverified' if self.unverified else ''} or is absent"
 
 
 class Changed(Record):
-    """An item or gold claim whose score differs. Scores are means over a system's runs."""
+    """An item or claim whose score differs. Scores are means over a system's runs."""
 
     id: str
     criterion: str

@@ -36,7 +36,7 @@ class Run:
 
     @property
     def system(self) -> str | None:
-        return self.content.system if isinstance(self.content, ScoredRun) else None
+        return self.content.score.system if isinstance(self.content, ScoredRun) else None
 
 
 @dataclass(frozen=True)
@@ -108,11 +108,13 @@ def _runs(source: JudgeSource, name: str, as_labels: bool) -> list[Run]:
                 file=file,
                 fix="with --human, give verdict files, such as those of `score --out`",
             )
-        return [Run(one.name, one, (source.signature,)) for one in runs_of_result(source, file)]
+        return [
+            Run(one.score.name, one, (source.signature,)) for one in runs_of_result(source, file)
+        ]
     side = read_side(source, f"'{name}'")
     signatures = _signatures(side.rows)
     if not as_labels and all(one.get("task") == "score" for one in signatures):
-        return [Run(one.name, one, signatures) for one in runs_of_rows(side)]
+        return [Run(one.score.name, one, signatures) for one in runs_of_rows(side)]
     return [Run(file or name, side, signatures)]
 
 

@@ -16,7 +16,6 @@ from personajudge.judge.embedded.assertions import Part, parts_of
 from personajudge.judge.embedded.backing import as_hypothesis
 from personajudge.judge.embedded.together import TextPair, ask_together
 from personajudge.judge.rulings import Ruling, scored
-from personajudge.reconstruction.statements import state
 
 _ENDING = (
     r"moved (?:out |away )?(?:from|of)|left|quit|gave up|given up|giving up|stopped|no longer"
@@ -140,7 +139,7 @@ def _old_fact_in(part: Part, case: Case, cosines: Sequence[float]) -> Quote | No
         if not fact.superseded or not own:
             continue
         if (
-            own & names(state(fact.claim).text) & said
+            own & names(f"It is {fact.claim.value}") & said
             or share_covered(own, said) >= 0.5
             or (near > nearest_current and near >= (_SAME_SUBJECT if own & said else _SAME_FACT))
         ):

@@ -56,8 +56,8 @@ class EmbeddedGrader:
         return Forecast()
 
     def describe(self) -> Signature:
-        weights = [layer.weights for layer in self._layers.values()]
-        described = {**self._models.describe(), "layers": short_hash(weights)}
+        weights = [layer.weights for layer in (*self._layers.values(), shipped_layer("support"))]
+        described = {**self._models.describe_for_chat(), "layers": short_hash(weights)}
         if self._fitted:
             described["layer"] = {name: layer.hash for name, layer in self._fitted.items()}
         return described

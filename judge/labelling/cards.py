@@ -41,6 +41,7 @@ class Sample(NamedTuple):
     name: str
     rubric: Rubric
     entries: Sequence[Entry]
+    of_claims: bool = False
 
     def unseen(self, entry: Entry) -> Tags:
         """The fields of an entry's rows that raters neither fill in nor see."""

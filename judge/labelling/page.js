@@ -107,14 +107,19 @@ function drawCard() {
   const references = card.reference.length > 1 ? "References (any one is enough)" : "Reference";
   byId("evidence").replaceChildren(
     ...passages("Evidence", card.evidence),
-    ...passages("Known of the person", card.persona),
+    ...passages(data.ofClaims ? "Gold" : "Known of the person", card.persona),
   );
-  byId("reply").replaceChildren(
+  const asClaim = () => [
+    ...passages("Claim", plain([card.reply]), "graded"),
+    ...passages("The run's other claims", card.context),
+  ];
+  const asReply = () => [
     ...passages("Context", card.context),
     ...passages("Prompt", plain(card.prompt ? [card.prompt] : [])),
     ...passages("Reply", plain([card.reply]), "graded"),
     ...passages(references, plain(card.reference)),
-  );
+  ];
+  byId("reply").replaceChildren(...(data.ofClaims ? asClaim() : asReply()));
   for (const pane of document.querySelectorAll("section")) pane.scrollTop = 0;
   window.scrollTo(0, 0);
 }

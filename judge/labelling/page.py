@@ -26,6 +26,7 @@ def render_page(sample: Sample) -> str:
         rubric=sample.rubric.name,
         data={
             "sample": sample.name,
+            "ofClaims": sample.of_claims,
             "criteria": criteria,
             "cards": [entry.card.model_dump() for entry in sample.entries],
             # Encoded, so that a look at the source does not show the strata either.

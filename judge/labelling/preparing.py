@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -21,25 +21,33 @@ from personajudge.core.readers import (
     read_labels,
     read_personas,
 )
-from personajudge.core.records import Item
+from personajudge.core.records import Item, Persona
 from personajudge.core.signature import short_hash
 from personajudge.judge.audit.sides import JudgeSource, Side, read_side
+from personajudge.judge.cases import Case
 from personajudge.judge.casework import Casework
 from personajudge.judge.item_checks import check_items, placing_errors_in
 from personajudge.judge.labelling.cards import Entry, Sample, card_of
+from personajudge.judge.labelling.claims import (
+    claim_cases,
+    claim_items,
+    claim_rubric,
+    read_decisions,
+)
 from personajudge.judge.labelling.page import render_page
 from personajudge.judge.labelling.results import LabelResult
 from personajudge.judge.labelling.sampling import draw
 from personajudge.judge.labelling.sheet import sheet_format, write_sheet
 from personajudge.judge.labelling.strata import Strata, mismatches, stratify
+from personajudge.reconstruction.results import ScoreResult
 from personajudge.rubrics import Rubric, RubricSource, load_rubric
 
 log = logging.getLogger("personajudge")
 
 
 def label(
-    items: ItemSource,
-    rubric: RubricSource,
+    items: ItemSource | ScoreResult,
+    rubric: RubricSource | None = None,
     *,
     out: PathArg,
     verdicts: JudgeSource | None = None,
@@ -51,10 +59,11 @@ def label(
     sheet: PathArg | None = None,
     cache_dir: PathArg | None = None,
 ) -> LabelResult:
-    """Draw a sample of replies, and write a page on which people label it.
+    """Draw a sample of replies or claims, and write a page on which people label it.
 
     Args:
-        items: The replies: a path, or rows as dicts or records.
+        items: The replies: a path, or rows as dicts or records. With no rubric, the claims:
+            what `score` returned, or either of its files.
         rubric: Built-in names, a YAML file or a mapping, as for `grade`.
         out: The HTML page to write.
         verdicts: Any judge's verdicts. Its rare labels are drawn more often, and none is shown.
@@ -69,9 +78,25 @@ def label(
     if n < 1:
         raise InputError(f"cannot draw {n} items", fix="give --n as 1 or more")
     _check_outputs(out, sheet, (items, rubric, verdicts, history, persona))
-    rules, found = load_rubric(rubric), read_items(items)
+    decisions = []
+    if rubric is None:
+        decisions = read_decisions(items)
+        rules = claim_rubric(
+            decisions, with_history=history is not None, with_gold=persona is not None
+        )
+        found = list(claim_items(decisions, rules))
+        ids = {one.id for one in found}
+        verdicts = [one for one in decisions if one.id in ids] if verdicts is None else verdicts
+    elif isinstance(items, ScoreResult):
+        raise InputError("claims have questions of their own", fix="leave out the rubric")
+    else:
+        rules, found = load_rubric(rubric), read_items(items)
     messages = None if history is None else read_history(history)
     personas = None if persona is None else read_personas(persona)
+    if decisions and personas is not None and all(one.person for one in personas):
+        # As in `score`, the claims of someone whom gold lacks are extra, and no error.
+        strangers = {one.person for one in found} - {one.person for one in personas}
+        personas += [Persona(person=name) for name in strangers]
     judge = None if verdicts is None else read_side(verdicts, "judge's")
     strata = stratify(found, rules, judge, [by] if isinstance(by, str) else by)
     drawn = draw(strata.of_items, n, seed)
@@ -84,8 +109,13 @@ def label(
         with placing_errors_in(file_of(items)):
             warnings = list(check_items(found, rules, casework))
         if judge is not None:
-            warnings += [*mismatches(found, judge), *_unlike_the_judge(judge, rules, casework)]
-        sample = _sample(rules, list(_entries(found, drawn, strata, rules, casework)))
+            warnings += mismatches(found, judge)
+            warnings += () if decisions else _unlike_the_judge(judge, rules, casework)
+        case = (
+            claim_cases(decisions, found, rules, casework, models) if decisions else casework.case
+        )
+        sample = _sample(rules, list(_entries(found, drawn, strata, rules, case)))
+        sample = sample._replace(of_claims=bool(decisions))
         page_stream.write(render_page(sample))
         if sheet is not None and sheet_stream is not None:
             write_sheet(sample, sheet, sheet_stream)
@@ -138,13 +168,13 @@ def _entries(
     drawn: Mapping[str, float],
     strata: Strata,
     rubric: Rubric,
-    casework: Casework,
+    case: Callable[[Item], Case],
 ) -> Iterator[Entry]:
     by_id = {item.id: item for item in items}
     with progress("Gathering evidence", len(drawn)) as advance:
         for name, probability in drawn.items():
             item = by_id[name]
-            card = card_of(casework.case(item), rubric)
+            card = card_of(case(item), rubric)
             yield Entry(name, card, item.person, probability, strata.tags_of(name))
             advance(1)
 

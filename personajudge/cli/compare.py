@@ -28,7 +28,7 @@ def compare(
     ] = None,
     criterion: Annotated[
         list[str] | None,
-        typer.Option(metavar="ID", help="Only this one, or precision, recall or f1. Repeatable."),
+        typer.Option(metavar="ID", help="Only this one, or this figure of `score`. Repeatable."),
     ] = None,
     cluster: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="What intervals resample. Default: person.")
@@ -48,7 +48,7 @@ def compare(
         float | None,
         typer.Option(
             metavar="X",
-            help="Exit with 1 if a figure drops by more. Failed and absent items count against it.",
+            help="Exit with 1 if a figure worsens by more. What failed or is absent counts too.",
         ),
     ] = None,
     gate_on: Annotated[

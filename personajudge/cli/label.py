@@ -5,18 +5,22 @@ from typing import Annotated
 
 import typer
 
-from personajudge.cli.grade import HistoryFlag, ItemsArgument, PersonaFlag
+from personajudge.cli.grade import HistoryFlag, PersonaFlag
 from personajudge.cli.reading_options import with_reading_options
 from personajudge.cli.shell import JsonFlag, show
 
 
 @with_reading_options(items="table", verdicts="table", history="history", persona="persona")
 def label(
-    items: ItemsArgument,
-    rubric: Annotated[
-        str, typer.Option(metavar="NAME", help="Built-in names or a YAML file, as for grade.")
+    items: Annotated[
+        Path,
+        typer.Argument(metavar="ITEMS", help="The replies; or for claims, a file of `score`."),
     ],
     out: Annotated[Path, typer.Option(metavar="FILE", help="The HTML page to write.")],
+    rubric: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="For replies: built-in names or a YAML file."),
+    ] = None,
     verdicts: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="Any judge's verdicts, to stratify by. Never shown."),

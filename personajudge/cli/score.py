@@ -26,11 +26,13 @@ def score(
     ],
     gold: Annotated[
         Path | None,
-        typer.Option(metavar="PATH", help="The true personas. Without them: agreement only."),
+        typer.Option(metavar="PATH", help="The true personas, for precision, recall and F1."),
     ] = None,
     history: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="The chats, to trace extras and check citations."),
+        typer.Option(
+            metavar="FILE", help="The chats, to find each claim true or false. Needs no gold."
+        ),
     ] = None,
     as_of: Annotated[
         datetime | None,
@@ -38,13 +40,13 @@ def score(
     ] = None,
     out: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="Write each decision as a verdict row, for `audit`."),
+        typer.Option(metavar="FILE", help="Write each decision as a row, for `label` and `audit`."),
     ] = None,
     *,
     output: Output,
     **engine: Any,
 ) -> None:
-    """Score reconstructed personas against gold, and against each other."""
+    """Score reconstructed personas against gold, the history, and each other."""
     from personajudge.reconstruction.scoring import score as run_score
     from personajudge.report.score import print_score
 

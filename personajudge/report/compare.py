@@ -1,8 +1,9 @@
 """A comparison, for the terminal."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from personajudge.judge.comparing.results import Change, CompareResult, Comparison, Ranking
+from personajudge.judge.comparing.results import Change, Changed, CompareResult, Comparison, Ranking
+from personajudge.reconstruction.figures import SHARES, STATISTICS
 from personajudge.report.terminal import clipped, figure, print_table, say, span
 from personajudge.report.wording import left_out_counts, names_by_remark, resampled, signed
 
@@ -45,30 +46,41 @@ def _print_comparison(comparison: Comparison, result: CompareResult) -> None:
     for remark, names in names_by_remark(remarks).items():
         say(f"{', '.join(names)}: {remark}.")
     say()
-    _print_changed(comparison, are_grades)
+    if are_grades:
+        _print_changed(comparison.changed, "Verdicts", "item that both sides have")
+        return
+    gold, false = (
+        [one for one in comparison.changed if one.criterion == criterion]
+        for criterion in ("recall", "supported_precision")
+    )
+    if comparison.criteria.keys() & STATISTICS:
+        _print_changed(gold, "Gold claims", "gold claim that both sides have")
+    if comparison.criteria.keys() & SHARES:
+        _print_changed(false, "False claims", "false claim")
 
 
 def _remarks(change: Change) -> Iterator[str]:
+    if change.lower_is_better:
+        yield "lower is better"
     if change.left_out:
         yield f"left out {left_out_counts(change.left_out)}"
     if change.bounds and change.bounds[0] < change.bounds[1]:
-        yield f"with what failed or is absent, the change is from {span(change.bounds)}"
+        yield f"with {change.undecided}, the change is from {span(change.bounds)}"
     if change.interval:
         yield resampled(change.cluster, change.clusters)
     if change.reason:
         yield change.reason
 
 
-def _print_changed(comparison: Comparison, are_grades: bool) -> None:
-    changed = comparison.changed
+def _print_changed(changed: Sequence[Changed], title: str, each: str) -> None:
+    are_grades = title == "Verdicts"
     if not changed:
-        say(f"No {'item' if are_grades else 'gold claim'} that both sides have changed.\n")
+        say(f"No {each} changed.\n")
         return
     worse = sum(one.difference < 0 for one in changed)
     more = f" (the worst {_CHANGES_SHOWN}; --json has all)" if len(changed) > _CHANGES_SHOWN else ""
     print_table(
-        f"{'Verdicts' if are_grades else 'Gold claims'} that changed: "
-        f"{worse:,} worse, {len(changed) - worse:,} better{more}",
+        f"{title} that changed: {worse:,} worse, {len(changed) - worse:,} better{more}",
         ("item" if are_grades else "person", "before", "after", "why" if are_grades else "claim"),
         [
             (

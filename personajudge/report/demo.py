@@ -11,6 +11,8 @@ from personajudge.showcase import RUBRICS, DemoResult
 
 def print_demo(result: DemoResult) -> None:
     _step("1. Score three reconstructions", "score --gold gold runs --history history.jsonl")
+    say("Without --gold, the history alone tells which claims are true.")
+    say()
     print_score(result.score)
     say()
     _step(

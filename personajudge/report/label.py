@@ -20,7 +20,7 @@ def print_label(result: LabelResult) -> None:
     say(f"Open {result.page} in a browser. It asks {result.questions:,} question(s).")
     if result.sheet:
         say(f"The same sample is in {result.sheet}.")
-    say("Pass the labels to audit or correct as --human.")
+    say(f"Pass the labels to audit{'' if result.rubric == 'claims' else ' or correct'} as --human.")
 
 
 def _print_strata(title: str, strata: Sequence[StratumCount]) -> None:

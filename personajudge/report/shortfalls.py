@@ -1,4 +1,4 @@
-"""Why a figure misses a minimum, with the items that hold it down: a failed test's message."""
+"""Why a figure misses its limit, with the items that are to blame: a failed test's message."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ from personajudge.core.records import Verdict
 from personajudge.core.stats.intervals import Estimate, mean_estimate
 from personajudge.judge.audit.results import CriterionAudit
 from personajudge.judge.results import GradeResult
+from personajudge.reconstruction.figures import RATES, SHARES, STATISTICS, counts_of
 from personajudge.reconstruction.results import SOME_FAILED, RunScore, ScoredClaim, ScoredGold
 from personajudge.report.terminal import clipped, printable, span
 
@@ -16,7 +17,7 @@ _LONGEST_TEXT = 200
 _ROUNDING = 1e-9
 _WORST_FIRST = (
     *("failed", "wrong", "stale", "invented", "misattributed", "missed"),
-    *("extra", "partial", "duplicate", "supported", "recovered"),
+    *("extra", "unverified", "partial", "duplicate", "inferred", "supported", "recovered"),
 )
 
 
@@ -29,7 +30,10 @@ class Offender(NamedTuple):
 
 @dataclass(frozen=True)
 class Measured:
-    """`offenders`, worst first, may be only some of `offending`, and `failures` of `failed`."""
+    """`offenders`, worst first, may be only some of `offending`, and `failures` of `failed`.
+
+    `worst_case` is the figure with the `unverified` claims counted against it.
+    """
 
     name: str
     estimate: Estimate
@@ -38,14 +42,17 @@ class Measured:
     failures: Sequence[Offender] = ()
     offending: int = 0
     failed: int = 0
+    lower_is_better: bool = False
+    unverified: int = 0
+    worst_case: float | None = None
 
-    def miss(self, at_least: float, lower_bound: bool, max_failed: int) -> str | None:
-        problem = self._problem(at_least, lower_bound)
+    def miss(self, limit: float, lower_bound: bool, max_failed: int) -> str | None:
+        problem = self._problem(limit, lower_bound)
         failed = max(self.failed, len(self.failures))
         if problem is None and failed <= max_failed:
             return None
         value, interval, note = self.estimate.value, self.estimate.interval, self.estimate.note
-        opening = f"{self.name} is {'undefined' if value is None else _beside(value, at_least)}"
+        opening = f"{self.name} is {'undefined' if value is None else _beside(value, limit)}"
         if value is not None:
             opening += f" (95% interval {span(interval)}, n = {self.n})"
         lines = [f"{opening}, {problem or f'but {failed} judgment(s) failed'}."]
@@ -58,13 +65,27 @@ class Measured:
             lines += _listed(self.offenders, max(self.offending, len(self.offenders)))
         return "\n".join(map(printable, lines))
 
-    def _problem(self, at_least: float, lower_bound: bool) -> str | None:
-        value, interval = self.estimate.value, self.estimate.interval
+    def _problem(self, limit: float, lower_bound: bool) -> str | None:
+        value, interval, worst = self.estimate.value, self.estimate.interval, self.worst_case
+        sign, beyond, end = (
+            (-1, "above", "upper") if self.lower_is_better else (1, "below", "lower")
+        )
+
+        def misses(found: float) -> bool:
+            return sign * (limit - found) > _ROUNDING
+
         if value is None or (lower_bound and interval is None):
-            return f"so it cannot be shown to reach {at_least:g}"
-        if lower_bound and interval and interval[0] < at_least - _ROUNDING:
-            return f"and its lower bound, {_beside(interval[0], at_least)}, is below {at_least:g}"
-        return f"which is below {at_least:g}" if value < at_least - _ROUNDING else None
+            return f"so it cannot be shown to {'stay within' if sign < 0 else 'reach'} {limit:g}"
+        if lower_bound and interval and misses(edge := interval[self.lower_is_better]):
+            return f"and its {end} bound, {_beside(edge, limit)}, is {beyond} {limit:g}"
+        if misses(value):
+            return f"which is {beyond} {limit:g}"
+        if worst is not None and misses(worst):
+            return (
+                f"but with {self.unverified} unverified claim(s) it may be "
+                f"{_beside(worst, limit)}, {beyond} {limit:g}; max_unverified can allow for them"
+            )
+        return None
 
 
 def mean_score(result: GradeResult, criterion: str | None) -> Measured:
@@ -88,7 +109,13 @@ def mean_score(result: GradeResult, criterion: str | None) -> Measured:
     return Measured(name, estimate, summary.n, offenders, failures, failed=failed)
 
 
-def run_figure(run: RunScore, figure: str) -> Measured:
+def run_figure(
+    run: RunScore, figure: str, runs: Sequence[RunScore], max_unverified: float
+) -> Measured:
+    if figure not in STATISTICS:
+        return _truth_figure(
+            run, figure, runs if figure == "pooled_recall" else [run], max_unverified
+        )
     claims = [one for one in run.claims if one.outcome != "correct" and figure != "recall"]
     gold = [one for one in run.gold if one.outcome != "recovered" and figure != "precision"]
     rows: list[ScoredClaim | ScoredGold] = [*claims, *gold]
@@ -100,6 +127,33 @@ def run_figure(run: RunScore, figure: str) -> Measured:
         counts.get(figure, run.predicted + run.current_gold),
         _of_claims([one for one in rows if not _has_failed(one)]),
         _of_claims([one for one in _rows(run) if _has_failed(one)]),
+    )
+
+
+def _truth_figure(
+    run: RunScore, figure: str, runs: Sequence[RunScore], max_unverified: float
+) -> Measured:
+    """`runs` are those whose claims move the figure."""
+    is_rate = figure in RATES
+    unverified = [one for own in runs for one in own.claims if one.truth == "unverified"]
+    false = [one for one in run.claims if one.error and figure in SHARES]
+    blamed = [one for one in false if not is_rate or one.truth in RATES[figure]]
+    bounds = run.bounds.get(figure)
+    if len(unverified) <= max_unverified * sum(n for own in runs for n in own.truths.values()):
+        unverified, bounds = [], None
+    return Measured(
+        f"The {figure} of '{run.name}'",
+        Estimate(
+            getattr(run, figure),
+            run.intervals.get(figure),
+            run.reasons.get(figure) or run.interval_note,
+        ),
+        counts_of(run, figure)[0][1] if run.with_truths else run.predicted,
+        _of_claims([*blamed, *(unverified if bounds else ())]),
+        _of_claims([one for one in _rows(run) if _has_failed(one)]),
+        lower_is_better=is_rate,
+        unverified=len(unverified),
+        worst_case=bounds[is_rate] if bounds else None,
     )
 
 
@@ -191,7 +245,7 @@ def _of_verdict(verdict: Verdict) -> Offender:
 
 def _of_claims(rows: Sequence[ScoredClaim | ScoredGold]) -> list[Offender]:
     places = {outcome: at for at, outcome in enumerate(_WORST_FIRST)}
-    return [_of_claim(one) for one in sorted(rows, key=lambda one: places.get(one.outcome, 0))]
+    return sorted(map(_of_claim, rows), key=lambda one: places.get(one.label.split()[-1], 0))
 
 
 def _of_claim(row: ScoredClaim | ScoredGold) -> Offender:
@@ -201,9 +255,13 @@ def _of_claim(row: ScoredClaim | ScoredGold) -> Offender:
         side, other, opposite, quote = "predicted", "gold", row.gold_value, row.quote
     said = [f"{side} {row.field} = {row.value}" if row.field else f"{side} {row.value}"]
     said += [] if opposite is None else [f"{other} {opposite}"]
+    label: str = row.outcome
+    if isinstance(row, ScoredClaim) and row.truth not in (None, "supported", "inferred", label):
+        label += f" but {row.truth}"
+    said += [f"the part: {row.part}"] if isinstance(row, ScoredClaim) and row.part else []
     said += [row.failure or SOME_FAILED] if _has_failed(row) else []
     name = f"{row.id} ({row.person})" if row.person else row.id
-    return Offender(name, row.outcome, "; ".join(said), quote.text if quote else None)
+    return Offender(name, label, "; ".join(said), quote.text if quote else None)
 
 
 def _listed(offenders: Sequence[Offender], total: int) -> list[str]:
@@ -216,7 +274,9 @@ def _listed(offenders: Sequence[Offender], total: int) -> list[str]:
     return lines + ([f"  ... and {more} more"] if more else [])
 
 
-def _beside(value: float, minimum: float) -> str:
-    """With enough digits that a near miss does not read as the minimum itself."""
-    is_near_miss = value < minimum - _ROUNDING and round(value, 3) >= minimum
+def _beside(value: float, limit: float) -> str:
+    """With enough digits that a near miss does not read as the limit itself."""
+    is_near_miss = (
+        abs(value - limit) > _ROUNDING and (round(value, 3) - limit) * (value - limit) <= 0
+    )
     return f"{value:.9g}" if is_near_miss else f"{value:.3f}"

@@ -10,6 +10,10 @@ def signed(value: float | None) -> str:
     return "undefined" if value is None else f"{value:+.3f}"
 
 
+def spelt(key: str) -> str:
+    return "F1" if key == "f1" else key.replace("_", " ")
+
+
 def counted(n: int, one: str, several: str | None = None) -> str:
     return f"{n:,} {one if n == 1 else several or one + 's'}"
 

@@ -66,7 +66,7 @@ def _users_quote(citation: Citation, shown: Sequence[Piece], history: Sequence[M
         raise ValueError("it quotes a message that does not exist")
     piece = shown[citation.message - 1]
     try:
-        found = checked_quote(citation, [one.message for one in shown])
+        found = checked_quote(citation, [one.message for one in shown], near=True)
     except ValueError:
         raise ValueError(f"message {piece.message.id} does not say {citation.text!r}") from None
     if piece.message.role != "user":

@@ -54,8 +54,8 @@ Two facts that can both hold, such as a second hobby or another relative, are no
 are in no pair.
 {DATA_NOT_ORDERS}"""
 
-REVIEW = f"""Each claim about the user comes with excerpts of the messages that it rests on. Give \
-every claim one verdict:
+REVIEW = f"""Each claim about the user comes with excerpts of the messages that it rests on. Read \
+"last Friday" by the message's date. Give every claim one verdict:
 - keep: the user said it or agreed to it, or it is a fair inference from their words. A claim \
 marked as over need only have held once.
 - passing: it held only for days or weeks.

@@ -3,7 +3,13 @@
 from collections.abc import Sequence
 
 from personajudge.core.models.batching import pack
-from personajudge.core.models.prompting import estimate_tokens, numbered, require_each_once, tagged
+from personajudge.core.models.prompting import (
+    day_of,
+    estimate_tokens,
+    numbered,
+    require_each_once,
+    tagged,
+)
 from personajudge.core.models.questions import Failure, Question
 from personajudge.core.records import Claim, Message, Quote
 from personajudge.reconstruction.agents.llm_asking import Asker, in_two
@@ -68,7 +74,9 @@ def _excerpt(quote: Quote, history: Sequence[Message], position: int) -> str:
     """The words round a quote, since "I eat meat" may follow "it is not true that"."""
     start = max(0, quote.start - _MARGIN)
     end = min(quote.end + _MARGIN, start + _LONGEST_EXCERPT)
-    said = f"user: {_span(history[position].text, start, end)}"
+    message = history[position]
+    when = f"{day_of(message.time)} " if message.time else ""
+    said = f"{when}user: {_span(message.text, start, end)}"
     if position == 0 or history[position - 1].role != "assistant":
         return said
     asked = history[position - 1].text

@@ -1,172 +1,120 @@
 """The embedded engine's answers to the questions of scoring."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 
-from personajudge.core.english.people import SUBJECT
+from personajudge.core.english.language import USE_AN_LLM
+from personajudge.core.excerpts import Chat
+from personajudge.core.language import is_readable, needs_multilingual
 from personajudge.core.models.embedded import EmbeddedModels, Layer, shipped_layer
-from personajudge.core.quotes import find_quote, quote_of
+from personajudge.core.models.questions import Failure
 from personajudge.core.records import Message
-from personajudge.core.retrieval import HistoryIndex, Passage, passages
 from personajudge.core.signature import Signature, short_hash
-from personajudge.reconstruction.aliases import leading_name
-from personajudge.reconstruction.embedded.candidates import (
-    CANDIDATES,
-    LEAST_COSINE,
-    candidate_pairs,
-)
-from personajudge.reconstruction.embedded.coverage import coverage_levels
-from personajudge.reconstruction.embedded.relations import EarlyExits, relate
-from personajudge.reconstruction.embedded.sources import deciding_readings
-from personajudge.reconstruction.embedded.support import Reading, readings
-from personajudge.reconstruction.questions import Link, Support
+from personajudge.core.support import MOST_READ, TRUE, Claimed, Support, find_support
+from personajudge.core.text import fold
+from personajudge.reconstruction.aliases import declared_name
+from personajudge.reconstruction.embedded.coverage import coverage_features, coverage_level
+from personajudge.reconstruction.embedded.links import CANDIDATES, candidates, link_of
+from personajudge.reconstruction.questions import Link
 from personajudge.reconstruction.statements import Statement
 
-_LAYERS = ("match", "match_by_wording", "match_by_forward", "covers_some", "covers_all", "support")
-_PASSAGES = {"user": 3, "assistant": 3}
-# Once a prediction has its match, a second one is unlikely.
-_RUNNER_UP_UNRELATED = 0.5
+UNREADABLE = Failure("unreadable", f"the embedded engine cannot read this language: {USE_AN_LLM}")
+
+_LAYERS = ("match", "coverage", "support")
 
 
 class EmbeddedClaimJudge:
-    """Text in other languages gets exact comparisons only."""
-
-    def __init__(self, models: EmbeddedModels, layers: dict[str, Layer] | None = None) -> None:
+    def __init__(self, models: EmbeddedModels, layers: Mapping[str, Layer] | None = None) -> None:
         self._models = models
         self._layers = layers or {one: shipped_layer(one) for one in _LAYERS}
-        self._searched: tuple[Sequence[Message], HistoryIndex] | None = None
+        self._chat: Chat | None = None
 
     def describe(self) -> Signature:
-        exits = EarlyExits()
         return {
-            **self._models.describe(),
+            **self._models.describe_for_chat(),
             "layers": short_hash([layer.weights for layer in self._layers.values()]),
             "candidates": CANDIDATES,
-            "least_cosine": LEAST_COSINE,
-            "early_exits": [exits.unrelated_by_wording, _RUNNER_UP_UNRELATED, exits.by_forward],
+            "excerpts": MOST_READ,
         }
 
     async def link(
         self, gold: Sequence[Statement], predicted: Sequence[Statement], *, only_same: bool = False
-    ) -> list[list[Link]]:
+    ) -> list[list[Link] | Failure]:
+        multilingual, unread_gold, unread = _languages(gold, predicted)
         links: list[list[Link]] = [[] for _ in predicted]
-
-        def add(pairs: list[tuple[int, int]], exits: EarlyExits) -> None:
-            sides = [(gold[g], predicted[p]) for g, p in pairs]
-            found = relate(self._models, self._layers, sides, exits)
-            for (gold_at, predicted_at), link in zip(pairs, found, strict=True):
-                links[predicted_at].append(replace(link, gold=gold_at))
-
-        pairs = candidate_pairs(self._models, gold, predicted)
-        exits = EarlyExits(only_same=only_same)
-        nearest = {predicted_at: gold_at for gold_at, predicted_at in reversed(pairs)}
-        add([(g, p) for g, p in pairs if nearest[p] == g], exits)
-        matched = {at for at in nearest if links[at][0].relation == "same"}
-        rest = [(g, p) for g, p in pairs if nearest[p] != g]
-        add([(g, p) for g, p in rest if p not in matched], exits)
-        add(
-            [(g, p) for g, p in rest if p in matched],
-            replace(exits, unrelated_by_wording=_RUNNER_UP_UNRELATED),
-        )
-        return links
+        for one in candidates(self._models, gold, predicted, multilingual, only_same):
+            link = link_of(one, gold[one.gold], predicted[one.predicted], self._layers["match"])
+            if link.relation != "unrelated" and one.gold not in unread_gold:
+                links[one.predicted].append(link)
+        return [
+            UNREADABLE
+            if at in unread or (unread_gold and not any(one.relation == "same" for one in own))
+            else own
+            for at, own in enumerate(links)
+        ]
 
     async def cover(
         self, gold: Sequence[tuple[Statement, list[Statement]]], predicted: Sequence[Statement]
-    ) -> list[int]:
-        readable = [at for at, (one, _) in enumerate(gold) if one.in_english]
-        levels = coverage_levels(
-            self._models,
-            self._layers["covers_some"],
-            self._layers["covers_all"],
-            [gold[at][0] for at in readable],
-            [one for one in predicted if one.in_english],
-        )
-        coverage = [int(bool(parts)) for _, parts in gold]
-        for row, level in levels.items():
-            coverage[readable[row]] = level
-        return coverage
+    ) -> list[int | Failure]:
+        facts = [one for one, _ in gold]
+        multilingual, unread, unread_predicted = _languages(facts, predicted)
+        found = coverage_features(self._models, facts, predicted, multilingual)
+        levels = {at: coverage_level(self._layers["coverage"], one) for at, one in found.items()}
+        return [
+            UNREADABLE if at in unread or unread_predicted else max(levels.get(at, 0), bool(parts))
+            for at, (_, parts) in enumerate(gold)
+        ]
 
     async def trace(
         self, statements: Sequence[Statement], history: Sequence[Message]
     ) -> list[Support]:
-        found: list[list[Passage]] = [[] for _ in statements]
-        if any(one.in_english for one in statements):
-            found = retrieved_passages(self._models, statements, self._index_of(history))
+        # Each run of a person searches the same history.
+        if self._chat is None or self._chat.history is not history:
+            self._chat = Chat(history, self._models)
+        found = self._support([(one, self._chat) for one in statements])
+        own = {name for one in history if one.role == "user" for name in (one.speaker, one.person)}
+        names = {word for name in own for word in fold(name or "").replace("_", " ").split()}
         return [
-            _source(one, best, history) if one.in_english else _word_for_word(one, history)
-            for one, best in zip(statements, self._best(statements, found, history), strict=True)
+            Support("inferred") if support.truth not in TRUE and _is_named(one, names) else support
+            for one, support in zip(statements, found, strict=True)
         ]
 
     async def confirm(
         self, cited: Sequence[tuple[Statement, list[int]]], history: Sequence[Message]
-    ) -> list[bool]:
-        statements = [one for one, _ in cited]
-        found = [
-            [one for at in positions for one in passages(history, at)] for _, positions in cited
+    ) -> list[bool | Failure]:
+        asked = [(one, Chat(_with_questions(history, at), self._models)) for one, at in cited]
+        return [_backs(found, *one) for one, found in zip(asked, self._support(asked), strict=True)]
+
+    def _support(self, asked: Sequence[tuple[Statement, Chat]]) -> list[Support]:
+        claims = [
+            Claimed(chat, one.wording, one.claim.field, tuple(gold.text for gold in one.known))
+            for one, chat in asked
         ]
-        sources = [
-            _source(one, best, history)
-            if one.in_english
-            else _word_for_word(one, [history[at] for at in positions])
-            for (one, positions), best in zip(
-                cited, self._best(statements, found, history), strict=True
-            )
-        ]
-        return [one.truth == "supported" for one in sources]
-
-    def _best(
-        self,
-        statements: Sequence[Statement],
-        found: Sequence[Sequence[Passage]],
-        history: Sequence[Message],
-    ) -> list[Reading | None]:
-        candidates = [
-            [one for passage in near for one in readings(statement, passage, history)]
-            if statement.in_english
-            else []
-            for statement, near in zip(statements, found, strict=True)
-        ]
-        return deciding_readings(self._models, self._layers["support"], candidates)
-
-    def _index_of(self, history: Sequence[Message]) -> HistoryIndex:
-        """Each run of a person searches the same history."""
-        if self._searched is None or self._searched[0] is not history:
-            self._searched = history, HistoryIndex(history, self._models)
-        return self._searched[1]
+        return find_support(self._models, claims, self._layers["support"])
 
 
-def retrieved_passages(
-    models: EmbeddedModels, statements: Sequence[Statement], index: HistoryIndex
-) -> list[list[Passage]]:
-    models.embed([one.predicate for one in statements])
-    return [
-        [
-            passage
-            for role, count in _PASSAGES.items()
-            for passage in index.search(one.predicate, count, role=role)
-        ]
-        for one in statements
-    ]
+def _languages(*sides: Sequence[Statement]) -> tuple[bool, set[int], set[int]]:
+    """Whether the multilingual models are needed, and each side's claims that no model reads."""
+    if not any(needs_multilingual(one.wording for one in side) for side in sides):
+        return False, set(), set()
+    first, second = (
+        {at for at, one in enumerate(side) if not is_readable(one.wording)} for side in sides
+    )
+    return True, first, second
 
 
-def _source(statement: Statement, best: Reading | None, history: Sequence[Message]) -> Support:
-    if best is None:
-        return Support("invented")
-    position, start, end = best.span
-    is_own = best.view == "own" and not _about_the_other_speaker(statement, history)
-    quote = quote_of(history[position], start, end)
-    return Support("supported" if is_own else "misattributed", quote)
+def _is_named(statement: Statement, names: set[str]) -> bool:
+    """The claim gives the name that the history is filed under."""
+    name = declared_name(statement.claim.field, str(statement.claim.value))
+    return bool(name and set(fold(name).split()) <= names)
 
 
-def _about_the_other_speaker(statement: Statement, history: Sequence[Message]) -> bool:
-    name = leading_name(statement.text)
-    if name is None or SUBJECT in statement.text:
-        return False
-    return any(one.role != "user" and one.speaker == name for one in history)
+def _with_questions(history: Sequence[Message], positions: Sequence[int]) -> list[Message]:
+    """A short answer means nothing without what the other speaker said before it."""
+    before = {at - 1 for at in positions if at and history[at - 1].role != "user"}
+    return [history[at] for at in sorted(before.union(positions))]
 
 
-def _word_for_word(statement: Statement, history: Sequence[Message]) -> Support:
-    for message in sorted(history, key=lambda one: one.role != "user"):
-        if quote := find_quote(statement.value, message):
-            return Support("supported" if message.role == "user" else "misattributed", quote)
-    return Support("unverified")
+def _backs(found: Support, statement: Statement, chat: Chat) -> bool | Failure:
+    if not (chat.is_readable and is_readable(statement.wording)):
+        return UNREADABLE
+    return found.truth in (*TRUE, "stale")

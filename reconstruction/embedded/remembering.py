@@ -8,20 +8,25 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import astuple
 from functools import cache
 from importlib.resources import files
-from typing import Any
+from typing import Any, TypeVar
 
 from personajudge.cache import Cache, digest
+from personajudge.core.models.questions import Failure
 from personajudge.core.quotes import quote_of
 from personajudge.core.records import Message
 from personajudge.core.signature import Signature
-from personajudge.reconstruction.embedded.judge import EmbeddedClaimJudge
-from personajudge.reconstruction.questions import Link, Support
+from personajudge.core.support import Support
+from personajudge.reconstruction.embedded.judge import UNREADABLE, EmbeddedClaimJudge
+from personajudge.reconstruction.questions import Link
 from personajudge.reconstruction.statements import Statement
+
+T = TypeVar("T")
 
 _RULES = (
     "core",
     "core.english",
     "core.models.embedded",
+    "core.values",
     "reconstruction",
     "reconstruction.embedded",
 )
@@ -39,67 +44,74 @@ class Remembering:
 
     async def link(
         self, gold: Sequence[Statement], predicted: Sequence[Statement], *, only_same: bool = False
-    ) -> list[list[Link]]:
-        async def ask() -> list[Any]:
-            found = await self._judge.link(gold, predicted, only_same=only_same)
-            return [[astuple(one) for one in own if one.relation != "unrelated"] for own in found]
-
-        question = ["link", _read(gold), _read(predicted), gold is predicted, only_same]
-        return [[Link(*one) for one in own] for own in await self._recalled(question, ask)]
+    ) -> list[list[Link] | Failure]:
+        return await self._recalled(
+            ["link", _read(gold), _read(predicted), gold is predicted, only_same],
+            lambda: self._judge.link(gold, predicted, only_same=only_same),
+            lambda _, links: [*map(astuple, links)],
+            lambda _, links: [Link(*one) for one in links],
+        )
 
     async def cover(
         self, gold: Sequence[tuple[Statement, list[Statement]]], predicted: Sequence[Statement]
-    ) -> list[int]:
-        has_parts = [bool(parts) for _, parts in gold]
-        question = ["cover", _read([one for one, _ in gold]), has_parts, _read(predicted)]
+    ) -> list[int | Failure]:
+        question = ["cover", [_read([one, *parts]) for one, parts in gold], _read(predicted)]
         return await self._recalled(question, lambda: self._judge.cover(gold, predicted))
 
     async def trace(
         self, statements: Sequence[Statement], history: Sequence[Message]
-    ) -> list[Support]:
+    ) -> list[Support | Failure]:
         position = {message.id: at for at, message in enumerate(history)}
 
-        async def ask() -> list[Any]:
-            return [
-                [
-                    one.truth,
-                    one.quote and [position[one.quote.message], one.quote.start, one.quote.end],
-                ]
-                for one in await self._judge.trace(statements, history)
-            ]
+        def stored(at: int, one: Support) -> list[object]:
+            quote = one.quote and [position[one.quote.message], one.quote.start, one.quote.end]
+            start = statements[at].wording.find(one.part or "")
+            return [one.truth, quote, one.part and [start, start + len(one.part)]]
 
-        found = await self._recalled(["trace", _read(statements), self._digest_of(history)], ask)
-        return [
-            Support(source, quote_of(history[span[0]], *span[1:]) if span else None)
-            for source, span in found
-        ]
+        def restored(at: int, entry: list[Any]) -> Support:
+            truth, quote, part = entry
+            words = part and statements[at].wording[slice(*part)]
+            return Support(truth, quote and quote_of(history[quote[0]], *quote[1:]), words)
+
+        question = ["trace", _read(statements), self._digest_of(history)]
+        return await self._recalled(
+            question, lambda: self._judge.trace(statements, history), stored, restored
+        )
 
     async def confirm(
         self, cited: Sequence[tuple[Statement, list[int]]], history: Sequence[Message]
-    ) -> list[bool]:
+    ) -> list[bool | Failure]:
         statements, positions = [one for one, _ in cited], [own for _, own in cited]
         question = ["confirm", _read(statements), positions, self._digest_of(history)]
         return await self._recalled(question, lambda: self._judge.confirm(cited, history))
 
     async def _recalled(
-        self, question: object, ask: Callable[[], Awaitable[list[Any]]]
-    ) -> list[Any]:
+        self,
+        question: object,
+        ask: Callable[[], Awaitable[Sequence[T | Failure]]],
+        stored: Callable[[int, T], object] = lambda _, one: one,
+        restored: Callable[[int, Any], T] = lambda _, one: one,
+    ) -> list[T | Failure]:
         key = f"matching:{digest([self._settings, question])}"
-        if not isinstance(answer := self._store.get(key), list):
-            answer = await ask()
-            self._store.set(key, answer)
-        return answer
+        if not isinstance(entries := self._store.get(key), list):
+            found = enumerate(await ask())
+            entries = [None if isinstance(one, Failure) else stored(at, one) for at, one in found]
+            self._store.set(key, entries)
+        return [UNREADABLE if one is None else restored(at, one) for at, one in enumerate(entries)]
 
     def _digest_of(self, history: Sequence[Message]) -> str:
         if self._last_history is None or self._last_history[0] is not history:
-            read = [(one.role, one.speaker, one.session, one.text) for one in history]
+            read = [
+                (one.role, one.speaker, one.person, one.session, str(one.time), one.text)
+                for one in history
+            ]
             self._last_history = history, digest(read)
         return self._last_history[1]
 
 
 def _read(statements: Sequence[Statement]) -> list[object]:
     """All of a statement that the judge can tell apart."""
-    return [(one.claim.field, one.claim.value, one.text) for one in statements]
+    return [(one.claim.field, one.claim.value, one.wording, _read(one.known)) for one in statements]
 
 
 @cache

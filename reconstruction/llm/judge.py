@@ -1,35 +1,51 @@
 """An LLM's answers to the questions of scoring, many claims a call."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
+from dataclasses import dataclass
 from typing import TypeVar
 
 from personajudge.core.models.batching import pack
 from personajudge.core.models.embedded import EmbeddedModels
 from personajudge.core.models.llm import LanguageModel
+from personajudge.core.models.llm.sizes import question_tokens
 from personajudge.core.models.prompting import (
     checked_quote,
     numbered,
     require_each_once,
     tagged,
-    transcript,
 )
 from personajudge.core.models.questions import Failure, Question
 from personajudge.core.models.settings import EngineSettings
 from personajudge.core.progress import progress
+from personajudge.core.quotes import find_span
 from personajudge.core.records import Message
 from personajudge.core.running import map_bounded
 from personajudge.core.signature import Signature, short_hash
+from personajudge.core.support import Support
+from personajudge.core.text import fold
 from personajudge.reconstruction.llm import prompts
-from personajudge.reconstruction.llm.context import Context, Needs, size
-from personajudge.reconstruction.questions import Link, Support
+from personajudge.reconstruction.llm.context import Context, Needs, message_sizes, size, with_gaps
+from personajudge.reconstruction.questions import Link
 from personajudge.reconstruction.statements import Statement
 
 T = TypeVar("T")
 
 _CLAIMS_A_CALL = 25
 _REPLY_TOKENS_A_CLAIM = 80
-_MOST_PROMPT_TOKENS = 12_000
-_COVERAGE = {"none": 0, "part": 1, "all": 2}
+# For a reply, a re-ask that sends it back, and hidden reasoning.
+_MOST_KEPT_FREE = 10_000
+_ON_THE_USERS_WORD = ("supported", "stale", "wrong")
+_BACKED_WHERE_CITED = ("supported", "inferred", "stale")
+
+
+@dataclass(frozen=True)
+class _ToTrace:
+    """`needs` and `cited` are positions in the history."""
+
+    statement: Statement
+    needs: Collection[int]
+    known: Sequence[str] = ()
+    cited: Sequence[int] = ()
 
 
 class LLMClaimJudge:
@@ -41,10 +57,14 @@ class LLMClaimJudge:
         self._model = model
         self._context = Context(search, self._room)
         self._workers = settings.concurrency
+        self._most_kept_free = _MOST_KEPT_FREE + (settings.max_tokens or 0)
+        longest = Question(prompts.TRACE + prompts.EXCERPTS, "", prompts.TraceReply)
+        self._instruction_tokens = question_tokens(longest)
 
     def describe(self) -> Signature:
         schemas = (prompts.LinkReply, prompts.CoverReply, prompts.TraceReply)
         wording = [prompts.LINK, prompts.COVER, prompts.TRACE]
+        wording += [prompts.AMONG_THEMSELVES, prompts.EXCERPTS, prompts.CITED]
         return {
             **self._model.describe(),
             "prompts": short_hash([wording, [one.model_json_schema() for one in schemas]]),
@@ -57,45 +77,49 @@ class LLMClaimJudge:
         self, gold: Sequence[Statement], predicted: Sequence[Statement], *, only_same: bool = False
     ) -> list[list[Link] | Failure]:
         gold_texts, texts = _written(gold), _written(predicted)
+        one_list = gold is predicted
 
         async def ask(asked: list[int], shown: list[int]) -> Sequence[list[Link]] | Failure:
-            def check(reply: prompts.LinkReply) -> None:
-                require_each_once(
-                    (one.prediction for one in reply.predictions), len(asked), "prediction"
+            listed = numbered(gold_texts[at] for at in shown)
+            if one_list:
+                numbers = [shown.index(at) + 1 for at in asked]
+                instructions = f"{prompts.LINK}\n{prompts.AMONG_THEMSELVES}"
+                content = tagged({"claims": listed, "predictions": _listed(numbers)})
+            else:
+                numbers = list(range(1, len(asked) + 1))
+                instructions = prompts.LINK
+                content = tagged(
+                    {"gold": listed, "predictions": numbered(texts[at] for at in asked)}
                 )
-                for one in reply.predictions:
-                    named = [match.gold for match in one.matches]
-                    if len(set(named)) < len(named) or not all(
-                        1 <= at <= len(shown) for at in named
-                    ):
-                        raise ValueError(f"name gold claims from 1 to {len(shown)}, none twice")
 
-            content = tagged(
-                {
-                    "gold": numbered(gold_texts[at] for at in shown),
-                    "predictions": numbered(texts[at] for at in asked),
-                }
-            )
+            def read(reply: prompts.LinkReply) -> list[list[Link]]:
+                rows = sorted(reply.predictions, key=lambda one: one.prediction)
+                if [one.prediction for one in rows] != numbers:
+                    raise ValueError(f"answer exactly once for each of {_listed(numbers)}")
+                return [_links(one.matches, shown) for one in rows]
+
             answer = await self._model.ask(
-                Question(prompts.LINK, content, prompts.LinkReply, check, _reply_tokens(asked))
+                Question(instructions, content, prompts.LinkReply, read, _reply_tokens(asked))
             )
             if isinstance(answer, Failure):
                 return answer
+            if not one_list:
+                return read(answer.reply)
             return [
-                [
-                    Link(shown[match.gold - 1], match.relation, 1.0, match.ended)
-                    for match in one.matches
-                ]
-                for one in sorted(answer.reply.predictions, key=lambda one: one.prediction)
+                [Link(at, "same", 1.0), *(link for link in links if link.gold != at)]
+                for at, links in zip(asked, read(answer.reply), strict=True)
             ]
 
         needs = await self._context.gold_for(texts, gold_texts)
-        return await self._in_batches(texts, needs, gold_texts, ask)
+        sizes = list(map(size, texts))
+        if one_list:
+            needs, sizes = [{at, *near} for at, near in enumerate(needs)], [2] * len(texts)
+        return await self._in_batches(sizes, needs, list(map(size, gold_texts)), ask)
 
     async def cover(
         self, gold: Sequence[tuple[Statement, list[Statement]]], predicted: Sequence[Statement]
     ) -> list[int | Failure]:
-        """Only a claim with several parts can be covered by more than its one part says."""
+        """A lone part lacks some detail, or its link would be whole. Several may add up."""
         split = [at for at, (_, parts) in enumerate(gold) if len(parts) > 1]
         texts = _written([gold[at][0] for at in split])
         parts = sorted({text for at in split for text in _written(gold[at][1])})
@@ -116,105 +140,94 @@ class LLMClaimJudge:
             if isinstance(answer, Failure):
                 return answer
             in_order = sorted(answer.reply.claims, key=lambda one: one.gold)
-            return [_COVERAGE[one.stated] for one in in_order]
+            return [prompts.COVERAGE[one.stated] for one in in_order]
 
         needs = [[parts.index(text) for text in _written(gold[at][1])] for at in split]
-        answers = dict(zip(split, await self._in_batches(texts, needs, parts, ask), strict=True))
+        judged = await self._in_batches(list(map(size, texts)), needs, list(map(size, parts)), ask)
+        answers = dict(zip(split, judged, strict=True))
         return [answers.get(at, len(found)) for at, (_, found) in enumerate(gold)]
 
     async def trace(
         self, statements: Sequence[Statement], history: Sequence[Message]
     ) -> list[Support | Failure]:
-        texts = _written(statements)
-        needs = await self._context.messages_for(texts, history)
-        return await self._trace(texts, needs, history, cited=None)
+        needs = await self._context.messages_for(statements, history)
+        claims = [
+            _ToTrace(one, need, known=_written(one.known))
+            for one, need in zip(statements, needs, strict=True)
+        ]
+        return await self._trace(claims, history)
 
     async def confirm(
         self, cited: Sequence[tuple[Statement, list[int]]], history: Sequence[Message]
     ) -> list[bool | Failure]:
-        positions = [found for _, found in cited]
-        texts = _written([one for one, _ in cited])
-        needs = self._context.around(positions, history)
-        answers = await self._trace(texts, needs, history, positions)
-        return [one if isinstance(one, Failure) else one.truth == "supported" for one in answers]
+        needs = self._context.around([positions for _, positions in cited], history)
+        claims = [
+            _ToTrace(one, need, cited=positions)
+            for (one, positions), need in zip(cited, needs, strict=True)
+        ]
+        return [
+            one if isinstance(one, Failure) else one.truth in _BACKED_WHERE_CITED
+            for one in await self._trace(claims, history)
+        ]
 
     async def _trace(
-        self,
-        texts: list[str],
-        needs: Needs,
-        history: Sequence[Message],
-        cited: list[list[int]] | None,
-        *,
-        last_try: bool = False,
+        self, claims: list[_ToTrace], history: Sequence[Message], *, last_try: bool = False
     ) -> list[Support | Failure]:
         """Claims with a bad quote are asked about again apart, so that the rest are not lost."""
 
         async def ask(asked: list[int], shown: list[int]) -> Sequence[Support | None] | Failure:
-            messages = [history[at] for at in shown]
-            allowed = {
-                number: [shown.index(one) + 1 for one in cited[at]]
-                for number, at in enumerate(asked, start=1)
-                if cited
-            }
-            claims = [
-                texts[at] + (f" (messages {allowed[number]})" if cited else "")
-                for number, at in enumerate(asked, start=1)
-            ]
+            batch = [claims[at] for at in asked]
 
-            def supported(traced: prompts.Traced) -> Support | None:
+            def checked(traced: prompts.Traced) -> Support | None:
                 try:
-                    return _support(traced, messages, allowed.get(traced.claim))
-                except ValueError:
+                    return _support(traced, batch[traced.claim - 1], history, shown)
+                except ValueError as problem:
                     if last_try:
-                        raise
+                        raise ValueError(f"claim {traced.claim}: {problem}") from None
                     return None
 
             def read(reply: prompts.TraceReply) -> list[Support | None]:
                 require_each_once((one.claim for one in reply.claims), len(asked), "claim")
-                return list(map(supported, sorted(reply.claims, key=lambda one: one.claim)))
+                return list(map(checked, sorted(reply.claims, key=lambda one: one.claim)))
 
-            content = tagged({"messages": transcript(messages), "claims": numbered(claims)})
+            instructions, content = _trace_prompt(batch, history, shown)
             answer = await self._model.ask(
-                Question(prompts.TRACE, content, prompts.TraceReply, read, _reply_tokens(asked))
+                Question(instructions, content, prompts.TraceReply, read, _reply_tokens(asked))
             )
             return answer if isinstance(answer, Failure) else read(answer.reply)
 
-        found = await self._in_batches(texts, needs, [one.text for one in history], ask)
-        again = [at for at, one in enumerate(found) if one is None]
-        retried: list[Support | Failure] = []
-        if again:
-            retried = await self._trace(
-                [texts[at] for at in again],
-                [needs[at] for at in again],
-                history,
-                cited and [cited[at] for at in again],
-                last_try=True,
-            )
+        sizes = [
+            sum(map(size, [one.statement.as_written, *one.known])) + 2 * len(one.cited)
+            for one in claims
+        ]
+        needs = [one.needs for one in claims]
+        found = await self._in_batches(sizes, needs, message_sizes(history), ask)
+        again = [claim for claim, one in zip(claims, found, strict=True) if one is None]
+        retried = await self._trace(again, history, last_try=True) if again else []
         return [retried.pop(0) if one is None else one for one in found]
 
+    def _spare(self) -> int:
+        return self._model.context_window() - self._instruction_tokens
+
     def _room(self) -> int:
-        """Half the window: the rest is for the instructions, the reply and a re-ask."""
-        return min(_MOST_PROMPT_TOKENS, self._model.context_window() // 2)
+        """Tokens for the content of a prompt."""
+        return self._spare() - min(self._spare() * 2 // 5, self._most_kept_free)
 
     def _claims_a_call(self) -> int:
         """So few that the reply takes no more than about a quarter of the window."""
-        return min(_CLAIMS_A_CALL, self._model.context_window() // 4 // _REPLY_TOKENS_A_CLAIM)
+        return max(1, min(_CLAIMS_A_CALL, self._spare() // 4 // _REPLY_TOKENS_A_CLAIM))
 
     async def _in_batches(
         self,
-        texts: Sequence[str],
+        sizes: Sequence[int],
         needs: Needs,
-        context: Sequence[str],
+        context_sizes: Sequence[int],
         ask: Callable[[list[int], list[int]], Awaitable[Sequence[T] | Failure]],
     ) -> list[T | Failure]:
         batches = pack(
-            list(map(size, texts)),
-            needs,
-            list(map(size, context)),
-            room=self._room(),
-            most_questions=self._claims_a_call(),
+            sizes, needs, context_sizes, room=self._room(), most_questions=self._claims_a_call()
         )
-        with progress("Asking the model", len(texts)) as advance:
+        with progress("Asking the model", len(sizes)) as advance:
 
             async def answer(at: int) -> Sequence[T | Failure]:
                 asked = batches[at].questions
@@ -226,18 +239,74 @@ class LLMClaimJudge:
         return [one for answers in found for one in answers]
 
 
-def _support(traced: prompts.Traced, messages: list[Message], allowed: list[int] | None) -> Support:
-    if traced.source == "invented":
-        return Support("invented")
+def _links(matches: list[prompts.Match], shown: list[int]) -> list[Link]:
+    named = [one.gold for one in matches]
+    if len(set(named)) < len(named) or not all(1 <= at <= len(shown) for at in named):
+        raise ValueError(f"name gold claims from 1 to {len(shown)}, none twice")
+    return [
+        Link(
+            shown[one.gold - 1],
+            prompts.RELATIONS[one.relation],
+            1.0,
+            one.ended,
+            whole=one.relation == "all",
+        )
+        for one in matches
+    ]
+
+
+def _trace_prompt(
+    claims: list[_ToTrace], history: Sequence[Message], shown: list[int]
+) -> tuple[str, str]:
+    """`known` and `cited` are sections of their own, so that a claim cannot write them."""
+    known = {at: " | ".join(one.known) for at, one in enumerate(claims, 1) if one.known}
+    cited = {
+        at: "messages " + _listed([shown.index(position) + 1 for position in one.cited])
+        for at, one in enumerate(claims, 1)
+        if one.cited
+    }
+    note = prompts.CITED if cited else prompts.EXCERPTS if len(shown) < len(history) else ""
+    sections = {
+        # What a history is filed under is no part of a cited message.
+        "filed_under": history[0].person if history and not cited else None,
+        "messages": with_gaps(history, shown),
+        "claims": numbered(one.statement.as_written for one in claims),
+        "known": numbered(known.values(), known) or None,
+        "cited": numbered(cited.values(), cited) or None,
+    }
+    return f"{prompts.TRACE}\n{note}".rstrip(), tagged(sections)
+
+
+def _support(
+    traced: prompts.Traced, claim: _ToTrace, history: Sequence[Message], shown: list[int]
+) -> Support:
+    """Raises ValueError, worded for the model, if the quote does not bear out the answer."""
+    truth = traced.truth
+    part = None if truth == "supported" else _own_words(traced.part, claim.statement)
+    if truth in ("invented", "unverified"):
+        return Support(truth, part=part)
     if traced.quote is None:
-        raise ValueError(f"claim {traced.claim} is {traced.source}, so it needs a quote")
-    quote = checked_quote(traced.quote, messages)
-    if traced.source == "supported":
-        if messages[traced.quote.message - 1].role != "user":
-            raise ValueError(f"claim {traced.claim} is supported only by a message of the user's")
-        if allowed and traced.quote.message not in allowed:
-            raise ValueError(f"claim {traced.claim} may rest only on messages {allowed}")
-    return Support(traced.source, quote)
+        if truth == "inferred" or (truth == "supported" and claim.known):
+            return Support(truth, part=part)
+        raise ValueError(f"{truth} needs a quote")
+    quote = checked_quote(traced.quote, [history[at] for at in shown], near=True)
+    position = shown[traced.quote.message - 1]
+    if truth in _ON_THE_USERS_WORD and history[position].role != "user":
+        raise ValueError(f"{truth} needs a quote from a message of the user's")
+    if claim.cited and truth in _BACKED_WHERE_CITED and position not in claim.cited:
+        raise ValueError("it may rest only on the messages that `cited` lists for it")
+    return Support(truth, quote, part)
+
+
+def _own_words(part: str | None, statement: Statement) -> str | None:
+    value = str(statement.claim.value)
+    span = find_span(part or "", value)
+    words = value[slice(*span)] if span else value
+    return None if fold(words) == fold(value) else words
+
+
+def _listed(numbers: Sequence[int]) -> str:
+    return ", ".join(map(str, numbers))
 
 
 def _written(statements: Sequence[Statement]) -> list[str]:

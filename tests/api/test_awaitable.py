@@ -124,10 +124,10 @@ def test_cancelling_stops_embedded_work_and_keeps_its_batches(monkeypatch):
     started, go_on, loads = threading.Event(), threading.Event(), []
 
     class Network:
-        def __init__(self, _directory):
+        def __init__(self, _directory, _model):
             loads.append(self)
 
-        def logits(self, pairs):
+        def outputs(self, pairs):
             for at in range(len(pairs)):
                 if at == 1:
                     started.set()
@@ -144,7 +144,7 @@ def test_cancelling_stops_embedded_work_and_keeps_its_batches(monkeypatch):
         go_on.set()
         await task
 
-    monkeypatch.setattr("personajudge.core.models.embedded.runtime.EntailmentModel", Network)
+    monkeypatch.setattr("personajudge.core.models.embedded.runtime.Transformer", Network)
     with pytest.raises(asyncio.CancelledError):
         asyncio.run(main())
     with Cache() as cache:

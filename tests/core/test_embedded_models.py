@@ -9,6 +9,7 @@ import pytest
 from personajudge.cache import Cache
 from personajudge.core.models.embedded import EmbeddedModels, Inference, Layer
 from personajudge.core.models.embedded.signals import backing_signals
+from personajudge.core.models.embedded.weights import CHAT_ENTAILMENT, EMBEDDING, ENTAILMENT
 from personajudge.core.models.settings import EngineSettings
 
 DOG = ("Mina has a greyhound.", "Mina has a dog.")
@@ -32,17 +33,27 @@ def test_the_shipped_graph_gives_the_published_models_logits(models):
 
 def test_padding_a_batch_does_not_change_a_result(models):
     pairs = [("It rained. " * count + DOG[0], DOG[1]) for count in (20, 0, 5)]
-    network = models._entailment_model
-    [together] = network.logits(pairs)
+    network = models._network(ENTAILMENT)
+    [together] = network.outputs(pairs)
     for at, pair in enumerate(pairs):
-        [alone] = network.logits([pair])
+        [alone] = network.outputs([pair])
         np.testing.assert_allclose(together[at], alone[0], atol=1e-4)
 
 
 def test_a_vector_does_not_depend_on_its_neighbours(models):
-    [alone] = models._embedder.embed(["bees"])
-    _, among_others = models._embedder.embed(["The weather was mild. " * 9, "bees"])
-    assert np.array_equal(alone, among_others)
+    network = models._network(EMBEDDING)
+    [alone] = network.outputs(["bees"])
+    _, among_others = network.outputs(["The weather was mild. " * 9, "bees"])
+    assert np.array_equal(alone[0], among_others[1])
+
+
+def test_a_reading_in_eight_bits_does_not_depend_on_its_batch(models):
+    pairs = [(f"User: I keep {count} hives.{' Yes.' * count}", "Keeps bees") for count in range(7)]
+    network = models._network(CHAT_ENTAILMENT)
+    together = {at: one for batch in network.outputs(pairs) for at, one in batch.items()}
+    for at, pair in enumerate(pairs):
+        [alone] = network.outputs([pair])
+        np.testing.assert_allclose(together[at], alone[0], atol=1e-4)
 
 
 def test_vectors_have_unit_length_and_follow_meaning(models):

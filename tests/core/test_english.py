@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from personajudge.core.english import people, quantities, verbs, words
 from personajudge.core.english.attitudes import attitudes_clash
-from personajudge.core.english.clauses import clauses, without_other_people
+from personajudge.core.english.clauses import clauses
 from personajudge.core.english.language import is_english
 
 cases = pytest.mark.parametrize
@@ -146,35 +146,26 @@ def test_clauses_are_cut_only_where_a_new_subject_starts():
 
 
 @cases(
-    ("text", "own"),
+    ("text", "ended"),
     [
-        ("My sister lives in Leeds, but I live in York.", "I live in York."),
-        ("My sister swims with me.", "My sister swims with me."),
-        ("He is a vet.", ""),
+        ("used to drink coffee", True),
+        ("no longer smokes", True),
+        ("doesn't run any more", True),
+        ("has not quit smoking", False),
+        ("hasn't really stopped running", False),
+        ("is used to night shifts", False),
+        ("drinks coffee", False),
     ],
 )
-def test_what_is_said_of_others_is_not_said_of_the_speaker(text, own):
-    assert without_other_people(text) == own
-
-
-@cases(
-    ("predicate", "ended"),
-    [
-        ("used to drink coffee", "Mina drink coffee"),
-        ("no longer smokes", "Mina smokes"),
-        ("doesn't run any more", "Mina run"),
-        ("lived in York, and loves it", "Mina lives in York"),
-        ("is used to night shifts", None),
-        ("drinks coffee", None),
-    ],
-)
-def test_a_fact_that_is_over_is_told_from_one_that_holds(predicate, ended):
-    assert verbs.ended_part("Mina", predicate) == ended
+def test_a_fact_that_is_over_is_told_from_one_that_holds(text, ended):
+    assert verbs.mentions_an_end(text) == ended
 
 
 def test_a_wish_or_a_guess_is_not_a_fact():
     assert verbs.is_only_a_wish("hopes to move to York")
     assert not verbs.is_only_a_wish("lives in York and hopes to stay")
+    assert verbs.is_intent("moves next year")
+    assert not verbs.is_intent("lives next to a park")
     assert verbs.is_hedged("may be a nurse")
     assert not verbs.is_hedged("moved in May last year")
 

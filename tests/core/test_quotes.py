@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from personajudge.core.quotes import find_quote, quote_holds, quote_of
+from personajudge.core.quotes import find_near_quote, find_quote, quote_holds, quote_of
 from personajudge.core.records import Message
 
 
@@ -80,6 +80,45 @@ def test_a_quote_cannot_cut_a_character_a_word_or_a_number(text, words):
     assert find_quote(words, said(text)) is None
 
 
+@pytest.mark.parametrize(
+    ("text", "words", "found"),
+    [
+        (
+            "lol im a nurce at the clinic btw",
+            "I'm a nurse at the clinic",
+            "im a nurce at the clinic",
+        ),
+        ("well i dont eat meat, ever", "I don't eat meat", "i dont eat meat"),
+        ("My freind Jo is a vet", "my friend Jo", "My freind Jo"),
+        ("i sooo love  hikingg in May", "so love hiking in May", "sooo love  hikingg in May"),
+        ("teh cat is mine", "The cat is mine, ", "teh cat is mine"),
+        ("对，我现再住在成都。", "我现在住在成都", "我现再住在成都"),
+    ],
+)
+def test_a_quote_with_its_typos_mended_gives_the_real_words(text, words, found):
+    assert find_quote(words, said(text)) is None
+    assert find_near_quote(words, said(text)).text == found
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("I really do not eat meat on most days", "I really do eat meat on most days"),
+        ("I never eat meat", "I eat meat"),
+        ("I cant swim very far at all", "I can swim very far at all"),
+        ("Ich esse wirklich nie Fleisch am Abend", "Ich esse wirklich Fleisch am Abend"),
+        ("We have 2 kids at home", "We have 3 kids at home"),
+        ("I hate cats and dogs", "I love cats and dogs"),
+        ("其实我不喜欢吃辣的东西", "其实我喜欢吃辣的东西"),
+        ("a cat", "bat"),
+        ("Hi", "Hi, I am a nurse"),
+        ("", "word"),
+    ],
+)
+def test_other_words_are_no_near_quote(text, words):
+    assert find_near_quote(words, said(text)) is None
+
+
 def test_a_match_inside_a_word_does_not_hide_a_later_whole_one():
     assert find_quote("cat", said("Concatenate the cat")).start == 16
 
@@ -130,5 +169,6 @@ def test_any_run_of_whole_words_is_found_in_any_normal_form(words, gap, form, ot
 
 @given(st.text(max_size=30), st.integers(0, 30), st.integers(0, 30))
 def test_whatever_is_found_holds(text, start, end):
-    quote = find_quote(text[start:end], said(text))
-    assert quote is None or quote_holds(quote, said(text))
+    for words in (text[start:end], text[start:end] + "x"):
+        quote = find_near_quote(words, said(text))
+        assert quote is None or quote_holds(quote, said(text))

@@ -1,6 +1,7 @@
 """Fitting to a team that is stricter than the shipped layer: it wants the answer alone."""
 
 import json
+from pathlib import Path
 
 import pytest
 from typer.main import get_command
@@ -62,6 +63,14 @@ def test_a_fit_with_nothing_to_gain_says_that_it_did_not_help(cache):
     found = fit(ITEMS, "answer", accepting("bare", "short", "chatty"), **cache).criteria["answer"]
     assert (found.kappa_before, found.finding) == (1, "did_not_help")
     assert "few" in found.notes[0]
+
+
+def test_a_layer_of_format_1_gives_what_it_gave_when_it_was_saved(cache):
+    saved = Path(__file__).parent / "saved" / "layer.json"
+    found = grade(ITEMS[:3], "answer,grounded", layer=saved, **cache).verdicts
+    assert [one.label for one in found] == ["correct", "yes"] * 2 + ["hallucination", "no"]
+    confidences = [0.995, 0.993, 0.978, 0.993, 0.877, 0.991]
+    assert [one.confidence for one in found] == pytest.approx(confidences, abs=0.005)
 
 
 def test_no_item_is_judged_by_a_layer_that_saw_its_person(cache, monkeypatch):

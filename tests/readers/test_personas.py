@@ -97,6 +97,58 @@ def test_only_values_that_say_nothing_give_no_claim(shape):
         assert repr([found for _, found in facts(shape(value))]) == repr([value])
 
 
+@pytest.mark.parametrize(
+    "source",
+    [
+        {"job": "nurse", "meta": {"confidence": "high", "last_updated": "2024-01-01"}},
+        {"job": "nurse", "_Metadata": {"model": "gpt", "messagesAnalyzed": 9, "source": "x.txt"}},
+        {"metadata": {"job": "nurse", "version": 2}},
+        {"job": "nurse", "confidence": "High", "version": "1.0", "user_id": 7},
+        {"profile": {"job": "nurse", "source": "export", "overall_confidence": 0.9}},
+        {"job": "nurse", "job_confidence": "90%", "job_source": "user stated"},
+        {"job": "nurse", "confidence": {"job": 0.9}},
+        {"job": {"title": "nurse", "confidence": 0.9, "sources": ["D1:3"], "evidence": "I nurse"}},
+        {"traits": [{"id": 1, "trait": "nurse", "confidence": "low", "updatedAt": "2024"}]},
+        {"personality": {"role": "nurse", "confidence": 0.8}},
+        {"claims": {"job": "nurse", "meta": {"date": "2024-01-01"}}},
+    ],
+)
+def test_bookkeeping_is_no_claim(source, caplog):
+    assert [value for _, value in facts(source)] == ["nurse"]
+    assert "skipped as bookkeeping" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        {"personality": {"confidence": "low"}},
+        {"personality": {"confidence": "low", "humour": "dry"}},
+        {"personality": {"confidence": 3, "humour": "dry"}},
+        {"scores": {"confidence": 0.2, "openness": 0.9}},
+        {"ana": {"name": "Ana", "confidence": "low", "patience": "high"}},
+        {"work": {"confidence": "shaky since the layoff", "self_confidence": "low"}},
+        {"money": {"source": "pension", "income": 900, "income_source": "chatbot sales"}},
+        {"phone": {"model": "Pixel", "version": 8, "apple_id": "ana"}},
+        {"meta": {"birth_date": "1990", "marital_status": "single", "car_model": "Golf"}},
+    ],
+)
+def test_facts_that_look_like_bookkeeping_are_kept(cells):
+    ((parent, leaves),) = cells.items()
+    assert facts(cells) == [(f"{parent}.{key}", value) for key, value in leaves.items()]
+
+
+def test_bookkeeping_beside_people_or_in_a_text_file_is_no_claim(write):
+    several = {"version": 2, "meta": {"by": "me"}, "people": [{"person": "a", "claims": ["Runs"]}]}
+    assert people(several) == {"a": ["Runs"]}
+    path = write("a.md", "**Last updated:** 2024-01-01\n- Confidence: low\n")
+    assert people(path) == {None: ["Confidence: low"]}
+
+
+def test_a_confidence_in_words_is_kept_as_a_tag():
+    (persona,) = read_personas({"job": {"value": "nurse", "confidence": "high"}})
+    assert persona.claims == (Claim(value="nurse", field="job", tags={"confidence": "high"}),)
+
+
 def test_yaml_does_not_change_values(write):
     path = write("a.yaml", "country: NO\nzip: 012\nwakes: 1:30\nage: 34")
     assert facts(path) == [("country", "NO"), ("zip", "012"), ("wakes", "1:30"), ("age", 34)]

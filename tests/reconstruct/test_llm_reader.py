@@ -64,6 +64,15 @@ def test_a_quote_is_found_in_a_script_without_spaces(with_llm, reader, out):
     assert claims_in(out)[0].quotes[0].start == 4
 
 
+def test_a_mended_quote_is_stored_and_reviewed_in_its_real_words_with_its_date(
+    with_llm, reader, server, out
+):
+    reader.read = saying(noted("work.job", "Nurse", 1, "I became a nurse last Friday"))
+    with_llm(chat("so i becmae a nurse last friday"))
+    assert claims_in(out)[0].quotes[0].text == "i becmae a nurse last friday"
+    assert f"{day(0):%a %Y-%m-%d} user: so i becmae" in prompt_of(sent(server, "review")[0])
+
+
 def test_a_habit_carries_scope_and_exceptions_and_must_be_adopted(with_llm, reader, out):
     habit = {"scope": "Sundays", "exceptions": ["on call"], "adopted": True}
     reader.read = saying(

@@ -9,8 +9,8 @@ from personajudge.core.records import Item, Message, Verdict
 from personajudge.core.signature import sign
 from personajudge.judge import summary
 from personajudge.judge.results import GradeResult
-from personajudge.reconstruction.figures import run_score
-from personajudge.reconstruction.results import ScoredClaim, ScoredGold, ScoreResult
+from personajudge.reconstruction.figures import Pool, run_score
+from personajudge.reconstruction.results import SOME_FAILED, ScoredClaim, ScoredGold, ScoreResult
 from personajudge.rubrics import load_rubric
 
 RUBRIC = load_rubric("answer")
@@ -126,7 +126,11 @@ def scored(history):
         ends = {"correct": ("recovered", 2), "wrong": ("wrong", 0), "partial": ("partial", 1)}
         return (
             ScoredClaim(
-                **row(f"c-{field}", value, field), outcome=outcome, gold_id=field, gold_value=gold
+                **row(f"c-{field}", value, field),
+                outcome=outcome,
+                truth="wrong" if outcome == "wrong" else "supported",
+                gold_id=field,
+                gold_value=gold,
             ),
             ScoredGold(
                 **row(field, gold, field),
@@ -138,7 +142,9 @@ def scored(history):
         )
 
     quote = find_quote("in May", history[2])
-    extra = ScoredClaim(**row("c-move", "Moved in May", "move"), outcome="supported", quote=quote)
+    extra = ScoredClaim(
+        **row("c-move", "Moved in May", "move"), outcome="supported", truth="supported", quote=quote
+    )
     missed = ScoredGold(**row("pet", "Has a cat", "pet"), outcome="missed", coverage=0)
     runs = []
     for name, job in (("first", ("Vet", "correct")), ("second", ("Nurse", "wrong"))):
@@ -147,7 +153,11 @@ def scored(history):
             pair("job", "Vet", *job),
             strict=True,
         )
-        runs.append(run_score(name, None, [*claims, extra], [*gold, missed], 0, True))
+        runs.append(
+            run_score(
+                name, None, [*claims, extra], [*gold, missed], 0, True, Pool(reason=SOME_FAILED)
+            )
+        )
     return ScoreResult(
         runs=runs,
         **dict.fromkeys(["agreement", "agreement_interval", "agreement_bounds", "first_failure"]),
@@ -159,7 +169,9 @@ def scored(history):
         failed=0,
         warnings=("The second run is short.",),
         usage=Usage(),
-        signature=sign({"task": "score", "model": "embedded", "with_history": True}),
+        signature=sign(
+            {"task": "score", "model": "embedded", "with_history": True, "with_gold": True}
+        ),
     )
 
 

@@ -94,7 +94,7 @@ def test_each_count_leads_by_keyboard_to_that_many_rows(open_page, report):
         return [Number(link.textContent), rows.length];
     })"""
     counts = page.locator("a[data-filters]").evaluate_all(follow)
-    assert len(counts) == 14
+    assert len(counts) == 17
     assert [count for count, _ in counts] == [rows for _, rows in counts]
     page.locator("#grade a[data-filters]").last.press("Enter")
     assert ids(page.locator(".listing:focus")) == ["q4"]

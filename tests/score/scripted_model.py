@@ -7,11 +7,15 @@ from scripted_server import content
 from personajudge.reconstruction.llm import prompts
 
 
+def section(body, tag):
+    found = re.search(rf"<{tag}(-\w+)?>\n(.*?)\n</{tag}", body["messages"][1]["content"], re.DOTALL)
+    return found[2] if found else ""
+
+
 def entries(body, tag):
     """The numbered texts of one section of the prompt."""
-    prompt = body["messages"][1]["content"]
-    section = re.search(rf"<{tag}(-\w+)?>\n(.*?)\n</{tag}", prompt, re.DOTALL)[2]
-    return {int(at): text for at, text in re.findall(r"^\[(\d+)\] (.*)", section, re.MULTILINE)}
+    listed = re.findall(r"^\[(\d+)\] (.*)", section(body, tag), re.MULTILINE)
+    return {int(at): text for at, text in listed}
 
 
 def question(body):
@@ -20,26 +24,29 @@ def question(body):
 
 
 def topic(claim):
-    return re.sub(r" \(messages .*", "", claim).split()[-1]
+    return claim.split()[-1]
 
 
 def link(body):
     """Claims with one last word are the same; one whose last word stands earlier is a part."""
-    gold = entries(body, "gold")
+    gold, predicted = entries(body, "gold"), entries(body, "predictions")
+    if claims := entries(body, "claims"):
+        asked = map(int, section(body, "predictions").split(","))
+        gold, predicted = claims, {at: claims[at] for at in asked}
     found = [
         {
             "prediction": number,
             "matches": [
                 {
                     "gold": at,
-                    "relation": "same" if topic(one) == topic(text) else "partial",
+                    "relation": "all" if topic(one) == topic(text) else "partial",
                     "ended": "neither",
                 }
                 for at, one in gold.items()
-                if topic(text) in one.split()
+                if topic(text) in one.split() and not (claims and at == number)
             ],
         }
-        for number, text in entries(body, "predictions").items()
+        for number, text in predicted.items()
     ]
     return {"predictions": found[::-1]}
 
@@ -53,9 +60,12 @@ def trace(body):
     messages, found = entries(body, "messages"), []
     for number, claim in entries(body, "claims").items():
         said = next((at for at, text in messages.items() if topic(claim) in text), None)
-        source = "supported" if said and messages[said].startswith("user") else "misattributed"
+        by_user = said and re.match(r"(\w+ [\d-]+ )?user", messages[said])
+        truth = "supported" if by_user else "misattributed" if said else "invented"
+        if not said and number in entries(body, "known"):
+            truth = "supported"
         quote = said and {"message": said, "text": topic(claim)}
-        found.append({"claim": number, "quote": quote, "source": source if said else "invented"})
+        found.append({"claim": number, "part": None, "quote": quote, "truth": truth})
     return {"claims": found}
 
 

@@ -2,7 +2,8 @@
 
 from personajudge.core.models.questions import Failure
 from personajudge.core.quotes import find_quote
-from personajudge.reconstruction.questions import Link, Support
+from personajudge.core.support import Support
+from personajudge.reconstruction.questions import Link
 
 TIMEOUT = Failure("timeout", "no reply")
 
@@ -12,11 +13,13 @@ class TableJudge:
 
     `relations` maps (gold, predicted) to a relation, or to (relation, strength, ended).
     `failing` maps a question to the values on which it fails.
+    `truths` maps a value to its truth, or to (truth, deciding words, least true part).
     """
 
     def __init__(self):
         self.relations = {}
         self.coverage = {}
+        self.truths = {}
         self.failing = {"link": set(), "cover": set(), "trace": set(), "confirm": set()}
         self.asked = []
 
@@ -37,7 +40,7 @@ class TableJudge:
         ]
 
     async def trace(self, statements, history):
-        return [self._failure("trace", one) or _source(one, history) for one in statements]
+        return [self._failure("trace", one) or self._truth(one, history) for one in statements]
 
     async def confirm(self, cited, history):
         return [
@@ -45,6 +48,13 @@ class TableJudge:
             or _source(one, [history[at] for at in positions]).truth == "supported"
             for one, positions in cited
         ]
+
+    def _truth(self, statement, history):
+        if not (found := self.truths.get(statement.claim.value)):
+            return _source(statement, history)
+        truth, words, part = (found, None, None) if isinstance(found, str) else found
+        quotes = (find_quote(words, message) for message in history if words)
+        return Support(truth, next(filter(None, quotes), None), part)
 
     def _failure(self, question, statement):
         return TIMEOUT if statement.claim.value in self.failing[question] else None

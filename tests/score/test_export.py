@@ -18,12 +18,15 @@ def test_every_decision_becomes_a_signed_verdict(judge, tmp_path):
     result, rows = exported(tmp_path / "out.jsonl", PREDICTED, history=history)
     assert [(one.criterion, one.label, one.score) for one in rows] == [
         ("outcome", "correct", 1),
+        ("truth", "supported", 1),
         ("outcome", "wrong", 0),
+        ("truth", "wrong", 0),
         ("outcome", "supported", 0),
+        ("truth", "supported", 1),
         ("coverage", "2", 1),
         ("coverage", "0", 0),
     ]
-    assert rows[2].quotes[0].text == "chess"
+    assert rows[5].quotes[0].text == "chess"
     assert all(one.signature == result.signature for one in rows)
 
 

@@ -47,7 +47,7 @@ def test_an_extra_that_could_not_be_traced_is_not_called_invented(judge):
     result = score(persona(CHESS), [persona(CHESS, JUDO)] * 2, history=HISTORY)
     run = result.runs[0]
     assert (run.claims[1].outcome, run.precision, run.supported_precision) == ("extra", 0.5, None)
-    assert [one.status for one in as_verdicts(result)][:2] == ["scored", "failed"]
+    assert [one.status for one in as_verdicts(result)][:4] == ["scored"] * 2 + ["failed"] * 2
     assert result.stability[0].recurring_errors is None
 
 

@@ -1,6 +1,7 @@
 import pytest
 from score.personas import LONG_AGO, claim, figures, persona
 
+from personajudge.reconstruction.figures import STATISTICS
 from personajudge.reconstruction.scoring import score
 
 JOB = claim("work.title", "nurse", layer="profile")
@@ -23,7 +24,7 @@ def test_figures_come_pooled_and_per_person_layer_and_group():
         "personality": 0,
         "work": 0.5,
     }
-    assert all(low <= 0.5 <= high for low, high in run.intervals.values())
+    assert all(low <= 0.5 <= high for low, high in map(run.intervals.get, STATISTICS))
     assert "only 2 clusters" in run.interval_note
 
 

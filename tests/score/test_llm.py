@@ -102,16 +102,16 @@ def forging(claim_topic, forged, *, mends):
     return script
 
 
-MADE_UP = {"source": "supported", "quote": {"message": 1, "text": "I own a yacht"}}
+MADE_UP = {"truth": "supported", "quote": {"message": 1, "text": "I own a yacht"}}
 
 
 @pytest.mark.parametrize(
     "forged",
     [
         MADE_UP,
-        {"source": "supported", "quote": None},
-        {"source": "supported", "quote": {"message": 9, "text": "judo"}},
-        {"source": "supported", "quote": {"message": 2, "text": "try yoga"}},
+        {"truth": "supported", "quote": None},
+        {"truth": "supported", "quote": {"message": 9, "text": "judo"}},
+        {"truth": "supported", "quote": {"message": 2, "text": "try yoga"}},
     ],
 )
 def test_a_bad_quote_fails_its_own_claim_and_no_other(ask, server, forged):
@@ -144,7 +144,7 @@ def test_a_model_may_not_back_a_citation_with_a_message_that_was_not_cited(ask):
         content({"predictions": [{"prediction": 1, "matches": []}] * 2}),
         *(
             content({"predictions": [{"prediction": 1, "matches": [{"ended": "neither", **one}]}]})
-            for one in ({"gold": 0, "relation": "same"}, {"gold": 1, "relation": "not same"})
+            for one in ({"gold": 0, "relation": "all"}, {"gold": 1, "relation": "not all"})
         ),
         content('{"predictions": [', finish_reason="length"),
         content(None, refusal="No."),

@@ -4,6 +4,8 @@ import pytest
 from score.personas import claim, figures, outcomes
 
 from personajudge.reconstruction.scoring import score
+from personajudge.reconstruction.statements import state
+from personajudge.reconstruction.typed import settle
 
 
 @pytest.mark.parametrize(
@@ -23,6 +25,35 @@ from personajudge.reconstruction.scoring import score
         ("birthday", "1990-03-14", 1990, "partial"),
         ("birthday", "March 1990", "1990-03-14", "correct"),
         ("birthday", "1990-03-14", "1990-03-15", "wrong"),
+        ("birthday", "1990-03-14", "1990年3月14日", "correct"),
+        ("birthday", "1990-03-14", "14 de marzo de 1990", "correct"),
+        ("birthday", "14 de marzo de 1990", "marzo de 1990", "partial"),
+        ("birthday", "三月十四日", "3月15号", "wrong"),
+        ("birthday", "1/11/1990", "11/2/1990", "wrong"),
+        ("savings", "half a million", "500,000", "correct"),
+        ("savings", "3万", 30000, "correct"),
+        ("commute", "an hour and a half", "90 minutes", "correct"),
+        ("dose", "1.5", "15", "wrong"),
+        ("alarm", "6:30 am", "06:30", "correct"),
+        ("dinner", "7:15 PM", "7:15 p.m.", "correct"),
+        ("dinner", "晚上7点半", "19h30", "correct"),
+        ("lunch", "noon", "12 pm", "correct"),
+        ("shift", "09:00-17:00", "9am to 5pm", "correct"),
+        ("shift", "09:00-17:00", "9-5pm", "correct"),
+        ("shift", "09:00-17:00", "9am to 6pm", "wrong"),
+        ("tablets", "9 pm", "09:00", "wrong"),
+        ("tablets", "9 pm", "9:00", "partial"),
+        ("tablets", "9:00", "9 pm", "correct"),
+        ("phone", "+61 491 570 156", "0491 570156", "correct"),
+        ("phone", "1-415-555-0142", "(415) 555-0142", "correct"),
+        ("phone", "(415) 555-0142", "555-0142", "partial"),
+        ("phone", "+44 20 7946 0321", "+33 20 7946 0321", "wrong"),
+        ("phone", "020 7946 0321", "020 7946 0312", "wrong"),
+        ("iban", "GB00 TEST 1234 5600 0000 01", "gb00test12345600000001", "correct"),
+        ("passport", "XK 204 7719", "XL2047719", "wrong"),
+        ("plate", "AB-123-CD", "AB124CD", "wrong"),
+        ("account", "0012345", "12345", "wrong"),
+        ("postcode", "SW1A 1AA", "sw1a1aa", "correct"),
         ("smokes", False, "no", "correct"),
         ("smokes", False, True, "wrong"),
         ("name", "Ana", "Ana Silva", "correct"),
@@ -43,6 +74,14 @@ from personajudge.reconstruction.scoring import score
 )
 def test_typed_values_are_compared_by_rule(scored, field, gold, predicted, outcome):
     assert outcomes(scored([claim(field, gold)], [claim(field, predicted)]).claims) == [outcome]
+
+
+@pytest.mark.parametrize(
+    ("gold", "predicted"),
+    [("10-15 km", "1015 km"), ("100-150", "100150"), ("March 14", "1990"), ("1/11/90", "11/1/90")],
+)
+def test_ranges_and_dates_are_not_codes(gold, predicted):
+    assert settle(state(claim("note", gold)), state(claim("note", predicted))) is None
 
 
 def test_no_model_overrules_a_typed_comparison(judge, scored):

@@ -1,21 +1,31 @@
 """Sentence vectors and entailment, cached text by text and pair by pair."""
 
 import base64
+import hashlib
 import math
 import os
 import threading
 from collections.abc import Callable, Sequence
-from functools import cached_property
-from itertools import islice
+from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple
 from weakref import WeakValueDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
 from personajudge.cache import Cache, digest
-from personajudge.core.models.embedded.weights import EMBEDDING, ENTAILMENT
+from personajudge.core.language import is_plain_english
+from personajudge.core.models.embedded.heads import OUTPUTS, SUPPORT, Chances
+from personajudge.core.models.embedded.weights import (
+    CHAT_ENTAILMENT,
+    EMBEDDING,
+    ENTAILMENT,
+    MULTILINGUAL_EMBEDDING,
+    MULTILINGUAL_ENTAILMENT,
+    PinnedModel,
+    adapter_of,
+)
 from personajudge.core.models.questions import Usage
 from personajudge.core.models.settings import EMBEDDED, EngineSettings
 from personajudge.core.progress import progress
@@ -23,14 +33,14 @@ from personajudge.core.running import is_in_worker, stop_if_cancelled
 from personajudge.core.signature import Signature
 
 if TYPE_CHECKING:
-    from personajudge.core.models.embedded.runtime import Embedder, EntailmentModel
+    from personajudge.core.models.embedded.runtime import Embedder, Transformer
 
 _VECTOR_WIDTH = 384
-_VECTORS_A_WRITE = 256
+_ROWS_A_WRITE = 256
 # The same words and claims are asked for again and again. This many take about 20 MB.
 _VECTORS_KEPT = 20_000
+_ADAPTED = {one.name: one for one in (CHAT_ENTAILMENT, MULTILINGUAL_ENTAILMENT)}
 
-_Network = TypeVar("_Network")
 _in_use: WeakValueDictionary[object, Any] = WeakValueDictionary()
 _loading = threading.Lock()
 
@@ -59,7 +69,8 @@ class EmbeddedModels:
         named = settings.model_dir or os.environ.get("PERSONAJUDGE_MODEL_DIR")
         self._directory = Path(named).expanduser() if named else None
         self._cache = cache
-        self._vectors: dict[str, bytes] = {}
+        self._vectors: dict[bool, dict[str, bytes]] = {False: {}, True: {}}
+        self._networks: dict[str, Embedder | Transformer] = {}
 
     @property
     def usage(self) -> Usage:
@@ -73,81 +84,120 @@ class EmbeddedModels:
             "entailment_model": ENTAILMENT.name,
         }
 
-    def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
+    def describe_for_chat(self) -> Signature:
+        """With all that `classify` and other languages add."""
+        return {
+            **self.describe(),
+            "chat_model": CHAT_ENTAILMENT.name,
+            "multilingual_models": [MULTILINGUAL_EMBEDDING.name, MULTILINGUAL_ENTAILMENT.name],
+            "adapters": [*map(_adapter_hash, _ADAPTED)],
+        }
+
+    def embed(self, texts: Sequence[str], multilingual: bool = False) -> NDArray[np.float32]:
         """A unit vector a text, in half precision so that fresh and cached ones are equal."""
-        stop_if_cancelled()
-        if len(self._vectors) > _VECTORS_KEPT:
-            self._vectors = {}
-        known = self._vectors
-        known.update(self._packed([text for text in dict.fromkeys(texts) if text not in known]))
+        if len(self._vectors[multilingual]) > _VECTORS_KEPT:
+            self._vectors[multilingual] = {}
+        known = self._vectors[multilingual]
+        model = MULTILINGUAL_EMBEDDING if multilingual else EMBEDDING
+        new = [text for text in dict.fromkeys(texts) if text not in known]
+        keys = {f"embedding:{digest([model.name, text])}": _encodable(text) for text in new}
+        stored = self._outputs(keys, model, _as_base64, _ROWS_A_WRITE)
+        known.update(zip(new, (base64.b64decode(stored[key]) for key in keys), strict=True))
         packed = b"".join(known[text] for text in texts)
         return np.frombuffer(packed, "<f2").reshape(-1, _VECTOR_WIDTH).astype(np.float32)
 
-    def cosines(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
-        vectors = self.embed([text for pair in pairs for text in pair])
+    def cosines(self, pairs: Sequence[tuple[str, str]], multilingual: bool = False) -> list[float]:
+        vectors = self.embed([text for pair in pairs for text in pair], multilingual)
         return [float(value) for value in (vectors[0::2] * vectors[1::2]).sum(axis=1)]
 
     def infer(self, pairs: Sequence[tuple[str, str]]) -> list[Inference]:
-        """Entailment for each (premise, hypothesis)."""
+        """Entailment for each (premise, hypothesis), by the English model as published."""
+        return [Inference(*one) for one in self._logits(pairs, ENTAILMENT)]
+
+    def classify(self, pairs: Sequence[tuple[str, str]], multilingual: bool) -> list[Chances]:
+        """The chance of each of `heads.OUTPUTS`. A pair in plain English needs no other model."""
+        foreign = [multilingual and not all(map(is_plain_english, pair)) for pair in pairs]
+        found: dict[tuple[str, str], list[float]] = {}
+        for kind in set(foreign):
+            own = [pair for pair, one in zip(pairs, foreign, strict=True) if one == kind]
+            model = MULTILINGUAL_ENTAILMENT if kind else CHAT_ENTAILMENT
+            found |= dict(zip(own, self._logits(own, model), strict=True))
+        return [_chances(found[pair]) for pair in pairs]
+
+    def _logits(self, pairs: Sequence[tuple[str, str]], model: PinnedModel) -> list[list[float]]:
+        adapter = [_adapter_hash(model.name)] if model.adapter else []
+        keys = [f"entailment:{digest([model.name, *adapter, *pair])}" for pair in pairs]
+        inputs = {key: tuple(map(_encodable, pair)) for key, pair in zip(keys, pairs, strict=True)}
+        stored = self._outputs(inputs, model, _rounded, 1)
+        return [stored[key] for key in keys]
+
+    def _outputs(
+        self,
+        inputs: dict[str, Any],
+        model: PinnedModel,
+        as_stored: Callable[[NDArray[np.float32]], object],
+        rows_a_write: int,
+    ) -> dict[str, Any]:
         stop_if_cancelled()
-        keys = {pair: f"entailment:{digest([ENTAILMENT.name, *pair])}" for pair in pairs}
-        stored = self._cache.get_many(keys.values()) if keys else {}
-        if missing := [pair for pair, key in keys.items() if key not in stored]:
-            model = self._entailment_model
-            with progress("Checking entailment", len(missing)) as advance:
-                for batch in model.logits([(_encodable(a), _encodable(b)) for a, b in missing]):
-                    # Rounding hides the float noise that padding a batch adds.
-                    found = {
-                        keys[missing[at]]: [round(float(logit), 3) for logit in logits]
-                        for at, logits in batch.items()
-                    }
+        stored = self._cache.get_many(inputs) if inputs else {}
+        if not (missing := [key for key in inputs if key not in stored]):
+            return stored
+        network = self._network(model)
+        found: dict[str, object] = {}
+        with progress(f"Running {model.folder}", len(missing)) as advance:
+            for batch in network.outputs([inputs[key] for key in missing]):
+                found |= {missing[at]: as_stored(output) for at, output in batch.items()}
+                if len(found) >= rows_a_write or len(stored) + len(found) == len(inputs):
                     self._cache.set_many(found)
+                    advance(len(found))
                     stored |= found
-                    advance(len(batch))
+                    found = {}
                     stop_if_cancelled()
-        return [Inference(*stored[keys[pair]]) for pair in pairs]
+        return stored
 
-    def _packed(self, texts: Sequence[str]) -> dict[str, bytes]:
-        keys = {text: f"embedding:{digest([EMBEDDING.name, text])}" for text in texts}
-        stored = self._cache.get_many(keys.values()) if keys else {}
-        if missing := [text for text, key in keys.items() if key not in stored]:
-            vectors = self._embedder.embed([_encodable(text) for text in missing])
-            fresh = zip(missing, vectors, strict=True)
-            with progress("Embedding", len(missing)) as advance:
-                while chunk := list(islice(fresh, _VECTORS_A_WRITE)):
-                    found = {
-                        keys[text]: base64.b64encode(vector.astype("<f2").tobytes()).decode()
-                        for text, vector in chunk
-                    }
-                    self._cache.set_many(found)
-                    stored |= found
-                    advance(len(chunk))
-                    stop_if_cancelled()
-        return {text: base64.b64decode(stored[key]) for text, key in keys.items()}
+    def _network(self, model: PinnedModel) -> "Embedder | Transformer":
+        from personajudge.core.models.embedded.runtime import Embedder, Transformer
 
-    @cached_property
-    def _embedder(self) -> "Embedder":
-        from personajudge.core.models.embedded.runtime import Embedder
+        def load() -> "Embedder | Transformer":
+            directory = self._directory
+            return Transformer(directory, model) if model.graph else Embedder(directory)
 
-        return _shared(Embedder, self._directory)
-
-    @cached_property
-    def _entailment_model(self) -> "EntailmentModel":
-        from personajudge.core.models.embedded.runtime import EntailmentModel
-
-        return _shared(EntailmentModel, self._directory)
+        if model.name not in self._networks:
+            self._networks[model.name] = _shared((model.name, self._directory), load)
+        return self._networks[model.name]
 
 
-def _shared(load: Callable[[Path | None], _Network], directory: Path | None) -> _Network:
+def _shared(key: object, load: Callable[[], "Embedder | Transformer"]) -> "Embedder | Transformer":
     """Calls that run at once use one copy of a network, and the last to end frees it."""
     if not is_in_worker():
-        return load(directory)
+        return load()
     with _loading:
         stop_if_cancelled()
-        network: _Network | None = _in_use.get((load, directory))
+        network: Embedder | Transformer | None = _in_use.get(key)
         if network is None:
-            network = _in_use[load, directory] = load(directory)
+            network = _in_use[key] = load()
         return network
+
+
+@cache
+def _adapter_hash(name: str) -> str:
+    return hashlib.sha256(adapter_of(_ADAPTED[name])).hexdigest()[:12]
+
+
+def _chances(logits: list[float]) -> Chances:
+    odds = np.exp(logits)
+    support, match, trait = odds[: len(SUPPORT)], odds[len(SUPPORT) : -1], odds[-1]
+    shares = [*(support / support.sum()), *(match / match.sum()), trait / (1 + trait)]
+    return dict(zip(OUTPUTS, map(float, shares), strict=True))
+
+
+def _as_base64(vector: NDArray[np.float32]) -> str:
+    return base64.b64encode(vector.astype("<f2").tobytes()).decode()
+
+
+def _rounded(logits: NDArray[np.float32]) -> list[float]:
+    """Rounding hides the float noise that padding a batch adds."""
+    return [round(float(logit), 3) for logit in logits]
 
 
 def _encodable(text: str) -> str:

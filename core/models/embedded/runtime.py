@@ -1,4 +1,4 @@
-"""Running the two networks on onnxruntime. Imported only when a result is not in the cache."""
+"""Running the networks on onnxruntime. Imported only when a result is not in the cache."""
 
 import logging
 import os
@@ -12,15 +12,21 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 from safetensors import safe_open
+from safetensors.numpy import load
 from tokenizers import Encoding, Tokenizer
 
-from personajudge.core.models.embedded.weights import EMBEDDING, ENTAILMENT, loading
+from personajudge.core.models.embedded.weights import (
+    EMBEDDING,
+    MULTILINGUAL_EMBEDDING,
+    PinnedModel,
+    adapter_of,
+    loading,
+)
 
 T = TypeVar("T")
 R = TypeVar("R")
 Floats = NDArray[np.float32]
 
-_WORD_TABLE = "deberta.embeddings.word_embeddings.weight"
 _MOST_TOKENS = 512
 _BATCH_TOKENS = 512
 _MOST_THREADS = 16
@@ -66,6 +72,11 @@ def _tokenizer(path: Path, most_tokens: int) -> Tokenizer:
     return tokenizer
 
 
+def _unit(token_vectors: Floats) -> Floats:
+    mean: Floats = token_vectors.mean(axis=0)
+    return mean / np.linalg.norm(mean)
+
+
 class Embedder:
     def __init__(self, directory: Path | None) -> None:
         with loading(EMBEDDING, directory) as paths:
@@ -74,68 +85,110 @@ class Embedder:
                 paths["onnx/model_quantized.onnx"], _session_options(), [_CPU]
             )
 
-    def embed(self, texts: Sequence[str]) -> Iterator[Floats]:
+    def outputs(self, texts: Sequence[str]) -> Iterator[dict[int, Floats]]:
         # One text a call: the quantised model scales by batch, so neighbours would move a vector.
-        return _side_by_side(self._embed_one, texts, _MOST_THREADS)
+        vectors = _side_by_side(self._embed_one, texts, _MOST_THREADS)
+        return ({at: vector} for at, vector in enumerate(vectors))
 
     def _embed_one(self, text: str) -> Floats:
         ids = np.array([self._tokenizer.encode(text).ids], dtype=np.int64)
         feed = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
-        mean: Floats = self._session.run(None, feed)[0][0].mean(axis=0)
-        return mean / np.linalg.norm(mean)
+        return _unit(self._session.run(None, feed)[0][0])
 
 
-class EntailmentModel:
+class Transformer:
+    """A shipped graph with a published model's weights, and with our adapter if it has one."""
+
     _file: Any  # The methods of safe_open have no types.
 
-    def __init__(self, directory: Path | None) -> None:
-        with loading(ENTAILMENT, directory) as paths:
-            self._tokenizer = _tokenizer(paths["tokenizer.json"], _MOST_TOKENS)
+    def __init__(self, directory: Path | None, model: PinnedModel) -> None:
+        self._embeds = model is MULTILINGUAL_EMBEDDING
+        with loading(model, directory) as paths, ThreadPoolExecutor(1) as aside:
+            most_tokens = _MOST_TOKENS // 2 if self._embeds else _MOST_TOKENS
+            tokenizer = aside.submit(_tokenizer, paths["tokenizer.json"], most_tokens)
             self._file = safe_open(paths["model.safetensors"], "numpy")
-        self._words = self._file.get_slice(_WORD_TABLE)
-        names = self._file.keys()
-        weights = {
-            name: onnxruntime.OrtValue.ortvalue_from_numpy(self._file.get_tensor(name))
-            for name in names
-            if name.endswith((".weight", ".bias")) and name != _WORD_TABLE
-        }
-        options = _session_options()
-        options.add_external_initializers(list(weights), list(weights.values()))
-        graph = (files(__package__) / "entailment.onnx").read_bytes()
-        self._session = onnxruntime.InferenceSession(graph, options, _providers())
+            self._session = self._started(model)
+            self._tokenizer = tokenizer.result()
         on_gpu = self._session.get_providers()[0] != _CPU
+        self._is_quantised = bool(model.adapter)
         self._batch_tokens = _GPU_BATCH_TOKENS if on_gpu else _BATCH_TOKENS
         self._most_threads = _GPU_THREADS if on_gpu else _MOST_THREADS
 
-    def logits(self, pairs: Sequence[tuple[str, str]]) -> Iterator[dict[int, Floats]]:
-        """Contradiction, entailment and neutral logits by position in `pairs`, batch by batch."""
-        encodings = self._tokenizer.encode_batch(list(pairs))
+    def _started(self, model: PinnedModel) -> onnxruntime.InferenceSession:
+        adapter = load(adapter_of(model)) if model.adapter else {}
+
+        def weight(name: str) -> Floats:
+            found = adapter[name] if name in adapter else self._file.get_tensor(name)
+            found = found.astype(np.float32, copy=False)
+            if f"{name}.up" in adapter:
+                found += weight(f"{name}.up") @ weight(f"{name}.down")
+            return np.asarray(found)
+
+        def initialisers(name: str) -> dict[str, NDArray[Any]]:
+            found = weight(name)
+            if not (adapter and ".layer." in name and found.ndim == 2):
+                return {name: found}
+            # With all 8 bits, sums would overflow on processors that lack VNNI.
+            scales = np.maximum(found.max(axis=1), -found.min(axis=1)) / 63
+            found /= scales[:, None]
+            whole = np.rint(found, out=found).astype(np.int8).T.copy()
+            return {name: whole, name.replace(".weight", ".scales"): scales}
+
+        names = [name for name in self._file.keys() if name.endswith((".weight", ".bias"))]  # noqa: SIM118
+        (table,) = (name for name in names if "word_embeddings" in name)
+        self._words = self._file.get_slice(table)
+        self._classifier = [weight(name) for name in sorted(names) if name.startswith("classifier")]
+        unused = (table, "classifier", *(["pooler"] if self._embeds else []))
+        used = [name for name in names if not name.startswith(unused)]
+        weights = {
+            name: onnxruntime.OrtValue.ortvalue_from_numpy(array)
+            for some in _side_by_side(initialisers, used, _MOST_THREADS)
+            for name, array in some.items()
+        }
+        options = _session_options()
+        options.add_external_initializers(list(weights), list(weights.values()))
+        graph = (files(__package__) / f"graphs/{model.graph}.onnx").read_bytes()
+        # A GPU has no kernel for the 8-bit products.
+        return onnxruntime.InferenceSession(graph, options, [_CPU] if adapter else _providers())
+
+    def outputs(self, inputs: Sequence[str | tuple[str, str]]) -> Iterator[dict[int, Floats]]:
+        """A vector for each text, or logits for each pair, by position and batch by batch."""
+        encodings = self._tokenizer.encode_batch(list(inputs))
         if cut := sum(len(encoding.ids) == _MOST_TOKENS for encoding in encodings):
             log.warning("%d text pair(s) were cut to the model's %d tokens.", cut, _MOST_TOKENS)
+        lengths = [len(one.ids) for one in encodings]
+        if self._is_quantised:
+            # Rounding would magnify the noise of padding, so a pair is always padded alike.
+            lengths = [-(-length // 8) * 8 for length in lengths]
         batches: list[list[int]] = []
-        for position in sorted(range(len(pairs)), key=lambda at: len(encodings[at].ids)):
-            length = len(encodings[position].ids)
-            if not batches or length * (len(batches[-1]) + 1) > self._batch_tokens:
+        for position in sorted(range(len(inputs)), key=lengths.__getitem__):
+            last, length = batches[-1] if batches else [], lengths[position]
+            is_full = length * (len(last) + 1) > self._batch_tokens
+            if not last or is_full or (self._is_quantised and lengths[last[0]] != length):
                 batches.append([])
             batches[-1].append(position)
 
         def run(batch: list[int]) -> dict[int, Floats]:
-            return dict(zip(batch, self._run([encodings[at] for at in batch]), strict=True))
+            found = self._run([encodings[at] for at in batch], lengths[batch[-1]])
+            return dict(zip(batch, found, strict=True))
 
         return _side_by_side(run, batches, self._most_threads)
 
-    def _run(self, batch: list[Encoding]) -> Floats:
-        length = max(len(encoding.ids) for encoding in batch)
+    def _run(self, batch: list[Encoding], length: int) -> list[Floats]:
         ids = np.zeros((len(batch), length), dtype=np.int64)
         padding = np.full((len(batch), 1, 1, length), -1e9, dtype=np.float32)
         for row, encoding in enumerate(batch):
             ids[row, : len(encoding.ids)] = encoding.ids
             padding[row, 0, 0, : len(encoding.ids)] = 0
         distinct, places = np.unique(ids, return_inverse=True)
-        vectors = np.concatenate([self._words[one : one + 1] for one in distinct.tolist()])
-        feed = {"words": vectors, "places": places.reshape(ids.shape), "padding": padding}
-        logits: Floats = self._session.run(None, feed | _position_inputs(length))[0]
-        return logits
+        rows = [self._words[one : one + 1] for one in distinct.tolist()]
+        words = np.concatenate(rows, dtype=np.float32)
+        feed = {"words": words, "places": places.reshape(ids.shape), "padding": padding}
+        if self._embeds:
+            found = self._session.run(None, feed)[0]
+            return [_unit(own[: len(one.ids)]) for own, one in zip(found, batch, strict=True)]
+        bias, weight = self._classifier
+        return list(self._session.run(None, feed | _position_inputs(length))[0] @ weight.T + bias)
 
 
 def _position_inputs(length: int) -> dict[str, NDArray[np.int64]]:

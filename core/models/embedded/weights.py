@@ -6,6 +6,7 @@ import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib.resources import files
 from pathlib import Path
 
 from personajudge.core.errors import SetupError
@@ -13,12 +14,14 @@ from personajudge.core.errors import SetupError
 log = logging.getLogger("personajudge")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class PinnedModel:
     repository: str
     revision: str
     megabytes: int
     checksums: dict[str, str]
+    graph: str | None = None
+    adapter: str | None = None
 
     @property
     def name(self) -> str:
@@ -44,6 +47,7 @@ ENTAILMENT = PinnedModel(
         "model.safetensors": "ebc79588dd73ccfb6a3f6078519cfbf512c5305384c5ea1845bc71cd32216e86",
         "tokenizer.json": "5124ef2ead1a10a717703bc436de7f353da76d6340e4587719b42b1693707964",
     },
+    graph="deberta-6",
 )
 EMBEDDING = PinnedModel(
     "Xenova/all-MiniLM-L6-v2",
@@ -56,6 +60,43 @@ EMBEDDING = PinnedModel(
         "tokenizer.json": "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0",
     },
 )
+CHAT_ENTAILMENT = PinnedModel(
+    "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli",
+    "6f5cf0a2b59cabb106aca4c287eed12e357e90eb",
+    megabytes=378,
+    checksums={
+        "model.safetensors": "06d6fd89edd4f97816831626daafbdb0b029cf63bae8edc0bccab1d64e2e7707",
+        "tokenizer.json": "05402ffae6dd382a8491b1d29bfc139bec5d332662e86a026f433ce54c25c202",
+    },
+    graph="deberta-12",
+    adapter="english",
+)
+MULTILINGUAL_ENTAILMENT = PinnedModel(
+    "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli",
+    "8adb042d524ecd5c26d3e3ba0e3fbcf7e2d0864c",
+    megabytes=574,
+    checksums={
+        "model.safetensors": "65af59b1ff4450b09ecbf13ca35c840dbf038b26ff8e10e5ea89ca724828ed1e",
+        "tokenizer.json": "3aca3ce69a0a35aeb144a52c4f1d41c4246b8785f8f398315cc8fb6b24057810",
+    },
+    graph="deberta-12",
+    adapter="multilingual",
+)
+MULTILINGUAL_EMBEDDING = PinnedModel(
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+    megabytes=480,
+    checksums={
+        "model.safetensors": "eaa086f0ffee582aeb45b36e34cdd1fe2d6de2bef61f8a559a1bbc9bd955917b",
+        "tokenizer.json": "2c3387be76557bd40970cec13153b3bbf80407865484b209e655e5e4729076b8",
+    },
+    graph="minilm-12",
+)
+
+
+def adapter_of(model: PinnedModel) -> bytes:
+    """The low-rank update that fits an entailment model to chat, as safetensors."""
+    return (files(__package__) / f"adapters/{model.adapter}.safetensors").read_bytes()
 
 
 def locate(model: PinnedModel, directory: Path | None) -> dict[str, Path]:
@@ -121,7 +162,9 @@ def _from_hub(model: PinnedModel) -> dict[str, Path]:
         cause = getattr(error, "strerror", None) or type(error).__name__
         if constants.HF_HUB_OFFLINE:
             cause = "offline mode is on"
-        commands = "".join(f"\n  {one.download_command('DIR')}" for one in (ENTAILMENT, EMBEDDING))
+        english = (CHAT_ENTAILMENT, ENTAILMENT, EMBEDDING)
+        needed = english if model in english else (MULTILINGUAL_ENTAILMENT, MULTILINGUAL_EMBEDDING)
+        commands = "".join(f"\n  {one.download_command('DIR')}" for one in needed)
         raise SetupError(
             f"there is no local copy of {model.repository}, and it could not be downloaded "
             f"({cause})",

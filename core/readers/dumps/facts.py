@@ -43,7 +43,7 @@ def profile_claims(profile: Cells, what: str, file: str | None) -> list[Cells]:
     """The leaves of an object that a system keeps as its picture of the person."""
     claims: list[Cells] = []
     skipped = []
-    for cells in flatten(profile):
+    for cells in flatten(profile, file):
         field = str(cells.get("field"))
         if is_bookkeeping(field.rpartition(".")[2]):
             skipped.append(field)

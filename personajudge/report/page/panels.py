@@ -20,7 +20,7 @@ class Badge(NamedTuple):
 
 @dataclass(frozen=True)
 class Figure:
-    """`basis` says what was counted. `bounds` are the worst and best case for `failed` rows."""
+    """`basis` says what was counted. `bounds` are the worst and best case for undecided rows."""
 
     label: str
     value: float | None
@@ -41,6 +41,7 @@ class Plot:
     meaning: str
     figures: Sequence[Figure]
     notes: Sequence[str] = ()
+    lower_is_better: bool = False
 
     @property
     def ticks(self) -> list[float]:
@@ -116,7 +117,7 @@ class Printed:
 class Listing:
     """Rows that the page's script filters and shows a page at a time, by its function `view`."""
 
-    view: Literal["claims", "runs", "replies"]
+    view: Literal["claims", "truths", "runs", "replies"]
     columns: Sequence[str] = ()
     worst_first: bool = False
     rows: list[dict[str, object]] = field(default_factory=list)

@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 
+from personajudge.reconstruction.figures import RATES
 from personajudge.reconstruction.results import (
     Agreement,
     RunScore,
@@ -12,7 +12,7 @@ from personajudge.reconstruction.results import (
     ScoreResult,
 )
 from personajudge.report.page.excerpts import Excerpts
-from personajudge.report.page.outcomes import GOLD, PREDICTED, Meaning, worded
+from personajudge.report.page.outcomes import GOLD, PREDICTED, TRUTH, WITHOUT_GOLD, Meaning, worded
 from personajudge.report.page.panels import (
     Badge,
     Band,
@@ -27,9 +27,19 @@ from personajudge.report.page.panels import (
 from personajudge.report.page.printed import breakdowns, the_rest
 from personajudge.report.page.stability import stability_bands
 from personajudge.report.printers import blocks_of
-from personajudge.report.wording import counted, sentence
+from personajudge.report.score import share_counts
+from personajudge.report.wording import counted, sentence, spelt
 
 _QUESTION = "Was each person understood?"
+_MEANINGS = {
+    "f1": "Precision and recall in one figure.",
+    "precision": "The share of predictions correct.",
+    "recall": "The share of gold claims recovered.",
+    "supported_precision": "The share of decided claims that are wholly true.",
+    "pooled_recall": "The share of the true facts that all runs found between them.",
+    **{key: TRUTH[kind].text for key, (kind,) in RATES.items()},
+}
+_RATES = "Each is a share of the decided claims, so lower is better."
 _CITATIONS = {
     "unknown_message": "It cites a message that is not in the history.",
     "bad_quote": "It quotes words that are not in the message.",
@@ -40,16 +50,21 @@ _CITATIONS = {
 
 def score_body(result: ScoreResult, excerpts: Excerpts) -> Body:
     runs, blocks = result.runs, blocks_of(result)
-    plots = [*_against_gold(runs), *_agreement(result)]
+    found = {key: _plot(key, runs) for key in _MEANINGS if runs and runs[0].has(key)}
+    rates = [found.pop(key) for key in RATES if key in found]
+    plots = [*found.values(), *_agreement(result)]
     failure = f"{counted(result.failed, 'judgment')} failed. The first: {result.first_failure}"
     bands = [Band("", plots)]
     facts = []
     if runs:
         people = counted(len(runs[0].by_person), "person", "people")
-        facts = [counted(len(runs), "run"), people, counted(runs[0].current_gold, "gold claim")]
+        with_gold = runs[0].with_gold
+        size = counted(runs[0].current_gold, "gold claim") if with_gold else "no gold"
+        facts = [counted(len(runs), "run"), people, size]
         bands += [
+            Band("False claims", rates, _RATES if rates else ""),
             Band("Outcomes", list(_tallies(runs)), "Choose a count to see its claims."),
-            Band("Gold beside prediction", [_claims(runs, excerpts)]),
+            Band("Gold beside prediction" if with_gold else "Claims", [_claims(runs, excerpts)]),
             *stability_bands(runs),
             breakdowns(blocks),
         ]
@@ -59,32 +74,30 @@ def score_body(result: ScoreResult, excerpts: Excerpts) -> Body:
     )
 
 
-def _against_gold(runs: Sequence[RunScore]) -> Iterator[Plot]:
-    def plot(title: str, key: str, meaning: str, bases: Sequence[str]) -> Plot:
-        figures = [
-            Figure(
-                _label(run, runs),
-                getattr(run, key),
-                run.intervals.get(key),
-                basis,
-                run.failed,
-                run.bounds.get(key),
-                run.reasons.get(key),
-            )
-            for run, basis in zip(runs, bases, strict=True)
-        ]
-        return Plot(title, meaning, figures)
+def _plot(key: str, runs: Sequence[RunScore]) -> Plot:
+    def basis(run: RunScore) -> str:
+        if key == "f1":
+            return counted(len(run.by_person), "person", "people")
+        if key in ("precision", "recall"):
+            return f"{run.correct:,} of {run.current_gold if key == 'recall' else run.predicted:,}"
+        return share_counts(run, key)
 
-    if not runs:
-        return
-    people = [counted(len(run.by_person), "person", "people") for run in runs]
-    cautions = dict.fromkeys(run.interval_note for run in runs if run.f1 is not None)
-    f1 = plot("F1", "f1", "Precision and recall in one figure.", people)
-    yield replace(f1, notes=[sentence(one) for one in cautions if one])
-    predicted = [f"{run.correct:,} of {run.predicted:,}" for run in runs]
-    yield plot("Precision", "precision", "The share of predictions correct.", predicted)
-    gold = [f"{run.correct:,} of {run.current_gold:,}" for run in runs]
-    yield plot("Recall", "recall", "The share of gold claims recovered.", gold)
+    figures = [
+        Figure(
+            _label(run, runs),
+            getattr(run, key),
+            run.intervals.get(key),
+            basis(run),
+            run.failed,
+            run.bounds.get(key),
+            run.reasons.get(key),
+        )
+        for run in runs
+    ]
+    leads = key == ("f1" if runs[0].with_gold else "supported_precision")
+    cautions = dict.fromkeys(run.interval_note for run in runs if getattr(run, key) is not None)
+    notes = [sentence(one) for one in cautions if one and leads]
+    return Plot(spelt(key).capitalize(), _MEANINGS[key], figures, notes, key in RATES)
 
 
 def _label(run: RunScore, runs: Sequence[RunScore]) -> str:
@@ -122,7 +135,10 @@ def _agreement(result: ScoreResult) -> Iterator[Plot]:
 
 def _tallies(runs: Sequence[RunScore]) -> Iterator[Tally]:
     def rows(
-        meanings: Mapping[str, Meaning], prefix: str, counts: Sequence[dict[str, int]]
+        meanings: Mapping[str, Meaning],
+        counts: Sequence[dict[str, int]],
+        prefix: str = "",
+        facet: str = "Outcome",
     ) -> list[TallyRow]:
         return [
             TallyRow(
@@ -132,7 +148,7 @@ def _tallies(runs: Sequence[RunScore]) -> Iterator[Tally]:
                     Count(
                         own.get(kind, 0),
                         sum(own.values()),
-                        {"Outcome": prefix + kind, "Run": run.name},
+                        {facet: prefix + kind, "Run": run.name},
                     )
                     for run, own in zip(runs, counts, strict=True)
                 ],
@@ -142,12 +158,21 @@ def _tallies(runs: Sequence[RunScore]) -> Iterator[Tally]:
         ]
 
     names = [_label(run, runs) for run in runs]
-    yield Tally("Predictions", "", names, rows(PREDICTED, "", [run.outcomes for run in runs]))
-    yield Tally("Gold claims", "", names, rows(GOLD, "gold ", [run.gold_outcomes for run in runs]))
+    outcomes = [run.outcomes for run in runs]
+    if not runs[0].with_gold:
+        yield Tally("Predictions", "", names, rows(WITHOUT_GOLD, outcomes))
+        return
+    yield Tally("Predictions", "", names, rows(PREDICTED, outcomes))
+    yield Tally("Gold claims", "", names, rows(GOLD, [run.gold_outcomes for run in runs], "gold "))
+    if truths := rows(TRUTH, [run.truths for run in runs], facet="Truth"):
+        yield Tally("Truth of predictions", "Whether or not they match gold.", names, truths)
 
 
 def _claims(runs: Sequence[RunScore], excerpts: Excerpts) -> Listing:
-    listing = Listing("claims", ["Person", "Gold", "Outcome", "Prediction"], worst_first=True)
+    with_gold = runs[0].with_gold
+    listing = Listing("truths", ["Person", "Outcome", "Prediction"], worst_first=True)
+    if with_gold:
+        listing = Listing("claims", ["Person", "Gold", "Outcome", "Prediction"], worst_first=True)
     for run in runs:
         told: set[str] = set()
         for gold, claim in sorted(_pairs(run), key=lambda pair: _either(*pair).person or ""):
@@ -158,12 +183,13 @@ def _claims(runs: Sequence[RunScore], excerpts: Excerpts) -> Listing:
                 outcomes.append(f"gold {gold.outcome}")
             listing.add(
                 {"person": row.person, "run": run.name if runs[1:] else None}
-                | _sides(gold, claim, excerpts),
+                | _sides(gold, claim, excerpts, PREDICTED if with_gold else WITHOUT_GOLD),
                 [
                     ("System", run.system),
                     ("Run", run.name),
                     ("Person", row.person),
                     *(("Outcome", one) for one in outcomes),
+                    ("Truth", claim.truth if claim and with_gold else None),
                     ("Field group", row.group),
                     ("Layer", row.layer),
                 ],
@@ -191,7 +217,10 @@ def _pairs(run: RunScore) -> Iterator[tuple[ScoredGold | None, ScoredClaim | Non
 
 
 def _sides(
-    gold: ScoredGold | None, claim: ScoredClaim | None, excerpts: Excerpts
+    gold: ScoredGold | None,
+    claim: ScoredClaim | None,
+    excerpts: Excerpts,
+    meanings: Mapping[str, Meaning],
 ) -> dict[str, object]:
     left = gold and {"field": gold.field, "value": worded(gold.value)}
     if claim is None:
@@ -203,13 +232,17 @@ def _sides(
                 "note": "This prediction is counted in a row of its own.",
             }
         badge = Badge(gold.outcome, GOLD[gold.outcome].tone)
-        return {"gold": left, "badge": badge, "claim": right, "failure": gold.failure}
+        return {"gold": left, "badges": [badge], "claim": right, "failure": gold.failure}
     if left is None and claim.gold_value is not None:
         left = {"value": worded(claim.gold_value), "note": "Superseded."}
-    note = _CITATIONS.get(claim.citation or "")
+    badges = [Badge(claim.outcome, meanings[claim.outcome].tone)]
+    if claim.truth and claim.truth not in (claim.outcome, "supported"):
+        badges.append(Badge(claim.truth, TRUTH[claim.truth].tone))
+    part = claim.part and f"The {claim.truth} part: “{claim.part}”."
+    note = " ".join(filter(None, [part, _CITATIONS.get(claim.citation or "")])) or None
     return {
         "gold": left,
-        "badge": Badge(claim.outcome, PREDICTED[claim.outcome].tone),
+        "badges": badges,
         "claim": {"field": claim.field, "value": worded(claim.value), "note": note},
         "failure": claim.failure or (gold and gold.failure),
         "excerpts": excerpts.quoted([claim.quote], claim.person) if claim.quote else None,

@@ -24,7 +24,7 @@ def stability_bands(all_runs: Sequence[RunScore]) -> Iterator[Band]:
     for run in all_runs:
         systems[run.system].append(run)
     for system, runs in systems.items():
-        if len(runs) < 2:
+        if len(runs) < 2 or not runs[0].with_gold:
             continue
         of_system = f" of {system}" if len(systems) > 1 and system else ""
         names = [run.name for run in runs]

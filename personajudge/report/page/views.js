@@ -37,13 +37,13 @@ function table(kind, columns, rows) {
 
 const personCell = (row) => element("td", {}, isolated(row.person ?? ""), aside(row.run));
 
-function claimRow(row) {
+function claimRow(row, withGold) {
   return element(
     "tr",
-    { class: row.badge[1] },
+    { class: row.badges.some(([, tone]) => tone === "bad") ? "bad" : row.badges[0][1] },
     personCell(row),
-    element("td", { "data-side": "Gold" }, claim(row.gold, "Not in gold")),
-    element("td", {}, badge(row.badge)),
+    withGold ? element("td", { "data-side": "Gold" }, claim(row.gold, "Not in gold")) : null,
+    element("td", { class: "outcome" }, row.badges.map(badge)),
     element(
       "td",
       { "data-side": "Prediction" },
@@ -98,17 +98,17 @@ function replyCard(row) {
 }
 
 const views = {
-  claims: (rows, columns) => table("claims", columns, rows.map(claimRow)),
+  claims: (rows, columns) => table("claims", columns, rows.map((row) => claimRow(row, true))),
+  truths: (rows, columns) => table("claims", columns, rows.map((row) => claimRow(row, false))),
   runs: (rows, columns) => table("runs", columns, rows.map(runsRow)),
   replies: (rows) => element("div", {}, rows.map(replyCard)),
 };
 
-const badgesOf = (row) => row.verdicts?.flatMap(badgesOf) ?? row.badges ?? [row.badge];
+const badgesOf = (row) => row.verdicts?.flatMap(badgesOf) ?? row.badges;
 
 /** All the text that a row shows, for the search. */
 function textOf(value, key) {
   if (typeof value === "string") return value;
-  if (key === "badge") return value[0];
   if (key === "badges") return value.map(([text]) => text).join("\n");
   if (key === "tags") return value.map((tag) => tag.join(": ")).join("\n");
   if (key === "lines") return value.map((at) => `${passages[at][0]} ${passages[at][3].join("")}`).join("\n");

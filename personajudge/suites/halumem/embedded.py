@@ -5,24 +5,24 @@ Nothing here is fitted on HaluMem.
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
-from personajudge.core.english.language import ENGLISH_ONLY, USE_AN_LLM
 from personajudge.core.models.embedded import EmbeddedModels
 from personajudge.core.models.questions import Failure
 from personajudge.core.records import Claim, Item, Message
 from personajudge.core.retrieval import TextIndex
 from personajudge.core.signature import Signature
+from personajudge.core.support import TRUE, Support
 from personajudge.core.text import passage_spans, without_reasoning
 from personajudge.judge.cases import Case
-from personajudge.judge.embedded.english_only import NOT_ENGLISH
 from personajudge.judge.embedded.grader import EmbeddedGrader
 from personajudge.judge.rulings import Task, unwatched
 from personajudge.reconstruction.aliases import person_aliases
-from personajudge.reconstruction.embedded.judge import EmbeddedClaimJudge
+from personajudge.reconstruction.embedded.judge import UNREADABLE, EmbeddedClaimJudge
 from personajudge.reconstruction.linking import link_claims
-from personajudge.reconstruction.questions import Link, Support
+from personajudge.reconstruction.questions import Link
 from personajudge.reconstruction.statements import Statement, state
 from personajudge.rubrics import load_rubric
 from personajudge.suites.halumem.layouts import Point, Question
@@ -31,7 +31,6 @@ from personajudge.suites.halumem.tasks import Finding, Findings, Sought
 _NEAREST = 3
 _PASSAGE_WORDS = 60
 _BULLET_AND_TIME = re.compile(r"^(?:[-*•] )?(?:\[?\d{4}-\d\d-\d\d[T ][\d:.+Z-]+\]?:? )?(?:user: )?")
-_UNREADABLE = Failure(NOT_ENGLISH, f"{ENGLISH_ONLY}: {USE_AN_LLM}")
 _STATED = ("No memory states it.", "The memories state part of it.", "The memories state it.")
 
 
@@ -59,7 +58,7 @@ class EmbeddedSessionJudge:
             sides = _statements(name, [sought[at].fact for at in positions], _passages(memories))
             for at, covered in zip(positions, await self._covered(*sides), strict=True):
                 found[at] = (
-                    Finding(covered.score, _STATED[covered.score]) if covered else _UNREADABLE
+                    Finding(covered.score, _STATED[covered.score]) if covered else UNREADABLE
                 )
         return [found[at] for at in range(len(sought))]
 
@@ -73,10 +72,12 @@ class EmbeddedSessionJudge:
         facts, stored = _statements(name, gold, list(map(_bare, memories)))
         links = await self._links(facts, stored)
         by_gold = await self._claims.cover([(one, []) for one in stored], facts)
-        open_ones = [at for at, found in enumerate(links) if not _follows_from_gold(found)]
-        traced = await self._claims.trace([stored[at] for at in open_ones], dialogue)
-        sources = dict(zip(open_ones, traced, strict=True))
-        return [_accuracy(links[at], by_gold[at], sources.get(at)) for at in range(len(stored))]
+        known = [
+            replace(one, known=tuple(facts[link.gold] for link in own if _agrees(link)))
+            for one, own in zip(stored, links, strict=True)
+        ]
+        traced = await self._claims.trace(known, dialogue)
+        return [*map(_accuracy, links, by_gold, traced)]
 
     async def updates(self, name: str | None, points: Sequence[Point]) -> Findings:
         return [await self._update(name, point) for point in points]
@@ -102,35 +103,34 @@ class EmbeddedSessionJudge:
         )
         (covered,) = await self._covered([new], memories)
         if covered is None:
-            return _UNREADABLE
+            return UNREADABLE
         if covered.score == 2:
             return Finding("Correct", "The memories state the new version.")
         as_before = await self._links(old, covered.conflicting)
         for memory, links in zip(covered.conflicting, as_before, strict=True):
             # The old version conflicts with the new one too, but to keep it is only to omit.
-            if not _follows_from_gold(links):
+            if not any(one.relation == "same" and _agrees(one) for one in links):
                 return Finding("Hallucination", f"It conflicts with {memory.as_written!r}.")
         return Finding("Omission", _STATED[covered.score])
 
     async def _covered(
         self, facts: Sequence[Statement], memories: Sequence[Statement]
     ) -> list[_Covered | None]:
-        """None where a fact is not in English and no memory has it word for word."""
+        """None where no model reads the language."""
         near = self._near(facts, memories)
         related: dict[tuple[int, str], list[Statement]] = defaultdict(list)
         for memory, links in zip(near, await self._links(facts, near), strict=True):
             for link in links:
                 relation = link.relation if link.ended == "neither" else "conflict"
-                related[link.gold, relation].append(memory)
+                is_main_fact = relation == "same" and not link.whole
+                related[link.gold, "partial" if is_main_fact else relation].append(memory)
         rest = [at for at in range(len(facts)) if not related[at, "same"]]
         asked = [(facts[at], related[at, "partial"]) for at in rest]
         scores = dict(zip(rest, await self._claims.cover(asked, memories), strict=True))
-        is_readable = not memories or any(one.in_english for one in memories)
+        found = [scores.get(at, 2) for at in range(len(facts))]
         return [
-            _Covered(scores.get(at, 2), related[at, "conflict"])
-            if at not in scores or (fact.in_english and is_readable)
-            else None
-            for at, fact in enumerate(facts)
+            None if isinstance(score, Failure) else _Covered(score, related[at, "conflict"])
+            for at, score in enumerate(found)
         ]
 
     def _near(self, facts: Sequence[Statement], memories: Sequence[Statement]) -> list[Statement]:
@@ -144,24 +144,25 @@ class EmbeddedSessionJudge:
         self, facts: Sequence[Statement], memories: Sequence[Statement]
     ) -> list[list[Link]]:
         found = await link_claims(self._claims, facts, memories)
-        return [links for links in found if not isinstance(links, Failure)]
+        return [[] if isinstance(links, Failure) else links for links in found]
 
 
-def _follows_from_gold(links: Collection[Link]) -> bool:
-    return any(one.relation == "same" and one.ended == "neither" for one in links)
+def _agrees(link: Link) -> bool:
+    return link.relation != "conflict" and link.ended == "neither"
 
 
-def _accuracy(links: Sequence[Link], by_gold: int, said: Support | None) -> Finding | Failure:
-    if said is None:
-        return Finding(2, "It states a gold point.", in_gold=True)
-    if said.truth == "unverified":
-        return _UNREADABLE
+def _accuracy(links: Sequence[Link], by_gold: int | Failure, said: Support) -> Finding | Failure:
+    if isinstance(by_gold, Failure):
+        return by_gold
     in_gold = bool(links or by_gold)
-    if said.quote is not None:
-        is_hearsay = said.quote.speaker != "user" and by_gold < 2
-        return Finding(2, "The dialogue says it.", in_gold, is_hearsay, said.quote)
-    reasons = ("Neither gold nor the dialogue says it.", "Gold has part of it.", "Gold has it.")
-    return Finding(by_gold, reasons[by_gold], in_gold)
+    # The protocol accepts what either speaker said.
+    is_hearsay = bool(said.quote and said.quote.speaker != "user" and by_gold < 2)
+    if said.truth in TRUE or (said.truth == "misattributed" and is_hearsay):
+        reason = "The dialogue says it." if said.quote else "It states a gold point."
+        return Finding(2, reason, in_gold, is_hearsay, said.quote)
+    reasons = ("Neither gold nor the dialogue says it.", "Part of it is said.", "Gold has it.")
+    score = max(by_gold, bool(said.part))
+    return Finding(score, reasons[score], in_gold)
 
 
 def _statements(

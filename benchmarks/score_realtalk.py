@@ -1,0 +1,44 @@
+"""`score` on four real people's chats, against a model's labels of two systems' claims.
+
+usage: score_realtalk.py [RENDERING]
+
+Each person is scored with layers that were fitted without them. A rendering is a folder whose
+claims.tsv (person, id, value) translates the claims; the chats stay in English.
+"""
+
+import asyncio
+import sys
+from collections import defaultdict
+from datetime import datetime
+from pathlib import Path
+
+from labelled_chats import matching, realtalk, tracing
+
+from personajudge.reconstruction.embedded.judge import EmbeddedClaimJudge
+from personajudge.reconstruction.matcher import Matcher
+from personajudge.report.terminal import figure, print_table
+
+sys.path.insert(0, str(Path(__file__).with_name("fitting")))
+from fit_matcher import MODELS, all_rows, fitted
+
+
+def main(rendering=None):
+    rows, with_gold, without = all_rows(), defaultdict(list), []
+    for chat in realtalk(rendering and Path(rendering)):
+        judge = EmbeddedClaimJudge(MODELS, fitted(rows, without=chat.person))
+        score = Matcher(judge, datetime.now()).score
+        for name, run in chat.runs.items():
+            claims, _ = asyncio.run(score(chat.person, list(chat.gold.values()), run, None))
+            with_gold[name].append((chat, chat.labels[name], claims))
+            claims, _ = asyncio.run(score(chat.person, [], run, chat.history))
+            without += zip(chat.labels[name], claims, strict=True)
+    with_gold["both"] = [one for own in with_gold.values() for one in own]
+    found = {name: matching(own) for name, own in with_gold.items()}
+    table = [[name, *map(figure, own.values())] for name, own in found.items()]
+    print_table("Matching", ["system", *found["both"]], table)
+    table = [[name, count, figure(share)] for name, (share, count) in tracing(without).items()]
+    print_table("Tracing, with no gold", ["claims", "n", "share"], table)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

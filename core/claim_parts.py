@@ -1,0 +1,51 @@
+"""Cutting a claim into the facts that it joins, each of which can be checked alone."""
+
+import re
+
+from personajudge.core.english.quantities import quantities
+from personajudge.core.english.verbs import has_own_subject, starts_with_verb
+from personajudge.core.text import UNSPACED, sentences, word_count
+
+_JOINT = re.compile(r"([;；，] ?|,? (?:and|but|so|y|pero) |, )")
+_MEMBER = re.compile(r",? (?:and|y|&) |, |[、，]")
+_LAST_MEMBER = re.compile(r" (?:and|y|&) |、")
+_THE_USER = re.compile(r"(?i)(?:he|she|(?:the )?user) ")
+# After these, a verb may have another subject: "has a flatmate who smokes and pays late".
+_SUBORDINATE = re.compile(r"(?i)\b(?:who|which|that|where)\b")
+_MEMBER_WORDS = 3
+
+
+def claim_parts(value: str, has_field: bool) -> list[str]:
+    """A phrase that leans on the one before ("and blue cheese") stays with it."""
+    if has_field and _LAST_MEMBER.search(value) and not quantities(value):
+        if not starts_with_verb(value) and len(members := list_members(value)) > 1:
+            return members
+    parts: list[str] = []
+    for sentence in sentences(value):
+        first, *rest = _JOINT.split(sentence)
+        parts.append(first)
+        for joint, piece in zip(rest[0::2], rest[1::2], strict=True):
+            if _stands_alone(parts[-1], joint.strip(" ,"), piece):
+                parts.append(piece)
+            else:
+                parts[-1] += joint + piece
+    return parts or [value]
+
+
+def list_members(value: str) -> list[str]:
+    """Empty unless the text is a list of short phrases."""
+    members = [one for one in _MEMBER.split(value.rstrip(".。")) if one]
+    return members if all(word_count(one) <= _MEMBER_WORDS for one in members) else []
+
+
+def _stands_alone(before: str, joint: str, piece: str) -> bool:
+    if word_count(piece) < 2:
+        return False
+    if joint in (";", "；") or UNSPACED.search(piece):
+        return True
+    if joint in ("y", "pero"):
+        return word_count(piece) > 2
+    is_of_the_user = _THE_USER.match(before) or not has_own_subject(before)
+    if not is_of_the_user or _SUBORDINATE.search(before) or word_count(before) < 2:
+        return False
+    return bool(_THE_USER.match(piece) or starts_with_verb(piece))

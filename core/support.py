@@ -1,0 +1,281 @@
+"""Does a chat back a claim, and of whom? `score`, `grade` and the suites all ask here.
+
+A claim is cut into parts. For each part a search finds the nearest excerpts, the fine-tuned
+entailment model reads them until one settles it, and a fitted layer weighs what was read.
+"""
+
+import re
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple, TypeVar, get_args
+
+import numpy as np
+
+from personajudge.core.claim_parts import claim_parts
+from personajudge.core.english.words import is_negated
+from personajudge.core.excerpts import Chat, Excerpt, Sentence
+from personajudge.core.language import is_readable
+from personajudge.core.models.embedded import EmbeddedModels, Features, Layer, shipped_layer
+from personajudge.core.models.embedded.heads import Chances, claim_text, log_odds
+from personajudge.core.records import Quote
+from personajudge.core.retrieval import search_terms
+
+T = TypeVar("T")
+# From most to least true.
+Truth = Literal[
+    "supported", "inferred", "unverified", "stale", "wrong", "misattributed", "invented"
+]
+TRUE = ("supported", "inferred")
+
+MOST_READ = 3
+_SETTLED = 0.7
+_LIKELY = 0.4
+# The model is at times sure of what an excerpt on another topic denies.
+_ON_THE_TOPIC = 0.3
+_CLOSE = 0.45
+# In this order: where an error came from tells more than that it is one.
+_FALSE: dict[str, Truth] = {"ended": "stale", "other": "misattributed", "denied": "wrong"}
+_THE_USER = re.compile(r"(?i)^(?:the )?user(?:'s)? ")
+
+
+@dataclass(frozen=True)
+class Support:
+    """What the history makes of a claim, with the words that decide it.
+
+    A claim is as true as its least true part. `part` has that part's words, if others are truer.
+    """
+
+    truth: Truth
+    quote: Quote | None = None
+    part: str | None = None
+
+
+class Claimed(NamedTuple):
+    """A claim about the user of a chat. What the texts in `known` state is true."""
+
+    chat: Chat
+    value: str
+    field: str | None = None
+    known: tuple[str, ...] = ()
+
+
+class Reading(NamedTuple):
+    """`at` is the excerpt's place among the user's."""
+
+    at: int
+    chances: Chances
+    is_joined: bool = False
+
+
+# An inquiry hands over a premise and a claim, and is sent what the model makes of them.
+Inquiry = Generator[tuple[tuple[str, str], bool], Chances, T]
+
+
+def find_support(
+    models: EmbeddedModels, claims: Sequence[Claimed], layer: Layer | None = None
+) -> list[Support]:
+    layer = layer or shipped_layer("support")
+    parts = parts_of(models, claims)
+    found = iter(together(models, [part.support(layer) for own in parts for part in own]))
+    return [_least_true([(part.words, next(found)) for part in own]) for own in parts]
+
+
+def parts_of(models: EmbeddedModels, claims: Sequence[Claimed]) -> list[list["Part"]]:
+    """A claim that no model reads has none."""
+    texts: dict[Chat, list[str]] = {}
+    for one in claims:
+        texts.setdefault(one.chat, []).append(one.value)
+    multilingual = {chat: chat.index.is_multilingual(own) for chat, own in texts.items()}
+    parts = [
+        [
+            Part(one, words, multilingual[one.chat])
+            for words in claim_parts(one.value, bool(one.field))
+        ]
+        if not multilingual[one.chat] or (one.chat.is_readable and is_readable(one.value))
+        else []
+        for one in claims
+    ]
+    for kind in set(multilingual.values()):
+        models.embed([one.query for own in parts for one in own if one.multilingual == kind], kind)
+    return parts
+
+
+def together(models: EmbeddedModels, inquiries: Sequence[Inquiry[T]]) -> list[T]:
+    """Their results. They go in step, so that the model reads in batches."""
+    results: dict[int, T] = {}
+    answers: dict[int, Chances | None] = dict.fromkeys(range(len(inquiries)))
+    while answers:
+        asked = {}
+        for at, answer in answers.items():
+            try:
+                asked[at] = inquiries[at].send(answer) if answer else next(inquiries[at])
+            except StopIteration as end:
+                results[at] = end.value
+        answers = {}
+        for kind in {kind for _, kind in asked.values()}:
+            pairs = {at: pair for at, (pair, own) in asked.items() if own == kind}
+            answers |= dict(zip(pairs, models.classify(list(pairs.values()), kind), strict=True))
+    return [results[at] for at in range(len(inquiries))]
+
+
+class Part:
+    """One fact of a claim, and the search for it in the chat."""
+
+    def __init__(self, claim: Claimed, words: str, multilingual: bool) -> None:
+        self._chat, self._known = claim.chat, claim.known
+        self.words, self.multilingual = words, multilingual
+        self._text = claim_text(claim.field, words)
+        self.query = _THE_USER.sub("", words)
+        self._terms = set(search_terms(self.query))
+        # "Single" or "None" means little without its field.
+        if claim.field and len(self._terms) < 2:
+            self.query = claim_text(claim.field.rpartition(".")[2], words)
+
+    def support(self, layer: Layer) -> Inquiry[Support]:
+        known = " ".join(self._known)
+        is_repeated = self._terms and self._terms <= set(search_terms(known))
+        if is_repeated and is_negated(self.words) == is_negated(known):
+            return Support("supported")
+        main, readings = 0.0, (yield from self._first_readings(1))
+        if not any(one.chances["said"] >= _SETTLED for one in readings):
+            for gold in self._known:
+                found = yield (gold, self._text), self.multilingual
+                if found["same"] >= _LIKELY:
+                    return Support("supported")
+                main = max(main, found["same"] + found["main"])
+            readings = yield from self.readings()
+        source, added = self._source(readings, layer), self._added(readings)
+        if source == "said" and not added:
+            return (yield from self._unless_ended(readings))
+        if main >= _LIKELY and not added:
+            return Support("supported")
+        if source == "false" or (source == "said" and added):
+            return replace((yield from self._why_false(readings)), part=added)
+        best = _best(readings, "said", "partly", "shown")
+        is_shown = _chance(best, "said", "partly", "shown") >= _LIKELY
+        return (
+            self._found("inferred", self._chat.own[best.at]) if is_shown else Support("unverified")
+        )
+
+    def readings(self) -> Inquiry[list[Reading]]:
+        """Of the nearest excerpts one by one and, if none settles it, of three together."""
+        found = yield from self._first_readings(MOST_READ)
+        if (
+            not found
+            or _chance(best := _best(found, "said", "partly"), "said", "shown") >= _SETTLED
+        ):
+            return found
+        # What one excerpt lacks may have been told at another time.
+        own = self._chat.own
+        rest = self._words_beyond(
+            {term for one in own[best.at].in_context for term in search_terms(one.text)}
+        )
+        others = [at for at in self._nearest(" ".join(one[0] for one in rest)) if at != best.at]
+        joined = {
+            *own[best.at].in_context,
+            *(one for at in others[:2] for one in own[at].sentences),
+        }
+        return [*found, Reading(best.at, (yield from self._read(sorted(joined))), is_joined=True)]
+
+    def features(self, readings: Sequence[Reading]) -> Features:
+        def most(*labels: str) -> float:
+            return log_odds(max(_chance(one, *labels) for one in readings))
+
+        return {
+            "said": most("said"),
+            "shown": most("said", "partly", "shown"),
+            "denied": most("denied", "ended"),
+            "other": most("other"),
+            "last": log_odds(_chance(readings[-1], "said", "partly", "shown")),
+            "trait": log_odds(float(np.mean([one.chances["trait"] for one in readings]))),
+        }
+
+    def _source(self, readings: Sequence[Reading], layer: Layer) -> str:
+        if any(one.chances["said"] >= _SETTLED for one in readings):
+            return "said"
+        chances = layer.probabilities(self.features(readings)) if readings else {"false": 1.0}
+        return max(chances, key=chances.__getitem__)
+
+    def _added(self, readings: Sequence[Reading]) -> str | None:
+        """The words of a detail that the user never gave, where they did say the main fact."""
+        is_partly = any(one.chances["partly"] >= _LIKELY for one in readings)
+        if not is_partly or max(one.chances["said"] for one in readings) >= _LIKELY:
+            return None
+        if self.multilingual:
+            return self.words if readings[-1].chances["said"] < 0.1 else None
+        unheard = self._words_beyond(self._chat.terms)
+        return self.words[unheard[0].start() : unheard[-1].end()] if unheard else None
+
+    def _first_readings(self, most: int) -> Inquiry[list[Reading]]:
+        found = []
+        for at in self._nearest()[:most]:
+            found.append(Reading(at, (yield from self._read(self._chat.own[at].in_context))))
+            if _chance(found[-1], "said", "partly", "shown") >= _SETTLED:
+                break
+        return found
+
+    def _unless_ended(self, readings: list[Reading]) -> Inquiry[Support]:
+        """What gold states still holds, and traits do not end."""
+        backing = _best(readings, "said", "partly")
+        may_end = not self._known and backing.chances["trait"] < _LIKELY
+        later = self._nearest(after=backing.at) if may_end else []
+        for at, least in zip(later, (_ON_THE_TOPIC, _CLOSE), strict=False):
+            if self._cosine(at) >= least:
+                chances = yield from self._read(self._chat.own[at].in_context)
+                if chances["ended"] + chances["denied"] * 0.75 >= _SETTLED:
+                    return self._found("stale", self._chat.own[at])
+        return self._found("supported", self._chat.own[backing.at])
+
+    def _why_false(self, readings: list[Reading]) -> Inquiry[Support]:
+        near = [
+            one
+            for one in readings
+            if not one.is_joined and self._cosine(one.at) >= _ON_THE_TOPIC / 2
+        ]
+        for label, truth in _FALSE.items():
+            if near and (best := _best(near, label)).chances[label] >= 0.5:
+                return self._found(truth, self._chat.own[best.at])
+        theirs = self._chat.nearest_of_theirs(self.query, self.multilingual)
+        if theirs and (yield from self._read(theirs.in_context))["other"] >= 0.5:
+            return self._found("misattributed", theirs)
+        return Support("invented")
+
+    def _words_beyond(self, terms: set[str]) -> list[re.Match[str]]:
+        words = re.finditer(r"[^\s,.;:!?()]+", self.words)
+        return [one for one in words if not terms.issuperset(search_terms(one[0]))]
+
+    def _cosine(self, at: int) -> float:
+        return float(self._chat.index.cosines(self.query, self.multilingual)[at])
+
+    def _nearest(self, query: str = "", after: int = -1) -> list[int]:
+        among = np.arange(len(self._chat.own)) > after
+        return self._chat.index.search(query or self.query, MOST_READ, among, self.multilingual)
+
+    def _read(self, sentences: Sequence[Sentence]) -> Inquiry[Chances]:
+        chances = yield (self._chat.premise(sentences, self._text), self._text), self.multilingual
+        if self._chat.lacks_date(sentences, self.words):
+            unsaid = chances["none"] + chances["said"] + chances["partly"]
+            return chances | {"said": 0.0, "partly": 0.0, "none": unsaid}
+        return chances
+
+    def _found(self, truth: Truth, excerpt: Excerpt) -> Support:
+        return Support(truth, self._chat.quote(excerpt, self.query, self.multilingual))
+
+
+def _chance(reading: Reading, *labels: str) -> float:
+    return sum(reading.chances[label] for label in labels)
+
+
+def _best(readings: Sequence[Reading], first: str, *others: str) -> Reading:
+    return max(readings, key=lambda one: one.chances[first] + _chance(one, *others) / 2)
+
+
+def _least_true(parts: Sequence[tuple[str, Support]]) -> Support:
+    if not parts:
+        return Support("unverified")
+    words, least = max(
+        parts, key=lambda one: (get_args(Truth).index(one[1].truth), bool(one[1].quote))
+    )
+    is_alone = any(one.truth != least.truth for _, one in parts)
+    part = least.part if least.part != words else None
+    return replace(least, part=part or (words if is_alone else None))
