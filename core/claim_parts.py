@@ -7,7 +7,7 @@ from personajudge.core.english.verbs import has_own_subject, starts_with_verb
 from personajudge.core.text import UNSPACED, sentences, word_count
 
 _JOINT = re.compile(r"([;；，] ?|,? (?:and|but|so|y|pero) |, )")
-_MEMBER = re.compile(r",? (?:and|y|&) |, |[、，]")
+_MEMBER = re.compile(r",? (?:and|y|&) |, |[、，]|(?<=》)(?=《)|(?<=》)和")
 _LAST_MEMBER = re.compile(r" (?:and|y|&) |、")
 _THE_USER = re.compile(r"(?i)(?:he|she|(?:the )?user) ")
 # After these, a verb may have another subject: "has a flatmate who smokes and pays late".

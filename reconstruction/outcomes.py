@@ -9,6 +9,7 @@ from personajudge.core.english.people import about_the_user, kin_subject
 from personajudge.core.english.verbs import mentions_an_end, starts_in_the_past
 from personajudge.core.english.words import stems
 from personajudge.core.models.questions import Failure
+from personajudge.core.retrieval import search_terms
 from personajudge.reconstruction.assignment import assign
 from personajudge.reconstruction.linking import Links
 from personajudge.reconstruction.questions import Link
@@ -158,6 +159,8 @@ class Matching:
         for kind, gold_at in same:
             if kind == "correct" and self._tells_something_new(at, gold_at):
                 return Decision("extra")
+            if kind == "correct" and self._has_another_part(at, gold_at):
+                return Decision("partial", gold_at)
             if kind != "wrong":
                 return Decision("stale" if kind == "stale" else "duplicate", gold_at)
         kinds = {kind: link.gold for kind, link in reversed(bearings)}
@@ -179,6 +182,21 @@ class Matching:
         relative, in_gold = (kin_subject(about_the_user(own.wording, ())) for own in (one, gold))
         new = stems(one.text) - stems(f"{gold.text} {counted} name")
         return bool(new and relative and not one.is_bare and (gold.is_bare or not in_gold))
+
+    def _has_another_part(self, at: int, gold_at: int) -> bool:
+        """Two predictions may each give a part of one gold claim. Neither repeats the other."""
+        is_whole = any(link.whole for _, link in self._bearings[at] if link.gold == gold_at)
+        if is_whole or gold_at not in self._taken:
+            return False
+        one, gold, counted = (
+            set(search_terms(own.predicate))
+            for own in (
+                self._predicted[at],
+                self._gold[gold_at],
+                self._predicted[self._taken[gold_at]],
+            )
+        )
+        return bool(one & gold - counted)
 
     def _rival(self, at: int) -> int | None:
         """The gold claim whose place a prediction takes, in a field that holds one value."""

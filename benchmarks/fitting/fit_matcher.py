@@ -33,6 +33,8 @@ FITTED_CHATS = "en-[a-k]*", "zh-[a-j]*", "es-[a-f]*"
 WEIGHT_OF_A_PAIR = 0.1
 # What each source counts for in all, so that a layer does not learn how rare lies are.
 SOURCES = {"said": 1.0, "shown": 0.2, "false": 0.5}
+# The cases of coverage are few and all invented, so that layer is held back most.
+STRENGTHS = {"match": 0.3, "support": 0.3, "coverage": 0.02}
 
 
 class Row(NamedTuple):
@@ -120,8 +122,9 @@ def fitted(rows: dict[str, list[Row]], without: str = "") -> dict[str, Layer]:
         if name == "support":
             counts = Counter(labels)
             weights = [SOURCES[one] * counts["said"] / counts[one] for one in labels]
-        source = "cases" if name == "coverage" else "cases, some from REALTALK (Lee et al. 2025)"
-        layers[name] = fit(features, labels, f"{len(labels)} model-labelled {source}", weights)
+        real = "" if name == "coverage" else ", some from REALTALK (Lee et al. 2025)"
+        source = f"{len(labels)} model-labelled cases{real}"
+        layers[name] = fit(features, labels, source, weights, STRENGTHS[name])
     return layers
 
 

@@ -40,7 +40,7 @@ def coverage_features(
             joined[at] = " ".join(f"{text.rstrip('.')}." for text in chosen)
             cosines[at] = float(likeness.max())
     read = models.classify([(text, gold[at].text) for at, text in joined.items()], multilingual)
-    found = {}
+    found, everything = {}, {term for one in predicted for term in search_terms(one.text)}
     for (at, text), chances in zip(joined.items(), read, strict=True):
         wanted = set(search_terms(gold[at].predicate))
         found[at] = {
@@ -50,6 +50,7 @@ def coverage_features(
             "conflict": log_odds(chances["conflict"]),
             "cosine": cosines[at],
             "words_found": len(wanted & set(search_terms(text))) / max(1, len(wanted)),
+            "words_anywhere": len(wanted & everything) / max(1, len(wanted)),
             "length": math.log1p(len(wanted)),
         }
     return found

@@ -90,9 +90,9 @@ def link_of(candidate: Candidate, gold: Statement, predicted: Statement, layer: 
     ended: Ended = "neither"
     if max(chances["over"], chances["held"]) >= _ENDED:
         ended = "prediction" if chances["over"] > chances["held"] else "gold"
-    if relation == "partial":
-        return Link(candidate.gold, "partial", fitted[relation], ended)
     whole = chances["same"] >= chances["main"] + chances["partial"]
+    if relation == "partial" or (candidate.features["is_one_of_a_list"] and not whole):
+        return Link(candidate.gold, "partial", fitted[relation], ended)
     return Link(candidate.gold, "same", fitted[relation], ended, whole)
 
 

@@ -218,5 +218,9 @@ def test_english_needs_no_multilingual_model(monkeypatch):
         runtime, "Transformer", lambda *given: asked.append(given[1]) or network(*given)
     )
     predicted = persona("Loves crème brûlée", claim("pet", "An iguana named Lazzle"))
-    score(persona("Likes José's café"), [predicted], history=chat(("user", "that was so funny lol ツ")))
+    score(
+        persona("Likes José's café"),
+        [predicted],
+        history=chat(("user", "that was so funny lol ツ")),
+    )
     assert [one.adapter for one in asked] == ["english"]
