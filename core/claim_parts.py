@@ -8,7 +8,7 @@ from personajudge.core.text import UNSPACED, sentences, word_count
 
 _JOINT = re.compile(r"([;；，] ?|,? (?:and|but|so|y|pero) |, )")
 _MEMBER = re.compile(r",? (?:and|y|&) |, |[、，]|(?<=》)(?=《)|(?<=》)和")
-_LAST_MEMBER = re.compile(r" (?:and|y|&) |、")
+_LAST_MEMBER = re.compile(r" (?:and|y|&) |、|》和?《")
 _THE_USER = re.compile(r"(?i)(?:he|she|(?:the )?user) ")
 # After these, a verb may have another subject: "has a flatmate who smokes and pays late".
 _SUBORDINATE = re.compile(r"(?i)\b(?:who|which|that|where)\b")
@@ -17,9 +17,8 @@ _MEMBER_WORDS = 3
 
 def claim_parts(value: str, has_field: bool) -> list[str]:
     """A phrase that leans on the one before ("and blue cheese") stays with it."""
-    if has_field and _LAST_MEMBER.search(value) and not quantities(value):
-        if not starts_with_verb(value) and len(members := list_members(value)) > 1:
-            return members
+    if has_field and is_surely_a_list(value) and not starts_with_verb(value):
+        return list_members(value)
     parts: list[str] = []
     for sentence in sentences(value):
         first, *rest = _JOINT.split(sentence)
@@ -36,6 +35,11 @@ def list_members(value: str) -> list[str]:
     """Empty unless the text is a list of short phrases."""
     members = [one for one in _MEMBER.split(value.rstrip(".。")) if one]
     return members if all(word_count(one) <= _MEMBER_WORDS for one in members) else []
+
+
+def is_surely_a_list(value: str) -> bool:
+    """Commas alone may set off a detail, as in "a lodger, Marta"."""
+    return bool(_LAST_MEMBER.search(value) and list_members(value)[1:] and not quantities(value))
 
 
 def _stands_alone(before: str, joint: str, piece: str) -> bool:

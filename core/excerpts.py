@@ -74,23 +74,24 @@ class Chat:
     def _their_index(self) -> TextIndex:
         return TextIndex([one.topic for one in self._theirs], self._models)
 
-    def nearest_of_theirs(self, query: str, multilingual: bool) -> Excerpt | None:
-        """An assistant says far more than its user, so keywords pick what is worth embedding."""
+    def nearest_of_theirs(self, query: str, multilingual: bool) -> tuple[Excerpt | None, float]:
+        """With its cosine. An assistant says much, so keywords pick what is worth embedding."""
         shortlist = self._theirs
         if len(shortlist) > _EMBEDDED_WHOLE and not multilingual:
             shortlist = [shortlist[at] for at in self._their_index.by_keywords(query, _SHORTLIST)]
         if not shortlist:
-            return None
+            return None, 0.0
         index = TextIndex([one.topic for one in shortlist], self._models)
-        return shortlist[index.search(query, 1, None, multilingual)[0]]
+        [at] = index.search(query, 1, None, multilingual)
+        return shortlist[at], float(index.cosines(query, multilingual)[at])
 
     def premise(self, sentences: Sequence[Sentence], claim: str) -> str:
         """Sentences for the model, with dates and numbers written as the claim writes them."""
         turns = []
-        for position, run in groupby(sentences, lambda one: one.span.message):
+        for (position, own), run in groupby(sentences, lambda one: (one.span.message, one.own)):
             message = self.history[position]
             text = with_dates(" ".join(one.text for one in run), message.time, claim)
-            turns.append((message.role == "user", respelt(text, claim)))
+            turns.append((own, respelt(text, claim)))
         return excerpt_text(turns)
 
     def lacks_date(self, sentences: Sequence[Sentence], claim: str) -> bool:

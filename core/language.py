@@ -13,8 +13,8 @@ _READABLE = frozenset(
     """ar bg ca cs da de el en es et fa fi fr gl gu he hi hr hu hy id it ja ka ko ku lt lv mk mn mr
     ms my nl no pl pt ro ru sk sl sq sr sv th tr uk ur vi zh wuu yue ary arz""".split()
 )
-# In log-likelihood. English made of names ("An iguana named Lazzle") reaches about 15.
-_FOREIGN_BY = 18
+# In log-likelihood. English with names and loan words ("Loves crème brûlée") reaches about 20.
+_FOREIGN_BY = 25
 _UNREADABLE_BY = 30
 _SAMPLE = 4000
 _TELLING_WORDS = 8

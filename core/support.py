@@ -12,6 +12,7 @@ from typing import Literal, NamedTuple, TypeVar, get_args
 import numpy as np
 
 from personajudge.core.claim_parts import claim_parts
+from personajudge.core.english.quantities import MONTHS
 from personajudge.core.english.words import is_negated
 from personajudge.core.excerpts import Chat, Excerpt, Sentence
 from personajudge.core.language import is_readable
@@ -30,11 +31,12 @@ TRUE = ("supported", "inferred")
 MOST_READ = 3
 _SETTLED = 0.7
 _LIKELY = 0.4
-# The model is at times sure of what an excerpt on another topic denies.
-_ON_THE_TOPIC = 0.3
-_CLOSE = 0.45
-# In this order: where an error came from tells more than that it is one.
-_FALSE: dict[str, Truth] = {"ended": "stale", "other": "misattributed", "denied": "wrong"}
+_UNLIKELY = 0.1
+# Cosines. The model is at times sure of what an excerpt on another topic denies.
+_AT_ALL, _ON_THE_TOPIC, _CLOSE = 0.15, 0.3, 0.45
+_CLEARLY_NEARER = 0.12
+_FEW_WORDS = 3
+_BACKING = ("said", "partly", "shown")
 _THE_USER = re.compile(r"(?i)^(?:the )?user(?:'s)? ")
 
 
@@ -132,113 +134,146 @@ class Part:
             self.query = claim_text(claim.field.rpartition(".")[2], words)
 
     def support(self, layer: Layer) -> Inquiry[Support]:
-        known = " ".join(self._known)
-        is_repeated = self._terms and self._terms <= set(search_terms(known))
-        if is_repeated and is_negated(self.words) == is_negated(known):
+        if (yield from self._is_known()):
             return Support("supported")
-        main, readings = 0.0, (yield from self._first_readings(1))
-        if not any(one.chances["said"] >= _SETTLED for one in readings):
-            for gold in self._known:
-                found = yield (gold, self._text), self.multilingual
-                if found["same"] >= _LIKELY:
-                    return Support("supported")
-                main = max(main, found["same"] + found["main"])
-            readings = yield from self.readings()
-        source, added = self._source(readings, layer), self._added(readings)
+        readings = yield from self.readings()
+        added = self._added(readings)
+        source = "said"
+        if not _is_said(readings):
+            chances = layer.probabilities((yield from self.features(readings)))
+            source = max(chances, key=chances.__getitem__) if readings else "false"
+            if not added and (yield from self._in_gold("same", "main")):
+                return Support("supported")
+        if source == "shown":
+            best = _best(readings, *_BACKING)
+            is_shown = _chance(best, *_BACKING) >= _LIKELY
+            return self._found("inferred", best.at) if is_shown else Support("unverified")
         if source == "said" and not added:
-            return (yield from self._unless_ended(readings))
-        if main >= _LIKELY and not added:
-            return Support("supported")
-        if source == "false" or (source == "said" and added):
-            return replace((yield from self._why_false(readings)), part=added)
-        best = _best(readings, "said", "partly", "shown")
-        is_shown = _chance(best, "said", "partly", "shown") >= _LIKELY
-        return (
-            self._found("inferred", self._chat.own[best.at]) if is_shown else Support("unverified")
-        )
+            best = _best(readings, "said", "partly")
+            return (yield from self._borrowed(best)) or (yield from self._unless_ended(best))
+        return replace((yield from self._why_false(readings)), part=added)
 
     def readings(self) -> Inquiry[list[Reading]]:
         """Of the nearest excerpts one by one and, if none settles it, of three together."""
-        found = yield from self._first_readings(MOST_READ)
-        if (
-            not found
-            or _chance(best := _best(found, "said", "partly"), "said", "shown") >= _SETTLED
-        ):
+        found, own = (yield from self._first_readings(MOST_READ)), self._chat.own
+        best = _best(found, "said", "partly") if found else None
+        if best is None or _chance(best, "said", "shown") >= _SETTLED:
             return found
         # What one excerpt lacks may have been told at another time.
-        own = self._chat.own
-        rest = self._words_beyond(
-            {term for one in own[best.at].in_context for term in search_terms(one.text)}
-        )
+        joined = set(own[best.at].in_context)
+        rest = self._words_beyond({term for one in joined for term in search_terms(one.text)})
         others = [at for at in self._nearest(" ".join(one[0] for one in rest)) if at != best.at]
-        joined = {
-            *own[best.at].in_context,
-            *(one for at in others[:2] for one in own[at].sentences),
-        }
+        joined.update(one for at in others[:2] for one in own[at].sentences)
         return [*found, Reading(best.at, (yield from self._read(sorted(joined))), is_joined=True)]
 
-    def features(self, readings: Sequence[Reading]) -> Features:
-        def most(*labels: str) -> float:
-            return log_odds(max(_chance(one, *labels) for one in readings))
+    def features(self, readings: Sequence[Reading]) -> Inquiry[Features]:
+        def most(*labels: str, among: Sequence[Reading] = readings) -> float:
+            return log_odds(max((_chance(one, *labels) for one in among), default=0))
 
+        _, theirs = yield from self._theirs()
         return {
             "said": most("said"),
-            "shown": most("said", "partly", "shown"),
+            "shown": most(*_BACKING),
             "denied": most("denied", "ended"),
             "other": most("other"),
-            "last": log_odds(_chance(readings[-1], "said", "partly", "shown")),
-            "trait": log_odds(float(np.mean([one.chances["trait"] for one in readings]))),
+            "last": most(*_BACKING, among=readings[-1:]),
+            "trait": most("trait", among=readings[:1]),
+            "theirs": log_odds(theirs),
         }
 
-    def _source(self, readings: Sequence[Reading], layer: Layer) -> str:
-        if any(one.chances["said"] >= _SETTLED for one in readings):
-            return "said"
-        chances = layer.probabilities(self.features(readings)) if readings else {"false": 1.0}
-        return max(chances, key=chances.__getitem__)
+    def _is_known(self) -> Inquiry[bool]:
+        """Whether gold states it. The chat is tried before the model reads gold, for its quote."""
+        known = " ".join(self._known)
+        is_repeated = self._terms and self._terms <= set(search_terms(known))
+        if is_repeated and is_negated(self.words) == is_negated(known):
+            return True
+        if not known or _is_said((yield from self._first_readings(1))):
+            return False
+        return (yield from self._in_gold("same"))
 
-    def _added(self, readings: Sequence[Reading]) -> str | None:
-        """The words of a detail that the user never gave, where they did say the main fact."""
-        is_partly = any(one.chances["partly"] >= _LIKELY for one in readings)
-        if not is_partly or max(one.chances["said"] for one in readings) >= _LIKELY:
-            return None
-        if self.multilingual:
-            return self.words if readings[-1].chances["said"] < 0.1 else None
-        unheard = self._words_beyond(self._chat.terms)
-        return self.words[unheard[0].start() : unheard[-1].end()] if unheard else None
+    def _in_gold(self, *labels: str) -> Inquiry[bool]:
+        for gold in self._known:
+            chances = yield (gold, self._text), self.multilingual
+            if sum(chances[label] for label in labels) >= _LIKELY:
+                return True
+        return False
 
     def _first_readings(self, most: int) -> Inquiry[list[Reading]]:
         found = []
         for at in self._nearest()[:most]:
             found.append(Reading(at, (yield from self._read(self._chat.own[at].in_context))))
-            if _chance(found[-1], "said", "partly", "shown") >= _SETTLED:
+            if _chance(found[-1], *_BACKING) >= _SETTLED:
                 break
         return found
 
-    def _unless_ended(self, readings: list[Reading]) -> Inquiry[Support]:
+    def _theirs(self) -> Inquiry[tuple[Excerpt | None, float]]:
+        """The other speaker's nearest excerpt, and the chance that the claim comes from there."""
+        excerpt, cosine = self._chat.nearest_of_theirs(self.query, self.multilingual)
+        if excerpt is None or cosine < _ON_THE_TOPIC:
+            return None, 0.0
+        return excerpt, (yield from self._read(excerpt.in_context))["other"]
+
+    def _added(self, readings: Sequence[Reading]) -> str | None:
+        """The words of a detail that the user never gave, where they did say the main fact."""
+        is_partly = any(one.chances["partly"] >= _LIKELY for one in readings)
+        if not is_partly or any(one.chances["said"] >= _LIKELY for one in readings):
+            return None
+        if self.multilingual:
+            return self.words if readings[-1].chances["said"] < _UNLIKELY else None
+        # A month is known from when a message was sent, and one word of many may be a paraphrase.
+        unheard = [
+            one for one in self._words_beyond(self._chat.terms) if one[0].lower() not in MONTHS
+        ]
+        is_specific = any(one.start() and not one[0].islower() for one in unheard)
+        is_much = len(unheard) > (len(self._terms) > _FEW_WORDS)
+        if is_specific or (is_much and readings[-1].chances["said"] < _UNLIKELY):
+            return self.words[unheard[0].start() : unheard[-1].end()]
+        return None
+
+    def _borrowed(self, backing: Reading) -> Inquiry[Support | None]:
+        """A remark on the other speaker's life can pass for the user's own. Theirs is nearer."""
+        if self._known:
+            return None
+        excerpt, cosine = self._chat.nearest_of_theirs(self.query, self.multilingual)
+        if excerpt is None or cosine < self._cosine(backing.at) + _CLEARLY_NEARER:
+            return None
+        chances = yield from self._read(
+            [one._replace(own=not one.own) for one in excerpt.in_context]
+        )
+        if chances["said"] <= max(_SETTLED, backing.chances["said"]):
+            return None
+        return Support("misattributed", self._chat.quote(excerpt, self.query, self.multilingual))
+
+    def _unless_ended(self, backing: Reading) -> Inquiry[Support]:
         """What gold states still holds, and traits do not end."""
-        backing = _best(readings, "said", "partly")
         may_end = not self._known and backing.chances["trait"] < _LIKELY
         later = self._nearest(after=backing.at) if may_end else []
         for at, least in zip(later, (_ON_THE_TOPIC, _CLOSE), strict=False):
-            if self._cosine(at) >= least:
+            if (cosine := self._cosine(at)) >= least:
                 chances = yield from self._read(self._chat.own[at].in_context)
-                if chances["ended"] + chances["denied"] * 0.75 >= _SETTLED:
-                    return self._found("stale", self._chat.own[at])
-        return self._found("supported", self._chat.own[backing.at])
+                denied = chances["denied"] * 0.75 * (cosine >= _CLOSE)
+                if chances["ended"] + denied >= _SETTLED:
+                    return self._found("stale", at)
+        return self._found("supported", backing.at)
 
-    def _why_false(self, readings: list[Reading]) -> Inquiry[Support]:
-        near = [
-            one
-            for one in readings
-            if not one.is_joined and self._cosine(one.at) >= _ON_THE_TOPIC / 2
-        ]
-        for label, truth in _FALSE.items():
-            if near and (best := _best(near, label)).chances[label] >= 0.5:
-                return self._found(truth, self._chat.own[best.at])
-        theirs = self._chat.nearest_of_theirs(self.query, self.multilingual)
-        if theirs and (yield from self._read(theirs.in_context))["other"] >= 0.5:
-            return self._found("misattributed", theirs)
-        return Support("invented")
+    def _why_false(self, readings: Sequence[Reading]) -> Inquiry[Support]:
+        """Where an error came from tells more than that the user said otherwise."""
+        near = [one for one in readings if not one.is_joined and self._cosine(one.at) >= _AT_ALL]
+
+        def shown_by(label: str, truth: Truth) -> Support | None:
+            best = _best(near, label) if near else None
+            return self._found(truth, best.at) if best and best.chances[label] >= 0.5 else None
+
+        if stale := shown_by("ended", "stale"):
+            return stale
+        excerpt, chance = yield from self._theirs()
+        if excerpt and chance >= _SETTLED:
+            return Support(
+                "misattributed", self._chat.quote(excerpt, self.query, self.multilingual)
+            )
+        return (
+            shown_by("other", "misattributed") or shown_by("denied", "wrong") or Support("invented")
+        )
 
     def _words_beyond(self, terms: set[str]) -> list[re.Match[str]]:
         words = re.finditer(r"[^\s,.;:!?()]+", self.words)
@@ -258,8 +293,12 @@ class Part:
             return chances | {"said": 0.0, "partly": 0.0, "none": unsaid}
         return chances
 
-    def _found(self, truth: Truth, excerpt: Excerpt) -> Support:
-        return Support(truth, self._chat.quote(excerpt, self.query, self.multilingual))
+    def _found(self, truth: Truth, at: int) -> Support:
+        return Support(truth, self._chat.quote(self._chat.own[at], self.query, self.multilingual))
+
+
+def _is_said(readings: Sequence[Reading]) -> bool:
+    return any(one.chances["said"] >= _SETTLED for one in readings)
 
 
 def _chance(reading: Reading, *labels: str) -> float:

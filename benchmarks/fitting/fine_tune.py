@@ -11,6 +11,7 @@ import random
 import sys
 import time
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 
 import torch
@@ -18,7 +19,7 @@ from safetensors import safe_open
 from safetensors.torch import save_file
 from tokenizers import Tokenizer
 from torch.nn import functional
-from training_pairs import Example, held_back_set, training_set
+from training_pairs import Example, finishing_set, held_back_set, training_set
 
 from personajudge.core.models.embedded.heads import MATCH, OUTPUTS, SUPPORT
 from personajudge.core.models.embedded.weights import (
@@ -171,36 +172,42 @@ def report(network: Network, examples: list[Example]) -> None:
     print(f"held back, {seen.total()} pairs: {right.total() / seen.total():.3f} ({shares})")
 
 
-def main(language: str) -> None:
-    torch.manual_seed(SEED)
-    draw = random.Random(SEED)
-    network = Network(language)
-    epochs = [network.batches(training_set(language, draw), draw) for _ in range(EPOCHS)]
-    steps, started = sum(map(len, epochs)), time.monotonic()
+def train(
+    network: Network, sets: Iterable[list[Example]], rate: float, draw: random.Random
+) -> None:
+    batches = [batch for one in sets for batch in network.batches(one, draw)]
+    steps, started, recent = len(batches), time.monotonic(), []
     groups = [
-        {"params": [weight], "lr": RATE * (UP_RATE if name.endswith(".up") else 1)}
+        {"params": [weight], "lr": rate * (UP_RATE if name.endswith(".up") else 1)}
         for name, weight in network.trained.items()
     ]
     optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimiser, lambda step: min((step + 1) / 50, 1, 2 * (1 - step / steps))
     )
-    for batches in epochs:
-        recent = []
-        for batch in batches:
-            ids, examples = zip(*batch, strict=True)
-            loss = loss_of(network.logits(list(ids)), list(examples))
-            loss.backward()
-            torch.nn.utils.clip_grad_norm_(network.trained.values(), 1.0)
-            optimiser.step()
-            optimiser.zero_grad()
-            schedule.step()
-            recent.append(loss.item())
-            if schedule.last_epoch % 50 == 0:
-                seconds, mean = time.monotonic() - started, sum(recent[-50:]) / len(recent[-50:])
-                print(f"step {schedule.last_epoch} of {steps}, {seconds:.0f} s: loss {mean:.3f}")
-                network.save(TARGET / f"{language}.safetensors")
-        report(network, held_back_set(language))
+    for batch in batches:
+        ids, examples = zip(*batch, strict=True)
+        loss = loss_of(network.logits(list(ids)), list(examples))
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(network.trained.values(), 1.0)
+        optimiser.step()
+        optimiser.zero_grad()
+        schedule.step()
+        recent.append(loss.item())
+        if schedule.last_epoch % 50 == 0:
+            seconds, mean = time.monotonic() - started, sum(recent[-50:]) / 50
+            print(f"step {schedule.last_epoch} of {steps}, {seconds:.0f} s: loss {mean:.3f}")
+
+
+def main(language: str) -> None:
+    torch.manual_seed(SEED)
+    draw = random.Random(SEED)
+    network = Network(language)
+    train(network, (training_set(language, draw) for _ in range(EPOCHS)), RATE, draw)
+    if language == "english":
+        draw.seed(SEED)
+        train(network, [finishing_set(draw)], RATE / 3, draw)
+    report(network, held_back_set(language))
     network.save(TARGET / f"{language}.safetensors")
 
 

@@ -32,7 +32,7 @@ FITTED_CHATS = "en-[a-k]*", "zh-[a-j]*", "es-[a-f]*"
 # Invented pairs are neater than real ones, and must not outvote them.
 WEIGHT_OF_A_PAIR = 0.1
 # What each source counts for in all, so that a layer does not learn how rare lies are.
-SOURCES = {"said": 1.0, "shown": 0.2, "false": 0.5}
+SOURCES = {"said": 1.0, "shown": 0.2, "false": 0.45}
 # The cases of coverage are few and all invented, so that layer is held back most.
 STRENGTHS = {"match": 0.3, "support": 0.3, "coverage": 0.02}
 
@@ -92,8 +92,9 @@ def support_rows(chat: Labelled) -> Iterator[Row]:
             if label["source"] != "stale" and (len(own) == 1 or label["source"] not in FALSE)
         ]
         readings = together(MODELS, [part.readings() for part, _ in parts])
-        for (part, label), read in zip(parts, readings, strict=True):
-            yield Row(chat.person, part.features(read), label)
+        asked = [part.features(read) for (part, _), read in zip(parts, readings, strict=True)]
+        for (_, label), features in zip(parts, together(MODELS, asked), strict=True):
+            yield Row(chat.person, features, label)
 
 
 def coverage_rows() -> Iterator[Row]:

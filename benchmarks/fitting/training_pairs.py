@@ -7,10 +7,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from logistic import embedded_models
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from personajudge.core.english.people import SUBJECT, capitalised, rename
+from personajudge.core.excerpts import Chat
 from personajudge.core.models.embedded.heads import MATCH, SUPPORT, claim_text, excerpt_text
+from personajudge.core.records import Message
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from labelled_chats import field_and_value
@@ -135,6 +138,44 @@ def msc_pairs(count: int, draw: random.Random) -> list[Example]:
     return examples + _mismatched(examples, count // 4, "none", draw, skip=12)
 
 
+def msc_searched(chats: int, draw: random.Random) -> list[Example]:
+    """What a search finds among the user's words, for their own facts and for their partner's.
+
+    People ask after each other's lives, and such a question is near in every word.
+    """
+    models, examples = embedded_models(), []
+    for chat in json_lines(DATA / "msc" / "valid.jsonl")[:chats]:
+        turns, user = chat["turns"], draw.choice(["bot_0", "bot_1"])
+        history = [
+            Message(
+                id=str(at),
+                role="user" if one["speaker"] == user else "assistant",
+                session=str(one["session"]),
+                text=one["text"],
+            )
+            for at, one in enumerate(turns)
+        ]
+        facts = [
+            (at, fact)
+            for at, one in enumerate(turns)
+            for fact in re.split(r"(?<=[.!]) +", (one["facts"] or "").strip())
+            if fact
+        ]
+        own = models.embed([fact for at, fact in facts if history[at].role == "user"])
+        searched = Chat(history, models)
+        for at, fact in draw.sample(facts, min(len(facts), 16)):
+            nearest = searched.own[searched.index.search(fact, 1, None, False)[0]]
+            claim = third_person(fact, draw)
+            premise = searched.premise(nearest.in_context, claim)
+            if history[at].role != "user":
+                # The two may well have it in common.
+                if (own @ models.embed([fact])[0]).max(initial=0) < 0.6:
+                    examples.append(Example(premise, claim, ("other", "none", "denied")))
+            elif nearest.sentences[0].span.message == at and draw.random() < 0.7:
+                examples.append(Example(premise, claim, ("said", "partly")))
+    return examples
+
+
 def kvpi_pairs(count: int, draw: random.Random) -> list[Example]:
     labels = {"said": ("said", "partly", "shown"), "denied": ("denied",), "none": ("none", "other")}
     return [
@@ -157,6 +198,11 @@ def training_set(language: str, draw: random.Random) -> list[Example]:
         *msc_pairs(500, draw),
         *kvpi_pairs(900, draw),
     ]
+
+
+def finishing_set(draw: random.Random) -> list[Example]:
+    """For a last short pass of the English adapter, with enough of the rest to keep it."""
+    return [*msc_searched(220, draw), *draw.sample(training_set("english", draw), 3000)]
 
 
 def held_back_set(language: str) -> list[Example]:

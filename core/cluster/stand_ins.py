@@ -70,8 +70,8 @@ class _ClientCache(Cache):
 class _WorkerNetworks(EmbeddedModels):
     """Only the networks outlive a run. Results would be missing from the next client's cache."""
 
-    def _network(self, model: PinnedModel, adapted: bool) -> "Embedder | Transformer":
-        return _keeper(self._directory)._network(model, adapted)
+    def _network(self, model: PinnedModel) -> "Embedder | Transformer":
+        return _keeper(self._directory)._network(model)
 
 
 @cache

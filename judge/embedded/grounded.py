@@ -16,7 +16,7 @@ from personajudge.judge.embedded.assertions import Part, asks_for_the_past, part
 from personajudge.judge.embedded.backing import Backing, Claimed, measure_backing
 from personajudge.judge.embedded.current import ReplyPart, superseded_in_messages
 from personajudge.judge.embedded.english_only import not_english
-from personajudge.judge.embedded.truths import find_untruths
+from personajudge.judge.embedded.ownership import find_mix_ups
 from personajudge.judge.rulings import Ruling, not_applicable, scored
 
 _ASSERTS_NOTHING = 0.9
@@ -108,7 +108,7 @@ def _checked(
     ]
     open_ = [at for at, ruling in enumerate(rulings) if not _is_final(ruling)]
     personal = [claimed[at].parts if claimed[at].is_personal else () for at in open_]
-    mix_ups = find_untruths(models, [cases[at] for at in open_], personal, ["misattributed"])
+    mix_ups = find_mix_ups(models, [cases[at] for at in open_], personal)
     for at, mix_up in zip(open_, mix_ups, strict=True):
         if mix_up:
             rulings[at] = scored("no", mix_up.reason, _BY_RULE, [mix_up.source])

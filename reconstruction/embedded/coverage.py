@@ -14,11 +14,16 @@ from personajudge.reconstruction.statements import Statement
 _NEAREST = 6
 _JOINED = 3
 _LEAST_COSINE = 0.3
+# A short claim has all its words by chance: "born in Leeds" holds those of "city: Leeds".
+_A_FEW_WORDS = math.log1p(3)
+_UNRELATED = log_odds(0.02)
 
 
 def coverage_level(layer: Layer, features: Features) -> int:
     """The median of 0, 1 and 2."""
     chances = layer.probabilities(features)
+    if features["partial"] < _UNRELATED and features["length"] < _A_FEW_WORDS:
+        return 0
     return (chances["0"] < 0.5) + (chances["2"] >= 0.5)
 
 

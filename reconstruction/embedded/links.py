@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from personajudge.core.claim_parts import list_members
+from personajudge.core.claim_parts import is_surely_a_list, list_members
 from personajudge.core.models.embedded import EmbeddedModels, Features, Layer
 from personajudge.core.models.embedded.heads import Chances, log_odds
 from personajudge.core.retrieval import TextIndex, search_terms
@@ -90,8 +90,9 @@ def link_of(candidate: Candidate, gold: Statement, predicted: Statement, layer: 
     ended: Ended = "neither"
     if max(chances["over"], chances["held"]) >= _ENDED:
         ended = "prediction" if chances["over"] > chances["held"] else "gold"
+    lacks_an_item = candidate.features["is_one_of_a_list"] and is_surely_a_list(gold.predicate)
     whole = chances["same"] >= chances["main"] + chances["partial"]
-    if relation == "partial" or (candidate.features["is_one_of_a_list"] and not whole):
+    if relation == "partial" or (lacks_an_item and not whole):
         return Link(candidate.gold, "partial", fitted[relation], ended)
     return Link(candidate.gold, "same", fitted[relation], ended, whole)
 

@@ -8,7 +8,7 @@ from personajudge.core.retrieval import HistoryIndex, TextIndex, search_terms
 class NoMeaning:
     """Gives every text one vector, so that keywords alone decide."""
 
-    def embed(self, texts):
+    def embed(self, texts, multilingual):
         return np.ones((len(texts), 1), dtype=np.float32)
 
 

@@ -169,6 +169,8 @@ UNFOUNDED = ("invented", "misattributed")
             ["supported"],
         ),
         (["Draft a thank-you note to Ludmila."], "Name is Ludmila", UNFOUNDED),
+        (["I walk my dog every morning."], "Has a beagle", ["invented"]),
+        (["I am a nurse."], "Is a nurse in Leeds", ["invented"]),
         (["Hello."], claim("name", "Ana"), ["inferred"]),
         (["The bus was late."], claim("personality.traits", "Introverted"), ["unverified"]),
         (["我住在上海。"], "Lives in Shanghai", ["supported"]),

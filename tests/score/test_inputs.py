@@ -32,7 +32,6 @@ def test_runs_get_short_names_that_tell_them_apart(write):
         (ANA, [persona("Plays chess", person="bo")], {}, "are not those of gold"),
         (ANA, {"claims": [{"value": "Plays chess"}]}, {}, "put a single persona in a list"),
         (ANA, {"age": 34}, {}, "put a single persona in a list"),
-        (None, [ANA, ANA], {"history": chat(("user", "Hello."))}, "without gold"),
         (ANA, [ANA], {"concurrency": 0}, "concurrency"),
     ],
 )

@@ -33,7 +33,6 @@ def test_json_has_the_promised_keys_and_no_nan(cli, tmp_path):
     assert result["agreement_reason"]
     assert result["agreement_within"]["a"]["value"] == 0.5
     assert (result["format_version"], result["signature"]["model"]) == (1, "embedded")
-    assert "not in English" in done.stderr
     assert len((tmp_path / "out.jsonl").read_text(encoding="utf-8").splitlines()) == 10
 
 

@@ -4,6 +4,7 @@ import pytest
 from score.personas import claim, figures, outcomes
 
 from personajudge.reconstruction.scoring import score
+from personajudge.core.records import Claim
 from personajudge.reconstruction.statements import state
 from personajudge.reconstruction.typed import settle
 
@@ -81,7 +82,7 @@ def test_typed_values_are_compared_by_rule(scored, field, gold, predicted, outco
     [("10-15 km", "1015 km"), ("100-150", "100150"), ("March 14", "1990"), ("1/11/90", "11/1/90")],
 )
 def test_ranges_and_dates_are_not_codes(gold, predicted):
-    assert settle(state(claim("note", gold)), state(claim("note", predicted))) is None
+    assert settle(*(state(Claim(field="note", value=one)) for one in (gold, predicted))) is None
 
 
 def test_no_model_overrules_a_typed_comparison(judge, scored):

@@ -57,7 +57,12 @@ def test_the_embedded_engine_tells_a_kept_old_version_from_a_wrong_new_one(user,
     session = user["sessions"][1]
     found = ["Noor lives in Bristol.", "Noor lives in Leeds.", "Noor lives in Glasgow."]
     points = [{**session["memory_points"][0], "memories_from_system": [one]} for one in found]
-    points.append({**points[0], "memory_content": "努尔上个月搬到了成都。"})
+    points.append(
+        {
+            **points[0],
+            "memory_content": "Noor alihamia Mombasa mwezi uliopita kwa sababu ya kazi yake mpya.",
+        }
+    )
     user["sessions"] = [{"dialogue": [], "extracted_memories": [], "memory_points": points}]
     halumem.score([user], out=tmp_path / "scored.json")
     records = json.loads((tmp_path / "scored.json").read_text("utf-8"))["memory_update_records"]

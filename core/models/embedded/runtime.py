@@ -172,6 +172,8 @@ class Transformer:
             found = self._run([encodings[at] for at in batch], lengths[batch[-1]])
             return dict(zip(batch, found, strict=True))
 
+        # The largest first, so that no core is left with one at the end.
+        batches.sort(key=lambda batch: -len(batch) * lengths[batch[-1]])
         return _side_by_side(run, batches, self._most_threads)
 
     def _run(self, batch: list[Encoding], length: int) -> list[Floats]:
