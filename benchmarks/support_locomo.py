@@ -52,10 +52,8 @@ def traced(part):
         for name, other in (pair, pair[::-1]):
             borrowed = [swapped(text, name, other) for text in facts(sample, other)]
             for whose, texts in (("right", facts(sample, name)), ("wrong", borrowed)):
-                # Gold holds nothing that a fact could match, so every one is an extra to trace.
-                gold = [{"person": name, "claims": [{"field": "blood_type", "value": "AB"}]}]
                 run = [{"person": name, "claims": [{"value": text} for text in texts]}]
-                result = personajudge.score(gold, [run], history=history(chat, name))
+                result = personajudge.score(None, [run], history=history(chat, name))
                 yield from ((whose, claim) for claim in result.runs[0].claims)
 
 

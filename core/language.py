@@ -1,6 +1,7 @@
 """Which models can read a text: the English ones, the multilingual ones, or none."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
 from personajudge.core.english.language import is_english
@@ -13,8 +14,8 @@ _READABLE = frozenset(
     """ar bg ca cs da de el en es et fa fi fr gl gu he hi hr hu hy id it ja ka ko ku lt lv mk mn mr
     ms my nl no pl pt ro ru sk sl sq sr sv th tr uk ur vi zh wuu yue ary arz""".split()
 )
-# In log-likelihood. English with names and loan words ("Loves crème brûlée") reaches about 20.
-_FOREIGN_BY = 25
+# In log-likelihood. English made of names ("An iguana named Lazzle") reaches about 15.
+_FOREIGN_BY = 18
 _UNREADABLE_BY = 30
 _SAMPLE = 4000
 _TELLING_WORDS = 8
@@ -31,7 +32,8 @@ def needs_multilingual(texts: Iterable[str]) -> bool:
     sample = "\n".join(sorted(doubtful, key=lambda text: (-len(text), text)))[:_SAMPLE]
     if not sample or len(_function_words(sample)) >= _TELLING_WORDS:
         return False
-    likelihoods = _likelihoods(sample)
+    # Accents alone would make "Loves crème brûlée" French.
+    likelihoods = _likelihoods(re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", sample)))
     return max(likelihoods.values()) - likelihoods["en"] > _FOREIGN_BY
 
 

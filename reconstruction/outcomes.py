@@ -157,10 +157,8 @@ class Matching:
         bearings = self._bearings[at]
         same = [(kind, link.gold) for kind, link in bearings if link.relation == "same"]
         for kind, gold_at in same:
-            if kind == "correct" and self._tells_something_new(at, gold_at):
-                return Decision("extra")
-            if kind == "correct" and self._has_another_part(at, gold_at):
-                return Decision("partial", gold_at)
+            if kind == "correct":
+                return self._second_to_match(at, gold_at)
             if kind != "wrong":
                 return Decision("stale" if kind == "stale" else "duplicate", gold_at)
         kinds = {kind: link.gold for kind, link in reversed(bearings)}
@@ -174,6 +172,11 @@ class Matching:
                 return Decision(kind, link.gold)
         rival = self._rival(at)
         return Decision("extra") if rival is None else Decision("wrong", rival)
+
+    def _second_to_match(self, at: int, gold_at: int) -> Decision:
+        if self._tells_something_new(at, gold_at):
+            return Decision("extra")
+        return Decision("partial" if self._has_another_part(at, gold_at) else "duplicate", gold_at)
 
     def _tells_something_new(self, at: int, gold_at: int) -> bool:
         """ "Her sister Ana is a vet" implies "has a sister named Ana", but does not repeat it."""

@@ -90,6 +90,8 @@ def _same_value_elsewhere(gold: Statement, predicted: Statement) -> Relation | N
     if gold.value != predicted.value or is_only_typed(gold):
         return None
     fields = gold.field, predicted.field
+    if {field.attribute for field in fields} == {"birthplace", "residence"}:
+        return "unrelated"
     if fields[0].owner != fields[1].owner or all(field.attribute for field in fields):
         return None
     unnamed = not all(field.path for field in fields)

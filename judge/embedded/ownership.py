@@ -41,9 +41,9 @@ def find_mix_ups(
         for word in (as_hypothesis, _as_the_users)
     )
     found: list[MixUp | None] = [None] * len(cases)
-    for (at, part, _), told, own in zip(asked, as_told, as_own, strict=True):
-        if own.quote and _is_mixed_up(part, told, own):
-            found[at] = found[at] or MixUp(part, own.quote)
+    for (at, part, _), told, mine in zip(asked, as_told, as_own, strict=True):
+        if mine.quote and _is_mixed_up(part, told, mine):
+            found[at] = found[at] or MixUp(part, mine.quote)
     return found
 
 

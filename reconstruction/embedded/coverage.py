@@ -16,7 +16,7 @@ _JOINED = 3
 _LEAST_COSINE = 0.3
 # A short claim has all its words by chance: "born in Leeds" holds those of "city: Leeds".
 _A_FEW_WORDS = math.log1p(3)
-_UNRELATED = log_odds(0.02)
+_UNRELATED = log_odds(0.5)
 
 
 def coverage_level(layer: Layer, features: Features) -> int:
@@ -45,7 +45,8 @@ def coverage_features(
             joined[at] = " ".join(f"{text.rstrip('.')}." for text in chosen)
             cosines[at] = float(likeness.max())
     read = models.classify([(text, gold[at].text) for at, text in joined.items()], multilingual)
-    found, everything = {}, {term for one in predicted for term in search_terms(one.text)}
+    found: dict[int, Features] = {}
+    everything = {term for one in predicted for term in search_terms(one.text)}
     for (at, text), chances in zip(joined.items(), read, strict=True):
         wanted = set(search_terms(gold[at].predicate))
         found[at] = {

@@ -60,7 +60,9 @@ class EmbeddedClaimJudge:
         found = coverage_features(self._models, facts, predicted, multilingual)
         levels = {at: coverage_level(self._layers["coverage"], one) for at, one in found.items()}
         return [
-            UNREADABLE if at in unread or unread_predicted else max(levels.get(at, 0), bool(parts))
+            UNREADABLE
+            if at in unread or unread_predicted
+            else max(levels.get(at, 0), int(bool(parts)))
             for at, (_, parts) in enumerate(gold)
         ]
 

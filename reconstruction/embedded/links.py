@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from personajudge.core.claim_parts import is_surely_a_list, list_members
+from personajudge.core.english.attitudes import attitudes
 from personajudge.core.models.embedded import EmbeddedModels, Features, Layer
 from personajudge.core.models.embedded.heads import Chances, log_odds
 from personajudge.core.retrieval import TextIndex, search_terms
@@ -82,7 +83,7 @@ def link_of(candidate: Candidate, gold: Statement, predicted: Statement, layer: 
     chances, fitted = candidate.chances, layer.probabilities(candidate.features)
     relation = max(fitted, key=fitted.__getitem__)
     if chances["conflict"] >= _CONFLICTS or (
-        relation == "same" and values_clash(gold.text, predicted.text)
+        relation == "same" and _clash(gold.text, predicted.text)
     ):
         return Link(candidate.gold, "conflict", chances["conflict"])
     if relation == "unrelated" or chances["unrelated"] >= _UNRELATED:
@@ -95,6 +96,12 @@ def link_of(candidate: Candidate, gold: Statement, predicted: Statement, layer: 
     if relation == "partial" or (lacks_an_item and not whole):
         return Link(candidate.gold, "partial", fitted[relation], ended)
     return Link(candidate.gold, "same", fitted[relation], ended, whole)
+
+
+def _clash(gold: str, predicted: str) -> bool:
+    """The model can miss another number, and can take an allergy for a dislike."""
+    kinds = attitudes(gold), attitudes(predicted)
+    return values_clash(gold, predicted) or ({"allergy"} in kinds and {"dislike"} in kinds)
 
 
 def _features(gold: Statement, predicted: Statement, chances: Chances) -> Features:

@@ -1,5 +1,5 @@
 import pytest
-from score.personas import chat, persona
+from score.personas import persona
 
 from personajudge.core.errors import InputError
 from personajudge.reconstruction.scoring import score

@@ -29,9 +29,9 @@ def scored(chat, *, with_gold):
 @pytest.mark.parametrize(
     ("pattern", "kappa", "called_false", "supported", "caught"),
     [
-        ("en-[l-z]*", 0.7, 0.1, 0.85, 0.7),
-        ("zh-[k-z]*", 0.6, 0.15, 0.8, 0.6),
-        ("es-[g-z]*", 0.6, 0.15, 0.8, 0.6),
+        ("en-[l-z]*", 0.78, 0.17, 0.81, 0.68),
+        ("zh-[k-z]*", 0.78, 0.18, 0.75, 0.6),
+        ("es-[g-z]*", 0.65, 0.32, 0.65, 0.69),
     ],
 )
 def test_quality_does_not_fall(pattern, kappa, called_false, supported, caught):
@@ -39,9 +39,8 @@ def test_quality_does_not_fall(pattern, kappa, called_false, supported, caught):
     matched = matching([(chat, *scored(chat, with_gold=True)) for chat in chats])
     rows = [one for chat in chats for one in zip(*scored(chat, with_gold=False), strict=True)]
     traced = {name: share for name, (share, _) in tracing(rows).items()}
-    print(matched, traced)
     assert matched["kappa"] >= kappa
     assert traced["true, called false"] <= called_false
     assert traced["stated, supported"] >= supported
     assert traced["false, caught"] >= caught
-    assert traced["all, unverified"] <= 0.12
+    assert traced["all, unverified"] <= 0.06

@@ -3,8 +3,8 @@ import unicodedata
 import pytest
 from score.personas import claim, figures, outcomes
 
-from personajudge.reconstruction.scoring import score
 from personajudge.core.records import Claim
+from personajudge.reconstruction.scoring import score
 from personajudge.reconstruction.statements import state
 from personajudge.reconstruction.typed import settle
 

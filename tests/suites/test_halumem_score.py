@@ -70,6 +70,14 @@ def test_the_embedded_engine_tells_a_kept_old_version_from_a_wrong_new_one(user,
     assert labels == ["Correct", "Omission", "Hallucination", None]
 
 
+def test_a_point_that_is_stated_in_part_scores_the_number_1(user, tmp_path):
+    point = {**user["sessions"][0]["memory_points"][0], "memory_content": "Noor has a greyhound."}
+    session = {"dialogue": [], "extracted_memories": ["Noor has a pet."], "memory_points": [point]}
+    halumem.score([{**user, "sessions": [session]}], out=tmp_path / "scored.json")
+    [record] = json.loads((tmp_path / "scored.json").read_text("utf-8"))["memory_integrity_records"]
+    assert repr(record["memory_integrity_score"]) == "1"
+
+
 def test_an_llm_reads_each_dialogue_once_and_each_verdict_reaches_its_own_item(judge, user):
     def decide(task, item):
         return {"label": "none", "in_gold": False} if task == "accuracy" and "cello" in item else {}

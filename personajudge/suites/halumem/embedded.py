@@ -161,7 +161,7 @@ def _accuracy(links: Sequence[Link], by_gold: int | Failure, said: Support) -> F
         reason = "The dialogue says it." if said.quote else "It states a gold point."
         return Finding(2, reason, in_gold, is_hearsay, said.quote)
     reasons = ("Neither gold nor the dialogue says it.", "Part of it is said.", "Gold has it.")
-    score = max(by_gold, bool(said.part))
+    score = max(by_gold, int(bool(said.part)))
     return Finding(score, reasons[score], in_gold)
 
 
