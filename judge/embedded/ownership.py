@@ -14,7 +14,7 @@ from personajudge.judge.embedded.assertions import Part
 from personajudge.judge.embedded.backing import as_hypothesis
 
 _SOMEONE_ELSE = re.compile(
-    r"^(?:(?P<owner>(?i:his|her)|[A-Z]\w+'s)|(?i:he|she)|(?!You)[A-Z]\w+(?= (?:is|has)\b)) "
+    r"^(?:(?P<owner>(?i:his|her)|[A-Z]\w+'s)|(?i:he|she)|(?!You)[A-Z]\w+(?= \w+s\b)) "
 )
 
 
