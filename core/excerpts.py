@@ -76,12 +76,12 @@ class Chat:
 
     def nearest_of_theirs(self, query: str, multilingual: bool) -> tuple[Excerpt | None, float]:
         """With its cosine. An assistant says much, so keywords pick what is worth embedding."""
-        shortlist = self._theirs
+        shortlist, index = self._theirs, self._their_index
         if len(shortlist) > _EMBEDDED_WHOLE and not multilingual:
-            shortlist = [shortlist[at] for at in self._their_index.by_keywords(query, _SHORTLIST)]
+            shortlist = [shortlist[at] for at in index.by_keywords(query, _SHORTLIST)]
+            index = TextIndex([one.topic for one in shortlist], self._models)
         if not shortlist:
             return None, 0.0
-        index = TextIndex([one.topic for one in shortlist], self._models)
         [at] = index.search(query, 1, None, multilingual)
         return shortlist[at], float(index.cosines(query, multilingual)[at])
 

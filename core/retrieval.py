@@ -1,6 +1,7 @@
 """Finding the texts that bear on a query: BM25 and sentence vectors together."""
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -40,12 +41,15 @@ class TextIndex:
         import bm25s
 
         self._models, self._texts = models, texts
-        self._is_foreign = needs_multilingual(texts)
         self._vectors: dict[bool, NDArray[np.float32]] = {}
         terms = [search_terms(text) for text in texts]
         self._keywords = bm25s.BM25() if any(terms) else None
         if self._keywords:
             self._keywords.index(terms, show_progress=False)
+
+    @cached_property
+    def _is_foreign(self) -> bool:
+        return needs_multilingual(self._texts)
 
     def is_multilingual(self, queries: Iterable[str]) -> bool:
         return self._is_foreign or needs_multilingual(queries)
