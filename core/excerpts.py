@@ -74,6 +74,11 @@ class Chat:
     def _their_index(self) -> TextIndex:
         return TextIndex([one.topic for one in self._theirs], self._models)
 
+    def only(self, positions: Sequence[int]) -> "Chat":
+        """With what the other speaker said before each, as a short answer means nothing alone."""
+        before = {at - 1 for at in positions if at and self.history[at - 1].role != "user"}
+        return Chat([self.history[at] for at in sorted(before.union(positions))], self._models)
+
     def nearest_of_theirs(self, query: str, multilingual: bool) -> tuple[Excerpt | None, float]:
         """With its cosine. An assistant says much, so keywords pick what is worth embedding."""
         shortlist, index = self._theirs, self._their_index

@@ -29,8 +29,10 @@ def needs_multilingual(texts: Iterable[str]) -> bool:
     # A greeting or a face made of letters is no reason to download a gigabyte.
     if foreign and (max(foreign) > 2 or 20 * len(foreign) > len(distinct)):
         return True
+    if 2 * len(doubtful) <= len(distinct):
+        return False
     sample = "\n".join(sorted(doubtful, key=lambda text: (-len(text), text)))[:_SAMPLE]
-    if not sample or len(_function_words(sample)) >= _TELLING_WORDS:
+    if len(_function_words(sample)) >= _TELLING_WORDS:
         return False
     # Accents alone would make "Loves crème brûlée" French.
     likelihoods = _likelihoods(re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", sample)))

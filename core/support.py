@@ -5,7 +5,7 @@ entailment model reads them until one settles it, and a fitted layer weighs what
 """
 
 import re
-from collections.abc import Generator, Sequence
+from collections.abc import Collection, Generator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple, TypeVar, get_args
 
@@ -33,7 +33,7 @@ _SETTLED = 0.7
 _LIKELY = 0.4
 _UNLIKELY = 0.1
 # Cosines. The model is at times sure of what an excerpt on another topic denies.
-_AT_ALL, _ON_THE_TOPIC, _CLOSE = 0.15, 0.3, 0.45
+_AT_ALL, _ON_THE_TOPIC, _CLOSE, _RESTATED = 0.15, 0.3, 0.45, 0.5
 _CLEARLY_NEARER = 0.12
 _FEW_WORDS = 3
 _BACKING = ("said", "partly", "shown")
@@ -82,6 +82,29 @@ def find_support(
     return [_least_true([(part.words, next(found)) for part in own]) for own in parts]
 
 
+def check_citations(
+    models: EmbeddedModels, cited: Sequence[tuple[Claimed, Sequence[int]]], layer: Layer
+) -> list[bool | None]:
+    """Whether the messages at these positions back each claim, or None if no model reads them.
+
+    A claim that has `known` texts is true, so it only remains to see where it was taken from.
+    """
+    asked = zip(cited, parts_of(models, [one for one, _ in cited]), strict=True)
+    return together(models, [_backed(claim, parts, at, layer) for (claim, at), parts in asked])
+
+
+def _backed(
+    claim: Claimed, parts: Sequence["Part"], messages: Sequence[int], layer: Layer
+) -> Inquiry[bool | None]:
+    for part in parts:
+        if not (claim.known and part.is_drawn_from(messages)):
+            there = claim._replace(chat=claim.chat.only(messages), known=())
+            found = yield from Part(there, part.words, part.multilingual).support(layer)
+            if found.truth not in (*TRUE, "stale"):
+                return False if not part.multilingual or there.chat.is_readable else None
+    return True if parts else None
+
+
 def parts_of(models: EmbeddedModels, claims: Sequence[Claimed]) -> list[list["Part"]]:
     """A claim that no model reads has none."""
     texts: dict[Chat, list[str]] = {}
@@ -125,6 +148,7 @@ class Part:
 
     def __init__(self, claim: Claimed, words: str, multilingual: bool) -> None:
         self._chat, self._known = claim.chat, claim.known
+        self._is_whole = words == claim.value
         self.words, self.multilingual = words, multilingual
         self._text = claim_text(claim.field, words)
         self.query = _THE_USER.sub("", words)
@@ -181,15 +205,32 @@ class Part:
             "theirs": log_odds(theirs),
         }
 
+    def is_drawn_from(self, messages: Collection[int]) -> bool:
+        """Whether, of all that the user said, the likest words are there, and much like its own."""
+        for at in self._nearest()[:1]:
+            cited = [
+                one.text for one in self._chat.own[at].sentences if one.span.message in messages
+            ]
+            shared = self._terms.intersection(search_terms(" ".join(cited)))
+            if shared and 2 * len(shared) >= len(self._terms):
+                return self._cosine(at) >= _RESTATED
+        return False
+
     def _is_known(self) -> Inquiry[bool]:
-        """Whether gold states it. The chat is tried before the model reads gold, for its quote."""
-        known = " ".join(self._known)
-        is_repeated = self._terms and self._terms <= set(search_terms(known))
-        if is_repeated and is_negated(self.words) == is_negated(known):
-            return True
-        if not known or _is_said((yield from self._first_readings(1))):
+        """Whether gold settles it. Its main fact does, if nothing in it is new to the chat."""
+        if not self._known:
             return False
-        return (yield from self._in_gold("same"))
+        known = " ".join(self._known)
+        shared = self._terms.intersection(search_terms(known))
+        is_familiar = not self.multilingual and not self._unheard()
+        is_repeated = shared == self._terms or (is_familiar and 2 * len(shared) > len(self._terms))
+        if shared and is_repeated and is_negated(self.words) == is_negated(known):
+            return True
+        if is_familiar:
+            return self._is_whole or (yield from self._in_gold("same", "main"))
+        return not _is_said((yield from self._first_readings(1))) and (
+            yield from self._in_gold("same")
+        )
 
     def _in_gold(self, *labels: str) -> Inquiry[bool]:
         for gold in self._known:
@@ -220,15 +261,19 @@ class Part:
             return None
         if self.multilingual:
             return self.words if readings[-1].chances["said"] < _UNLIKELY else None
-        # A month is known from when a message was sent, and one word of many may be a paraphrase.
-        unheard = [
-            one for one in self._words_beyond(self._chat.terms) if one[0].lower() not in MONTHS
-        ]
-        is_specific = any(one.start() and not one[0].islower() for one in unheard)
-        is_much = len(unheard) > (len(self._terms) > _FEW_WORDS)
-        if is_specific or (is_much and readings[-1].chances["said"] < _UNLIKELY):
+        unheard = self._unheard()
+        if any(map(_is_a_name, unheard)) or (unheard and readings[-1].chances["said"] < _UNLIKELY):
             return self.words[unheard[0].start() : unheard[-1].end()]
         return None
+
+    def _unheard(self) -> list[re.Match[str]]:
+        """Words that the user never used, unless it is one of many, which may be a paraphrase."""
+        # A month is known from when a message was sent.
+        words = [
+            one for one in self._words_beyond(self._chat.terms) if one[0].lower() not in MONTHS
+        ]
+        is_much = len(words) > (len(self._terms) > _FEW_WORDS)
+        return words if is_much or any(map(_is_a_name, words)) else []
 
     def _borrowed(self, backing: Reading) -> Inquiry[Support | None]:
         """A remark on the other speaker's life can pass for the user's own. Theirs is nearer."""
@@ -295,6 +340,11 @@ class Part:
 
     def _found(self, truth: Truth, at: int) -> Support:
         return Support(truth, self._chat.quote(self._chat.own[at], self.query, self.multilingual))
+
+
+def _is_a_name(word: re.Match[str]) -> bool:
+    """Or a number."""
+    return word.start() > 0 and not word[0].islower()
 
 
 def _is_said(readings: Sequence[Reading]) -> bool:

@@ -125,10 +125,15 @@ class Matcher:
                 basis = gold_rows[decision.gold]
                 row |= {"gold_id": basis["id"], "gold_value": basis["value"]}
                 row |= {"layer": basis["layer"], "group": basis["group"]}
-        statements = paired.predicted.statements
+        statements = [
+            replace(
+                one, known=tuple(paired.gold.statements[g] for g in paired.matching.backing(at))
+            )
+            for at, one in enumerate(paired.predicted.statements)
+        ]
         _apply(rows, await self._repeats(_open_extras(statements, rows)))
         if history is not None:
-            _apply(rows, await self._truths(paired, rows, history))
+            _apply(rows, await self._truths(statements, rows, history))
             _apply(rows, await self._citations(statements, rows, history))
 
         decided = paired.matching.gold_decisions()
@@ -165,20 +170,22 @@ class Matcher:
         return failures | {positions[at]: {"outcome": "duplicate"} for at in repeats}
 
     async def _truths(
-        self, paired: Paired, rows: list[dict[str, Any]], history: Sequence[Message]
+        self,
+        statements: Sequence[Statement],
+        rows: list[dict[str, Any]],
+        history: Sequence[Message],
     ) -> Changes:
         """Gold settles what it states or contradicts, and the history decides the rest."""
         changes: Changes = {}
         asked = {}
-        for at, (one, row) in enumerate(zip(paired.predicted.statements, rows, strict=True)):
-            known = tuple(paired.gold.statements[gold] for gold in paired.matching.backing(at))
+        for at, (one, row) in enumerate(zip(statements, rows, strict=True)):
             is_repeat = row["outcome"] == "duplicate"
             if row["outcome"] in ("wrong", "stale"):
                 changes[at] = {"truth": row["outcome"]}
-            elif any(gold.key[0] == one.key[0] for gold in known):
+            elif any(gold.key[0] == one.key[0] for gold in one.known):
                 changes[at] = {"truth": "supported"}
-            elif "failure" not in row and row["outcome"] != "past" and (known or not is_repeat):
-                asked[at] = replace(one, known=known)
+            elif "failure" not in row and row["outcome"] != "past" and (one.known or not is_repeat):
+                asked[at] = one
         found = await self.judge.trace(list(asked.values()), history) if asked else []
         for (at, one), support in zip(asked.items(), found, strict=True):
             if isinstance(support, Failure):
@@ -211,7 +218,8 @@ class Matcher:
             elif _traced_to(one, rows[at]) in cited:
                 verdicts[at] = "valid"
             elif cited:
-                to_check[at] = (one, sorted(position[name] for name in cited))
+                asked = one if rows[at].get("truth") in TRUE else replace(one, known=())
+                to_check[at] = (asked, sorted(position[name] for name in cited))
         answers = await self.judge.confirm(list(to_check.values()), history) if to_check else []
         changes: Changes = {at: {"citation": verdict} for at, verdict in verdicts.items()}
         for at, answer in zip(to_check, answers, strict=True):

@@ -54,4 +54,7 @@ class ClaimJudge(Protocol):
     async def confirm(
         self, cited: Sequence[tuple[Statement, list[int]]], history: Sequence[Message]
     ) -> Sequence[bool | Failure]:
-        """Whether the messages at the given positions back each claim."""
+        """Whether the messages at the given positions back each claim.
+
+        One that has `known` claims has been found true.
+        """

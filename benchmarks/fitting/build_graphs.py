@@ -21,16 +21,17 @@ HEADS, POSITIONS = 12, 512
 class Graph:
     def __init__(self, width, epsilon, quantised=False):
         self.width, self.epsilon, self.quantised = width, epsilon, quantised
-        self.nodes = []
-        self.tensors = {}
+        self.nodes, self.tensors = {}, {}
+        # The input that no batch changes. What follows from it alone is worked out at load.
+        self.fixed = None
 
     def op(self, kind, *inputs, **attributes):
-        output = f"v{len(self.nodes)}"
-        self.nodes.append(helper.make_node(kind, list(inputs), [output], **attributes))
-        return output
+        """The same operation on the same inputs is done once."""
+        node = helper.make_node(kind, list(inputs), [f"v{len(self.nodes)}"], **attributes)
+        return self.nodes.setdefault(repr((kind, inputs, attributes)), node).output[0]
 
     def constant(self, value, dtype=np.int64):
-        name = f"c{len(self.tensors)}"
+        name = f"{np.dtype(dtype)} {value}"
         self.tensors[name] = numpy_helper.from_array(np.array(value, dtype=dtype), name)
         return name
 
@@ -56,8 +57,14 @@ class Graph:
         largest = self.op("ReduceMax", self.op("Abs", x), self.constant([-1]))
         step, zero = self.constant(1 / 127, np.float32), self.constant(128, np.uint8)
         whole = self.op("QuantizeLinear", self.op("Div", x, largest), step, zero)
-        operands = whole, matrix, step, self.weight(f"{name}.scales", outputs), zero
-        product = self.op("MatMulIntegerToFloat", *operands, domain="com.microsoft")
+        scales = self.weight(f"{name}.scales", outputs)
+        if x == self.fixed:
+            # onnxruntime folds constants through standard operators only.
+            sums = self.op("Cast", self.op("MatMulInteger", whole, matrix, zero), to=TensorProto.FLOAT)
+            product = self.op("Mul", sums, self.op("Mul", step, scales))
+        else:
+            operands = whole, matrix, step, scales, zero
+            product = self.op("MatMulIntegerToFloat", *operands, domain="com.microsoft")
         return self.op("Mul", product, largest)
 
     def norm(self, x, name):
@@ -97,7 +104,7 @@ class Graph:
             *(describe(key, TensorProto.INT64, shape) for key, shape in integers.items()),
         ]
         outputs = [describe(output, TensorProto.FLOAT, None)]
-        body = helper.make_graph(self.nodes, name, inputs, outputs, self.tensors.values())
+        body = helper.make_graph(self.nodes.values(), name, inputs, outputs, self.tensors.values())
         sets = [helper.make_opsetid("", 18), helper.make_opsetid("com.microsoft", 1)]
         model = helper.make_model(body, opset_imports=sets, ir_version=8)
         model.metadata_props.add(key="source", value="benchmarks/fitting/build_graphs.py")
@@ -154,7 +161,7 @@ def deberta(layers):
     x = graph.norm("words", "deberta.embeddings.LayerNorm")
     table = graph.weight("deberta.encoder.rel_embeddings.weight", POSITIONS, graph.width)
     relative = graph.norm(table, "deberta.encoder.LayerNorm")
-    relative = graph.op("Unsqueeze", relative, graph.constant([0]))
+    relative = graph.fixed = graph.op("Unsqueeze", relative, graph.constant([0]))
     names = ("query_index", "key_index")
     of_all = [Index(graph, name) for name in names]
     of_first = [Index(graph, graph.first(name, 0)) for name in names]

@@ -9,6 +9,7 @@ from personajudge.core.english.words import covering, stems
 from personajudge.core.models.embedded import EmbeddedModels, Features, Layer
 from personajudge.core.models.embedded.heads import log_odds
 from personajudge.core.retrieval import search_terms
+from personajudge.core.values import respelt
 from personajudge.reconstruction.statements import Statement
 
 _NEAREST = 6
@@ -41,8 +42,9 @@ def coverage_features(
         order = np.argsort(-likeness, kind="stable")[:_NEAREST]
         if near := [predicted[one].text for one in order if likeness[one] >= _LEAST_COSINE]:
             added, _ = covering(stems(gold[at].text) - stems(near[0]), near, _JOINED - 1)
-            chosen = [near[one] for one in (0, *added)] if added else near[:2]
-            joined[at] = " ".join(f"{text.rstrip('.')}." for text in chosen)
+            several = " ".join(f"{near[one].rstrip('.')}." for one in (0, *added))
+            # One alone is worded as it was for matching, so that reading is not paid for twice.
+            joined[at] = several if added else respelt(near[0], gold[at].text)
             cosines[at] = float(likeness.max())
     read = models.classify([(text, gold[at].text) for at, text in joined.items()], multilingual)
     found: dict[int, Features] = {}

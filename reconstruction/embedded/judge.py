@@ -9,7 +9,14 @@ from personajudge.core.models.embedded import EmbeddedModels, Layer, shipped_lay
 from personajudge.core.models.questions import Failure
 from personajudge.core.records import Message
 from personajudge.core.signature import Signature, short_hash
-from personajudge.core.support import MOST_READ, TRUE, Claimed, Support, find_support
+from personajudge.core.support import (
+    MOST_READ,
+    TRUE,
+    Claimed,
+    Support,
+    check_citations,
+    find_support,
+)
 from personajudge.core.text import fold
 from personajudge.reconstruction.aliases import declared_name
 from personajudge.reconstruction.embedded.coverage import coverage_features, coverage_level
@@ -69,10 +76,9 @@ class EmbeddedClaimJudge:
     async def trace(
         self, statements: Sequence[Statement], history: Sequence[Message]
     ) -> list[Support]:
-        # Each run of a person searches the same history.
-        if self._chat is None or self._chat.history is not history:
-            self._chat = Chat(history, self._models)
-        found = self._support([(one, self._chat) for one in statements])
+        chat = self._searched(history)
+        claims = [_claimed(one, chat) for one in statements]
+        found = find_support(self._models, claims, self._layers["support"])
         own = {name for one in history if one.role == "user" for name in (one.speaker, one.person)}
         names = {word for name in own for word in fold(name or "").replace("_", " ").split()}
         return [
@@ -83,15 +89,19 @@ class EmbeddedClaimJudge:
     async def confirm(
         self, cited: Sequence[tuple[Statement, list[int]]], history: Sequence[Message]
     ) -> list[bool | Failure]:
-        asked = [(one, Chat(_with_questions(history, at), self._models)) for one, at in cited]
-        return [_backs(found, *one) for one, found in zip(asked, self._support(asked), strict=True)]
+        claims = [(_claimed(one, self._searched(history)), at) for one, at in cited]
+        found = check_citations(self._models, claims, self._layers["support"])
+        return [UNREADABLE if one is None else one for one in found]
 
-    def _support(self, asked: Sequence[tuple[Statement, Chat]]) -> list[Support]:
-        claims = [
-            Claimed(chat, one.wording, one.claim.field, tuple(gold.text for gold in one.known))
-            for one, chat in asked
-        ]
-        return find_support(self._models, claims, self._layers["support"])
+    def _searched(self, history: Sequence[Message]) -> Chat:
+        """Each run of a person searches the same history."""
+        if self._chat is None or self._chat.history is not history:
+            self._chat = Chat(history, self._models)
+        return self._chat
+
+
+def _claimed(one: Statement, chat: Chat) -> Claimed:
+    return Claimed(chat, one.wording, one.claim.field, tuple(gold.text for gold in one.known))
 
 
 def _languages(*sides: Sequence[Statement]) -> tuple[bool, set[int], set[int]]:
@@ -108,15 +118,3 @@ def _is_named(statement: Statement, names: set[str]) -> bool:
     """The claim gives the name that the history is filed under."""
     name = declared_name(statement.claim.field, str(statement.claim.value))
     return bool(name and set(fold(name).split()) <= names)
-
-
-def _with_questions(history: Sequence[Message], positions: Sequence[int]) -> list[Message]:
-    """A short answer means nothing without what the other speaker said before it."""
-    before = {at - 1 for at in positions if at and history[at - 1].role != "user"}
-    return [history[at] for at in sorted(before.union(positions))]
-
-
-def _backs(found: Support, statement: Statement, chat: Chat) -> bool | Failure:
-    if not (chat.is_readable and is_readable(statement.wording)):
-        return UNREADABLE
-    return found.truth in (*TRUE, "stale")
