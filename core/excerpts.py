@@ -81,14 +81,14 @@ class Chat:
 
     def nearest_of_theirs(self, query: str, multilingual: bool) -> tuple[Excerpt | None, float]:
         """With its cosine. An assistant says much, so keywords pick what is worth embedding."""
-        shortlist, index = self._theirs, self._their_index
-        if len(shortlist) > _EMBEDDED_WHOLE and not multilingual:
-            shortlist = [shortlist[at] for at in index.by_keywords(query, _SHORTLIST)]
-            index = TextIndex([one.topic for one in shortlist], self._models)
-        if not shortlist:
-            return None, 0.0
-        [at] = index.search(query, 1, None, multilingual)
-        return shortlist[at], float(index.cosines(query, multilingual)[at])
+        index = self._their_index
+        if len(self._theirs) > _EMBEDDED_WHOLE and not multilingual:
+            shortlist = index.by_keywords(query, _SHORTLIST)
+        else:
+            shortlist = index.search(query, 1, None, multilingual)
+        near = [self._theirs[at] for at in shortlist]
+        cosines = self._models.cosines([(query, one.topic) for one in near], multilingual)
+        return max(zip(near, cosines, strict=True), key=lambda one: one[1], default=(None, 0.0))
 
     def premise(self, sentences: Sequence[Sentence], claim: str) -> str:
         """Sentences for the model, with dates and numbers written as the claim writes them."""

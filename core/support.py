@@ -12,6 +12,7 @@ from typing import Literal, NamedTuple, TypeVar, get_args
 import numpy as np
 
 from personajudge.core.claim_parts import claim_parts
+from personajudge.core.english.people import kin_mentioned
 from personajudge.core.english.quantities import MONTHS
 from personajudge.core.english.words import is_negated
 from personajudge.core.excerpts import Chat, Excerpt, Sentence
@@ -33,7 +34,7 @@ _SETTLED = 0.7
 _LIKELY = 0.4
 _UNLIKELY = 0.1
 # Cosines. The model is at times sure of what an excerpt on another topic denies.
-_AT_ALL, _ON_THE_TOPIC, _CLOSE, _RESTATED = 0.15, 0.3, 0.45, 0.5
+_AT_ALL, _ON_THE_TOPIC, _CLOSE = 0.15, 0.3, 0.45
 _CLEARLY_NEARER = 0.12
 _FEW_WORDS = 3
 _BACKING = ("said", "partly", "shown")
@@ -206,15 +207,22 @@ class Part:
         }
 
     def is_drawn_from(self, messages: Collection[int]) -> bool:
-        """Whether, of all that the user said, the likest words are there, and much like its own."""
-        for at in self._nearest()[:1]:
-            cited = [
-                one.text for one in self._chat.own[at].sentences if one.span.message in messages
-            ]
-            shared = self._terms.intersection(search_terms(" ".join(cited)))
-            if shared and 2 * len(shared) >= len(self._terms):
-                return self._cosine(at) >= _RESTATED
-        return False
+        """Whether the user's words there are much like it, and nothing else is nearly as like."""
+        own, index = self._chat.own, self._chat.index
+        if not (nearest := self._nearest()):
+            return False
+        there = [one.text for one in own[nearest[0]].sentences if one.span.message in messages]
+        cited = " ".join(text for text in there if self._terms.intersection(search_terms(text)))
+        is_like = 2 * len(self._terms.intersection(search_terms(cited))) >= len(self._terms) > 0
+        # Like words can ask, deny, or be about a relative.
+        differs = "?" in cited or any(
+            of(cited) != of(self.words) for of in (is_negated, kin_mentioned)
+        )
+        if self.multilingual or differs or not is_like or self._cosine(nearest[0]) < _CLOSE:
+            return False
+        scores = index.scores(self.query, self.multilingual)
+        rivals = [at for at in nearest[1:] if scores[at] > scores[nearest[0]] - _CLEARLY_NEARER]
+        return all(one.span.message in messages for at in rivals for one in own[at].sentences)
 
     def _is_known(self) -> Inquiry[bool]:
         """Whether gold settles it. Its main fact does, if nothing in it is new to the chat."""

@@ -5,6 +5,9 @@ a batch can reach are scored, the first layer projects each distinct word once, 
 runs for the first token alone. Word vectors are an input, so their table (390 MB) never has to be
 in memory. The classifier is left out, since an adapter replaces it. The 12-layer graph multiplies
 in 8 bits, with a scale for each token, so that a pair's result does not depend on its batch.
+
+A batch's tokens are the rows of one matrix, and only attention sees padding. `places` has each
+token's word, `padded` its row for each place of each text, and `unpadded` the way back.
 """
 
 import math
@@ -54,18 +57,22 @@ class Graph:
 
     def in_eight_bits(self, x, name, inputs, outputs):
         matrix = self.weight(f"{name}.weight", inputs, outputs, kind=TensorProto.INT8)
-        largest = self.op("ReduceMax", self.op("Abs", x), self.constant([-1]))
-        step, zero = self.constant(1 / 127, np.float32), self.constant(128, np.uint8)
-        whole = self.op("QuantizeLinear", self.op("Div", x, largest), step, zero)
-        scales = self.weight(f"{name}.scales", outputs)
-        if x == self.fixed:
-            # onnxruntime folds constants through standard operators only.
-            sums = self.op("Cast", self.op("MatMulInteger", whole, matrix, zero), to=TensorProto.FLOAT)
-            product = self.op("Mul", sums, self.op("Mul", step, scales))
-        else:
-            operands = whole, matrix, step, scales, zero
-            product = self.op("MatMulIntegerToFloat", *operands, domain="com.microsoft")
-        return self.op("Mul", product, largest)
+        scales, last = self.weight(f"{name}.scales", outputs), self.constant([-1])
+        # GELU is never below -0.17, which spares a pass over the widest matrix.
+        sizes = x if inputs > self.width else self.op("Abs", x)
+        largest = self.op("ReduceMax", sizes, last, keepdims=0)
+        largest = self.op("Max", largest, self.constant(0.17, np.float32))
+        steps = self.op("Div", largest, self.constant(127, np.float32))
+        zero = self.constant(128, np.uint8)
+        zeros = self.op("Expand", zero, self.op("Shape", steps))
+        whole = self.op("QuantizeLinear", x, steps, zeros, axis=0)
+        steps = self.op("Unsqueeze", steps, last)
+        if x != self.fixed:
+            operands = whole, matrix, steps, scales, zero
+            return self.op("MatMulIntegerToFloat", *operands, domain="com.microsoft")
+        # onnxruntime folds constants through standard operators only.
+        sums = self.op("Cast", self.op("MatMulInteger", whole, matrix, zero), to=TensorProto.FLOAT)
+        return self.op("Mul", self.op("Mul", sums, scales), steps)
 
     def norm(self, x, name):
         scale, bias = (self.weight(f"{name}.{part}", self.width) for part in ("weight", "bias"))
@@ -76,19 +83,29 @@ class Graph:
         doubled = self.op("Mul", x, self.op("Add", erf, self.constant(1, np.float32)))
         return self.op("Mul", doubled, self.constant(0.5, np.float32))
 
-    def heads(self, x, order):
-        split = self.op("Reshape", x, self.constant([0, 0, HEADS, self.width // HEADS]))
-        return self.op("Transpose", split, perm=order)
+    def heads(self, x, rows):
+        """As (text, head, place, size), for `rows` as (text, place)."""
+        first = self.op("Mul", self.op("Unsqueeze", rows, self.constant([1])), self.constant(HEADS))
+        each = self.op("Add", first, self.constant([[head] for head in range(HEADS)]))
+        return self.op("Gather", self.shaped(x, -1, self.width // HEADS), each)
+
+    def shaped(self, x, *shape):
+        return self.op("Reshape", x, self.constant(list(shape)))
+
+    def dot(self, query, key):
+        return self.op("MatMul", query, self.op("Transpose", key, perm=(0, 1, 3, 2)))
 
     def first(self, x, axis):
         return self.op("Slice", x, self.constant([0]), self.constant([1]), self.constant([axis]))
 
-    def attended(self, scores, scale, value, residual, name):
+    def attended(self, scores, scale, value, residual, name, is_last=False):
         """The rest of a layer, which BERT and DeBERTa share."""
         scores = self.op("Mul", scores, self.constant(1 / math.sqrt(scale), np.float32))
         attention = self.op("Softmax", self.op("Add", scores, "padding"), axis=-1)
-        mixed = self.op("Transpose", self.op("MatMul", attention, value), perm=(0, 2, 1, 3))
-        mixed = self.op("Reshape", mixed, self.constant([0, 0, self.width]))
+        mixed = self.op("MatMul", attention, value)
+        if not is_last:
+            mixed = self.op("Gather", self.shaped(mixed, -1, self.width // HEADS), "unpadded")
+        mixed = self.shaped(mixed, -1, self.width)
         x = self.op("Add", self.linear(mixed, f"{name}.attention.output.dense"), residual)
         x = self.norm(x, f"{name}.attention.output.LayerNorm")
         inner = self.gelu(self.linear(x, f"{name}.intermediate.dense", outputs=4))
@@ -99,7 +116,9 @@ class Graph:
         describe = helper.make_tensor_value_info
         inputs = [
             describe("words", TensorProto.FLOAT, ["distinct", self.width]),
-            describe("places", TensorProto.INT64, ["batch", "length"]),
+            describe("places", TensorProto.INT64, ["tokens"]),
+            describe("padded", TensorProto.INT64, ["batch", "length"]),
+            describe("unpadded", TensorProto.INT64, ["tokens", HEADS]),
             describe("padding", TensorProto.FLOAT, ["batch", 1, 1, "length"]),
             *(describe(key, TensorProto.INT64, shape) for key, shape in integers.items()),
         ]
@@ -115,7 +134,7 @@ class Index:
     """Places in a head's scores, repeated for each head of each pair."""
 
     def __init__(self, graph, places):
-        pairs = graph.op("Shape", "places", end=1)
+        pairs = graph.op("Shape", "padded", end=1)
         heads = graph.op("Concat", pairs, graph.constant([HEADS]), axis=0)
         self.shape = graph.op("Concat", heads, graph.op("Shape", places), axis=0)
         flat = graph.op("Reshape", places, graph.constant([1, 1, -1]))
@@ -125,9 +144,10 @@ class Index:
 
 
 def position_scores(graph, content, positions, index):
-    reachable = graph.op("Slice", positions, "first_position", "end_position", graph.constant([3]))
-    scores = graph.op("MatMul", content, reachable)
-    flat = graph.op("Reshape", scores, graph.constant([0, 0, -1]))
+    split = graph.shaped(positions, 1, POSITIONS, HEADS, -1)
+    split = graph.op("Transpose", split, perm=(0, 2, 1, 3))
+    reachable = graph.op("Slice", split, "first_position", "end_position", graph.constant([2]))
+    flat = graph.shaped(graph.dot(content, reachable), 0, 0, -1)
     # Several times quicker than Gather, which copies one number at a time.
     picked = graph.op("GatherElements", flat, index.spread, axis=2)
     return graph.op("Reshape", picked, index.shape)
@@ -135,40 +155,39 @@ def position_scores(graph, content, positions, index):
 
 def deberta_layer(graph, source, relative, indexes, number, is_last):
     name = f"deberta.encoder.layer.{number}"
-
-    def placed(vectors):
-        """The first layer reads each distinct word once, as no word knows its place yet."""
-        return graph.op("Gather", vectors, "places") if number == 0 else vectors
+    rows, asking, residual = "padded", source, source
+    if number == 0:
+        # Each distinct word is read once, as no word knows its place yet.
+        rows, residual = graph.op("Gather", "places", rows), graph.op("Gather", source, "places")
+    if is_last:
+        firsts = graph.shaped(graph.first(rows, 1), -1)
+        asking = residual = graph.op("Gather", source, firsts)
 
     def project(vectors, part):
         return graph.linear(vectors, f"{name}.attention.self.{part}_proj")
 
-    asking = graph.first(source, 1) if is_last else source
-    query, key, value = (
-        graph.heads(placed(project(vectors, part)), (0, 2, 1, 3))
-        for vectors, part in ((asking, "query"), (source, "key"), (source, "value"))
-    )
-    query_index, key_index = indexes
-    scores = graph.op("MatMul", query, graph.op("Transpose", key, perm=(0, 1, 3, 2)))
-    for content, part, index in ((query, "key", query_index), (key, "query", key_index)):
-        positions = graph.heads(project(relative, part), (0, 2, 3, 1))
-        scores = graph.op("Add", scores, position_scores(graph, content, positions, index))
-    return graph.attended(scores, 3 * graph.width / HEADS, value, placed(asking), name)
+    key, value = (graph.heads(project(source, part), rows) for part in ("key", "value"))
+    query = project(asking, "query")
+    query = graph.shaped(query, 0, HEADS, 1, -1) if is_last else graph.heads(query, rows)
+    scores = graph.dot(query, key)
+    for content, part, index in zip((query, key), ("key", "query"), indexes, strict=True):
+        by_position = position_scores(graph, content, project(relative, part), index)
+        scores = graph.op("Add", scores, by_position)
+    return graph.attended(scores, 3 * graph.width / HEADS, value, residual, name, is_last)
 
 
 def deberta(layers):
     graph = Graph(768, 1e-7, quantised=layers == 12)
     x = graph.norm("words", "deberta.embeddings.LayerNorm")
     table = graph.weight("deberta.encoder.rel_embeddings.weight", POSITIONS, graph.width)
-    relative = graph.norm(table, "deberta.encoder.LayerNorm")
-    relative = graph.fixed = graph.op("Unsqueeze", relative, graph.constant([0]))
+    relative = graph.fixed = graph.norm(table, "deberta.encoder.LayerNorm")
     names = ("query_index", "key_index")
     of_all = [Index(graph, name) for name in names]
     of_first = [Index(graph, graph.first(name, 0)) for name in names]
     for number in range(layers):
         is_last = number == layers - 1
         x = deberta_layer(graph, x, relative, of_first if is_last else of_all, number, is_last)
-    pooled = graph.gelu(graph.linear(graph.op("Flatten", x), "pooler.dense"))
+    pooled = graph.gelu(graph.linear(x, "pooler.dense"))
     indexes = {name: ["length", "length"] for name in names}
     graph.write(f"deberta-{layers}", pooled, first_position=[1], end_position=[1], **indexes)
 
@@ -176,20 +195,18 @@ def deberta(layers):
 def minilm():
     graph = Graph(384, 1e-12)
     table = graph.weight("embeddings.position_embeddings.weight", POSITIONS, graph.width)
-    positions = graph.op("Slice", table, graph.constant([0]), graph.op("Shape", "places", start=1))
+    positions = graph.op("Gather", table, "positions")
     kinds = graph.weight("embeddings.token_type_embeddings.weight", 2, graph.width)
     x = graph.op("Add", graph.op("Gather", "words", "places"), graph.first(kinds, 0))
     x = graph.norm(graph.op("Add", x, positions), "embeddings.LayerNorm")
     for number in range(12):
         name = f"encoder.layer.{number}"
         query, key, value = (
-            graph.heads(graph.linear(x, f"{name}.attention.self.{part}"), order)
-            for part, order in zip(
-                ("query", "key", "value"), ((0, 2, 1, 3), (0, 2, 3, 1), (0, 2, 1, 3)), strict=True
-            )
+            graph.heads(graph.linear(x, f"{name}.attention.self.{part}"), "padded")
+            for part in ("query", "key", "value")
         )
-        x = graph.attended(graph.op("MatMul", query, key), graph.width / HEADS, value, x, name)
-    graph.write("minilm-12", x)
+        x = graph.attended(graph.dot(query, key), graph.width / HEADS, value, x, name)
+    graph.write("minilm-12", x, positions=["tokens"])
 
 
 if __name__ == "__main__":

@@ -33,14 +33,6 @@ _KIN_GROUPS = {
     "pet": "pet dog cat puppy kitten rabbit horse parrot",
 }
 _KIN = {word: group for group, members in _KIN_GROUPS.items() for word in members.split()}
-_WIDER_KIN = {
-    "mother": "parent",
-    "father": "parent",
-    "sister": "sibling",
-    "brother": "sibling",
-    "son": "child",
-    "daughter": "child",
-}
 _IMPLIED_KIN = dict.fromkeys(["married", "engaged", "dating", "widow", "widower"], "partner")
 _KIN_WORD = "(?:" + "|".join(_KIN) + ")s?"
 _KIN_SUBJECT = re.compile(
@@ -66,10 +58,6 @@ def kin_group(word: str) -> str | None:
 def kin_mentioned(text: str) -> frozenset[str]:
     said = words(re.sub(r"(?i)\b(?:mother|mum|mom|father|dad|parent) (?:of|to)\b", "child", text))
     return frozenset(filter(None, (kin_group(word) or _IMPLIED_KIN.get(word) for word in said)))
-
-
-def could_be_same_kin(one: str, other: str) -> bool:
-    return one == other or _WIDER_KIN.get(one) == other or _WIDER_KIN.get(other) == one
 
 
 def kin_subject(sentence: str) -> str | None:

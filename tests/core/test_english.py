@@ -134,8 +134,6 @@ def test_the_person_always_gets_the_same_name(text, reworded):
 def test_a_relative_is_the_subject_only_of_what_is_said_about_them():
     assert people.kin_subject("The user's older sister lives in Leeds") == "sister"
     assert people.kin_subject("The user's favourite dog is a collie") is None
-    assert people.could_be_same_kin("sister", "sibling")
-    assert not people.could_be_same_kin("sister", "brother")
 
 
 def test_clauses_are_cut_only_where_a_new_subject_starts():

@@ -51,7 +51,7 @@ class TableJudge:
 
     def _truth(self, statement, history):
         if not (found := self.truths.get(statement.claim.value)):
-            return _source(statement, history)
+            return Support("supported") if statement.known else _source(statement, history)
         truth, words, part = (found, None, None) if isinstance(found, str) else found
         quotes = (find_quote(words, message) for message in history if words)
         return Support(truth, next(filter(None, quotes), None), part)
@@ -66,8 +66,6 @@ class TableJudge:
 
 
 def _source(statement, messages):
-    if statement.known:
-        return Support("supported")
     for message in messages:
         if quote := find_quote(statement.value, message):
             return Support("supported" if message.role == "user" else "misattributed", quote)

@@ -208,6 +208,22 @@ def test_a_neighbouring_message_does_not_make_a_citation_valid():
     assert found == ["not_backed", "valid"]
 
 
+@pytest.mark.parametrize(
+    ("cited", "citation"),
+    [
+        ("I play the violin most evenings.", "valid"),
+        ("My sister plays the violin.", "not_backed"),
+        ("I don't play the violin.", "not_backed"),
+        ("Is it hard to play the violin?", "not_backed"),
+    ],
+)
+def test_a_true_claim_must_still_cite_words_that_back_it(cited, citation):
+    run = persona({"value": "Plays the violin", "evidence": ["m2"]})
+    history = chat(("assistant", "Hello."), ("user", cited))
+    [found] = score(persona("Plays the violin"), [run], history=history).runs[0].claims
+    assert (found.truth, found.citation) == ("supported", citation)
+
+
 def test_a_claim_that_no_model_reads_is_a_failure_and_no_verdict():
     swahili = "Anaishi Nairobi na anafanya kazi ya ualimu katika shule ya msingi"
     run = score(persona("Is a teacher"), [persona(swahili)]).runs[0]

@@ -27,8 +27,9 @@ T = TypeVar("T")
 R = TypeVar("R")
 Floats = NDArray[np.float32]
 
+_HEADS = 12
 _MOST_TOKENS = 512
-_BATCH_TOKENS = 512
+_BATCH_TOKENS = 256
 _MOST_THREADS = 16
 _GPU_BATCH_TOKENS = 8192
 _GPU_THREADS = 2
@@ -177,18 +178,21 @@ class Transformer:
         return _side_by_side(run, batches, self._most_threads)
 
     def _run(self, batch: list[Encoding], length: int) -> list[Floats]:
-        ids = np.zeros((len(batch), length), dtype=np.int64)
-        padding = np.full((len(batch), 1, 1, length), -1e9, dtype=np.float32)
-        for row, encoding in enumerate(batch):
-            ids[row, : len(encoding.ids)] = encoding.ids
-            padding[row, 0, 0, : len(encoding.ids)] = 0
-        distinct, places = np.unique(ids, return_inverse=True)
+        counts = np.array([len(one) for one in batch])
+        is_token = np.arange(length) < counts[:, None]
+        texts, positions = is_token.nonzero()
+        distinct, places = np.unique([at for one in batch for at in one.ids], return_inverse=True)
         rows = [self._words[one : one + 1] for one in distinct.tolist()]
-        words = np.concatenate(rows, dtype=np.float32)
-        feed = {"words": words, "places": places.reshape(ids.shape), "padding": padding}
+        feed = {
+            "words": np.concatenate(rows, dtype=np.float32),
+            "places": places,
+            "padding": np.where(is_token, 0, -1e9).astype(np.float32)[:, None, None],
+            "padded": is_token.cumsum().reshape(is_token.shape) - 1,
+            "unpadded": (texts[:, None] * _HEADS + np.arange(_HEADS)) * length + positions[:, None],
+        }
         if self._embeds:
-            found = self._session.run(None, feed)[0]
-            return [_unit(own[: len(one.ids)]) for own, one in zip(found, batch, strict=True)]
+            found = self._session.run(None, feed | {"positions": positions})[0]
+            return [_unit(own) for own in np.split(found, counts.cumsum()[:-1])]
         bias, weight = self._classifier
         return list(self._session.run(None, feed | _position_inputs(length))[0] @ weight.T + bias)
 
