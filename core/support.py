@@ -5,14 +5,13 @@ entailment model reads them until one settles it, and a fitted layer weighs what
 """
 
 import re
-from collections.abc import Collection, Generator, Sequence
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple, TypeVar, get_args
 
 import numpy as np
 
 from personajudge.core.claim_parts import claim_parts
-from personajudge.core.english.people import kin_mentioned
 from personajudge.core.english.quantities import MONTHS
 from personajudge.core.english.words import is_negated
 from personajudge.core.excerpts import Chat, Excerpt, Sentence
@@ -81,29 +80,6 @@ def find_support(
     parts = parts_of(models, claims)
     found = iter(together(models, [part.support(layer) for own in parts for part in own]))
     return [_least_true([(part.words, next(found)) for part in own]) for own in parts]
-
-
-def check_citations(
-    models: EmbeddedModels, cited: Sequence[tuple[Claimed, Sequence[int]]], layer: Layer
-) -> list[bool | None]:
-    """Whether the messages at these positions back each claim, or None if no model reads them.
-
-    A claim that has `known` texts is true, so it only remains to see where it was taken from.
-    """
-    asked = zip(cited, parts_of(models, [one for one, _ in cited]), strict=True)
-    return together(models, [_backed(claim, parts, at, layer) for (claim, at), parts in asked])
-
-
-def _backed(
-    claim: Claimed, parts: Sequence["Part"], messages: Sequence[int], layer: Layer
-) -> Inquiry[bool | None]:
-    for part in parts:
-        if not (claim.known and part.is_drawn_from(messages)):
-            there = claim._replace(chat=claim.chat.only(messages), known=())
-            found = yield from Part(there, part.words, part.multilingual).support(layer)
-            if found.truth not in (*TRUE, "stale"):
-                return False if not part.multilingual or there.chat.is_readable else None
-    return True if parts else None
 
 
 def parts_of(models: EmbeddedModels, claims: Sequence[Claimed]) -> list[list["Part"]]:
@@ -205,24 +181,6 @@ class Part:
             "trait": most("trait", among=readings[:1]),
             "theirs": log_odds(theirs),
         }
-
-    def is_drawn_from(self, messages: Collection[int]) -> bool:
-        """Whether the user's words there are much like it, and nothing else is nearly as like."""
-        own, index = self._chat.own, self._chat.index
-        if not (nearest := self._nearest()):
-            return False
-        there = [one.text for one in own[nearest[0]].sentences if one.span.message in messages]
-        cited = " ".join(text for text in there if self._terms.intersection(search_terms(text)))
-        is_like = 2 * len(self._terms.intersection(search_terms(cited))) >= len(self._terms) > 0
-        # Like words can ask, deny, or be about a relative.
-        differs = "?" in cited or any(
-            of(cited) != of(self.words) for of in (is_negated, kin_mentioned)
-        )
-        if self.multilingual or differs or not is_like or self._cosine(nearest[0]) < _CLOSE:
-            return False
-        scores = index.scores(self.query, self.multilingual)
-        rivals = [at for at in nearest[1:] if scores[at] > scores[nearest[0]] - _CLEARLY_NEARER]
-        return all(one.span.message in messages for at in rivals for one in own[at].sentences)
 
     def _is_known(self) -> Inquiry[bool]:
         """Whether gold settles it. Its main fact does, if nothing in it is new to the chat."""

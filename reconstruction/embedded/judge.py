@@ -9,16 +9,10 @@ from personajudge.core.models.embedded import EmbeddedModels, Layer, shipped_lay
 from personajudge.core.models.questions import Failure
 from personajudge.core.records import Message
 from personajudge.core.signature import Signature, short_hash
-from personajudge.core.support import (
-    MOST_READ,
-    TRUE,
-    Claimed,
-    Support,
-    check_citations,
-    find_support,
-)
+from personajudge.core.support import MOST_READ, TRUE, Claimed, Support, find_support
 from personajudge.core.text import fold
 from personajudge.reconstruction.aliases import declared_name
+from personajudge.reconstruction.embedded.citations import check_citations
 from personajudge.reconstruction.embedded.coverage import coverage_features, coverage_level
 from personajudge.reconstruction.embedded.links import CANDIDATES, candidates, link_of
 from personajudge.reconstruction.questions import Link
