@@ -204,9 +204,8 @@ def main(language: str) -> None:
     draw = random.Random(SEED)
     network = Network(language)
     train(network, (training_set(language, draw) for _ in range(EPOCHS)), RATE, draw)
-    if language == "english":
-        draw.seed(SEED)
-        train(network, [finishing_set(draw)], RATE / 3, draw)
+    draw.seed(SEED)
+    train(network, (finishing_set(language, draw) for _ in range(EPOCHS)), RATE / 2, draw)
     report(network, held_back_set(language))
     network.save(TARGET / f"{language}.safetensors")
 

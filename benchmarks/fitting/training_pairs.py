@@ -46,9 +46,9 @@ def blocks(task: str, language: str, *, held_back: bool) -> list[list[str]]:
     return [one for one in found if one and (shuffled(one[0]) < _HELD_BACK) == held_back]
 
 
-def support_pairs(language: str, *, held_back: bool = False) -> list[Example]:
+def support_pairs(language: str, kind: str = "support", *, held_back: bool = False) -> list[Example]:
     examples = []
-    for block in blocks("support", language, held_back=held_back):
+    for block in blocks(kind, language, held_back=held_back):
         turns = [(line[0] == "U", line[3:]) for line in block if line[:3] in ("U: ", "A: ")]
         for line in block[len(turns) :]:
             label, claim = line.split(" | ", 1)
@@ -200,13 +200,22 @@ def training_set(language: str, draw: random.Random) -> list[Example]:
     ]
 
 
-def finishing_set(draw: random.Random) -> list[Example]:
-    """For a last short pass of the English adapter, with enough of the rest to keep it."""
-    return [*msc_searched(220, draw), *draw.sample(training_set("english", draw), 3000)]
+def finishing_set(language: str, draw: random.Random) -> list[Example]:
+    """What a search finds in whole chats, with enough of the rest that it is not forgotten."""
+    found = support_pairs("english", "found")
+    if language != "english":
+        found = support_pairs(language, "found") + draw.sample(found, len(found) // 3)
+    searched = msc_searched(220, draw)
+    return [
+        *found,
+        *draw.sample(searched, min(len(searched), len(found) // 6)),
+        *draw.sample(training_set(language, draw), len(found) * 2 // 3),
+    ]
 
 
 def held_back_set(language: str) -> list[Example]:
     return [
         *support_pairs(language, held_back=True),
+        *support_pairs(language, "found", held_back=True),
         *match_pairs(language, random.Random(0), held_back=True),
     ]
