@@ -2,7 +2,7 @@
 
 usage: score_speed.py COMMIT
 
-Each is a whole process with an empty cache, twice in turn. The models are on disk.
+Each is a whole process with an empty cache, four times in turn. The models are on disk.
 """
 
 import json
@@ -10,7 +10,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from statistics import mean
+from statistics import median
 
 from measuring import cost_of
 from public_data import DATA, json_lines
@@ -40,10 +40,10 @@ def main(commit):
         for runs in (["../reader.jsonl"], ["../reader.jsonl", "../freeform.jsonl"]):
             command = ["score", *runs, "--gold", "../gold.jsonl", "--history", "../history.jsonl"]
             seconds = {before: [], now: []}
-            for folder in [before, now] * 2:
+            for folder in [before, now] * 4:
                 cache = tempfile.mkdtemp(dir=name)
                 seconds[folder].append(cost_of(*command, "--cache-dir", cache, folder=folder).wall)
-            old, new = map(mean, seconds.values())
+            old, new = map(median, seconds.values())
             print(f"{len(runs)} run(s): {old:.1f} s then, {new:.1f} s now: {old / new:.2f} times")
 
 

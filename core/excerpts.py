@@ -75,8 +75,9 @@ class Chat:
         return TextIndex([one.topic for one in self._theirs], self._models)
 
     def only(self, positions: Sequence[int]) -> "Chat":
-        """With what the other speaker said before each, as a short answer means nothing alone."""
-        before = {at - 1 for at in positions if at and self.history[at - 1].role != "user"}
+        """A short answer means nothing alone, so it keeps what the other speaker said before."""
+        short = [at for at in positions if word_count(self.history[at].text) <= _LEAD_WORDS]
+        before = {at - 1 for at in short if at and self.history[at - 1].role != "user"}
         return Chat([self.history[at] for at in sorted(before.union(positions))], self._models)
 
     def nearest_of_theirs(self, query: str, multilingual: bool) -> tuple[Excerpt | None, float]:

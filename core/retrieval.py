@@ -86,8 +86,8 @@ class TextIndex:
         multilingual: bool | None = None,
     ) -> list[int]:
         """Positions of the best texts, best first."""
-        if not self._texts:
-            return []
+        if not self._texts or (len(self._texts) == 1 and among is None):
+            return [0] * len(self._texts)
         scores = self.scores(query, multilingual)
         allowed = np.arange(len(scores)) if among is None else np.flatnonzero(among)
         return [int(at) for at in allowed[np.argsort(-scores[allowed], kind="stable")[:count]]]

@@ -28,7 +28,8 @@ Truth = Literal[
 ]
 TRUE = ("supported", "inferred")
 
-MOST_READ = 3
+MOST_READ = 5
+_ALWAYS_READ = 3
 _SETTLED = 0.7
 _LIKELY = 0.4
 _UNLIKELY = 0.1
@@ -154,6 +155,9 @@ class Part:
             return (yield from self._borrowed(best)) or (yield from self._unless_ended(best))
         return replace((yield from self._why_false(readings)), part=added)
 
+    def is_said_outright(self) -> Inquiry[bool]:
+        return _is_said((yield from self._first_readings(1)))
+
     def readings(self) -> Inquiry[list[Reading]]:
         """Of the nearest excerpts one by one and, if none settles it, of three together."""
         found, own = (yield from self._first_readings(MOST_READ)), self._chat.own
@@ -194,9 +198,7 @@ class Part:
             return True
         if is_familiar:
             return self._is_whole or (yield from self._in_gold("same", "main"))
-        return not _is_said((yield from self._first_readings(1))) and (
-            yield from self._in_gold("same")
-        )
+        return not (yield from self.is_said_outright()) and (yield from self._in_gold("same"))
 
     def _in_gold(self, *labels: str) -> Inquiry[bool]:
         for gold in self._known:
@@ -208,6 +210,8 @@ class Part:
     def _first_readings(self, most: int) -> Inquiry[list[Reading]]:
         found = []
         for at in self._nearest()[:most]:
+            if len(found) >= _ALWAYS_READ and self._cosine(at) < _ON_THE_TOPIC:
+                break
             found.append(Reading(at, (yield from self._read(self._chat.own[at].in_context))))
             if _chance(found[-1], *_BACKING) >= _SETTLED:
                 break
@@ -294,7 +298,7 @@ class Part:
         return float(self._chat.index.cosines(self.query, self.multilingual)[at])
 
     def _nearest(self, query: str = "", after: int = -1) -> list[int]:
-        among = np.arange(len(self._chat.own)) > after
+        among = None if after < 0 else np.arange(len(self._chat.own)) > after
         return self._chat.index.search(query or self.query, MOST_READ, among, self.multilingual)
 
     def _read(self, sentences: Sequence[Sentence]) -> Inquiry[Chances]:

@@ -46,7 +46,9 @@ def blocks(task: str, language: str, *, held_back: bool) -> list[list[str]]:
     return [one for one in found if one and (shuffled(one[0]) < _HELD_BACK) == held_back]
 
 
-def support_pairs(language: str, kind: str = "support", *, held_back: bool = False) -> list[Example]:
+def support_pairs(
+    language: str, kind: str = "support", *, held_back: bool = False
+) -> list[Example]:
     examples = []
     for block in blocks(kind, language, held_back=held_back):
         turns = [(line[0] == "U", line[3:]) for line in block if line[:3] in ("U: ", "A: ")]

@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from personajudge.core.english.people import kin_mentioned
 from personajudge.core.english.words import is_negated
 from personajudge.core.excerpts import Chat
 from personajudge.core.models.embedded import EmbeddedModels, Layer
 from personajudge.core.retrieval import search_terms
-from personajudge.core.support import MOST_READ, TRUE, Claimed, Inquiry, Part, parts_of, together
+from personajudge.core.support import TRUE, Claimed, Inquiry, Part, parts_of, together
+from personajudge.core.text import sentences
 
-_LEAST_COSINE = 0.45
+_TELLING_TERMS = 3
 _LEAST_LEAD = 0.12
 
 
@@ -30,27 +33,35 @@ def _backed(
     for part in parts:
         if claim.known and not part.multilingual and _is_drawn_from(part, claim.chat, messages):
             continue
-        there = claim._replace(chat=claim.chat.only(messages), known=())
-        found = yield from Part(there, part.words, part.multilingual).support(layer)
-        if found.truth not in (*TRUE, "stale"):
-            return None if part.multilingual and not there.chat.is_readable else False
+        cited = claim.chat.only(messages)
+        there = Part(claim._replace(chat=cited, known=()), part.words, part.multilingual)
+        if (yield from there.is_said_outright()):
+            continue
+        if (yield from there.support(layer)).truth not in (*TRUE, "stale"):
+            return None if part.multilingual and not cited.is_readable else False
     return True if parts else None
 
 
 def _is_drawn_from(part: Part, chat: Chat, messages: Sequence[int]) -> bool:
-    """The user's words there are much like it, and nothing else of theirs is nearly as like."""
-    if not (nearest := chat.index.search(part.query, MOST_READ, None, False)):
-        return False
-    best, terms = nearest[0], set(search_terms(part.words)) - {"user"}
-    there = [one.text for one in chat.own[best].sentences if one.span.message in messages]
-    cited = " ".join(text for text in there if terms.intersection(search_terms(text)))
-    scores = chat.index.scores(part.query, False)
-    rivals = [chat.own[at] for at in nearest[1:] if scores[at] > scores[best] - _LEAST_LEAD]
-    return (
-        2 * len(terms.intersection(search_terms(cited))) >= len(terms) > 0
-        and chat.index.cosines(part.query, False)[best] >= _LEAST_COSINE
-        and all(one.span.message in messages for rival in rivals for one in rival.sentences)
+    """The user's words there are much like it. A few like words must also be the likest of all."""
+    terms = set(search_terms(part.words)) - {"user"}
+    alike = [
+        sentence
+        for at in messages
+        if chat.history[at].role == "user"
+        for sentence in sentences(chat.history[at].text)
         # Like words can ask, deny, or be about a relative.
-        and "?" not in cited
-        and all(sense(cited) == sense(part.words) for sense in (is_negated, kin_mentioned))
+        if "?" not in sentence
+        and is_negated(sentence) == is_negated(part.words)
+        and kin_mentioned(sentence) <= kin_mentioned(part.words)
+    ]
+    shared = terms.intersection(search_terms(" ".join(alike)))
+    if not shared or 2 * len(shared) < len(terms):
+        return False
+    if len(shared) >= _TELLING_TERMS:
+        return True
+    scores = chat.index.scores(part.query, False)
+    return all(
+        any(one.span.message in messages for one in chat.own[at].sentences)
+        for at in np.flatnonzero(scores > scores.max() - _LEAST_LEAD)
     )

@@ -13,6 +13,7 @@ import onnxruntime
 from numpy.typing import NDArray
 from safetensors import safe_open
 from safetensors.numpy import load
+from threadpoolctl import threadpool_limits
 from tokenizers import Encoding, Tokenizer
 
 from personajudge.core.models.embedded.weights import (
@@ -31,6 +32,7 @@ _HEADS = 12
 _MOST_TOKENS = 512
 _BATCH_TOKENS = 256
 _MOST_THREADS = 16
+_TEXTS_A_TASK = 16
 _GPU_BATCH_TOKENS = 8192
 _GPU_THREADS = 2
 _CPU = "CPUExecutionProvider"
@@ -87,9 +89,12 @@ class Embedder:
             )
 
     def outputs(self, texts: Sequence[str]) -> Iterator[dict[int, Floats]]:
-        # One text a call: the quantised model scales by batch, so neighbours would move a vector.
-        vectors = _side_by_side(self._embed_one, texts, _MOST_THREADS)
-        return ({at: vector} for at, vector in enumerate(vectors))
+        def embed(some: range) -> dict[int, Floats]:
+            # One text a call: the model scales by batch, so neighbours would move a vector.
+            return {at: self._embed_one(texts[at]) for at in some}
+
+        every, size = range(len(texts)), min(_TEXTS_A_TASK, 1 + len(texts) // _MOST_THREADS)
+        return _side_by_side(embed, [every[at : at + size] for at in every[::size]], _MOST_THREADS)
 
     def _embed_one(self, text: str) -> Floats:
         ids = np.array([self._tokenizer.encode(text).ids], dtype=np.int64)
@@ -141,11 +146,13 @@ class Transformer:
         self._classifier = [weight(name) for name in sorted(names) if name.startswith("classifier")]
         unused = (table, "classifier", *(["pooler"] if self._embeds else []))
         used = [name for name in names if not name.startswith(unused)]
-        weights = {
-            name: onnxruntime.OrtValue.ortvalue_from_numpy(array)
-            for some in _side_by_side(initialisers, used, _MOST_THREADS)
-            for name, array in some.items()
-        }
+        # The cores are taken, and numpy's own threads would only spin.
+        with threadpool_limits(1, user_api="blas"):
+            weights = {
+                name: onnxruntime.OrtValue.ortvalue_from_numpy(array)
+                for some in _side_by_side(initialisers, used, _MOST_THREADS)
+                for name, array in some.items()
+            }
         options = _session_options()
         options.add_external_initializers(list(weights), list(weights.values()))
         graph = (files(__package__) / f"graphs/{model.graph}.onnx").read_bytes()
