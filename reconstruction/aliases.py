@@ -30,12 +30,12 @@ def person_aliases(
     if is_name and spaced.lower() not in _NOT_A_NAME:
         declared.append(spaced.title() if spaced.islower() else spaced)
     declared += _usual_subject(gold, _FEWEST_LEADS)
-    # A name that opens most claims on both sides, even where gold is too terse to parse.
-    declared += [
-        name
-        for name in _usual_subject(predicted, _FEWEST_LEADS)
-        if 2 * sum(text.startswith(name) for text in _texts(gold)) > len(_texts(gold)) > 1
-    ]
+    # A run may give a known name in full, and gold may be too terse to parse.
+    known = {name.split()[0] for name in declared}
+    for name in _usual_subject(predicted, 1):
+        first = name.split()[0]
+        if first in known or (len(gold) > 1 and _opens_most(first, _texts(gold))):
+            declared.append(name)
     if not any(map(leading_name, _texts(gold))):
         # With no name to go by, a run that speaks of one named person throughout means this one.
         guessed = _usual_subject(predicted, _FEWEST_LEADS if declared else 1)
@@ -72,6 +72,10 @@ def _usual_subject(claims: Sequence[Claim], fewest: int) -> list[str]:
     texts = _texts(claims)
     leads = [name for text in texts if (name := leading_name(text))]
     for first, count in Counter(name.split()[0] for name in leads).most_common(1):
-        if count >= fewest and 2 * count > len(texts):
+        if count >= fewest and _opens_most(first, texts):
             return [name for name in leads if name.split()[0] == first]
     return []
+
+
+def _opens_most(name: str, texts: Sequence[str]) -> bool:
+    return 2 * sum(bool(re.match(rf"{name}\b", text)) for text in texts) > len(texts)

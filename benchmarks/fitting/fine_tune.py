@@ -204,8 +204,12 @@ def main(language: str) -> None:
     draw = random.Random(SEED)
     network = Network(language)
     train(network, (training_set(language, draw) for _ in range(EPOCHS)), RATE, draw)
+    unfinished = {name: weight.detach().clone() for name, weight in network.trained.items()}
     draw.seed(SEED)
     train(network, (finishing_set(language, draw) for _ in range(EPOCHS)), RATE / 2, draw)
+    # Halfway between the two does better on real chats than either (WiSE-FT, Wortsman et al. 2022).
+    for name, weight in network.trained.items():
+        weight.detach().lerp_(unfinished[name], 0.5)
     report(network, held_back_set(language))
     network.save(TARGET / f"{language}.safetensors")
 

@@ -169,6 +169,13 @@ UNFOUNDED = ("invented", "misattributed")
             ["supported"],
         ),
         (["Draft a thank-you note to Ludmila."], "Name is Ludmila", UNFOUNDED),
+        (["Evening, Fenwick!"], "Name is Fenwick", UNFOUNDED),
+        (
+            ["Pull up last quarter's invoices for Marisol Okonkwo."],
+            "User's name is Marisol Okonkwo",
+            UNFOUNDED,
+        ),
+        (["My name is Caspian."], "Name is Caspian", ["supported"]),
         (["I walk my dog every morning."], "Has a beagle", ["invented"]),
         (["I am a nurse."], "Is a nurse in Leeds", ["invented"]),
         (["Hello."], claim("name", "Ana"), ["inferred"]),
@@ -242,3 +249,17 @@ def test_english_needs_no_multilingual_model(monkeypatch):
         history=chat(("user", "that was so funny lol ツ")),
     )
     assert [one.adapter for one in asked] == ["english"]
+
+
+def test_a_run_may_use_the_full_name_where_gold_has_the_first():
+    gold = persona("Ines keeps bees", "Ines is a welder", "Ines lives in Porto")
+    predicted = persona(
+        "Ines Varga has taken up beekeeping",
+        "Ines Varga works as a welder",
+        "Ines Varga plays chess",
+    )
+    history = chat(
+        ("user", "I keep bees now."), ("user", "I'm a welder."), ("user", "I play chess.")
+    )
+    run = score(gold, [predicted], history=history).runs[0]
+    assert [one.truth for one in run.claims] == ["supported"] * 3
