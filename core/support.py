@@ -30,12 +30,14 @@ TRUE = ("supported", "inferred")
 
 MOST_READ = 5
 _ALWAYS_READ = 3
+_CERTAIN = 0.997
+_SURE = 0.8
 _SETTLED = 0.7
 _LIKELY = 0.4
 _UNLIKELY = 0.1
 # Cosines. The model is at times sure of what an excerpt on another topic denies.
 _AT_ALL, _ON_THE_TOPIC, _CLOSE = 0.15, 0.3, 0.45
-_CLEARLY_NEARER = 0.12
+_AS_NEAR = 0.1
 _FEW_WORDS = 3
 _BACKING = ("said", "partly", "shown")
 _THE_USER = re.compile(r"(?i)^(?:the )?user(?:'s)? ")
@@ -152,7 +154,7 @@ class Part:
             return self._found("inferred", best.at) if is_shown else Support("unverified")
         if source == "said" and not added:
             best = _best(readings, "said", "partly")
-            return (yield from self._borrowed(best)) or (yield from self._unless_ended(best))
+            return (yield from self._borrowed(readings)) or (yield from self._unless_ended(best))
         return replace((yield from self._why_false(readings)), part=added)
 
     def is_said_outright(self) -> Inquiry[bool]:
@@ -245,17 +247,22 @@ class Part:
         is_much = len(words) > (len(self._terms) > _FEW_WORDS)
         return words if is_much or any(map(_is_a_name, words)) else []
 
-    def _borrowed(self, backing: Reading) -> Inquiry[Support | None]:
-        """A remark on the other speaker's life can pass for the user's own. Theirs is nearer."""
-        if self._known:
+    def _borrowed(self, readings: Sequence[Reading]) -> Inquiry[Support | None]:
+        """A remark on the other speaker's life can pass for the user's own. Theirs is surer."""
+        best = _best([one for one in readings if not one.is_joined], "said")
+        said = best.chances["said"]
+        if self._known or said >= _CERTAIN:
             return None
         excerpt, cosine = self._chat.nearest_of_theirs(self.query, self.multilingual)
-        if excerpt is None or cosine < self._cosine(backing.at) + _CLEARLY_NEARER:
+        if excerpt is None:
             return None
-        chances = yield from self._read(
-            [one._replace(own=not one.own) for one in excerpt.in_context]
-        )
-        if chances["said"] <= max(_SETTLED, backing.chances["said"]):
+        if said >= 0.5:
+            if cosine < self._cosine(best.at) - _AS_NEAR:
+                return None
+            swapped = [one._replace(own=not one.own) for one in excerpt.in_context]
+            if (yield from self._read(swapped))["said"] <= said:
+                return None
+        if (yield from self._theirs())[1] < _SURE:
             return None
         return Support("misattributed", self._chat.quote(excerpt, self.query, self.multilingual))
 

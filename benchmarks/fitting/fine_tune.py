@@ -199,17 +199,22 @@ def train(
             print(f"step {schedule.last_epoch} of {steps}, {seconds:.0f} s: loss {mean:.3f}")
 
 
+def finish(network: Network, draw: random.Random) -> None:
+    unfinished = {name: weight.detach().clone() for name, weight in network.trained.items()}
+    train(network, (finishing_set(draw) for _ in range(EPOCHS)), RATE / 2, draw)
+    # Halfway back does better on real chats than the end (WiSE-FT, Wortsman et al. 2022).
+    for name, weight in network.trained.items():
+        weight.detach().lerp_(unfinished[name], 0.5)
+
+
 def main(language: str) -> None:
     torch.manual_seed(SEED)
     draw = random.Random(SEED)
     network = Network(language)
     train(network, (training_set(language, draw) for _ in range(EPOCHS)), RATE, draw)
-    unfinished = {name: weight.detach().clone() for name, weight in network.trained.items()}
-    draw.seed(SEED)
-    train(network, (finishing_set(language, draw) for _ in range(EPOCHS)), RATE / 2, draw)
-    # Halfway between the two does better on real chats than either (WiSE-FT, Wortsman et al. 2022).
-    for name, weight in network.trained.items():
-        weight.detach().lerp_(unfinished[name], 0.5)
+    # The multilingual model only gets worse on real chats by it.
+    if language == "english":
+        finish(network, random.Random(SEED))
     report(network, held_back_set(language))
     network.save(TARGET / f"{language}.safetensors")
 

@@ -202,16 +202,14 @@ def training_set(language: str, draw: random.Random) -> list[Example]:
     ]
 
 
-def finishing_set(language: str, draw: random.Random) -> list[Example]:
+def finishing_set(draw: random.Random) -> list[Example]:
     """What a search finds in whole chats, with enough of the rest that it is not forgotten."""
     found = support_pairs("english", "found")
-    if language != "english":
-        found = support_pairs(language, "found") + draw.sample(found, len(found) // 3)
     searched = msc_searched(220, draw)
     return [
         *found,
         *draw.sample(searched, min(len(searched), len(found) // 6)),
-        *draw.sample(training_set(language, draw), len(found) * 2 // 3),
+        *draw.sample(training_set("english", draw), len(found) * 2 // 3),
     ]
 
 

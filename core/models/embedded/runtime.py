@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, TypeVar
@@ -33,6 +33,7 @@ _MOST_TOKENS = 512
 _BATCH_TOKENS = 256
 _MOST_THREADS = 16
 _TEXTS_A_TASK = 16
+_HEAD_START = 0.05
 _GPU_BATCH_TOKENS = 8192
 _GPU_THREADS = 2
 _CPU = "CPUExecutionProvider"
@@ -110,17 +111,19 @@ class Transformer:
     def __init__(self, directory: Path | None, model: PinnedModel) -> None:
         self._embeds = model is MULTILINGUAL_EMBEDDING
         with loading(model, directory) as paths, ThreadPoolExecutor(1) as aside:
-            most_tokens = _MOST_TOKENS // 2 if self._embeds else _MOST_TOKENS
-            tokenizer = aside.submit(_tokenizer, paths["tokenizer.json"], most_tokens)
             self._file = safe_open(paths["model.safetensors"], "numpy")
-            self._session = self._started(model)
-            self._tokenizer = tokenizer.result()
+            starting = aside.submit(_started, model, self._weights(model))
+            # Reading a tokenizer holds the GIL, which the session needs for a moment only.
+            wait([starting], _HEAD_START)
+            most_tokens = _MOST_TOKENS // 2 if self._embeds else _MOST_TOKENS
+            self._tokenizer = _tokenizer(paths["tokenizer.json"], most_tokens)
+            self._session = starting.result()
         on_gpu = self._session.get_providers()[0] != _CPU
         self._is_quantised = bool(model.adapter)
         self._batch_tokens = _GPU_BATCH_TOKENS if on_gpu else _BATCH_TOKENS
         self._most_threads = _GPU_THREADS if on_gpu else _MOST_THREADS
 
-    def _started(self, model: PinnedModel) -> onnxruntime.InferenceSession:
+    def _weights(self, model: PinnedModel) -> dict[str, onnxruntime.OrtValue]:
         adapter = load(adapter_of(model)) if model.adapter else {}
 
         def weight(name: str) -> Floats:
@@ -148,16 +151,11 @@ class Transformer:
         used = [name for name in names if not name.startswith(unused)]
         # The cores are taken, and numpy's own threads would only spin.
         with threadpool_limits(1, user_api="blas"):
-            weights = {
+            return {
                 name: onnxruntime.OrtValue.ortvalue_from_numpy(array)
                 for some in _side_by_side(initialisers, used, _MOST_THREADS)
                 for name, array in some.items()
             }
-        options = _session_options()
-        options.add_external_initializers(list(weights), list(weights.values()))
-        graph = (files(__package__) / f"graphs/{model.graph}.onnx").read_bytes()
-        # A GPU has no kernel for the 8-bit products.
-        return onnxruntime.InferenceSession(graph, options, [_CPU] if adapter else _providers())
 
     def outputs(self, inputs: Sequence[str | tuple[str, str]]) -> Iterator[dict[int, Floats]]:
         """A vector for each text, or logits for each pair, by position and batch by batch."""
@@ -202,6 +200,16 @@ class Transformer:
             return [_unit(own) for own in np.split(found, counts.cumsum()[:-1])]
         bias, weight = self._classifier
         return list(self._session.run(None, feed | _position_inputs(length))[0] @ weight.T + bias)
+
+
+def _started(
+    model: PinnedModel, weights: dict[str, onnxruntime.OrtValue]
+) -> onnxruntime.InferenceSession:
+    options = _session_options()
+    options.add_external_initializers(list(weights), list(weights.values()))
+    graph = (files(__package__) / f"graphs/{model.graph}.onnx").read_bytes()
+    # A GPU has no kernel for the 8-bit products.
+    return onnxruntime.InferenceSession(graph, options, [_CPU] if model.adapter else _providers())
 
 
 def _position_inputs(length: int) -> dict[str, NDArray[np.int64]]:
