@@ -32,7 +32,7 @@ FITTED_CHATS = "en-[a-k]*", "zh-[a-j]*", "es-[a-f]*"
 # Invented pairs are neater than real ones, and must not outvote them.
 WEIGHT_OF_A_PAIR = 0.1
 # What each source counts for in all, so that a layer does not learn how rare lies are.
-SOURCES = {"said": 1.0, "shown": 0.2, "false": 0.45}
+SOURCES = {"said": 1.0, "shown": 0.15, "false": 0.45}
 # The cases of coverage are few and all invented, so that layer is held back most.
 STRENGTHS = {"match": 0.3, "support": 0.3, "coverage": 0.02}
 

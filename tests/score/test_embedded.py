@@ -157,6 +157,14 @@ UNFOUNDED = ("invented", "misattributed")
         ([("assistant", "Any allergies?"), "peanuts"], "Is allergic to peanuts", ["supported"]),
         ([("assistant", "I grew up in Perth."), "nice"], "Grew up in Perth", ["misattributed"]),
         (
+            [
+                ("assistant", "I practise family law."),
+                "I'm sure you'll end up with some wild stories from doing family law!",
+            ],
+            "Works in family law",
+            ["misattributed"],
+        ),
+        (
             ["I work at the bakery.", ("assistant", "Nice."), "I quit the bakery today."],
             "Works at a bakery",
             ["stale"],

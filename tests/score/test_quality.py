@@ -29,8 +29,8 @@ def scored(chat, *, with_gold):
 @pytest.mark.parametrize(
     ("pattern", "kappa", "called_false", "supported", "caught"),
     [
-        ("en-[l-z]*", 0.78, 0.17, 0.81, 0.68),
-        ("zh-[k-z]*", 0.78, 0.18, 0.75, 0.6),
+        ("en-[l-z]*", 0.78, 0.16, 0.83, 0.72),
+        ("zh-[k-z]*", 0.78, 0.16, 0.8, 0.64),
         ("es-[g-z]*", 0.65, 0.32, 0.65, 0.69),
     ],
 )
@@ -43,4 +43,4 @@ def test_quality_does_not_fall(pattern, kappa, called_false, supported, caught):
     assert traced["true, called false"] <= called_false
     assert traced["stated, supported"] >= supported
     assert traced["false, caught"] >= caught
-    assert traced["all, unverified"] <= 0.06
+    assert traced["all, unverified"] <= 0.04
