@@ -56,6 +56,10 @@ def _as_the_users(part: Part) -> str:
 
 
 def _is_mixed_up(part: Part, told: Support, own: Support) -> bool:
-    if _SOMEONE_ELSE.match(part.text):
-        return own.truth == "supported" and told.truth not in TRUE
+    if subject := _SOMEONE_ELSE.match(part.text):
+        # The model can lend the user's own sentence to someone who is named beside it.
+        name = subject[0].strip().removesuffix("'s").lower()
+        said = own.quote.text.lower() if own.quote else ""
+        is_lent = told.quote == own.quote and said.startswith("i ") and name not in said
+        return own.truth == "supported" and (told.truth not in TRUE or is_lent)
     return own.truth == "misattributed"
