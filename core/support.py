@@ -210,7 +210,7 @@ class Part:
         return False
 
     def _first_readings(self, most: int) -> Inquiry[list[Reading]]:
-        found = []
+        found: list[Reading] = []
         for at in self._nearest()[:most]:
             if len(found) >= _ALWAYS_READ and self._cosine(at) < _ON_THE_TOPIC:
                 break
