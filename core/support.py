@@ -7,6 +7,7 @@ entailment model reads them until one settles it, and a fitted layer weighs what
 import re
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal, NamedTuple, TypeVar, get_args
 
 import numpy as np
@@ -219,9 +220,13 @@ class Part:
                 break
         return found
 
+    @cached_property
+    def _nearest_of_theirs(self) -> tuple[Excerpt | None, float]:
+        return self._chat.nearest_of_theirs(self.query, self.multilingual)
+
     def _theirs(self) -> Inquiry[tuple[Excerpt | None, float]]:
         """The other speaker's nearest excerpt, and the chance that the claim comes from there."""
-        excerpt, cosine = self._chat.nearest_of_theirs(self.query, self.multilingual)
+        excerpt, cosine = self._nearest_of_theirs
         if excerpt is None or cosine < _ON_THE_TOPIC:
             return None, 0.0
         return excerpt, (yield from self._read(excerpt.in_context))["other"]
@@ -253,7 +258,7 @@ class Part:
         said = best.chances["said"]
         if self._known or said >= _CERTAIN:
             return None
-        excerpt, cosine = self._chat.nearest_of_theirs(self.query, self.multilingual)
+        excerpt, cosine = self._nearest_of_theirs
         if excerpt is None:
             return None
         if said >= 0.5:

@@ -30,10 +30,11 @@ def check_citations(
 def _backed(
     claim: Claimed, parts: Sequence[Part], messages: Sequence[int], layer: Layer
 ) -> Inquiry[bool | None]:
+    cited: Chat | None = None
     for part in parts:
         if claim.known and not part.multilingual and _is_drawn_from(part, claim.chat, messages):
             continue
-        cited = claim.chat.only(messages)
+        cited = cited or claim.chat.only(messages)
         there = Part(claim._replace(chat=cited, known=()), part.words, part.multilingual)
         if (yield from there.is_said_outright()):
             continue
