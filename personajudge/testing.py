@@ -100,7 +100,8 @@ def assert_kappa(
     _chosen("weighting", weighting, dict.fromkeys(KAPPA_NAMES))
     kind = KAPPA_NAMES[weighting or result.weighting]
     audits = _chosen("criterion", criterion, result.criteria)
-    found = [shortfalls.kappa(name, one, kind) for name, one in audits.items()]
+    found = [shortfalls.kappa(name, one, kind, max_failed) for name, one in audits.items()]
+    found += map(shortfalls.unjudged_criterion, () if criterion else result.unjudged_criteria)
     _assert(found, _number("at_least", at_least, lowest=-1), lower_bound, max_failed)
 
 
@@ -145,6 +146,7 @@ def assert_coverage(
         _refuse(result, of=None if of == "judgments" else of, run=run)
         audits = _chosen("criterion", criterion, result.criteria)
         found = [shortfalls.judged_labels(name, one) for name, one in audits.items()]
+        found += map(shortfalls.unjudged_criterion, () if criterion else result.unjudged_criteria)
     else:
         raise _wrong_result(result, "grade, score or audit")
     _assert(found, _number("at_least", at_least), lower_bound, max_failed=0)

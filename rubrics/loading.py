@@ -52,6 +52,15 @@ def load_rubric(source: RubricSource) -> Rubric:
         raise _explained(error, path) from None
 
 
+def built_in_rubric(signature: Mapping[str, object]) -> Rubric | None:
+    """The rubric that a signature names, if it is ours and has not changed since."""
+    names = str(signature.get("rubric")).split("-")
+    if not set(names) <= set(built_in_names()):
+        return None
+    rubric = load_rubric(",".join(names))
+    return rubric if rubric.hash == signature.get("rubric_hash") else None
+
+
 def _joined(names: list[str]) -> Rubric:
     criteria = tuple(one for name in names for one in load_rubric(name).criteria)
     if repeated := [name for name, count in Counter(c.id for c in criteria).items() if count > 1]:

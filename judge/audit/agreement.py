@@ -9,7 +9,8 @@ from personajudge.core.readers.notices import listed
 from personajudge.core.records import Item
 from personajudge.core.stats.kappa import Weighting
 from personajudge.judge.audit.criterion import Options, audit_criterion, with_item_tags
-from personajudge.judge.audit.overlap import pair_criteria, require_a_shared_id
+from personajudge.judge.audit.gate import owed
+from personajudge.judge.audit.overlap import pair_criteria, require_a_shared_id, unjudged_criteria
 from personajudge.judge.audit.provenance import is_model_labelled, signatures_of
 from personajudge.judge.audit.renaming import apply_map
 from personajudge.judge.audit.results import KAPPA_NAMES, AuditResult
@@ -22,6 +23,7 @@ def audit(
     human: LabelSource,
     judge: JudgeSource,
     *,
+    criteria: str | Sequence[str] = (),
     scale: str | Sequence[str | float] | None = None,
     cluster: str | None = None,
     label_map: Mapping[str, str] | None = None,
@@ -40,6 +42,7 @@ def audit(
         human: People's labels: a path, or rows as dicts or records. Tied items are left out.
             With an `inclusion_probability` column, items are weighted by its inverse.
         judge: Any judge's verdicts or labels, in the same forms, or what `grade` returned.
+        criteria: Only these criteria.
         scale: Every label, worst first. By default the verdicts' own scale, else numeric order.
         cluster: The column or tag whose groups the intervals resample. By default `person`
             where it is given, else single items.
@@ -49,7 +52,8 @@ def audit(
         items: The judged items, for the length bias, the disagreements' text and their tags.
         raters: The columns of a wide `human` file that hold one rater's labels each.
         weighting: Which kappa the conclusion, gate, ceiling and labels needed go by.
-        min_kappa: Sets `passed`: whether each criterion's interval lies at or above this.
+        min_kappa: Sets `passed`: whether each criterion's interval lies at or above this,
+            even if every labelled item without a verdict had been judged wrongly.
         epsilon: The head start that the alt-test allows the judge for being cheaper.
         margin: The half-width of kappa's interval for which to count the labels needed.
         worst: How many disagreements to list.
@@ -63,8 +67,11 @@ def audit(
     verdicts = read_side(judge, "judge's")
     people = read_people(human, [verdicts], raters=_names(raters))
     people, verdicts, map_notes = apply_map(people, verdicts, label_map or {})
-    criteria, criteria_notes = pair_criteria(people, verdicts)
-    require_a_shared_id(list(criteria.values()))
+    shared, criteria_notes = pair_criteria(people, verdicts)
+    unjudged = unjudged_criteria(people, verdicts)
+    if wanted := _names(criteria):
+        shared, unjudged, criteria_notes = _chosen(shared, wanted), [], []
+    require_a_shared_id(list(shared.values()))
     by_model = is_model_labelled(people)
     options = Options(
         scale=given_scale,
@@ -79,15 +86,17 @@ def audit(
         whom="the model's labels" if by_model else "people",
     )
     require_columns(people, with_item_tags(verdicts, options.items), options.by)
-    audits = {name: audit_criterion(*sides, options) for name, sides in criteria.items()}
+    audits = {name: audit_criterion(*sides, options) for name, sides in shared.items()}
     signatures, signature_notes = signatures_of(verdicts)
     gates = [one.gate.passed for one in audits.values() if one.gate]
+    absent = tuple(owed(unjudged, signatures))
     return AuditResult(
         criteria=audits,
         labelled_by="model" if by_model else "people",
         weighting=weighting,
         by=options.by,
-        passed=all(gates) if gates else None,
+        passed=all(gates) and not absent if gates else None,
+        unjudged_criteria=absent,
         signature=signatures[0] if len(signatures) == 1 else None,
         signatures=signatures,
         notes=(*map_notes, *criteria_notes, *signature_notes),
@@ -111,6 +120,17 @@ def _check_settings(
 def _names(given: str | Sequence[str]) -> list[str]:
     names = given.split(",") if isinstance(given, str) else given
     return [name.strip() for name in names if name.strip()]
+
+
+def _chosen(
+    shared: Mapping[str, tuple[Side, Side]], wanted: Sequence[str]
+) -> dict[str, tuple[Side, Side]]:
+    if unknown := [name for name in wanted if name not in shared]:
+        raise InputError(
+            f"the two sides do not share the criterion '{unknown[0]}'",
+            fix=f"give --criterion one of {listed(list(shared))}",
+        )
+    return {name: shared[name] for name in wanted}
 
 
 def _items_by_id(source: ItemSource, judge: Side) -> dict[str, Item]:

@@ -1,14 +1,14 @@
-"""What the figures mean: in plain words, as a gate, and as a number of labels still needed."""
+"""What the figures mean: in plain words, and as a number of labels still needed."""
 
 from collections.abc import Iterator
 from math import ceil
 
 from personajudge.core.stats.intervals import Estimate, Interval, clusters_needed
-from personajudge.judge.audit.results import CriterionAudit, Gate, HumanCeiling, LabelsNeeded
+from personajudge.judge.audit.results import CriterionAudit, HumanCeiling, LabelsNeeded
 
 # The customary words of Landis and Koch, each with the kappa above which it applies.
 _BANDS = ((0.8, "almost perfect"), (0.6, "substantial"), (0.4, "moderate"), (0.2, "fair"))
-_MOST_UNJUDGED = 0.1
+_MANY_UNJUDGED = 0.1
 _MANY_TIES = 0.1
 
 
@@ -18,24 +18,6 @@ def labels_needed(kappa: Estimate, items: int, clusters: int, margin: float) -> 
         return None
     total = ceil(items * needed / clusters)
     return LabelsNeeded(margin=margin, items=total, clusters=needed, more_items=total - items)
-
-
-def gate(audit: CriterionAudit, name: str, min_kappa: float) -> Gate:
-    """Only the lower end counts, and a judge cannot pass by failing on the hard items."""
-    kappa, title = audit.estimate(name), name.replace("_", " ")
-    unjudged = audit.failed + audit.blank
-    if kappa.interval is None:
-        passed, reason = False, f"{title} cannot be shown to reach {min_kappa:g} ({kappa.note})"
-    elif _too_many_unjudged(audit):
-        passed, reason = (
-            False,
-            f"over {_MOST_UNJUDGED:.0%} of verdicts ({unjudged:,}) have no label",
-        )
-    else:
-        passed = kappa.interval[0] >= min_kappa
-        relation = "reaches" if passed else "is below"
-        reason = f"the lower end of {title}, {kappa.interval[0]:.3f}, {relation} {min_kappa:g}"
-    return Gate(min_kappa=min_kappa, passed=passed, reason=reason)
 
 
 def conclude(audit: CriterionAudit, name: str, whom: str) -> str:
@@ -109,13 +91,9 @@ def _cautions(audit: CriterionAudit) -> Iterator[str]:
     if audit.ties > _MANY_TIES * (audit.n + audit.ties):
         share = audit.ties / (audit.n + audit.ties)
         yield f"The raters tied on {share:.0%} of items; leaving those out flatters the judge."
-    if _too_many_unjudged(audit):
-        yield "Many verdicts failed or are blank; if those were the hard items, the judge is worse."
-
-
-def _too_many_unjudged(audit: CriterionAudit) -> bool:
-    unjudged = audit.failed + audit.blank
-    return unjudged > _MOST_UNJUDGED * (audit.n + audit.ties + unjudged)
+    unjudged = audit.missing_verdicts + audit.not_applicable
+    if unjudged > _MANY_UNJUDGED * (audit.n + audit.ties + unjudged):
+        yield "Many labelled items have no verdict; if those are the hard ones, the judge is worse."
 
 
 def _side(interval: Interval | None) -> int:

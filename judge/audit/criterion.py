@@ -11,9 +11,10 @@ from personajudge.core.stats.resampling import Integers
 from personajudge.core.stats.samples import Sample
 from personajudge.judge.audit.ceiling import NO_CEILING, collect_ratings, human_ceiling
 from personajudge.judge.audit.clusters import find_clusters
-from personajudge.judge.audit.conclusion import conclude, gate, labels_needed
+from personajudge.judge.audit.conclusion import conclude, labels_needed
 from personajudge.judge.audit.disagreements import worst_disagreements
 from personajudge.judge.audit.figures import UNKNOWN_LENGTH, Judged, judge_figures
+from personajudge.judge.audit.gate import gate, worst_kappas
 from personajudge.judge.audit.pairing import pair_items
 from personajudge.judge.audit.renaming import unify_binary
 from personajudge.judge.audit.results import KAPPA_NAMES, CriterionAudit
@@ -105,6 +106,7 @@ def audit_criterion(human: Side, judge: Side, options: Options) -> CriterionAudi
         blank=counts["blank"],
         ties=counts["ties"],
         left_out={why: tuple(ids) for why, ids in pairing.left_out.items() if ids},
+        worst_case=worst_kappas(pairing, human, scale),
         ceiling=ceiling,
         ceiling_reason=None if ceiling else NO_CEILING,
         labels_needed=labels_needed(

@@ -28,6 +28,13 @@ def pair_criteria(human: Side, judge: Side) -> tuple[dict[str, tuple[Side, Side]
     return shared, notes
 
 
+def unjudged_criteria(human: Side, judge: Side) -> list[str]:
+    """Those that people labelled, and that the judge has no row for."""
+    judges = _by_criterion(judge, human)
+    humans = _spelt_as(_by_criterion(human, judge), judges)
+    return [name for name, side in humans.items() if side.labels and name not in judges]
+
+
 def require_a_shared_id(pairs: Sequence[tuple[Side, Side]]) -> None:
     """Raises InputError unless the two sides of some pair have an item in common."""
     if all(human.by_id.keys().isdisjoint(judge.by_id) for human, judge in pairs):

@@ -17,7 +17,10 @@ class Pair(NamedTuple):
 
 @dataclass(frozen=True)
 class Pairing:
+    """`unjudged` has the people's label of each item that the judge gave none."""
+
     pairs: list[Pair]
+    unjudged: dict[str, str]
     left_out: dict[LeftOut, list[str]]
     most_raters: int
 
@@ -27,7 +30,7 @@ def pair_items(human: Side, judge: Side) -> Pairing:
     left_out: dict[LeftOut, list[str]] = {why: [] for why in get_args(LeftOut)}
     most_raters = 0
     for item in sorted(human.by_id.keys() | judge.by_id.keys()):
-        votes = [label for row in human.by_id.get(item, []) if (label := human.label_of(row))]
+        votes = _votes(human, item)
         verdict = _only_verdict(judge, judge.by_id.get(item, []))
         most_raters = max(most_raters, len(votes))
         if not votes:
@@ -42,7 +45,17 @@ def pair_items(human: Side, judge: Side) -> Pairing:
             left_out["ties"].append(item)
         else:
             pairs.append(Pair(item, majority, judged))
-    return Pairing(pairs, left_out, most_raters)
+    unjudged = {
+        item: majority
+        for why in ("missing_from_judge", "failed", "not_applicable", "blank")
+        for item in left_out[why]
+        if (majority := _majority(_votes(human, item)))
+    }
+    return Pairing(pairs, unjudged, left_out, most_raters)
+
+
+def _votes(human: Side, item: str) -> list[str]:
+    return [label for row in human.by_id.get(item, []) if (label := human.label_of(row))]
 
 
 def _majority(votes: list[str]) -> str | None:

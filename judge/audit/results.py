@@ -191,7 +191,8 @@ class CriterionAudit(JudgeFigures):
     """All that is known of the judge on one criterion.
 
     An item outside `n` is counted once, and its id is in `left_out` under the name of its count.
-    `missing_verdicts` is `missing_from_judge + failed + blank`.
+    `missing_verdicts` is `missing_from_judge + failed + blank`. `worst_case` has each kappa as it
+    would be if those, and the verdicts that are not applicable, were all wrong.
     """
 
     conclusion: str = ""
@@ -209,6 +210,7 @@ class CriterionAudit(JudgeFigures):
     blank: int
     ties: int
     left_out: dict[LeftOut, tuple[str, ...]]
+    worst_case: dict[str, float] = {}
     ceiling: HumanCeiling | None
     ceiling_reason: str | None
     labels_needed: LabelsNeeded | None
@@ -221,6 +223,7 @@ class AuditResult(Result):
     """One audit for each criterion that both sides label. `notes` names those that only one has.
 
     `passed` is None without a gate. `signature` is the judge's, if its verdicts all carry the same.
+    `unjudged_criteria` are labelled, were to be judged, and have no verdict: they miss the gate.
     """
 
     format_version: int = FORMAT_VERSION
@@ -230,9 +233,18 @@ class AuditResult(Result):
     weighting: Weighting = "plain"
     by: tuple[str, ...] = ()
     passed: bool | None = None
+    unjudged_criteria: tuple[str, ...] = ()
     signature: Signature | None = None
     signatures: tuple[Signature, ...] = ()
     notes: tuple[str, ...] = ()
+
+    @property
+    def gate_misses(self) -> dict[str, str]:
+        """Why, for each criterion that missed the gate."""
+        gates = {name: one.gate for name, one in self.criteria.items() if one.gate}
+        misses = {name: one.reason for name, one in gates.items() if not one.passed}
+        absent = "it is labelled, but has no verdict; name those to gate with --criterion"
+        return misses | dict.fromkeys(self.unjudged_criteria if gates else (), absent)
 
     _HEADLINES = {
         "criteria": "criterion n agreement kappa kappa_interval_low kappa_interval_high "

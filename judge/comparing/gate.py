@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from personajudge.judge.comparing.results import Change, Comparison, Gate, GateOn
 
 _MOST_UNVERIFIED = 0.5
+_UNKNOWN = "all that failed, is absent or stopped being applicable counts against the system"
 _RULES: dict[GateOn, str] = {
-    "difference": "no figure worsens by more than {:g}, counting all that failed or is absent "
-    "against the system",
-    "interval": "no figure worsens by more than {:g} anywhere in its 95% interval, nor when all "
-    "that failed or is absent counts against the system",
+    "difference": "no figure worsens by more than {:g}, even when " + _UNKNOWN,
+    "interval": "no figure worsens by more than {:g} anywhere in its 95% interval, nor when "
+    + _UNKNOWN,
 }
 
 

@@ -116,12 +116,18 @@ def _change(pairs: Pairs, whole: Sequence[str], groups: Groups, comparisons: int
 
 
 def _bounds(pairs: Pairs) -> Interval | None:
-    applies = [pair for pair in pairs.values() if all(o.state != "not_applicable" for o in pair)]
-    if not applies:
-        return None
-    worst = fmean(after.low - before.high for before, after in applies)
-    best = fmean(after.high - before.low for before, after in applies)
-    return round(worst, 12), round(best, 12)
+    """What stopped being applicable is as unknown as a failure: falling silent hides no drop."""
+    worst, best = [], []
+    for before, after in pairs.values():
+        if before.applies:
+            kept = min(1, after.applies / before.applies)
+            worst.append(kept * after.low - before.high)
+            best.append(kept * after.high + (1 - kept) - before.low)
+        elif after.applies and after.low < 1:
+            # The baseline had nothing to fault here, and the system has.
+            worst.append(after.low - 1)
+            best.append(after.high)
+    return (round(fmean(worst), 12), round(fmean(best), 12)) if worst else None
 
 
 def _changed(criterion: str, pairs: Pairs, baseline: Side) -> Iterator[Changed]:

@@ -21,11 +21,15 @@ _STEPS = {label: float(step) for pair in _TWO_WORDS for step, label in enumerate
 
 @dataclass(frozen=True)
 class ItemScore:
-    """The mean over runs lies from `low` to `high`, which are equal when the state is scored."""
+    """The mean over runs lies from `low` to `high`, which are equal when the state is scored.
+
+    `applies` is the share of runs in which the criterion applied.
+    """
 
     state: State
     low: float
     high: float
+    applies: float
     labels: str = ""
     reason: str = ""
 
@@ -57,15 +61,17 @@ def item_score(item: str, runs: Sequence[Side], scoring: Scoring) -> ItemScore:
     found = [(side, _only_row(side, item)) for side in runs]
     applies = [(side, row) for side, row in found if not row or row.status != "not_applicable"]
     if not applies:
-        return ItemScore("not_applicable", 0, 1)
+        return ItemScore("not_applicable", 0, 1, 0)
     known = [(scoring(side, row), row) for side, row in applies if row and side.label_of(row)]
     scores, unknown = sorted(score for score, _ in known), len(applies) - len(known)
     low, high = (fmean([*scores, *[end] * unknown]) for end in (0.0, 1.0))
+    share = len(applies) / len(runs)
     if unknown:
-        return ItemScore("failed" if all(row for _, row in applies) else "missing", low, high)
+        state: State = "failed" if all(row for _, row in applies) else "missing"
+        return ItemScore(state, low, high, share)
     worst = min(known, key=lambda one: one[0])[1]
     labels = tallied([row.label or "" for _, row in known])
-    return ItemScore("scored", low, high, labels, str(worst.tags.get("reason") or ""))
+    return ItemScore("scored", low, high, share, labels, str(worst.tags.get("reason") or ""))
 
 
 def tallied(labels: Sequence[str]) -> str:

@@ -41,9 +41,9 @@ class Paired(Record):
 class Change(Paired):
     """One figure, on the `n` items (for reconstructions, people) that both sides have whole.
 
-    `bounds` is the difference if all that failed or is absent were the worst, or the best, for
-    the system. `left_out` has the ids of what is not in `n`, by cause. `unverified` is the
-    share of claims that count neither way, on the side that has more.
+    `bounds` is the difference if all that failed, is absent or stopped being applicable were the
+    worst, or the best, for the system. `left_out` has the ids of what is not in `n`, by cause.
+    `unverified` is the share of claims that count neither way, on the side that has more.
     """
 
     baseline: float | None
@@ -58,7 +58,10 @@ class Change(Paired):
 
     @property
     def undecided(self) -> str:
-        return f"what failed{', is unverified' if self.unverified else ''} or is absent"
+        states = ["failed", *["is unverified"] * bool(self.unverified)]
+        if self.left_out.keys() & {"not_applicable_in_system", "not_applicable_in_baseline"}:
+            states.append("applies on one side only")
+        return f"what {', '.join(states)} or is absent"
 
 
 class Changed(Record):

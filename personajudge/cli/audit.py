@@ -18,6 +18,9 @@ def audit(
         Path, typer.Option(metavar="FILE", help="People's labels. The majority decides.")
     ],
     judge: Annotated[Path, typer.Option(metavar="FILE", help="The judge's verdicts or labels.")],
+    criterion: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="Only this one. May be repeated.")
+    ] = None,
     scale: Annotated[
         str | None,
         typer.Option(
@@ -58,7 +61,11 @@ def audit(
     ] = None,
     min_kappa: Annotated[
         float | None,
-        typer.Option(metavar="K", help="Exit with 1 unless kappa's whole interval reaches this."),
+        typer.Option(
+            metavar="K",
+            help="Exit with 1 unless kappa's whole interval reaches this, "
+            "with absent verdicts taken as wrong.",
+        ),
     ] = None,
     weighting: Annotated[
         str,
@@ -89,6 +96,7 @@ def audit(
     result = run_audit(
         human,
         judge,
+        criteria=criterion or (),
         scale=scale,
         cluster=cluster,
         label_map=parse_map(renames or []),

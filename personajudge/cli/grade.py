@@ -9,6 +9,7 @@ from personajudge.cli.engine_options import with_engine_options, with_scheduler_
 from personajudge.cli.output_options import Output, with_output_options
 from personajudge.cli.reading_options import with_reading_options
 from personajudge.cli.shell import FAILED_JUDGMENTS, tell
+from personajudge.core.errors import InputError
 
 ItemsArgument = Annotated[Path, typer.Argument(metavar="ITEMS", help="The replies, one a row.")]
 HistoryFlag = Annotated[
@@ -77,6 +78,8 @@ def grade(
     from personajudge.judge.grading import grade as run_grade
     from personajudge.report.grade import print_grade
 
+    if dry_run and min_score is not None:
+        raise InputError("--dry-run judges nothing to gate on", fix="leave out --min-score")
     result = run_grade(
         items,
         rubric,
@@ -94,9 +97,10 @@ def grade(
         **engine,
     )
     output.show(result, print_grade)
-    overall = result.overall
-    if overall and min_score is not None and (overall.mean is None or overall.mean < min_score):
-        tell(f"Gate missed: the overall mean is not at least {min_score}.")
+    bounds = result.overall.bounds if result.overall else None
+    if min_score is not None and not (bounds and round(bounds[0], 12) >= min_score):
+        failed = ", with failed rows as 0," * bool(result.failed)
+        tell(f"Gate missed: the overall mean{failed} is not at least {min_score}.")
         raise typer.Exit(FAILED_JUDGMENTS)
     if not result.is_complete:
         raise typer.Exit(FAILED_JUDGMENTS)

@@ -65,10 +65,10 @@ def stress(
     from personajudge.judge.stress import stress as run_stress
     from personajudge.report.stress import print_stress
 
-    if probes and max_leniency is not None:
+    if (probes or dry_run) and max_leniency is not None:
         raise InputError(
-            "--probes judges nothing, so there is no leniency to check",
-            fix="give --max-leniency with --verdicts",
+            f"--{'probes' if probes else 'dry-run'} judges nothing to gate on",
+            fix="give --max-leniency with a judge, or with --verdicts",
         )
     result = run_stress(
         items,
@@ -90,9 +90,11 @@ def stress(
     output.show(result, print_stress)
     if probes:
         tell(f"Wrote {probes}. Label each id, then pass --verdicts in place of --probes.")
-    found = result.leniency
-    if found and max_leniency is not None and not (found.n and (found.rate or 0) <= max_leniency):
-        tell(f"Gate missed: the leniency is not at most {max_leniency}.")
-        raise typer.Exit(FAILED_JUDGMENTS)
+    if max_leniency is not None and (found := result.leniency):
+        unjudged = found.failed + found.not_applicable
+        if not (found.n and (found.count + unjudged) / (found.n + unjudged) <= max_leniency):
+            assuming = f", with {unjudged} unjudged probe(s) as accepted," * bool(unjudged)
+            tell(f"Gate missed: the leniency{assuming} is not at most {max_leniency}.")
+            raise typer.Exit(FAILED_JUDGMENTS)
     if result.failed:
         raise typer.Exit(FAILED_JUDGMENTS)

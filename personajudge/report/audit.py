@@ -65,6 +65,9 @@ def print_audit(result: AuditResult, *, details: bool = False) -> None:
             _print_details(audit, headline, kappa, whose)
     if any(audit.most_raters > 1 for audit in result.criteria.values()):
         say(f"The consensus is {result.consensus}.")
+    for name, why in result.gate_misses.items():
+        if name not in result.criteria:
+            say(f"Gate missed on '{name}': {why}.", "bold")
     for note in result.notes:
         say(note)
     if result.signature and "id" in result.signature:

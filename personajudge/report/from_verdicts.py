@@ -10,22 +10,13 @@ from personajudge.core.signature import Signature
 from personajudge.judge import summary
 from personajudge.judge.item_checks import cluster_of
 from personajudge.judge.results import GradeResult
-from personajudge.rubrics import Criterion, Rubric, load_rubric
-from personajudge.rubrics.loading import built_in_names
+from personajudge.rubrics import Criterion, Rubric
+from personajudge.rubrics.loading import built_in_rubric
 from personajudge.rubrics.schema import Level
 
 NO_USAGE = Usage(cost=None, cost_reason="a verdict file does not hold it")
 
 UNSIGNED: Signature = {"id": "unknown", "model": "unknown", "version": "unknown"}
-
-
-def built_in_rubric(signature: Signature) -> Rubric | None:
-    """The rubric that a signature names, if it is ours and has not changed since."""
-    names = str(signature.get("rubric")).split("-")
-    if not set(names) <= set(built_in_names()):
-        return None
-    rubric = load_rubric(",".join(names))
-    return rubric if rubric.hash == signature.get("rubric_hash") else None
 
 
 def grades_of(

@@ -32,7 +32,7 @@ class Offender(NamedTuple):
 class Measured:
     """`offenders`, worst first, may be only some of `offending`, and `failures` of `failed`.
 
-    `worst_case` is the figure with the `unverified` claims counted against it.
+    `worst_case` is the figure with what is `undecided` counted against it.
     """
 
     name: str
@@ -43,7 +43,8 @@ class Measured:
     offending: int = 0
     failed: int = 0
     lower_is_better: bool = False
-    unverified: int = 0
+    undecided: str = ""
+    allowance: str = "max_failed"
     worst_case: float | None = None
 
     def miss(self, limit: float, lower_bound: bool, max_failed: int) -> str | None:
@@ -82,8 +83,8 @@ class Measured:
             return f"which is {beyond} {limit:g}"
         if worst is not None and misses(worst):
             return (
-                f"but with {self.unverified} unverified claim(s) it may be "
-                f"{_beside(worst, limit)}, {beyond} {limit:g}; max_unverified can allow for them"
+                f"but with {self.undecided} it may be {_beside(worst, limit)}, {beyond} {limit:g}; "
+                f"{self.allowance} can allow for them"
             )
         return None
 
@@ -152,12 +153,13 @@ def _truth_figure(
         _of_claims([*blamed, *(unverified if bounds else ())]),
         _of_claims([one for one in _rows(run) if _has_failed(one)]),
         lower_is_better=is_rate,
-        unverified=len(unverified),
+        undecided=f"{len(unverified)} unverified claim(s)",
+        allowance="max_unverified",
         worst_case=bounds[is_rate] if bounds else None,
     )
 
 
-def kappa(criterion: str, audit: CriterionAudit, kind: str) -> Measured:
+def kappa(criterion: str, audit: CriterionAudit, kind: str, max_failed: int) -> Measured:
     offenders = [
         Offender(
             one.id,
@@ -169,7 +171,22 @@ def kappa(criterion: str, audit: CriterionAudit, kind: str) -> Measured:
     ]
     differing = audit.n - sum(row[at] for at, row in enumerate(audit.confusion))
     name = f"The {kind.replace('_', ' ')} of '{criterion}'"
-    return Measured(name, audit.estimate(kind), audit.n, offenders, _unjudged(audit), differing)
+    is_allowed = audit.missing_verdicts + audit.not_applicable <= max_failed
+    return Measured(
+        name,
+        audit.estimate(kind),
+        audit.n,
+        offenders,
+        _unjudged(audit),
+        differing,
+        undecided=f"{audit.not_applicable} labelled item(s) that the judge found not applicable",
+        worst_case=None if is_allowed or not audit.not_applicable else audit.worst_case.get(kind),
+    )
+
+
+def unjudged_criterion(criterion: str) -> Measured:
+    note = "it is labelled, and the judge has no verdict on it; `criterion` can name another"
+    return Measured(f"The figure of '{criterion}'", Estimate(None, note=note), 0, [])
 
 
 def gold_coverage(run: RunScore) -> Measured:

@@ -103,6 +103,13 @@ def test_kappa_shows_disagreements_and_counts_missing_verdicts():
     assert "is 0.800" in miss(assert_coverage, result, 0.9)
 
 
+def test_kappa_does_not_pass_on_items_that_the_judge_found_not_applicable():
+    human = [{"id": at, "label": ("no", "yes")[at % 2]} for at in range(100)]
+    result = audit(human, human[:10] + [one | {"status": "not_applicable"} for one in human[10:]])
+    assert "90 labelled item(s) that the judge found not" in miss(assert_kappa, result, 0.5)
+    assert_kappa(result, 0.5, max_failed=90)
+
+
 def test_coverage_is_the_share_of_judgments_that_did_not_fail():
     result = graded("omission", None, "omission", "omission")
     assert_coverage(result, 0.75)

@@ -1,16 +1,19 @@
 """What an audit says beyond kappa: leanings, strata, weights, disagreements and the gate."""
 
 import json
+from itertools import product
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.metrics import cohen_kappa_score
 
 from personajudge.core.errors import InputError
 from personajudge.core.records import Quote, Verdict
 from personajudge.judge.audit import audit
 from personajudge.report.audit import print_audit
+from personajudge.rubrics import load_rubric
 
 
 def rows(labels, **columns):
@@ -155,6 +158,48 @@ class TestGate:
         ]
         result = only(human, shirking, min_kappa=0.5)
         assert (result.kappa, result.gate.passed) == (1, False)
+
+    @pytest.mark.parametrize("status", [None, "failed", "not_applicable", "scored"])
+    @pytest.mark.parametrize(("judged", "passed"), [(50, False), (800, False), (980, True)])
+    def test_absent_verdicts_miss_it_unless_the_worst_case_passes(self, status, judged, passed):
+        human = rows(["pass", "fail"] * 500)
+        rest = [{"id": row["id"], "label": "", "status": status} for row in human[judged:]]
+        result = audit(human, human[:judged] + (rest if status else []), min_kappa=0.7)
+        assert result.passed is passed
+        assert result.criteria["label"].worst_case["kappa"] == pytest.approx(judged / 500 - 1)
+
+    @settings(max_examples=15)
+    @given(
+        st.lists(st.tuples(st.integers(1, 4), st.integers(1, 4)), min_size=3, max_size=12),
+        st.lists(st.integers(1, 4), min_size=1, max_size=3),
+    )
+    def test_the_worst_case_is_the_lowest_of_all_the_verdicts_that_could_come(self, pairs, absent):
+        people, judge = zip((1, 1), (4, 4), *pairs, strict=True)
+        result = only(rows([*people, *absent]), rows(judge), scale="1,2,3,4")
+        for name, weights in (("kappa", None), ("quadratic_kappa", "quadratic")):
+            lowest = min(
+                cohen_kappa_score(
+                    [*people, *absent], [*judge, *rest], labels=[1, 2, 3, 4], weights=weights
+                )
+                for rest in product([1, 2, 3, 4], repeat=len(absent))
+            )
+            assert result.worst_case[name] == pytest.approx(lowest)
+
+    def test_a_labelled_criterion_without_verdicts_misses_it_unless_it_was_not_asked(self):
+        labels = ["no", "yes"] * 20
+        human = rows(labels, criterion="answer") + rows(labels, criterion="grounded")
+
+        def passed(rubric=None, **options):
+            signature = rubric and {
+                "task": "grade",
+                "rubric": rubric.replace(",", "-"),
+                "rubric_hash": load_rubric(rubric).hash,
+            }
+            judge = rows(labels, criterion="grounded", signature=signature)
+            return audit(human, judge, min_kappa=0.5, **options).passed
+
+        assert (passed(), passed("answer,grounded")) == (False, False)
+        assert (passed("grounded"), passed(criteria="grounded")) == (True, True)
 
     def test_near_misses_pass_only_by_a_weighted_kappa(self):
         sides = table({(1, 1): 20, (1, 2): 20, (4, 5): 20, (5, 5): 20})

@@ -69,12 +69,29 @@ def test_more_comparisons_need_more_evidence_for_a_finding():
         (("failed", "failed", *[1] * 8), {}, False),
         ((None, None, *[1] * 8), {}, False),
         (("not_applicable",) * 10, {}, False),
+        (("not_applicable", "not_applicable", *[1] * 8), {}, False),
+        (("not_applicable", *[1] * 9), {}, True),
         ((1,) * 10, {"gate_on": "interval"}, False),
     ],
 )
 def test_the_gate_counts_all_that_is_unknown_against_the_system(after, options, passed):
     gate = compare([verdicts(*[1] * 10), verdicts(*after)], max_drop=0.1, **options).gate
     assert gate.passed is passed
+
+
+def test_what_applies_on_one_side_only_hides_no_drop():
+    silent, good, bad = (verdicts(1, 1, *[one] * 98) for one in ("not_applicable", 1, 0))
+
+    def passes(before, after):
+        return compare({"old": before, "new": after}, max_drop=0.05).gate.passed
+
+    assert change(good, silent).bounds == (-0.98, 0)
+    assert not passes(good, silent)
+    assert not passes(good, [silent, good])
+    assert not passes(silent, bad)
+    assert passes(silent, good)
+    assert passes(bad, silent)
+    assert passes([silent, good], [good, silent])
 
 
 def test_a_criterion_that_a_release_lost_misses_the_gate():

@@ -91,6 +91,12 @@ def test_a_missed_gate_exits_with_1(command, write, least, code):
     assert command(path, "--rubric", "answer", "--min-score", least)[0] == code
 
 
+def test_a_gate_does_not_pass_on_nothing(cli, write):
+    command = ("grade", write("i.jsonl", items("Porto", "你住在波尔图。")), "--rubric", "answer")
+    assert "with failed rows as 0" in cli(*command, "--min-score", "0.9").stderr
+    assert cli(*command, "--min-score", "0.9", "--dry-run").returncode == 2
+
+
 def test_votes_and_saved_calls_are_printed(command, server, write):
     path = write("i.jsonl", items("Porto", "你住在波尔图。"))
     flags = ("--escalate", "openai/a", "--panel", "openai/b", "--base-url", server.url)

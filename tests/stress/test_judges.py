@@ -134,3 +134,13 @@ def test_the_command_gates_on_leniency(items, cli, write, tmp_path):
     met = cli(*command, "--max-leniency", "1", "--json")
     assert met.returncode == 0
     assert json.loads(met.stdout)["kinds"]["empty"]["acceptance"]["rate"] == 0
+
+
+def test_probes_without_a_verdict_count_against_the_gate(items, cli, write, tmp_path):
+    source = write("items.jsonl", items)
+    stress(source, probes=tmp_path / "probes.jsonl")
+    rows = labelled(tmp_path / "probes.jsonl", lambda one: "no")
+    rows[12:] = [{"id": row["id"], "status": "not_applicable"} for row in rows[12:]]
+    command = ("stress", source, "--verdicts", write("labels.jsonl", rows), "--accept", "yes")
+    missed = cli(*command, "--max-leniency", "0.1")
+    assert (missed.returncode, "unjudged probe(s) as accepted" in missed.stderr) == (1, True)

@@ -71,11 +71,7 @@ def audit_body(
         list(dict.fromkeys(_cautions(result, kappa))),
     )
     facts = [counted(len(result.criteria), "criterion", "criteria"), f"against {whom}"]
-    gates = [
-        f"Gate missed on '{name}': {one.gate.reason}."
-        for name, one in result.criteria.items()
-        if one.gate and not one.gate.passed
-    ]
+    gates = [f"Gate missed on '{name}': {why}." for name, why in result.gate_misses.items()]
     return Body(bands, _QUESTION, facts, [*gates, *result.notes], lead)
 
 

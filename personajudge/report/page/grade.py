@@ -6,7 +6,6 @@ from statistics import fmean
 
 from personajudge.core.records import Item, Verdict
 from personajudge.judge.results import GradeResult, Summary
-from personajudge.report.from_verdicts import built_in_rubric
 from personajudge.report.page.excerpts import Excerpts
 from personajudge.report.page.panels import (
     Badge,
@@ -25,6 +24,7 @@ from personajudge.report.page.replies import as_facets, tags_of, texts_of
 from personajudge.report.printers import blocks_of
 from personajudge.report.wording import counted, sentence
 from personajudge.rubrics import Criterion
+from personajudge.rubrics.loading import built_in_rubric
 
 _QUESTION = "Were the replies right?"
 _UNSCORED = {
