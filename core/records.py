@@ -109,6 +109,7 @@ class Verdict(Record):
     """The judgment of one item on one criterion. `scale` lists the labels, worst first.
 
     `confidence` is the embedded engine's estimate of the chance that the score is right.
+    `item_hash` and `checksum` are those of `identity`.
     """
 
     format_version: int = FORMAT_VERSION
@@ -126,6 +127,8 @@ class Verdict(Record):
     scale: tuple[str, ...] = ()
     person: str | None = None
     tags: Tags = {}
+    item_hash: str | None = None
+    checksum: str | None = None
     signature: dict[str, JsonValue] = {}
 
     @model_validator(mode="after")

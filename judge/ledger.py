@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from personajudge.core.identity import checksum, item_hash
 from personajudge.core.records import Item, Verdict
 from personajudge.core.signature import Signature
 from personajudge.core.spool import Lazy, Spool
@@ -24,14 +25,16 @@ class Ledger:
 
     def enter(self, position: int, item: Item, rulings: Rulings) -> None:
         own = {"id": item.id, "person": item.person, "tags": item.tags}
+        rows = [
+            vars(rulings[one.id])
+            | own
+            | {"criterion": one.id, "scale": labels, "score": rulings[one.id].score_on(one)}
+            for one, labels in self._criteria
+        ]
+        judged = item_hash(item)
         self._places[position] = len(self._entries)
         self._entries.append(
-            [
-                vars(rulings[one.id])
-                | own
-                | {"criterion": one.id, "scale": labels, "score": rulings[one.id].score_on(one)}
-                for one, labels in self._criteria
-            ]
+            [one | {"item_hash": judged, "checksum": checksum(one)} for one in rows]
         )
 
     def rows_of(self, position: int) -> list[Fields]:

@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from personajudge.core.errors import InputError
+from personajudge.core.identity import checksum
 from personajudge.core.records import Tags, Verdict
 from personajudge.core.signature import Signature
 from personajudge.core.support import TRUE
@@ -28,6 +29,10 @@ TRUTHS = ("invented", "misattributed", "wrong", "stale", "unverified", "inferred
 
 def as_verdicts(result: ScoreResult) -> Iterator[Verdict]:
     """Each prediction's `outcome` with gold and `truth` with a history; each gold `coverage`."""
+    return (one.model_copy(update={"checksum": checksum(vars(one))}) for one in _decisions(result))
+
+
+def _decisions(result: ScoreResult) -> Iterator[Verdict]:
     for run in result.runs:
         if not (run.claims or run.past or run.gold):
             yield _empty(run, result.signature)

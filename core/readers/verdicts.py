@@ -49,5 +49,7 @@ def _verdict(row: Row) -> Verdict:
         scale=tuple(map(as_label, row.texts("scale"))),
         person=row.name("person"),
         tags=row.tags(),
+        item_hash=row.name("item_hash"),
+        checksum=row.name("checksum"),
         signature=row.structure("signature") or {},
     )
