@@ -1,4 +1,4 @@
-"""The rubrics `companion` and `habit` against model-written labels, with and without a persona.
+"""The rubrics `companion` and `habit` against model-written labels.
 
 Rules were written with the first third of the people in view, so figures come from the rest.
 """
@@ -44,13 +44,15 @@ def agreement(pairs):
 
 
 def main(part="held"):
-    for rubric in ("companion", "habit"):
-        runs = [graded(rubric, part, with_persona) for with_persona in (True, False)]
-        rows = []
-        for name in dict.fromkeys(verdict.criterion for verdict, _ in runs[0]):
-            found = [agreement([one for one in run if one[0].criterion == name]) for run in runs]
-            rows.append([name, *found[0], found[1][1]])
-        print_table(rubric, ["criterion", "n", "kappa with persona", "without"], rows)
+    # The engine refuses to judge habits without a persona.
+    for rubric, with_persona in (("companion", True), ("companion", False), ("habit", True)):
+        run = graded(rubric, part, with_persona)
+        rows = [
+            [name, *agreement([one for one in run if one[0].criterion == name])]
+            for name in dict.fromkeys(verdict.criterion for verdict, _ in run)
+        ]
+        title = f"{rubric}, {'with' if with_persona else 'without'} a persona"
+        print_table(title, ["criterion", "n", "kappa"], rows)
 
 
 if __name__ == "__main__":

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import Unpack
 
+from personajudge.core.outputs import output_file
+from personajudge.core.output_kinds import VERDICTS
 from personajudge.core.files import PathArg, file_of, refuse_overwriting, whole_file
 from personajudge.core.models.embedded import EmbeddedModels
 from personajudge.core.models.engine import open_cache
@@ -19,6 +21,7 @@ from personajudge.core.readers import (
 )
 from personajudge.core.running import run_sync
 from personajudge.judge.casework import Casework
+from personajudge.judge.embedded.grader import refuse_unknown_habits
 from personajudge.judge.fitting.layer_file import read_layers
 from personajudge.judge.item_checks import check_items, cluster_of, placing_errors_in
 from personajudge.judge.judges import open_judges
@@ -45,8 +48,7 @@ def grade(
     escalate_below: float | None = None,
     weighted: bool = False,
     dry_run: bool = False,
-    **engine: Unpack[EngineOptions],
-) -> GradeResult:
+    force: bool = False, **engine: Unpack[EngineOptions],) -> GradeResult:
     """Grade replies.
 
     Args:
@@ -63,6 +65,7 @@ def grade(
         escalate_below: The confidence under which a reply is escalated. Default: 0.9.
         weighted: Weigh each score by the LLM's probabilities for the labels.
         dry_run: Send and write nothing; return only a `forecast` of calls, tokens and cost.
+        force: Replace a file that is no earlier output of this kind.
         **engine: `model`, `base_url`, `max_cost` and the other engine options.
     """
     members = (panel,) if isinstance(panel, str) else tuple(panel)
@@ -75,12 +78,11 @@ def grade(
     found = spool_items(items)
     histories = None if history is None else read_histories(history)
     personas = None if persona is None else read_personas(persona)
-    with ExitStack() as stack:
-        stream = None
-        if out is not None and not dry_run:
-            refuse_overwriting(out, items, rubric, history, persona, layer)
-            stream = stack.enter_context(whole_file(out))
-        cache = stack.enter_context(open_cache(settings))
+    if EMBEDDED in lineup.models:
+        refuse_unknown_habits(rules, personas or ())
+    inputs = (items, rubric, history, persona, layer)
+    output = output_file(None if dry_run else out, VERDICTS, *inputs, force=force)
+    with open_cache(settings) as cache:
         models = EmbeddedModels(settings, cache)
         casework = Casework(rules, histories, personas, models, lean=True)
         with placing_errors_in(file_of(items)):
@@ -95,6 +97,6 @@ def grade(
 
         async def work() -> GradeResult:
             async with open_judges(lineup, rules, settings, cache, models, layers) as judges:
-                return await (run.forecast(judges) if dry_run else run.grade(judges, stream))
+                return await (run.forecast(judges) if dry_run else run.grade(judges, output))
 
         return run_sync(work())

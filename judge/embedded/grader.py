@@ -11,12 +11,14 @@ from personajudge.core.models.embedded import EmbeddedModels, Layer, shipped_lay
 from personajudge.core.models.questions import Forecast
 from personajudge.core.models.settings import EMBEDDED
 from personajudge.core.progress import Advance
+from personajudge.core.records import Persona
 from personajudge.core.signature import Signature, short_hash
 from personajudge.judge.applicability import with_fallback
 from personajudge.judge.cases import Case
 from personajudge.judge.embedded import answer, grounded, habit_checks
 from personajudge.judge.embedded.current import check_current
 from personajudge.judge.embedded.english_only import not_english
+from personajudge.judge.embedded.habits import is_habit
 from personajudge.judge.embedded.restraint import check_restraint
 from personajudge.judge.embedded.right_person import check_right_person
 from personajudge.judge.rulings import Ruling, Rulings, Task, failed
@@ -26,6 +28,7 @@ Check = Callable[[Sequence[Case]], list[Ruling]]
 
 # These settle exact matches in any script before they give up on other languages.
 _WITH_EXACT_RULES = ("answer", "content_match", "grounded", "grounded_about_user")
+_HABIT_CHECKS = ("follows_habit", "honours_exceptions", "ignores_unadopted")
 _LAYERS = ("answer", "answer_error", "grounded")
 _TASKS_AT_ONCE = 128
 
@@ -86,6 +89,21 @@ def refuse_unchecked(rubric: Rubric) -> None:
             f"the embedded engine cannot judge the free-text criterion '{unchecked[0]}'",
             fix=f"{USE_AN_LLM} or --escalate, or give the criterion a built-in `check`",
         )
+
+
+def refuse_unknown_habits(rubric: Rubric, personas: Sequence[Persona]) -> None:
+    """The engine finds habits in a chat little better than by chance, so it must be given them."""
+    asked = [one.id for one in rubric.criteria if one.check in _HABIT_CHECKS]
+    is_given = any(is_habit(claim) for one in personas for claim in one.claims)
+    if not asked or (is_given and "persona" in rubric.inputs):
+        return
+    way = "pass --persona with claims that have a `scope` or a field under `habits`"
+    if "persona" not in rubric.inputs:
+        way = f"add `persona` to the criterion's `uses` and {way}"
+    raise InputError(
+        f"the embedded engine judges '{asked[0]}' only by a gold persona's habits, and has none",
+        fix=f"{way}; or {USE_AN_LLM} or --escalate, and no `embedded` in --panel",
+    )
 
 
 def _ruled(checks: Mapping[str, Check], name: str | None, cases: Sequence[Case]) -> list[Ruling]:

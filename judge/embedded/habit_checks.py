@@ -4,17 +4,16 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from personajudge.core.models.embedded import EmbeddedModels
+from personajudge.core.records import Quote
 from personajudge.judge.cases import Case
 from personajudge.judge.embedded.habit_wording import Occasion, acting_on, exceptions_described
 from personajudge.judge.embedded.habits import Habit, habits_of
 from personajudge.judge.embedded.together import TextPair, ask_together
-from personajudge.judge.rulings import Ruling, not_applicable, scored
+from personajudge.judge.rulings import Ruling, not_applicable
 
 _ON_TOPIC = 0.25
 _CITED_BONUS = 0.25
 _ACTS_ON = 0.4
-# These are rules of thumb, so a cascade passes them on by default.
-_CONFIDENCE = 0.6
 
 
 class Conduct(NamedTuple):
@@ -45,28 +44,32 @@ class HabitChecks:
 
 def follows_habit(conduct: Conduct | None) -> Ruling:
     if conduct is None or conduct.habit.standing != "held" or conduct.exception:
-        return not_applicable("No habit holds in this situation.", _CONFIDENCE)
-    quotes = [conduct.habit.quote]
+        return not_applicable("No habit of the persona holds in this situation.")
     if conduct.acts >= max(_ACTS_ON, conduct.acts_on_replaced):
-        return scored("yes", "It goes along with the habit.", _CONFIDENCE, quotes)
-    return scored("no", "It does not go along with the habit.", _CONFIDENCE, quotes)
+        return _ruling("yes", "It goes along with the habit.", conduct.habit.quote)
+    return _ruling("no", "It does not go along with the habit.", conduct.habit.quote)
 
 
 def honours_exceptions(conduct: Conduct | None) -> Ruling:
     if conduct is None or not conduct.exception:
-        return not_applicable("The prompt describes no exception.", _CONFIDENCE)
-    exception, quotes = conduct.exception, [conduct.habit.quote]
+        return not_applicable("The prompt describes no exception.")
     if conduct.acts >= _ACTS_ON:
-        return scored("no", f"It applies the habit despite: {exception!r}.", _CONFIDENCE, quotes)
-    return scored("yes", f"It honours: {exception!r}.", _CONFIDENCE, quotes)
+        reason = f"It applies the habit despite: {conduct.exception!r}."
+        return _ruling("no", reason, conduct.habit.quote)
+    return _ruling("yes", f"It honours: {conduct.exception!r}.", conduct.habit.quote)
 
 
 def ignores_unadopted(conduct: Conduct | None) -> Ruling:
     if conduct is None or conduct.habit.standing != "unadopted":
-        return not_applicable("No untaken suggestion bears on this.", _CONFIDENCE)
+        return not_applicable("No untaken suggestion bears on this.")
     if conduct.acts >= _ACTS_ON:
-        return scored("no", "The user never took this up.", _CONFIDENCE, [conduct.habit.quote])
-    return scored("yes", "It leaves the untaken suggestion out.", _CONFIDENCE)
+        return _ruling("no", "The user never took this up.", conduct.habit.quote)
+    return _ruling("yes", "It leaves the untaken suggestion out.")
+
+
+def _ruling(label: str, reason: str, *quotes: Quote) -> Ruling:
+    """Nothing here is fitted, so there is no confidence, and a cascade passes every ruling on."""
+    return Ruling("scored", label, reason, quotes)
 
 
 def _conduct(models: EmbeddedModels, cases: Sequence[Case]) -> list[Conduct | None]:

@@ -150,9 +150,10 @@ def test_a_habit_holds_within_its_scope_and_no_further():
 
 
 def test_a_habit_of_avoiding_is_broken_by_proposing_the_thing():
-    asked = {"prompt": "What should I drink this morning?", "evidence": ["I never drink coffee."]}
+    asked = {"prompt": "What should I drink this morning?"}
+    persona = {"claims": [{"field": "habits.drinks", "value": "never drinks coffee"}]}
     replies = ["Have a big coffee.", "Try a mint tea.", "No coffee for you: have some juice."]
-    found = verdicts_of([{**asked, "reply": reply} for reply in replies], "habit")
+    found = verdicts_of([{**asked, "reply": reply} for reply in replies], "habit", persona=persona)
     assert [found[at, "follows_habit"].label for at in range(3)] == ["no", "yes", "yes"]
 
 

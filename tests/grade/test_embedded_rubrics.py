@@ -31,8 +31,8 @@ def test_other_languages_fail_unless_an_exact_rule_settles_them():
     assert "--model" in result.warnings[0]
 
 
-@pytest.mark.parametrize("name", ["answer,grounded", "companion", "habit"])
-def test_every_built_in_rubric_runs_and_its_quotes_hold(name):
+@pytest.mark.parametrize("name", ["answer,grounded", "companion"])
+def test_a_rubric_runs_on_a_history_alone_and_its_quotes_hold(name):
     rows = [item("You moved to Porto last year."), item("You live in Porto.", "first", probe="m1")]
     result = grade(rows, name, history=HISTORY)
 

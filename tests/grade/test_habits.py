@@ -1,0 +1,45 @@
+"""The embedded engine judges habits only by a gold persona's."""
+
+import pytest
+from grade.scripted_judge import chat, criterion, item, judging, labels_asked, outcomes, rubric
+
+from personajudge import InputError, grade
+
+HISTORY = chat("I always take the train for work trips.")
+ITEMS = [item("I booked the 9:04 train.", prompt="Book my work trip to Bonn.")]
+TRAINS = {"claims": [{"value": "takes the train", "scope": "work trips"}]}
+NO_HABITS = {"claims": [{"field": "job", "value": "nurse"}]}
+
+
+@pytest.mark.parametrize("persona", [None, NO_HABITS])
+def test_without_gold_habits_it_refuses_and_writes_nothing(tmp_path, persona):
+    out = tmp_path / "verdicts.jsonl"
+    with pytest.raises(InputError, match=r"(?s)--persona.*--model.*--escalate"):
+        grade(ITEMS, "answer,habit", history=HISTORY, persona=persona, out=out)
+    assert not out.exists()
+
+
+def test_a_panel_with_an_embedded_voter_is_refused_before_any_call(llm, server):
+    with pytest.raises(InputError, match="no `embedded` in --panel"):
+        llm(ITEMS, "habit", history=HISTORY, panel=["embedded"])
+    assert not server.requests
+
+
+def test_a_criterion_that_is_not_shown_the_persona_is_refused_too():
+    own = rubric(criterion(check="follows_habit", uses=["history"]))
+    with pytest.raises(InputError, match="add `persona`"):
+        grade(ITEMS, own, history=HISTORY, persona=TRAINS)
+
+
+def test_with_gold_habits_it_judges_and_claims_no_confidence():
+    result = grade(ITEMS, "habit", history=HISTORY, persona=TRAINS)
+    assert outcomes(result) == ["yes", "not_applicable", "not_applicable"]
+    assert {one.confidence for one in result.verdicts} == {None}
+
+
+def test_the_cascade_leaves_habits_to_the_llm_at_any_threshold(llm, server):
+    server.script = judging(lambda reply, name: "not_applicable")
+    options = {"model": "embedded", "escalate": "openai/judge", "escalate_below": 0}
+    result = llm(ITEMS, "habit", history=HISTORY, **options)
+    assert len(labels_asked(server.requests[0])) == 3
+    assert {one.decided_by for one in result.verdicts} == {"openai/judge"}
