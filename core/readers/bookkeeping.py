@@ -22,7 +22,7 @@ _ANYWHERE = re.compile(
 )
 _AT_THE_TOP = re.compile(r"version|revision|schema|sources?|created|updated|generated")
 _UNDER_META = re.compile(
-    r"date|time|status|type|format|notes?|comments?|author|method|tool|system|lastseen"
+    r"(?s)date|time|status|type|format|notes?|comments?|author|method|tool|system|lastseen"
     r"|(?:llm|ai)?model(?:name|used)?|(?:agent|generator|run)(?:name)?"
     r"|.*(?:confidence|version|message|session|conversation|token|analy[sz]|extract|generat[ei]"
     r"|process|creat(?:ed|ion)|updat|completeness|datasource).*"

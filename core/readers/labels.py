@@ -123,7 +123,7 @@ def _named_by(column: str, raters: Sequence[str], criteria: Sequence[str]) -> di
     for criterion in criteria:
         if folded(column) == folded(criterion):
             return {"criterion": criterion}
-        both = re.fullmatch(rf"{re.escape(criterion)}[ _.:/-]+(.+)", column.strip(), re.IGNORECASE)
+        both = re.fullmatch(rf"(?is){re.escape(criterion)}[ _.:/-]+(.+)", column.strip())
         if both and (rater := rater_in(both[1])):
             return {"criterion": criterion, "rater": rater}
     return {}

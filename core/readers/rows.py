@@ -27,7 +27,7 @@ _NUMBER = re.compile(r"-?\d{1,15}(\.\d+)?([eE][+-]?\d\d?)?")
 _MEANT_AS_STRUCTURE = re.compile(r"""[\[{]\s*["']""")
 NO_VALUE = {"unknown", "n/a", "#n/a", "na", "nat", "nan", "null", "none", "not mentioned", "-"}
 SPREADSHEET_ERRORS = {"#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!", "#ERROR!"}
-_QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""")
+_QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*+'?+|"(?:[^"\\]|\\.)*+"?+""")
 _ARRAY = re.compile(rf"\[(?:(?:{_QUOTED.pattern})\s*+)++\]")
 _FLAGS = {
     **dict.fromkeys(("true", "t", "yes", "y", "1"), True),

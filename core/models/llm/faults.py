@@ -78,7 +78,8 @@ _REFUSAL_WORDING = {
     ),
     Kind.CONTENT_FILTER: re.compile(r"content[ _]?(filter|policy|management)|was flagged", re.I),
     Kind.UNKNOWN_MODEL: re.compile(
-        r"(invalid|unknown|not a valid) model|model[ _](\S+ )?(not[ _]found|does not exist)", re.I
+        r"(invalid|unknown|not a valid) model|model[ _](\S{1,300} )?(not[ _]found|does not exist)",
+        re.I,
     ),
 }
 _AFTER_WORK_BEGAN = {Kind.TIMEOUT, Kind.CONNECTION, Kind.SERVER_ERROR, Kind.CONTENT_FILTER}

@@ -13,7 +13,7 @@ UNKNOWN_PRICE = "the model's price is unknown"
 _LONG_PROMPT = r"(_above_\d+k_tokens)?"
 _INPUT_RATE = re.compile(f"(input_cost_per_token|cache_creation_input_token_cost){_LONG_PROMPT}")
 _OUTPUT_RATE = re.compile(f"output_cost_per(_reasoning)?_token{_LONG_PROMPT}")
-_UPLIFT = re.compile(r".*uplift_multiplier.*")
+_UPLIFT = re.compile(r"(?s)^.*uplift_multiplier.*")
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ _STARTER = re.compile(
     r"|^i haven't (?:learned|met)|^i currently know the following|^\[[^\[\]]*\]$|\w\?$"
 )
 _DEFAULT_HUMAN = "first name: chad"
-_KEY = re.compile(r"([^\W\d_][\w'’/&-]*(?: [\w'’/&-]+){0,3}):(?:\s+(.*)|$)")
+_KEY = re.compile(r"([^\W\d_][\w'’/&-]*(?: [\w'’/&-]+){0,3}):(?:\s++(.*)|$)")
 _DATE = r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d[\d:.Z+-]*?)?"
 _STAMP = re.compile(rf"^(?:\[{_DATE}\]:?|{_DATE}(?::| -))\s+")
 _THE_HUMAN = re.compile(r"^((?:[Tt]he )?)[Hh]uman(?='s|’s| (?:is|has|was|\w+[^s]s|\w+ed)\b)")

@@ -12,7 +12,7 @@ from personajudge.core.records import Message
 from personajudge.suites.locomo.questions import category_name, make_question, question_id
 from personajudge.suites.qa.questions import Question
 
-_CITATION = re.compile(r"D:?0*([0-9]+):0*([0-9]+)")
+_CITATION = re.compile(r"D:?(?>0*([0-9]+)):0*([0-9]+)")
 
 
 class _Asked(Published):

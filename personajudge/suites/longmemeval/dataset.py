@@ -24,7 +24,7 @@ CATEGORIES = (
 )
 
 _PREFERENCE_RUBRIC = Path(__file__).with_name("preference.yaml")
-_TWO_COUNTS = re.compile(r"(.+?)\. (.+?) \(including the last day\) is also acceptable\.?")
+_TWO_COUNTS = re.compile(r"(?>(.+?)\. )(.+?) \(including the last day\) is also acceptable\.?")
 
 
 def exam_of(rows: Sequence[Row]) -> Exam:
