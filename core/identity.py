@@ -1,7 +1,8 @@
 """Hashes that tie a verdict to the reply that it judged, and a result to its verdicts."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
+from personajudge.core.errors import InputError
 from personajudge.core.records import Item, Verdict
 from personajudge.core.signature import short_hash
 
@@ -18,10 +19,35 @@ def checksum(verdict: Mapping[str, object]) -> str:
     return _as_text(short_hash([verdict.get(key) for key in keys]))
 
 
-def verdicts_hash(verdicts: Iterable[Verdict]) -> str:
+class VerdictsHash:
     """The same in any order of rows."""
-    total = sum(int(short_hash([checksum(vars(one)), one.item_hash]), 16) for one in verdicts)
-    return _as_text(short_hash(total))
+
+    def __init__(self, verdicts: Iterable[Verdict] = ()) -> None:
+        self._total = 0
+        self.add(verdicts)
+
+    def add(self, verdicts: Iterable[Verdict]) -> None:
+        for one in verdicts:
+            self._total += int(short_hash([one.id, one.criterion, one.label, one.item_hash]), 16)
+
+    @property
+    def value(self) -> str:
+        return _as_text(short_hash(self._total))
+
+
+def other_replies(items: Mapping[str, Item], judged: Iterable[tuple[str, object]]) -> list[str]:
+    """Of (id, item hash) pairs, the ids under which `items` has another reply than was judged."""
+    known = {name: given for name, given in judged if given and name in items}
+    return [name for name, given in known.items() if given != item_hash(items[name])]
+
+
+def not_the_judged(ids: Sequence[str], file: str | None) -> InputError:
+    return InputError(
+        f"these are not the items that were judged: {len(ids):,} have another prompt, reply or "
+        f"reference, such as '{ids[0]}'",
+        file=file,
+        fix="give the file that was graded, with the same reading options, or grade this one",
+    )
 
 
 def _as_text(digits: str) -> str:

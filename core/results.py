@@ -25,6 +25,11 @@ class Result(Record):
         raise NotImplementedError
 
     @property
+    def judged_nothing(self) -> bool:
+        """All failed, or it was a dry run. The files of such a run replace no earlier ones."""
+        return False
+
+    @property
     def tables(self) -> tuple[str, ...]:
         """The names that `to_frame` and `to_rows` take."""
         return tuple(self._tables())

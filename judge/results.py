@@ -58,7 +58,7 @@ class Group(Record):
 class GradeResult(Result):
     """`verdicts` reads the rows as they are asked for; they are left out of the JSON.
 
-    A dry run has only `forecast`.
+    `verdicts_hash` ties a saved result to its verdict file. A dry run has only `forecast`.
     """
 
     format_version: int = FORMAT_VERSION
@@ -76,6 +76,7 @@ class GradeResult(Result):
     warnings: tuple[str, ...] = ()
     usage: Usage = Usage()
     signature: Signature
+    verdicts_hash: str | None = None
     verdicts: Annotated[Sequence[Verdict], AfterValidator(tuple)] = Field(
         default=(), exclude=True, repr=False
     )
@@ -84,6 +85,11 @@ class GradeResult(Result):
     def is_complete(self) -> bool:
         """No row failed, and no vote on one."""
         return not self.failed and not any(one.failed_votes for one in self.disagreement.values())
+
+    @property
+    def judged_nothing(self) -> bool:
+        all_failed = self.failed > 0 and not any(one.n for one in self.criteria.values())
+        return all_failed or self.forecast is not None
 
     _HEADLINES = {
         "criteria": "criterion mean interval_low interval_high n failed not_applicable",

@@ -9,7 +9,9 @@ from typing import TextIO
 
 from personajudge.core.english.language import ENGLISH_ONLY, USE_AN_LLM
 from personajudge.core.files import json_line
+from personajudge.core.identity import VerdictsHash
 from personajudge.core.models.questions import Forecast
+from personajudge.core.outputs import Output
 from personajudge.core.progress import Advance, progress
 from personajudge.core.records import Item, Verdict
 from personajudge.core.running import map_bounded, stop_if_cancelled
@@ -44,7 +46,7 @@ class GradingRun:
     warnings: tuple[str, ...]
     only_waits: bool = False
 
-    async def grade(self, judges: Judges, out: TextIO | None = None) -> GradeResult:
+    async def grade(self, judges: Judges, out: Output) -> GradeResult:
         ledger = Ledger(len(self.items), self.rubric.criteria)
         # With two batches under way, the end of one leaves no request slot idle. But slow work
         # for one would leave the other's replies unread until they timed out.
@@ -55,7 +57,10 @@ class GradingRun:
                 self._batches(staggered=overlap),
                 2 if overlap else 1,
             )
-        return self._result(ledger, judges, out)
+        with out.open() as stream:
+            result = self._result(ledger, judges, None if out.path is None else stream)
+            out.judged_nothing = result.judged_nothing
+        return result
 
     async def forecast(self, judges: Judges) -> GradeResult:
         total = Forecast()
@@ -122,11 +127,13 @@ class GradingRun:
         tally = Tally(self.rubric)
         polls: dict[str, Polls] = defaultdict(Polls)
         failures: Counter[str] = Counter()
+        identity = VerdictsHash()
         short_of_votes = 0
         for at, item in enumerate(self.items):
             stop_if_cancelled()
             verdicts = tuple(Verdict(**row, signature={}) for row in ledger.rows_of(at))
             tally.add(Graded(item, verdicts, cluster_of(item, self.cluster)))
+            identity.add(verdicts)
             for one in verdicts:
                 if one.failure:
                     failures[one.failure] += 1
@@ -154,6 +161,7 @@ class GradingRun:
             warnings=self.warnings + late,
             usage=judges.usage,
             signature=signature,
+            verdicts_hash=identity.value,
         )
         # Validating the verdicts would load them all.
         return result.model_copy(update={"verdicts": ledger.signed(signature)})

@@ -21,11 +21,12 @@ from personajudge.cache.maintenance import (
     sparing_needed_plans,
 )
 from personajudge.core.errors import InputError
-from personajudge.core.files import PathArg, refuse_overwriting, whole_file
-from personajudge.core.models.cache_file import is_sound, read_entries, write_entries
+from personajudge.core.files import PathArg
+from personajudge.core.models.cache_file import EXPORT, is_sound, read_entries, write_entries
 from personajudge.core.models.engine import open_cache
 from personajudge.core.models.llm.plan import Plan
 from personajudge.core.models.settings import engine_settings
+from personajudge.core.outputs import output_file
 from personajudge.core.records import Record
 
 _DAY = 24 * 60 * 60
@@ -78,11 +79,12 @@ def export_cache(
     models: Sequence[str] = (),
     kinds: Sequence[str] = (),
     cache_dir: PathArg | None = None,
+    force: bool = False,
 ) -> CacheContents:
     """Write entries to a JSONL file: by default, every LLM's answers and plans."""
     kinds = _listed(kinds) or [ANSWER]
+    output = output_file(out, EXPORT, force=force)
     with _opened(cache_dir) as cache:
-        refuse_overwriting(out, *cache.directory.glob("cache.db*"))
         wanted = [*kinds, PLAN] if ANSWER in kinds else kinds
         chosen = _chosen(list_entries(cache), models, wanted)
         values = {one.key: cache.get(one.key) for one in chosen}
@@ -94,7 +96,7 @@ def export_cache(
                 f"the cache in {cache.directory} has no such entries to export",
                 fix="see `personajudge cache show`, and choose with --cache-dir, --model or --kind",
             )
-        with whole_file(out) as stream:
+        with output.open() as stream:
             write_entries(stream, sound)
         return CacheContents.of(cache, (one for one in chosen if one.key in sound))
 

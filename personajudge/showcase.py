@@ -4,10 +4,12 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Unpack
 
-from personajudge.core.files import PathArg, refuse_overwriting, whole_file, write_json
+from personajudge.core.files import PathArg
 from personajudge.core.flat_tables import Table
 from personajudge.core.models.engine import open_cache
 from personajudge.core.models.settings import EngineOptions, engine_settings
+from personajudge.core.output_kinds import saved
+from personajudge.core.outputs import output_file, output_folder
 from personajudge.core.records import FORMAT_VERSION
 from personajudge.core.results import Result
 from personajudge.judge.audit import AuditResult, audit
@@ -17,13 +19,14 @@ from personajudge.reconstruction.results import ScoreResult
 from personajudge.reconstruction.scoring import score
 from personajudge.report.gathering import Texts, gather
 from personajudge.report.page.building import render_page
+from personajudge.report.writing import KINDS
 
 RUBRICS = "answer,grounded"
 ABOUT_THE_DATA = (
     "The people are fictional, and the labels are model-labelled: the audit shows how an audit "
     "works, and does not measure agreement with people."
 )
-_STEPS = ("score", "grade", "audit")
+_STEPS: dict[str, type[Result]] = {"score": ScoreResult, "grade": GradeResult, "audit": AuditResult}
 
 
 class DemoResult(Result):
@@ -37,13 +40,21 @@ class DemoResult(Result):
     grade: GradeResult
     audit: AuditResult
 
+    @property
+    def judged_nothing(self) -> bool:
+        return self.grade.judged_nothing
+
     def _tables(self) -> dict[str, Table]:
         steps = {step: getattr(self, step)._tables() for step in _STEPS}
         return {f"{step}.{name}": one for step in steps for name, one in steps[step].items()}
 
 
 def demo(
-    out: PathArg | None = None, *, report: PathArg | None = None, **engine: Unpack[EngineOptions]
+    out: PathArg | None = None,
+    *,
+    report: PathArg | None = None,
+    force: bool = False,
+    **engine: Unpack[EngineOptions],
 ) -> DemoResult:
     """Score, grade and audit the bundled example, and write its report.
 
@@ -51,6 +62,7 @@ def demo(
         out: A folder for the verdicts and the three results.
         report: The page to write. By default `report.html` in `out`; without `out`, a file in
             the cache's folder, where it is in nobody's way.
+        force: Replace a file that is no earlier output of this kind.
         **engine: `model`, `cache_dir` and the other engine options.
     """
     examples = Path(str(files("personajudge.examples")))
@@ -60,11 +72,15 @@ def demo(
     elif report is None:
         with open_cache(engine_settings(**engine)) as cache:
             report = cache.directory / "personajudge-demo.html"
+    page = output_file(report, KINDS["html"], history, items, force=force)
+    kinds = {f"{step}.json": saved(model) for step, model in _STEPS.items()}
+    results = output_folder(out, kinds, force=force)
     graded = grade(
         items,
         RUBRICS,
         history=history,
         out=None if out is None else Path(out) / "verdicts.jsonl",
+        force=force,
         **engine,
     )
     if (limit := engine.get("max_cost")) is not None:
@@ -80,16 +96,11 @@ def demo(
         grade=graded,
         audit=audit(examples / "labels.csv", graded.verdicts),
     )
-    if out is not None:
-        for name in _STEPS:
-            write_json(Path(out) / f"{name}.json", getattr(result, name).model_dump(mode="json"))
-    _write_page(result, report, history, items)
-    return result
-
-
-def _write_page(result: DemoResult, report: PathArg, history: Path, items: Path) -> None:
-    """`write_report` would also log the note on the data, which is shown beside the audit."""
-    refuse_overwriting(report, history, items)
+    results.spare_if(result.judged_nothing)
+    for step in _STEPS:
+        results[f"{step}.json"].write_json(getattr(result, step))
+    # `write_report` would also log the note on the data, which is shown beside the audit.
     texts = Texts(history, items)
-    with whole_file(report) as stream:
-        stream.write(render_page(gather([result], texts, human=None), texts))
+    page.judged_nothing = result.judged_nothing
+    page.write(render_page(gather([result], texts, human=None), texts))
+    return result

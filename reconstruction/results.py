@@ -225,6 +225,11 @@ class ScoreResult(Result):
     signature: Signature
 
     @property
+    def judged_nothing(self) -> bool:
+        claims = [one for run in self.runs for one in (*run.claims, *run.past)]
+        return bool(claims) and all(one.failure or one.undecided for one in claims)
+
+    @property
     def _HEADLINES(self) -> dict[str, str]:  # type: ignore[override]
         columns = "supported_precision supported_precision_interval_low "
         columns += "supported_precision_interval_high pooled_recall invented_rate"

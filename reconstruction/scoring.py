@@ -2,17 +2,16 @@
 
 import logging
 from collections.abc import Awaitable, Callable, Iterator, Sequence
-from contextlib import ExitStack, aclosing
+from contextlib import aclosing
 from datetime import datetime
 from functools import partial
 from itertools import chain
-from pathlib import Path
 from typing import Unpack
 
 from personajudge.cache import Cache
 from personajudge.core.cluster import open_cluster
 from personajudge.core.errors import InputError
-from personajudge.core.files import PathArg, file_of, json_line, refuse_overwriting, whole_file
+from personajudge.core.files import PathArg, file_of
 from personajudge.core.models.embedded import EmbeddedModels
 from personajudge.core.models.engine import Engines, open_cache
 from personajudge.core.models.settings import (
@@ -21,6 +20,8 @@ from personajudge.core.models.settings import (
     EngineSettings,
     engine_settings,
 )
+from personajudge.core.output_kinds import DECISIONS
+from personajudge.core.outputs import output_file
 from personajudge.core.readers import Histories, HistorySource, PersonaSource, read_histories
 from personajudge.core.records import naive_utc, utc_now
 from personajudge.core.running import run_sync
@@ -55,6 +56,7 @@ def score(
     history: HistorySource | None = None,
     as_of: datetime | None = None,
     out: PathArg | None = None,
+    force: bool = False,
     **engine: Unpack[EngineOptions],
 ) -> ScoreResult:
     """Score reconstructed personas.
@@ -65,6 +67,7 @@ def score(
         history: The chats. With them, each claim is found true or false, and citations are checked.
         as_of: Claims whose `valid_to` is no later than this are superseded. Default: now.
         out: A JSONL file for the matcher's decisions, as verdicts that `audit` can read.
+        force: Replace a file that is no earlier output of this kind.
         **engine: `model`, `base_url`, `cache_dir` and the other engine options.
     """
     settings = engine_settings(**engine)
@@ -94,28 +97,15 @@ def score(
     warnings = tuple(_warnings(truth, found))
     for warning in warnings:
         log.warning("%s", warning)
-    with ExitStack() as stack:
-        if out is not None:
-            _refuse_among_inputs(out, gold, history, *(run.path for run in found))
-            stream = stack.enter_context(whole_file(out))
-        cache = stack.enter_context(open_cache(settings))
+    inputs = (gold, history, *(run.path for run in found))
+    output = output_file(out, DECISIONS, *inputs, force=force)
+    with open_cache(settings) as cache:
         result = run_sync(_score(truth, found, histories, as_of, settings, cache, warnings))
-        if out is not None:
-            stream.writelines(json_line(one.model_dump(mode="json")) for one in as_verdicts(result))
+    output.judged_nothing = result.judged_nothing
+    output.write_rows(as_verdicts(result))
     if result.failed:
         log.warning("%d judgment(s) failed. The first: %s", result.failed, result.first_failure)
     return result
-
-
-def _refuse_among_inputs(out: PathArg, *inputs: object) -> None:
-    refuse_overwriting(out, *inputs)
-    folder = Path(out).resolve().parent
-    if any(Path(path).resolve() == folder for one in inputs if (path := file_of(one))):
-        raise InputError(
-            "the files in this folder are read as personas",
-            file=out,
-            fix="write the result to another folder",
-        )
 
 
 def _matcher(now: datetime, engines: Engines) -> Matcher:

@@ -14,6 +14,7 @@ from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg
 from personajudge.core.models.llm.plan import Plan
 from personajudge.core.models.llm.tokens import Token
+from personajudge.core.outputs import Kind
 from personajudge.core.records import Record
 
 FORMAT = "personajudge-cache"
@@ -57,6 +58,14 @@ def is_sound(key: str, value: object) -> bool:
         return False
     # pydantic would take "1.5" for a logit, but the engine would not.
     return not (isinstance(value, list) and any(isinstance(one, str) for one in value))
+
+
+def _is_an_export(path: Path) -> bool:
+    with path.open("rb") as lines:
+        return bool(json.loads(lines.readline())["format"] == FORMAT)
+
+
+EXPORT = Kind("an export of the cache", _is_an_export)
 
 
 def write_entries(stream: TextIO, values: Mapping[str, object]) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from personajudge.core.errors import InputError
 from personajudge.core.files import file_of
+from personajudge.core.identity import not_the_judged, other_replies
 from personajudge.core.readers import ItemSource, LabelSource, read_items
 from personajudge.core.readers.notices import listed
 from personajudge.core.records import Item
@@ -142,4 +143,6 @@ def _items_by_id(source: ItemSource, judge: Side) -> dict[str, Item]:
             field="id",
             fix="give --items the file that was judged",
         )
+    if others := other_replies(items, ((row.id, row.tags.get("item_hash")) for row in judge.rows)):
+        raise not_the_judged(others, file_of(source))
     return items

@@ -49,6 +49,7 @@ def worst_disagreements(
             prompt=item.prompt if item else None,
             reply=item.reply if item else claim_text(verdict),
             reference=item.reference if item else (),
+            item_hash=cell(verdict, "item_hash") or None,
         )
 
     differing = [pair for pair in pairs if pair.human != pair.judge]

@@ -170,6 +170,7 @@ class Disagreement(Record):
     prompt: str | None
     reply: str | None
     reference: tuple[str, ...]
+    item_hash: str | None = None
 
 
 class LabelsNeeded(Record):

@@ -1,13 +1,13 @@
 """`fit`: the embedded engine's layers, refitted to a user's labels."""
 
-import json
 from collections.abc import Mapping
-from contextlib import ExitStack
 
-from personajudge.core.files import PathArg, file_of, refuse_overwriting, whole_file
+from personajudge.core import output_kinds
+from personajudge.core.files import PathArg, file_of
 from personajudge.core.models.embedded import EmbeddedModels
 from personajudge.core.models.engine import open_cache
 from personajudge.core.models.settings import engine_settings
+from personajudge.core.outputs import output_file
 from personajudge.core.readers import (
     HistorySource,
     ItemSource,
@@ -25,6 +25,8 @@ from personajudge.judge.fitting.validation import fit_criterion
 from personajudge.judge.item_checks import check_items, placing_errors_in
 from personajudge.rubrics import RubricSource, load_rubric
 
+_LAYER_FILE = output_kinds.saved(LayerFile, "a file of weights")
+
 
 def fit(
     items: ItemSource,
@@ -38,6 +40,7 @@ def fit(
     label_map: Mapping[str, str] | None = None,
     cache_dir: PathArg | None = None,
     model_dir: PathArg | None = None,
+    force: bool = False,
 ) -> FitResult:
     """Refit the embedded engine to people's labels, and measure by cross-validation if that helps.
 
@@ -52,6 +55,7 @@ def fit(
         label_map: New names for people's labels.
         cache_dir: Where the models' results are kept.
         model_dir: Local copies of the embedded models.
+        force: Replace a file that is no earlier output of this kind.
 
     Raises:
         InputError: A source cannot be read, or the labels are too few or too one-sided.
@@ -64,11 +68,9 @@ def fit(
     found = [item for item in read_items(items) if item.id in people.by_id]
     messages = None if history is None else read_history(history)
     file = file_of(items)
-    with ExitStack() as stack:
-        if out is not None:
-            refuse_overwriting(out, items, rubric, human, history)
-            stream = stack.enter_context(whole_file(out))
-        models = EmbeddedModels(settings, stack.enter_context(open_cache(settings)))
+    output = output_file(out, _LAYER_FILE, items, rubric, human, history, force=force)
+    with open_cache(settings) as cache:
+        models = EmbeddedModels(settings, cache)
         # The whole rubric decides what is retrieved, so the layer sees what it will in `grade`.
         casework = Casework(rules, messages, None, models)
         fitted = rules.model_copy(update={"criteria": tuple(one for one, _ in criteria)})
@@ -82,8 +84,7 @@ def fit(
         saved = LayerFile(
             models=models.describe(), layers={one.layer: layer for one, layer in fits.values()}
         )
-        if out is not None:
-            stream.write(json.dumps(saved.model_dump(mode="json"), indent=1) + "\n")
+    output.write_json(saved)
     return FitResult(
         criteria={name: one for name, (one, _) in fits.items()},
         layer={name: layer.hash for name, layer in saved.as_layers().items()},

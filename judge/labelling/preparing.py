@@ -3,14 +3,15 @@
 import logging
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack
 from pathlib import Path
 
 from personajudge.core.errors import InputError
-from personajudge.core.files import PathArg, file_of, refuse_overwriting, whole_file
+from personajudge.core.files import PathArg, file_of
 from personajudge.core.models.embedded import EmbeddedModels
 from personajudge.core.models.engine import open_cache
 from personajudge.core.models.settings import engine_settings
+from personajudge.core.output_kinds import page_of
+from personajudge.core.outputs import output_file
 from personajudge.core.progress import progress
 from personajudge.core.readers import (
     HistorySource,
@@ -18,7 +19,6 @@ from personajudge.core.readers import (
     PersonaSource,
     read_history,
     read_items,
-    read_labels,
     read_personas,
 )
 from personajudge.core.records import Item, Persona
@@ -37,12 +37,14 @@ from personajudge.judge.labelling.claims import (
 from personajudge.judge.labelling.page import render_page
 from personajudge.judge.labelling.results import LabelResult
 from personajudge.judge.labelling.sampling import draw
-from personajudge.judge.labelling.sheet import sheet_format, write_sheet
+from personajudge.judge.labelling.sheet import UNFILLED_SHEET, sheet_format, write_sheet
 from personajudge.judge.labelling.strata import Strata, mismatches, stratify
 from personajudge.reconstruction.results import ScoreResult
 from personajudge.rubrics import Rubric, RubricSource, load_rubric
 
 log = logging.getLogger("personajudge")
+
+_PAGE = page_of("a labelling page", "Label: ")
 
 
 def label(
@@ -58,6 +60,7 @@ def label(
     seed: int = 0,
     sheet: PathArg | None = None,
     cache_dir: PathArg | None = None,
+    force: bool = False,
 ) -> LabelResult:
     """Draw a sample of replies or claims, and write a page on which people label it.
 
@@ -74,10 +77,14 @@ def label(
         seed: The same seed and inputs give the same page.
         sheet: An .xlsx or .csv file to write the same sample to.
         cache_dir: The cache, for the search of the history.
+        force: Replace a file that is no earlier output of this kind.
     """
     if n < 1:
         raise InputError(f"cannot draw {n} items", fix="give --n as 1 or more")
-    _check_outputs(out, sheet, (items, rubric, verdicts, history, persona))
+    _check_names(out, sheet)
+    inputs = (items, rubric, verdicts, history, persona)
+    page_file = output_file(out, _PAGE, *inputs, force=force)
+    sheet_file = output_file(sheet, UNFILLED_SHEET, *inputs, force=force)
     decisions = []
     if rubric is None:
         decisions = read_decisions(items)
@@ -101,24 +108,23 @@ def label(
     strata = stratify(found, rules, judge, [by] if isinstance(by, str) else by)
     drawn = draw(strata.of_items, n, seed)
     settings = engine_settings(cache_dir=cache_dir)
-    with ExitStack() as stack:
-        page_stream = stack.enter_context(whole_file(out))
-        sheet_stream = None if sheet is None else stack.enter_context(whole_file(sheet))
-        models = EmbeddedModels(settings, stack.enter_context(open_cache(settings)))
+    with open_cache(settings) as cache:
+        models = EmbeddedModels(settings, cache)
         casework = Casework(rules, messages, personas, models)
         with placing_errors_in(file_of(items)):
             warnings = list(check_items(found, rules, casework))
         if judge is not None:
-            warnings += mismatches(found, judge)
+            warnings += mismatches(found, judge, file_of(items))
             warnings += () if decisions else _unlike_the_judge(judge, rules, casework)
         case = (
             claim_cases(decisions, found, rules, casework, models) if decisions else casework.case
         )
         sample = _sample(rules, list(_entries(found, drawn, strata, rules, case)))
         sample = sample._replace(of_claims=bool(decisions))
-        page_stream.write(render_page(sample))
-        if sheet is not None and sheet_stream is not None:
-            write_sheet(sample, sheet, sheet_stream)
+    if sheet is not None:
+        with sheet_file.open() as stream:
+            write_sheet(sample, sheet, stream)
+    page_file.write(render_page(sample))
     for warning in warnings:
         log.warning("%s", warning)
     shown = {entry.id: drawn[entry.id] for entry in sample.entries}
@@ -138,29 +144,13 @@ def label(
     )
 
 
-def _check_outputs(out: PathArg, sheet: PathArg | None, inputs: Sequence[object]) -> None:
+def _check_names(out: PathArg, sheet: PathArg | None) -> None:
     if Path(out).suffix.lower() not in (".html", ".htm"):
         raise InputError(
             "the page is HTML", file=out, fix="end its name in .html; a spreadsheet goes to --sheet"
         )
-    refuse_overwriting(out, *inputs)
-    if sheet is None:
-        return
-    sheet_format(sheet)
-    refuse_overwriting(sheet, *inputs)
-    if os.path.lexists(sheet) and not _is_unfilled(sheet):
-        raise InputError(
-            "this file may hold someone's labels, which would be lost",
-            file=sheet,
-            fix="give --sheet another name, or remove the file",
-        )
-
-
-def _is_unfilled(sheet: PathArg) -> bool:
-    try:
-        return all(row.label is None and row.status == "scored" for row in read_labels(sheet))
-    except InputError:
-        return False
+    if sheet is not None:
+        sheet_format(sheet)
 
 
 def _entries(

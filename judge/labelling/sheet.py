@@ -7,6 +7,8 @@ from typing import TextIO
 
 from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg
+from personajudge.core.outputs import Kind
+from personajudge.core.readers import read_labels
 from personajudge.core.records import Tags
 from personajudge.core.spreadsheets import (
     Cell,
@@ -36,6 +38,16 @@ _COLUMNS = (
     Column("rater"),
 )
 _Row = dict[str, Cell]
+
+
+def _is_unfilled(sheet: Path) -> bool:
+    return all(
+        "sample" in row.tags and (row.label, row.rater, row.status) == (None, None, "scored")
+        for row in read_labels(sheet)
+    )
+
+
+UNFILLED_SHEET = Kind("an unfilled labelling sheet", _is_unfilled)
 
 
 def sheet_format(path: PathArg) -> str:

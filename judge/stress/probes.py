@@ -6,12 +6,18 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from random import Random
 
-from personajudge.core.files import PathArg, json_line, whole_file
+from personajudge.core.output_kinds import rows_of
 from personajudge.core.records import FORMAT_VERSION, Item
 from personajudge.core.signature import short_hash
 from personajudge.judge.stress.kinds import KINDS, expected_of
 from personajudge.judge.stress.makers import Makers
 from personajudge.judge.stress.source import Skip, Source
+
+# With any other key, someone has labelled the probes in place.
+_KEYS = {"format_version", *Item.model_fields}
+PROBES = rows_of(
+    "a file of probes", check=lambda row: row["tags"]["stress_kind"] and set(row) <= _KEYS
+)
 
 
 @dataclass(frozen=True)
@@ -49,11 +55,9 @@ def sampled(probes: Sequence[Probe], most: int | None, seed: int) -> list[Probe]
     return [one for one in probes if one.item.id in chosen]
 
 
-def write_probes(path: PathArg, probes: Sequence[Probe]) -> None:
-    with whole_file(path) as stream:
-        for probe in probes:
-            row = probe.item.model_dump(mode="json", exclude_defaults=True)
-            stream.write(json_line({"format_version": FORMAT_VERSION, **row}))
+def as_row(probe: Probe) -> dict[str, object]:
+    row = probe.item.model_dump(mode="json", exclude_defaults=True)
+    return {"format_version": FORMAT_VERSION, **row}
 
 
 def _probe(item: Item, kind: str, reply: str) -> Probe:

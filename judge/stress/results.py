@@ -71,6 +71,10 @@ class StressResult(Result):
     signature: Signature
     probe_items: tuple[Item, ...] = Field(default=(), exclude=True, repr=False)
 
+    @property
+    def judged_nothing(self) -> bool:
+        return 0 < self.failed == self.probes or self.forecast is not None
+
     _HEADLINES = {"kinds": "kind expected probes acceptance_rate acceptance_failed"}
 
     def _tables(self) -> dict[str, Table]:

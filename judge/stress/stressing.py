@@ -6,10 +6,11 @@ from collections.abc import Mapping, Sequence
 from typing import Unpack
 
 from personajudge.core.errors import InputError
-from personajudge.core.files import PathArg, file_of, refuse_overwriting
+from personajudge.core.files import PathArg, file_of
 from personajudge.core.models.embedded import EmbeddedModels
 from personajudge.core.models.engine import open_cache
 from personajudge.core.models.settings import EngineOptions, engine_settings
+from personajudge.core.outputs import output_file
 from personajudge.core.readers import (
     HistorySource,
     ItemSource,
@@ -30,7 +31,7 @@ from personajudge.judge.stress.figures import with_figures
 from personajudge.judge.stress.kinds import KINDS, Target, expected_of, target_of
 from personajudge.judge.stress.makers import Makers
 from personajudge.judge.stress.outcomes import Judge
-from personajudge.judge.stress.probes import Probe, make_probes, sampled, write_probes
+from personajudge.judge.stress.probes import PROBES, Probe, as_row, make_probes, sampled
 from personajudge.judge.stress.reading import gather
 from personajudge.judge.stress.results import KindResult, StressResult
 from personajudge.rubrics import RubricSource, load_rubric
@@ -57,6 +58,7 @@ def stress(
     escalate: str | None = None,
     escalate_below: float | None = None,
     dry_run: bool = False,
+    force: bool = False,
     **engine: Unpack[EngineOptions],
 ) -> StressResult:
     """Measure how often a judge accepts wrong replies, and rejects right ones.
@@ -78,6 +80,7 @@ def stress(
         escalate: An LLM for the probes that the embedded engine is not sure of.
         escalate_below: The confidence under which a probe is escalated.
         dry_run: Send nothing; return only a `forecast` of calls, tokens and cost.
+        force: Replace a file that is no earlier output of this kind.
         **engine: `model`, `base_url`, `max_cost` and the other engine options.
     """
     ours = {"escalate": escalate, "escalate_below": escalate_below, "dry_run": dry_run or None}
@@ -87,8 +90,7 @@ def stress(
     target = target_of(rules, criterion)
     is_ours = all(one is None for one in theirs.values())
     accepted = _accepted_labels(accept, target, is_ours)
-    if probes is not None:
-        refuse_overwriting(probes, items, rubric, history, persona)
+    output = output_file(probes, PROBES, items, rubric, history, persona, force=force)
     found = read_items(items, replies=False)
     messages = None if history is None else read_history(history)
     personas = None if persona is None else read_personas(persona)
@@ -118,7 +120,7 @@ def stress(
         probe_items=tuple(one.item for one in made),
     )
     if probes is not None:
-        write_probes(probes, made)
+        output.write_rows(map(as_row, made))
         return result
     if verdicts is not None:
         given = outcomes.of_file(verdicts, made, target.criterion.id, accepted)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from personajudge.cli.groups import Group
-from personajudge.cli.shell import JsonFlag, show
+from personajudge.cli.shell import ForceFlag, JsonFlag, show
 
 cache = Group(
     name="cache",
@@ -48,13 +48,16 @@ def export_entries(
     models: Models = None,
     kinds: Kinds = None,
     cache_dir: CacheDir = None,
+    force: ForceFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Write entries as JSONL: by default the LLM answers, and their plans."""
     from personajudge.cache_admin import export_cache
     from personajudge.report.cache import print_contents
 
-    result = export_cache(file, models=models or (), kinds=kinds or (), cache_dir=cache_dir)
+    result = export_cache(
+        file, models=models or (), kinds=kinds or (), cache_dir=cache_dir, force=force
+    )
     show(result, as_json, lambda contents: print_contents(contents, "Exported"))
 
 

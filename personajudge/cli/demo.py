@@ -29,7 +29,8 @@ def demo(
 
     # The demo writes the page itself, since it knows the history and the items.
     others = dict(output.files)
-    result = run_demo(out, report=others.pop("html", None), **engine)
+    page = others.pop("html", None)
+    result = run_demo(out, report=page.path if page else None, force=output.force, **engine)
     replace(output, files=others).show(result, print_demo)
     if out is not None:
         tell(f"The verdicts and results are in {out}.")

@@ -54,6 +54,7 @@ def derive(
         window=window,
         tries=tries,
         person=person,
+        force=output.force,
         **engine,
     )
     output.show(result, lambda found: print_derived(found, str(history)))

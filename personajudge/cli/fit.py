@@ -56,6 +56,7 @@ def fit(
         rubric,
         human,
         out=out,
+        force=output.force,
         history=history,
         criterion=criterion,
         cluster=cluster,

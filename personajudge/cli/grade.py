@@ -86,6 +86,7 @@ def grade(
         history=history,
         persona=persona,
         out=out,
+        force=output.force,
         cluster=cluster,
         layer=layer,
         panel=panel or (),

@@ -7,7 +7,7 @@ import typer
 
 from personajudge.cli.grade import HistoryFlag, PersonaFlag
 from personajudge.cli.reading_options import with_reading_options
-from personajudge.cli.shell import JsonFlag, show
+from personajudge.cli.shell import ForceFlag, JsonFlag, show
 
 
 @with_reading_options(items="table", verdicts="table", history="history", persona="persona")
@@ -39,6 +39,7 @@ def label(
     cache_dir: Annotated[
         Path | None, typer.Option(metavar="DIR", help="The cache, for the search of the history.")
     ] = None,
+    force: ForceFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Draw a sample, and write a page on which people label it."""
@@ -56,6 +57,7 @@ def label(
         by=by or (),
         seed=seed,
         sheet=sheet,
+        force=force,
         cache_dir=cache_dir,
     )
     show(result, as_json, print_label)

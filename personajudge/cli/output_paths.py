@@ -2,13 +2,15 @@
 
 import os
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from personajudge.cli.flags import Arguments
 from personajudge.cli.input_paths import leaves
 from personajudge.core.errors import InputError
-from personajudge.core.files import PathArg, refuse_overwriting, whole_file
+from personajudge.core.files import PathArg
+from personajudge.core.outputs import Output, output_file, refuse_inputs
+from personajudge.report.writing import KINDS
 
 _PERSONA_FOLDERS = ("gold", "persona", "runs")
 _WRITTEN = ("out", "probes")
@@ -17,11 +19,7 @@ _DATA_SUFFIXES = (".json", ".jsonl", ".db")
 _FIX = "write the report to another file"
 
 
-class _OnlyTryingError(Exception):
-    """Ends the writing of a file before it appears."""
-
-
-def check_outputs(files: Mapping[str, Path], arguments: Arguments) -> None:
+def report_files(files: Mapping[Any, Path], arguments: Arguments, force: bool) -> dict[Any, Output]:
     """`files` holds the paths by their flags' names, and `arguments` all else that was given."""
     for flag, path in files.items():
         if str(path) == "-":
@@ -32,12 +30,10 @@ def check_outputs(files: Mapping[str, Path], arguments: Arguments) -> None:
         for name, argument in arguments.items():
             for one in leaves(argument):
                 _check_against(path, name, one)
-    for path in files.values():
-        with suppress(_OnlyTryingError), whole_file(path):
-            raise _OnlyTryingError
+    return {flag: output_file(path, KINDS[flag], force=force) for flag, path in files.items()}
 
 
-def refuse_among_personas(path: Path, folder: PathArg) -> None:
+def refuse_among_personas(path: PathArg, folder: PathArg) -> None:
     if _real(folder) in _real(path).parents:
         raise InputError(
             f"the files in {folder} are read as personas",
@@ -55,7 +51,7 @@ def _check_against(path: Path, name: str, argument: object) -> None:
     texts = [argument.rpartition(":")[0]] if isinstance(argument, str) else []
     for one in (argument, *texts):
         if name == "history" or os.path.isfile(one):  # noqa: PTH113 (this never raises)
-            refuse_overwriting(path, one)
+            refuse_inputs(path, one)
     if name in _PERSONA_FOLDERS:
         refuse_among_personas(path, argument)
     elif (

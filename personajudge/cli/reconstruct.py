@@ -47,8 +47,8 @@ def reconstruct(
     from personajudge.reconstruction.agents import reconstruct as run_agent
     from personajudge.report.reconstruct import print_reconstruction
 
-    for path in output.files.values():
-        refuse_among_personas(path, out)
+    for file in output.files.values():
+        refuse_among_personas(str(file.path), out)
     if agent_command:
         # The command has a process group of its own, which only an orderly exit ends.
         signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))

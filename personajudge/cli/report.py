@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from personajudge.cli.reading_options import with_reading_options
-from personajudge.cli.shell import tell
+from personajudge.cli.shell import ForceFlag, tell
 
 
 @with_reading_options(items="table", history="history", human="table")
@@ -31,8 +31,10 @@ def report(
         Path | None,
         typer.Option(metavar="FILE", help="People's labels: adds an audit of the verdicts."),
     ] = None,
+    force: ForceFlag = False,
 ) -> None:
     """Write saved results as one self-contained page."""
     from personajudge.report.writing import write_report
 
-    tell(f"Wrote {write_report(results, out, history=history, items=items, human=human)}.")
+    write_report(results, out, history=history, items=items, human=human, force=force)
+    tell(f"Wrote {out}.")

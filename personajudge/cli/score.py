@@ -50,7 +50,9 @@ def score(
     from personajudge.reconstruction.scoring import score as run_score
     from personajudge.report.score import print_score
 
-    result = run_score(gold, runs, history=history, as_of=as_of, out=out, **engine)
+    result = run_score(
+        gold, runs, history=history, as_of=as_of, out=out, force=output.force, **engine
+    )
     output.show(result, print_score)
     if result.failed:
         raise typer.Exit(FAILED_JUDGMENTS)

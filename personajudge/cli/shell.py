@@ -21,6 +21,8 @@ BAD_INPUT = 2
 
 JSON_HELP = "Print one JSON object, not tables."
 JsonFlag = Annotated[bool, typer.Option("--json", help=JSON_HELP)]
+FORCE_HELP = "Replace files that are not earlier outputs of the same kind."
+ForceFlag = Annotated[bool, typer.Option("--force", help=FORCE_HELP)]
 
 
 def show(result: Result, as_json: bool, render: Callable[[Result], None]) -> None:

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from personajudge.cli.engine_options import with_engine_options
-from personajudge.cli.shell import FAILED_JUDGMENTS, JsonFlag, show
+from personajudge.cli.shell import FAILED_JUDGMENTS, ForceFlag, JsonFlag, show
 
 
 @with_engine_options
@@ -23,6 +23,7 @@ def simulate(
     tokens: Annotated[
         int, typer.Option(metavar="T", help="Pad each history with filler up to this size.")
     ] = 0,
+    force: ForceFlag = False,
     as_json: JsonFlag = False,
     **engine: Any,
 ) -> None:
@@ -31,7 +32,14 @@ def simulate(
     from personajudge.simulate.simulating import simulate as make_lives
 
     result = make_lives(
-        out, people=people, seed=seed, days=days, trap_rate=trap_rate, tokens=tokens, **engine
+        out,
+        people=people,
+        seed=seed,
+        days=days,
+        trap_rate=trap_rate,
+        tokens=tokens,
+        force=force,
+        **engine,
     )
     show(result, as_json, print_simulation)
     if result.kept:

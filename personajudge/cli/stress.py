@@ -79,6 +79,7 @@ def stress(
         seed=seed,
         sample=sample,
         probes=probes,
+        force=output.force,
         verdicts=verdicts,
         accept=accept or (),
         layer=layer,

@@ -49,7 +49,7 @@ def score(
     """Score a method's choices, and the evidence that it cites."""
     from personajudge.suites import habit as suite
 
-    _finish(suite.score(data, predictions, method=method, out=out), output)
+    _finish(suite.score(data, predictions, method=method, out=out, force=output.force), output)
 
 
 @habit.command()
@@ -70,7 +70,7 @@ def answer(
     """Have the fixed answerer choose from a method's memory contexts, and score that."""
     from personajudge.suites import habit as suite
 
-    _finish(suite.answer(data, contexts, out, method=method, **options), output)
+    _finish(suite.answer(data, contexts, out, method=method, force=output.force, **options), output)
 
 
 @habit.command()
@@ -82,7 +82,7 @@ def run(
     """Run a system, and score it."""
     from personajudge.suites import habit as suite
 
-    _finish(suite.run(data, system, out, **options), output)
+    _finish(suite.run(data, system, out, force=output.force, **options), output)
 
 
 def _finish(result: "HabitResult", output: Output) -> None:

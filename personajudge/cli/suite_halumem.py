@@ -60,7 +60,7 @@ def score(
     from personajudge.report.halumem import print_halumem
     from personajudge.suites import halumem as suite
 
-    result = suite.score(results, out=out, batch_size=batch_size, **engine)
+    result = suite.score(results, out=out, batch_size=batch_size, force=output.force, **engine)
     output.show(result, print_halumem)
     if result.first_failure:
         raise typer.Exit(FAILED_JUDGMENTS)
@@ -84,7 +84,7 @@ def run(
     from personajudge.report.halumem import print_halumem_run
     from personajudge.suites import halumem as suite
 
-    result = suite.run(data, system, out, score=and_score, **options)
+    result = suite.run(data, system, out, score=and_score, force=output.force, **options)
     output.show(result, print_halumem_run)
     if not result.is_complete:
         raise typer.Exit(FAILED_JUDGMENTS)

@@ -43,7 +43,12 @@ def score(
     """Judge a system's answers."""
     from personajudge.suites.locomo import score as score_answers
 
-    finish(score_answers(answers, data=data, exclude=exclude or (), out=out, **engine), output)
+    finish(
+        score_answers(
+            answers, data=data, exclude=exclude or (), out=out, force=output.force, **engine
+        ),
+        output,
+    )
 
 
 add_run_command(locomo, "personajudge.suites.locomo")

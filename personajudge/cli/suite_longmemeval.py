@@ -39,7 +39,15 @@ def score(
     from personajudge.suites.longmemeval import score as score_answers
 
     finish(
-        score_answers(answers, data=data, exclude=exclude or (), limit=limit, out=out, **engine),
+        score_answers(
+            answers,
+            data=data,
+            exclude=exclude or (),
+            limit=limit,
+            out=out,
+            force=output.force,
+            **engine,
+        ),
         output,
     )
 

@@ -62,6 +62,7 @@ def add_run_command(group: typer.Typer, package: str) -> None:
             data,
             system,
             out=out,
+            force=output.force,
             exclude=exclude or (),
             limit=limit,
             search_only=search_only,

@@ -78,7 +78,9 @@ def score(
     from personajudge.suites.realcompanion import scoring
 
     ks = at or scoring.KS
-    result = scoring.score(data, submission, history=history, ks=ks, out=out, **engine)
+    result = scoring.score(
+        data, submission, history=history, ks=ks, out=out, force=output.force, **engine
+    )
     output.show(result, print_scores)
     if result.failed:
         raise typer.Exit(FAILED_JUDGMENTS)
@@ -105,7 +107,9 @@ def run(
     from personajudge.report.realcompanion import print_scores
     from personajudge.suites import realcompanion as suite
 
-    result = suite.run(data, system, out, history=history, search_only=search_only, **options)
+    result = suite.run(
+        data, system, out, history=history, search_only=search_only, force=output.force, **options
+    )
     output.show(result, print_scores)
     if result.failed or result.coverage.system_failures:
         raise typer.Exit(FAILED_JUDGMENTS)
@@ -148,6 +152,7 @@ def conditions(
     result = suite.conditions(
         data,
         out,
+        force=output.force,
         history=history,
         track=track,
         against=against,

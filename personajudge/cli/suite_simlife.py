@@ -49,7 +49,9 @@ def run(
     from personajudge.report.simlife import print_simlife
     from personajudge.suites.simlife import run as run_suite
 
-    result = run_suite(data, system, out, people=people, seed=seed, repeats=repeats, **options)
+    result = run_suite(
+        data, system, out, people=people, seed=seed, repeats=repeats, force=output.force, **options
+    )
     output.show(result, print_simlife)
     if result.failed:
         raise typer.Exit(FAILED_JUDGMENTS)

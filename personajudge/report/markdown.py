@@ -2,9 +2,13 @@
 
 import re
 from collections.abc import Iterable
+from pathlib import Path
 
+from personajudge.core.outputs import Kind
+from personajudge.core.signature import short_hash
 from personajudge.report.terminal import Grid, Line, printable
 
+_SEAL = "\n[personajudge]: report-"
 _MARKS = re.compile(r"[\\`*\[\]<>|~#$]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
 _LIST_OR_RULE = re.compile(r"^(\d+(?=[.)](?:\s|$))|(?=[-+=]))")
 _WORD = re.compile(r"([^\s`|\\]+)")
@@ -17,6 +21,19 @@ def markdown_of(blocks: Iterable[Line | Grid]) -> str:
     """`blocks` come from `recorded`."""
     parts = [_table(one) if isinstance(one, Grid) else _paragraph(one) for one in blocks]
     return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def sealed(markdown: str) -> str:
+    """The last line is never shown. It tells our report from an edited one, or any other text."""
+    return f"{markdown}{_SEAL}{short_hash(markdown)}\n"
+
+
+def _is_sealed(path: Path) -> bool:
+    text = path.read_text(encoding="utf-8")
+    return text == sealed(text.rpartition(_SEAL)[0])
+
+
+MARKDOWN_REPORT = Kind("a Markdown report", _is_sealed)
 
 
 def _paragraph(line: Line) -> str:

@@ -9,12 +9,14 @@ from typing import Literal
 from pydantic import BaseModel
 
 from personajudge.core.errors import InputError
-from personajudge.core.files import PathArg, refuse_overwriting, whole_file
+from personajudge.core.files import PathArg
+from personajudge.core.output_kinds import page_of
+from personajudge.core.outputs import Kind, Output, output_file, refuse_inputs
 from personajudge.core.readers import HistorySource, ItemSource, LabelSource
 from personajudge.core.results import Result
-from personajudge.report.csv_export import write_csv
+from personajudge.report.csv_export import CSV_TABLE, write_table
 from personajudge.report.gathering import Part, ResultSource, Texts, gather, titles_of
-from personajudge.report.markdown import markdown_of
+from personajudge.report.markdown import MARKDOWN_REPORT, markdown_of, sealed
 from personajudge.report.page.building import render_page
 from personajudge.report.printers import blocks_of
 from personajudge.report.terminal import Grid, Line
@@ -30,6 +32,11 @@ _FORMATS: dict[str, Format] = {
     ".markdown": "markdown",
     ".csv": "csv",
 }
+KINDS: dict[Format, Kind] = {
+    "html": page_of("an HTML report", "personajudge: "),
+    "markdown": MARKDOWN_REPORT,
+    "csv": CSV_TABLE,
+}
 
 
 def write_report(
@@ -40,6 +47,7 @@ def write_report(
     items: ItemSource | None = None,
     human: LabelSource | None = None,
     format: Format | None = None,
+    force: bool = False,
 ) -> Path:
     """Write results to one file, whole or not at all, and return its path.
 
@@ -51,30 +59,42 @@ def write_report(
         items: The graded items, to show each prompt, reply and reference.
         human: People's labels. They add an audit of the verdicts.
         format: `html`, `markdown` or `csv`, whatever the suffix.
+        force: Replace a file that is no earlier output of this kind.
 
     Raises:
-        InputError: A file is no result, or `out` is one of the inputs or cannot be written.
+        InputError: A file is no result, or `out` must not or cannot be written.
     """
     is_one = isinstance(results, BaseModel | str | os.PathLike | Mapping)
     given = [results] if is_one or not isinstance(results, Iterable) else list(results)
     if not given:
         raise InputError("there is no result to report", fix="give at least one")
-    refuse_overwriting(out, *given, history, items, human)
+    refuse_inputs(out, *given, history, items, human)
     format = _format(out, format)
-    texts = Texts(history, items)
+    output = output_file(out, KINDS[format], force=force)
+    write_to(output, format, given, Texts(history, items), human)
+    return Path(out)
+
+
+def write_to(
+    output: Output,
+    format: Format,
+    given: Sequence[object],
+    texts: Texts,
+    human: LabelSource | None = None,
+) -> None:
+    output.judged_nothing = all(isinstance(one, Result) and one.judged_nothing for one in given)
     if format == "csv" and human is None and len(given) == 1 and isinstance(given[0], Result):
-        write_csv(given[0], out)
-        return Path(out)
+        write_table(given[0], output)
+        return
     parts = gather(given, texts, human)
     for warning in dict.fromkeys(warning for part in parts for warning in part.warnings):
         log.warning("%s", warning)
     if format == "csv":
-        write_csv(_only_table(parts, out), out)
+        write_table(_only_table(parts, output.path), output)
+    elif format == "html":
+        output.write(render_page(parts, texts))
     else:
-        with whole_file(out) as stream:
-            is_page = format == "html"
-            stream.write(render_page(parts, texts) if is_page else markdown_of(_blocks(parts)))
-    return Path(out)
+        output.write(sealed(markdown_of(_blocks(parts))))
 
 
 def _format(out: PathArg, named: Format | None) -> Format:
@@ -87,7 +107,7 @@ def _format(out: PathArg, named: Format | None) -> Format:
     )
 
 
-def _only_table(parts: Sequence[Part], out: PathArg) -> Result:
+def _only_table(parts: Sequence[Part], out: PathArg | None) -> Result:
     if len(parts) > 1 or not isinstance(result := parts[0].result, Result):
         raise InputError(
             f"a CSV file holds the rows of one result, not of {', '.join(titles_of(parts))}",

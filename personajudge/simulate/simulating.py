@@ -29,7 +29,7 @@ from personajudge.simulate import rewording, wording
 from personajudge.simulate.chronicle import Chronicle, make_chronicle, stream
 from personajudge.simulate.dialogue import Session
 from personajudge.simulate.filler import padded, tokens_in
-from personajudge.simulate.folder import Folder, output_folder
+from personajudge.simulate.folder import Folder, open_folder
 from personajudge.simulate.habit_probes import make_habit_probes
 from personajudge.simulate.habitbench_layout import lifelines, probes_and_keys
 from personajudge.simulate.halumem_layout import halumem_user
@@ -84,6 +84,7 @@ def simulate(
     days: int = 180,
     trap_rate: float = 0.065,
     tokens: int = 0,
+    force: bool = False,
     **engine: Unpack[EngineOptions],
 ) -> SimulateResult:
     """Write synthetic lives, whose truth is known, to a folder.
@@ -95,6 +96,7 @@ def simulate(
         days: From the first chat to the last.
         trap_rate: Traps for each user message, filler aside.
         tokens: Pad each history with filler up to this size. The truth stays the same.
+        force: Replace a file that is no earlier output of this kind.
         **engine: With `model`, an LLM rewords the chats. Without, no model is used.
     """
     options = _Options.checked(
@@ -102,7 +104,7 @@ def simulate(
     )
     refuse_scheduler(engine, "simulating")
     settings = engine_settings(**engine)
-    with output_folder(out) as folder:
+    with open_folder(out, force=force) as folder:
         result = run_sync(_simulate(str(out), folder, options, settings))
         # The path and the bill differ between runs that are otherwise the same.
         folder.summary = result.model_dump(mode="json", exclude={"out", "usage"})

@@ -9,7 +9,9 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from personajudge.core.errors import InputError
-from personajudge.core.files import PathArg, write_json
+from personajudge.core.files import PathArg
+from personajudge.core.output_kinds import document_of, saved
+from personajudge.core.outputs import Output, clear_drafts
 from personajudge.core.records import FORMAT_VERSION, Claim
 from personajudge.core.signature import short_hash
 from personajudge.reconstruction.agents.results import PersonRun, ReconstructResult
@@ -21,6 +23,7 @@ _PLAIN_NAME = re.compile(r"\w(?:[\w .@+-]*\w)?")
 # Devices on Windows, and the one name that the persona reader skips.
 _RESERVED = re.compile(r"(?i)(?:con|prn|aux|nul|com\d|lpt\d|readme)(?:\..*)?")
 _MOST_NAME_BYTES = 120
+_PERSONA = document_of("a persona", lambda found: found["run"]["status"] == "incomplete")
 _ELSEWHERE = "name a new or empty folder with --out, or move this away"
 
 
@@ -54,6 +57,8 @@ class OutputFolder:
             found = {file: self._record(file) for file in self._files()}
             self.path.mkdir(parents=True, exist_ok=True)
             tempfile.TemporaryFile(dir=self.path, prefix=".").close()
+            for folder in (self.path, *_visible(self.path)):
+                clear_drafts(folder)
         except OSError as error:
             raise InputError(
                 f"cannot use this as a folder ({error.strerror})", file=self.path, fix=_ELSEWHERE
@@ -70,8 +75,7 @@ class OutputFolder:
         return found
 
     def write_run(self, file: str, record: PersonRun, claims: Sequence[Claim]) -> None:
-        write_json(
-            self.path / file,
+        Output(self.path / file, _PERSONA).write_json(
             {
                 "format_version": FORMAT_VERSION,
                 "person": record.person,
@@ -82,7 +86,7 @@ class OutputFolder:
 
     def write_summary(self, result: ReconstructResult) -> None:
         """The only trace of a failed run, which has no file of its own."""
-        write_json(self.path / SUMMARY, result.model_dump(mode="json"))
+        Output(self.path / SUMMARY, saved(ReconstructResult), force=True).write_json(result)
 
     def _files(self) -> Iterator[str]:
         for folder in _visible(self.path) if self.path.exists() else ():

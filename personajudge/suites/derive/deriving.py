@@ -17,19 +17,19 @@ from personajudge.core.models.settings import (
     engine_settings,
     refuse_scheduler,
 )
+from personajudge.core.outputs import output_file
 from personajudge.core.readers import HistorySource, read_history
 from personajudge.core.running import run_sync
 from personajudge.core.signature import short_hash, sign
 from personajudge.reconstruction.agents.people import chosen_histories
 from personajudge.suites.derive.filling import Filler
 from personajudge.suites.derive.results import DeriveResult
-from personajudge.suites.derive.rows import as_row
+from personajudge.suites.derive.rows import DERIVED_ITEMS, as_row
 from personajudge.suites.derive.rules import RULES_VERSION, belongs
 from personajudge.suites.derive.sampling import draw
 from personajudge.suites.derive.scene import room_for
 from personajudge.suites.derive.stages import Stages
 from personajudge.suites.derive.tally import tally
-from personajudge.suites.output_files import output_file, write_rows
 from personajudge.suites.realcompanion.screen import WINDOW
 
 log = logging.getLogger("personajudge")
@@ -46,6 +46,7 @@ def derive(
     window: int = WINDOW,
     tries: int = 4,
     person: Sequence[str] | None = None,
+    force: bool = False,
     **engine: Unpack[EngineOptions],
 ) -> DeriveResult:
     """Sample real user messages, and have an LLM label what each needs from the past.
@@ -60,6 +61,7 @@ def derive(
         window: How many messages before a probe, in its session, are on screen and not memory.
         tries: The most messages examined for each enriched or abstention item wanted.
         person: Only these people.
+        force: Replace a file that is no earlier output of this kind.
         **engine: `model`, which must be an LLM, and the other engine options.
     """
     refuse_scheduler(engine, "deriving")
@@ -79,7 +81,8 @@ def derive(
         raise InputError(
             "there is no user message to sample", file=file, field="role", fix="export both sides"
         )
-    with output_file(out, history) as stream, open_cache(settings) as cache:
+    output = output_file(out, DERIVED_ITEMS, history, force=force)
+    with open_cache(settings) as cache:
         models = EmbeddedModels(settings, cache)
 
         async def work() -> DeriveResult:
@@ -108,7 +111,8 @@ def derive(
             )
 
         result = run_sync(work())
-        write_rows(stream, result.rows)
+    output.judged_nothing = result.judged_nothing
+    output.write_rows(result.rows)
     for warning in result.warnings:
         log.warning("%s", warning)
     return result

@@ -121,6 +121,10 @@ class DeriveResult(Result):
     signature: Signature
     rows: tuple[dict[str, Any], ...] = Field(default=(), exclude=True, repr=False)
 
+    @property
+    def judged_nothing(self) -> bool:
+        return self.failed > 0 and not self.items
+
     _HEADLINES = {"strata": "stratum wanted examined written needs_memory with_reference"}
 
     def _tables(self) -> dict[str, Table]:

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from itertools import dropwhile, takewhile
 from typing import Any
 
+from personajudge.core.output_kinds import rows_of
 from personajudge.core.records import FORMAT_VERSION, Message
-from personajudge.core.signature import Signature
+from personajudge.core.signature import Signature, short_hash
 from personajudge.suites.derive.results import Trace
 from personajudge.suites.derive.sampling import Candidate
 from personajudge.suites.realcompanion.screen import as_context
@@ -27,7 +28,7 @@ def as_row(one: Examined, chat: Sequence[Message], signature: Signature) -> dict
     probe = chat[one.candidate.position]
     kept = trace.B.kept if trace.B else ()
     labels = trace.C.model_dump(exclude={"needs_memory"}) if trace.C else {}
-    return {
+    row: dict[str, Any] = {
         "format_version": FORMAT_VERSION,
         "id": f"{person}/{probe.id}",
         "person": person,
@@ -52,6 +53,18 @@ def as_row(one: Examined, chat: Sequence[Message], signature: Signature) -> dict
             "signature": signature,
         },
     }
+    row["trace"]["checksum"] = _checksum(row)
+    return row
+
+
+def _checksum(row: dict[str, Any]) -> str:
+    """Of all that a person may correct."""
+    return short_hash({**row, "trace": None})
+
+
+DERIVED_ITEMS = rows_of(
+    "a file of derived items", check=lambda row: row["trace"]["checksum"] == _checksum(row)
+)
 
 
 def logged_reply(chat: Sequence[Message], probe: int) -> str:

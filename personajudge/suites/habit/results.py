@@ -49,6 +49,10 @@ class HabitResult(Result):
     signature: Signature
     scored: tuple[dict[str, Any], ...] = Field(default=(), exclude=True, repr=False)
 
+    @property
+    def judged_nothing(self) -> bool:
+        return self.failed > 0 and not self.n
+
     _HEADLINES = {"figures": "figure mean interval_low interval_high n"}
 
     def _tables(self) -> dict[str, Table]:

@@ -3,15 +3,16 @@
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
-from pathlib import Path
-from typing import Any, TextIO, Unpack
+from typing import Any, Unpack
 
 from pydantic import JsonValue
 
 from personajudge.core.errors import InputError
-from personajudge.core.files import PathArg, json_line, refuse_overwriting, whole_file
+from personajudge.core.files import PathArg
 from personajudge.core.models.prompting import estimate_tokens
 from personajudge.core.models.settings import EMBEDDED, refuse_scheduler
+from personajudge.core.output_kinds import rows_of
+from personajudge.core.outputs import Outputs, output_folder
 from personajudge.core.records import FORMAT_VERSION, Message
 from personajudge.suites import systems
 from personajudge.suites.habit.dataset import Case, read_dataset
@@ -19,21 +20,31 @@ from personajudge.suites.habit.evidence import mode_of
 from personajudge.suites.habit.layouts import Output, Session
 from personajudge.suites.habit.outputs import OutputSource, files_of, read_contexts
 from personajudge.suites.habit.results import HabitResult
-from personajudge.suites.habit.scoring import SCORE_FILES, measure, method_named, write_scores
-from personajudge.suites.output_files import refuse_input_folder
+from personajudge.suites.habit.scoring import SCORE_FILES, measure, method_named, save_scores
 from personajudge.suites.systems import Memory, Probe, Response, RunOptions, SystemSource, Task
 
 log = logging.getLogger("personajudge")
 
-_PREDICTIONS = "predictions.jsonl"
-_CONTEXTS = "memory_contexts.jsonl"
+_ANSWER_FILES = {
+    "predictions.jsonl": rows_of("a file of predictions", "probe_id", "conditions"),
+    **SCORE_FILES,
+}
+_RUN_FILES = {
+    "memory_contexts.jsonl": rows_of("a file of contexts", "memory_context"),
+    **_ANSWER_FILES,
+}
 _INPUT_TOKENS = 40_000
 # Memories are often single messages, and five distinct sessions must come of them.
 _MEMORIES = 20
 
 
 def run(
-    data: PathArg, system: SystemSource, out: PathArg, **options: Unpack[RunOptions]
+    data: PathArg,
+    system: SystemSource,
+    out: PathArg,
+    *,
+    force: bool = False,
+    **options: Unpack[RunOptions],
 ) -> HabitResult:
     """Replay each lifeline to a system, ask each probe at its cut-off, and score the choices.
 
@@ -41,35 +52,32 @@ def run(
         data: One domain's folder, or a folder of them.
         system: A baseline's name, `module:object`, or the object.
         out: A folder for the memory contexts, the predictions and their scores.
+        force: Replace a file that is no earlier output of this kind.
         **options: `k` (20 by default), `answerer`, and the rest.
     """
-    dataset, folder = read_dataset(data), Path(out)
-    refuse_input_folder(out, data)
-    for name in (_PREDICTIONS, _CONTEXTS, *SCORE_FILES):
-        refuse_overwriting(folder / name, *dataset.files, options.get("system_config"))
+    dataset = read_dataset(data)
+    inputs = (data, *dataset.files, options.get("system_config"))
+    files = output_folder(out, _RUN_FILES, *inputs, force=force)
     cases = dataset.cases
     options.setdefault("k", _MEMORIES)
     _settle_answerer(options)
     lifelines = {case.person: case.lifeline for case in cases}
     history = [one for person, own in lifelines.items() for one in _messages(person, own)]
     probes = [_probe(case) for case in cases]
-    with whole_file(folder / _PREDICTIONS) as stream, whole_file(folder / _CONTEXTS) as contexts:
-        replay = systems.run_system(history, probes, system, keep_order=True, **options)
-        session_of = {one.id: str(one.session) for one in history}
-        outputs = []
-        for case, response in zip(cases, replay.responses, strict=True):
-            # A ranking is the method's own; a whole history counts as far as it was read.
-            is_whole = mode_of(replay.system) == "context"
-            cited = response.shown if is_whole else response.retrieved or ()
-            sessions = (session_of.get(one, one) for memory in cited for one in memory.sources)
-            output = _output(case, replay.system, sessions, response, replay.signature)
-            outputs.append(output)
-            contexts.write(json_line(_context_row(output, response)))
-        _write(outputs, stream)
+    replay = systems.run_system(history, probes, system, keep_order=True, **options)
+    session_of = {one.id: str(one.session) for one in history}
+    outputs = []
+    for case, response in zip(cases, replay.responses, strict=True):
+        # A ranking is the method's own; a whole history counts as far as it was read.
+        is_whole = mode_of(replay.system) == "context"
+        cited = response.shown if is_whole else response.retrieved or ()
+        sessions = (session_of.get(one, one) for memory in cited for one in memory.sources)
+        outputs.append(_output(case, replay.system, sessions, response, replay.signature))
+    files.spare_if(replay.judged_nothing)
+    files["memory_contexts.jsonl"].write_rows(map(_context_row, outputs, replay.responses))
     result = measure(dataset, outputs, replay.system)
     result = result.model_copy(update={"run": replay, "usage": replay.answerer_usage})
-    write_scores(result, folder)
-    return result
+    return _save(result, outputs, files)
 
 
 def answer(
@@ -78,6 +86,7 @@ def answer(
     out: PathArg,
     *,
     method: str | None = None,
+    force: bool = False,
     **options: Unpack[RunOptions],
 ) -> HabitResult:
     """Have the fixed answerer choose from a method's memory contexts, and score the choices.
@@ -87,13 +96,13 @@ def answer(
         contexts: `memory_contexts.jsonl`, one such file for each domain, or rows as dicts.
         out: A folder for the predictions and their scores.
         method: The method's name, as for `score`.
+        force: Replace a file that is no earlier output of this kind.
         **options: `answerer`, `answerer_base_url`, and the rest.
     """
-    dataset, folder = read_dataset(data), Path(out)
+    dataset = read_dataset(data)
     given = read_contexts(contexts, dataset.cases)
     method = method_named(method, given)
-    for name in (_PREDICTIONS, *SCORE_FILES):
-        refuse_overwriting(folder / name, *files_of(contexts), *dataset.files)
+    files = output_folder(out, _ANSWER_FILES, *files_of(contexts), *dataset.files, force=force)
     _settle_answerer(options)
     if "k" in options or "system_config" in options:
         raise InputError("no system is run here", fix="leave out --k and --system-config")
@@ -104,7 +113,7 @@ def answer(
         for case, context in zip(dataset.cases, given, strict=True)
         if not context.has_failed
     ]
-    with whole_file(folder / _PREDICTIONS) as stream, systems.open_answerer(**options) as answerer:
+    with systems.open_answerer(**options) as answerer:
         replies = answerer.answer(tasks)
         if cut := sum(one.dropped > 0 for one in replies):
             log.warning("%d context(s) lost their last lines to the answerer's window.", cut)
@@ -114,10 +123,8 @@ def answer(
             failure = context.failure or "the method failed"
             reply = systems.Reply(failure=failure) if context.has_failed else next(due)
             outputs.append(_output(case, method, context.evidence_session_ids, reply, conditions))
-        _write(outputs, stream)
     result = measure(dataset, outputs, method).model_copy(update={"usage": answerer.usage})
-    write_scores(result, folder)
-    return result
+    return _save(result, outputs, files)
 
 
 def _settle_answerer(options: RunOptions) -> None:
@@ -217,6 +224,9 @@ def _context_row(output: Output, response: Response) -> dict[str, Any]:
     }
 
 
-def _write(outputs: Sequence[Output], stream: TextIO) -> None:
-    rows = ({"format_version": FORMAT_VERSION, **o.model_dump(exclude_none=True)} for o in outputs)
-    stream.writelines(map(json_line, rows))
+def _save(result: HabitResult, outputs: Sequence[Output], files: Outputs) -> HabitResult:
+    files.spare_if(result.judged_nothing)
+    files["predictions.jsonl"].write_rows(
+        {"format_version": FORMAT_VERSION, **one.model_dump(exclude_none=True)} for one in outputs
+    )
+    return save_scores(result, files)

@@ -3,13 +3,14 @@
 import logging
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from personajudge.core.errors import InputError
-from personajudge.core.files import PathArg, json_line, refuse_overwriting, whole_file, write_json
+from personajudge.core.files import PathArg
+from personajudge.core.output_kinds import rows_of, saved
+from personajudge.core.outputs import Outputs, output_folder
 from personajudge.core.readers.notices import listed
 from personajudge.core.records import FORMAT_VERSION
 from personajudge.core.signature import short_hash, sign
@@ -25,7 +26,12 @@ from personajudge.suites.systems import Figure
 
 log = logging.getLogger("personajudge")
 
-SCORE_FILES = ("scored_predictions.jsonl", "metrics.json")
+SCORE_FILES = {
+    "scored_predictions.jsonl": rows_of(
+        "a file of scored predictions", "gold_choice_id", "correct"
+    ),
+    "metrics.json": saved(HabitResult),
+}
 
 
 def score(
@@ -34,6 +40,7 @@ def score(
     *,
     method: str | None = None,
     out: PathArg | None = None,
+    force: bool = False,
 ) -> HabitResult:
     """Score choices and the evidence cited for them.
 
@@ -43,15 +50,13 @@ def score(
         method: The method's name. `no_memory` has no evidence figures; `full_memory` and
             `full_history` are scored on all their ids. Default: the rows' `method_name`.
         out: A folder for `metrics.json` and `scored_predictions.jsonl`.
+        force: Replace a file that is no earlier output of this kind.
     """
     dataset = read_dataset(data)
     outputs = read_predictions(predictions, dataset.cases)
-    result = measure(dataset, outputs, method_named(method, outputs))
-    if out is not None:
-        for name in SCORE_FILES:
-            refuse_overwriting(Path(out) / name, *files_of(predictions), *dataset.files)
-        write_scores(result, Path(out))
-    return result
+    method = method_named(method, outputs)
+    files = output_folder(out, SCORE_FILES, *files_of(predictions), *dataset.files, force=force)
+    return save_scores(measure(dataset, outputs, method), files)
 
 
 def method_named(method: str | None, outputs: Sequence[Output]) -> str:
@@ -65,11 +70,11 @@ def method_named(method: str | None, outputs: Sequence[Output]) -> str:
     return method or next(iter(names), "unnamed")
 
 
-def write_scores(result: HabitResult, folder: Path) -> None:
-    rows, totals = (folder / name for name in SCORE_FILES)
-    with whole_file(rows) as stream:
-        stream.writelines(map(json_line, result.scored))
-        write_json(totals, result.model_dump(mode="json"))
+def save_scores(result: HabitResult, files: Outputs) -> HabitResult:
+    files.spare_if(result.judged_nothing)
+    files["scored_predictions.jsonl"].write_rows(result.scored)
+    files["metrics.json"].write_json(result)
+    return result
 
 
 def measure(dataset: Dataset, outputs: Sequence[Output], method: str) -> HabitResult:

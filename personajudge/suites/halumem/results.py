@@ -49,6 +49,10 @@ class HaluMemResult(Result):
     usage: Usage = Usage()
     signature: Signature
 
+    @property
+    def judged_nothing(self) -> bool:
+        return 0 < self.n == self.failed
+
     _HEADLINES = {"figures": "figure mean interval_low interval_high n failed"}
 
     def _tables(self) -> dict[str, Table]:
@@ -80,6 +84,10 @@ class HaluMemRun(Result):
         return not (
             self.run.failed or self.run.broken or (self.scored and self.scored.first_failure)
         )
+
+    @property
+    def judged_nothing(self) -> bool:
+        return (self.scored or self.run).judged_nothing
 
     _HEADLINES = HaluMemResult._HEADLINES
 

@@ -10,17 +10,16 @@ from personajudge.core.errors import InputError, SetupError
 from personajudge.core.files import (
     PathArg,
     file_of,
-    json_line,
-    refuse_overwriting,
-    whole_file,
-    write_json,
 )
 from personajudge.core.models.settings import refuse_scheduler
+from personajudge.core.output_kinds import rows_of, saved
+from personajudge.core.outputs import output_folder
 from personajudge.core.readers import TableSource
 from personajudge.core.records import FORMAT_VERSION, Message
 from personajudge.suites import systems
 from personajudge.suites.halumem.layouts import GoldUser, Question, read_dataset
 from personajudge.suites.halumem.results import HaluMemRun
+from personajudge.suites.halumem.scoring import SCORED
 from personajudge.suites.halumem.scoring import score as score_results
 from personajudge.suites.systems import Driver, Memory, Probe, Response, RunOptions, SystemSource
 
@@ -28,6 +27,8 @@ log = logging.getLogger("personajudge")
 
 Fields = dict[str, Any]
 
+_RESULTS = "system_results.jsonl"
+_FILES = {_RESULTS: rows_of("a system file", "uuid", "conditions"), "run.json": saved(HaluMemRun)}
 _FOUND_FOR_A_QUESTION = 20
 _FOUND_FOR_AN_UPDATE = 10
 # A baseline that returns the whole history would fill the file with copies of it.
@@ -40,6 +41,7 @@ def run(
     out: PathArg,
     *,
     score: bool = False,
+    force: bool = False,
     **options: Unpack[RunOptions],
 ) -> HaluMemRun:
     """Replay each user's chat sessions to a system, and record what it stores, finds and says.
@@ -49,6 +51,7 @@ def run(
         system: A baseline's name, `module:object`, or the object. It needs `memories()`.
         out: A folder for `system_results.jsonl` and `run.json`.
         score: Also judge the results, into `scored.json`.
+        force: Replace a file that is no earlier output of this kind.
         **options: `k` (20 by default), `answerer`, the judge's `model` and the rest.
     """
     users, warnings = read_dataset(data)
@@ -58,42 +61,45 @@ def run(
     probes = [probe for user in users for probe in _probes(user)]
     refuse_scheduler(options, "HaluMem")
     options.setdefault("k", _FOUND_FOR_A_QUESTION)
-    results = Path(out) / "system_results.jsonl"
-    refuse_overwriting(results, file_of(data))
+    kinds = _FILES | ({"scored.json": SCORED} if score else {})
+    files = output_folder(out, kinds, data, options.get("system_config"), force=force)
     recorder = _Recorder({user.uuid: user for user in users})
-    with whole_file(results) as stream:
-        replay = systems.run_system(
-            history,
-            probes,
-            system,
-            after_session=recorder.record,
-            needs=("memories", "search"),
-            keep_order=True,
-            **options,
-        )
+    replay = systems.run_system(
+        history,
+        probes,
+        system,
+        after_session=recorder.record,
+        needs=("memories", "search"),
+        keep_order=True,
+        **options,
+    )
+    responses = {one.id: one for one in replay.responses}
+    lines = [
+        {
+            "format_version": FORMAT_VERSION,
+            "uuid": user.uuid,
+            "user_name": user.name,
+            "conditions": replay.signature,
+            "sessions": list(_sessions(user, recorder.notes, responses)),
+        }
+        for user in users
         # Written with empty sessions, a crash would be scored as forgetting.
-        whole = [user for user in users if user.uuid not in replay.broken]
-        if not whole:
-            raise SetupError(
-                f"no user's replay came to its end: {next(iter(replay.broken.values()))}",
-                fix="mend the system, and run again",
-            )
-        responses = {one.id: one for one in replay.responses}
-        for user in whole:
-            line = {
-                "format_version": FORMAT_VERSION,
-                "uuid": user.uuid,
-                "user_name": user.name,
-                "conditions": replay.signature,
-                "sessions": list(_sessions(user, recorder.notes, responses)),
-            }
-            stream.write(json_line(line))
-    result = HaluMemRun(results=str(results), people=len(whole), run=replay)
-    write_json(results.with_name("run.json"), result.model_dump(mode="json"))
+        if user.uuid not in replay.broken
+    ]
+    if not lines:
+        raise SetupError(
+            f"no user's replay came to its end: {next(iter(replay.broken.values()))}",
+            fix="mend the system, and run again",
+        )
+    result = HaluMemRun(results=str(Path(out, _RESULTS)), people=len(lines), run=replay)
+    files.spare_if(replay.judged_nothing)
+    files[_RESULTS].write_rows(lines)
+    files["run.json"].write_json(result)
     if not score:
         return result
     judge = systems.judge_options(options, replay.answerer_usage)
-    scored = score_results(results, out=results.with_name("scored.json"), **judge)
+    scored_file = Path(out, "scored.json") if files[_RESULTS].is_written else None
+    scored = score_results(lines, out=scored_file, force=force, **judge)
     return result.model_copy(update={"scored": scored})
 
 

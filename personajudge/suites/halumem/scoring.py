@@ -1,6 +1,5 @@
 """`score`: a system's results through the four tasks, into the official scored layout."""
 
-import json
 import logging
 from collections import defaultdict
 from collections.abc import Sequence
@@ -21,6 +20,8 @@ from personajudge.core.models.settings import (
     engine_settings,
     refuse_scheduler,
 )
+from personajudge.core.output_kinds import document_of
+from personajudge.core.outputs import output_file
 from personajudge.core.progress import progress
 from personajudge.core.readers import TableSource
 from personajudge.core.running import map_bounded, run_sync
@@ -35,11 +36,12 @@ from personajudge.suites.halumem.results import HaluMemResult
 from personajudge.suites.halumem.scored import read_scored
 from personajudge.suites.halumem.stages import losses
 from personajudge.suites.halumem.tasks import SessionJudge
-from personajudge.suites.output_files import output_file
 
 log = logging.getLogger("personajudge")
 
 Lists = dict[str, list[Fields]]
+
+SCORED = document_of("a scored file", lambda found: found["signature"]["task"] == "halumem")
 
 _LENIENT = (
     "The embedded engine is lenient on accuracy and updates, so those figures and F1 run high. "
@@ -52,6 +54,7 @@ def score(
     *,
     out: PathArg | None = None,
     batch_size: int | None = None,
+    force: bool = False,
     **engine: Unpack[EngineOptions],
 ) -> HaluMemResult:
     """Judge a system's extraction, updates and answers.
@@ -60,6 +63,7 @@ def score(
         results: The official system file, or its users as dicts.
         out: A JSON file for the official scored layout. It is written whole or not at all.
         batch_size: The most items in one call to an LLM. 1 is the official scorer's way.
+        force: Replace a file that is no earlier output of this kind.
         **engine: `model`, `base_url`, `max_cost` and the other engine options.
     """
     refuse_scheduler(engine, "HaluMem")
@@ -79,7 +83,8 @@ def score(
         warnings.append(_LENIENT)
     for warning in warnings:
         log.warning("%s", warning)
-    with output_file(out, results) as stream, open_cache(settings) as cache:
+    output = output_file(out, SCORED, results, force=force)
+    with open_cache(settings) as cache:
         lists, usage, signature = run_sync(_judge(users, settings, cache, batch_size))
         adding = fsum(one.add_dialogue_duration_ms or 0 for one in sessions) / MILLISECONDS_A_MINUTE
         times = {"time_consuming": {"add_dialogue_duration_time": adding}}
@@ -96,9 +101,8 @@ def score(
                 "warnings": (*warnings, *result.warnings),
             }
         )
-        if stream is not None:
-            document = {**result.model_dump(mode="json", exclude={"losses"}), **lists}
-            json.dump(document, stream, ensure_ascii=False, allow_nan=False, indent=2)
+    output.judged_nothing = result.judged_nothing
+    output.write_json({**result.model_dump(mode="json", exclude={"losses"}), **lists})
     if failures:
         log.warning("%d judgment(s) failed. The first: %s", len(failures), failures[0])
     return result

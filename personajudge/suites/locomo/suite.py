@@ -7,6 +7,7 @@ from typing import Unpack
 from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg, file_of
 from personajudge.core.models.settings import EngineOptions
+from personajudge.core.outputs import output_folder
 from personajudge.core.readers import TableSource
 from personajudge.core.readers.source import as_source
 from personajudge.suites.locomo.dataset import read_dataset
@@ -15,8 +16,8 @@ from personajudge.suites.locomo.run_files import joined, read_run_file
 from personajudge.suites.qa.answer_table import read_answer_table
 from personajudge.suites.qa.questions import Attempt, Exam
 from personajudge.suites.qa.results import QAResult
-from personajudge.suites.qa.running import run_exam
-from personajudge.suites.qa.scoring import saving, score_answers
+from personajudge.suites.qa.running import RUN_FILES, run_exam
+from personajudge.suites.qa.scoring import SCORE_FILES, save, score_answers
 from personajudge.suites.systems import RunOptions, SystemSource
 
 Categories = Iterable[str | int] | str | int
@@ -28,6 +29,7 @@ def score(
     data: TableSource | None = None,
     exclude: Categories = (),
     out: PathArg | None = None,
+    force: bool = False,
     **engine: Unpack[EngineOptions],
 ) -> QAResult:
     """Judge a system's answers to LoCoMo.
@@ -37,6 +39,7 @@ def score(
         data: The data file, which a table needs. With it, unanswered questions are counted.
         exclude: Categories to leave out, by name or id.
         out: A folder for result.json and verdicts.jsonl.
+        force: Replace a file that is no earlier output of this kind.
         **engine: The judge: `model`, `base_url` and the other engine options.
     """
     exam, attempts = _read(answers, data)
@@ -45,8 +48,8 @@ def score(
     exam = exam.without(
         lambda one: None if one.person in tried else "of conversations that have no answer"
     )
-    with saving(out, answers, data) as save:
-        return save(score_answers(exam, attempts, engine))
+    files = output_folder(out, SCORE_FILES, answers, data, force=force)
+    return save(score_answers(exam, attempts, engine), files)
 
 
 def run(
@@ -57,6 +60,7 @@ def run(
     exclude: Categories = (),
     limit: int | None = None,
     search_only: bool = False,
+    force: bool = False,
     **options: Unpack[RunOptions],
 ) -> QAResult:
     """Run a system on LoCoMo, and judge it.
@@ -68,12 +72,14 @@ def run(
         exclude: Categories to leave out, by name or id.
         limit: Only the first so many conversations.
         search_only: Score the retrieval, and ask for no answers.
+        force: Replace a file that is no earlier output of this kind.
         **options: `k`, `answerer` and the other run options, and the judge's.
     """
     found = read_dataset(data, warn_of_evidence=True)
     exam = exam_of(found.questions).first(limit).without_categories(_names(exclude))
+    files = output_folder(out, RUN_FILES, data, force=force)
     return run_exam(
-        exam, found.history, system, data=data, out=out, search_only=search_only, options=options
+        exam, found.history, system, files=files, search_only=search_only, options=options
     )
 
 

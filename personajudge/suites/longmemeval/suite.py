@@ -1,22 +1,23 @@
 """`suite longmemeval score` and `suite longmemeval run`."""
 
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Unpack
 
-from personajudge.core.files import PathArg, json_line, refuse_overwriting, whole_file
+from personajudge.core.files import PathArg
 from personajudge.core.models.settings import EngineOptions
+from personajudge.core.output_kinds import rows_of
+from personajudge.core.outputs import output_folder
 from personajudge.core.readers import TableSource
 from personajudge.core.readers.longmemeval import longmemeval_rows
 from personajudge.core.records import FORMAT_VERSION
 from personajudge.suites.longmemeval.dataset import exam_of, with_histories
 from personajudge.suites.qa.answer_table import read_answer_table
 from personajudge.suites.qa.results import QAResult
-from personajudge.suites.qa.running import run_exam
-from personajudge.suites.qa.scoring import judgeable, saving, score_answers
+from personajudge.suites.qa.running import RUN_FILES, run_exam
+from personajudge.suites.qa.scoring import SCORE_FILES, judgeable, save, score_answers
 from personajudge.suites.systems import RunOptions, SystemSource
 
-_HYPOTHESES_FILE = "hypotheses.jsonl"
+_FILES = {**RUN_FILES, "hypotheses.jsonl": rows_of("a file of hypotheses", "hypothesis")}
 
 
 def score(
@@ -26,6 +27,7 @@ def score(
     exclude: Iterable[str] = (),
     limit: int | None = None,
     out: PathArg | None = None,
+    force: bool = False,
     **engine: Unpack[EngineOptions],
 ) -> QAResult:
     """Judge a system's answers to LongMemEval.
@@ -36,13 +38,15 @@ def score(
         exclude: Question types to leave out, or `abstention`.
         limit: Only the first so many questions.
         out: A folder for result.json and verdicts.jsonl.
+        force: Replace a file that is no earlier output of this kind.
         **engine: The judge: `model`, `base_url` and the other engine options.
     """
     exam = exam_of(longmemeval_rows(data))
     attempts = read_answer_table(answers, dict.fromkeys(one.id for one in exam.questions))
     exam = judgeable(exam.first(limit).without_categories(exclude), engine)
-    with saving(out, answers, data) as save:
-        return save(score_answers(exam.without_unattempted_categories(attempts), attempts, engine))
+    files = output_folder(out, SCORE_FILES, answers, data, force=force)
+    exam = exam.without_unattempted_categories(attempts)
+    return save(score_answers(exam, attempts, engine), files)
 
 
 def run(
@@ -53,6 +57,7 @@ def run(
     exclude: Iterable[str] = (),
     limit: int | None = None,
     search_only: bool = False,
+    force: bool = False,
     **options: Unpack[RunOptions],
 ) -> QAResult:
     """Run a system on LongMemEval, and judge it.
@@ -65,18 +70,18 @@ def run(
         exclude: Question types to leave out, or `abstention`.
         limit: Only the first so many questions.
         search_only: Score the retrieval, and ask for no answers.
+        force: Replace a file that is no earlier output of this kind.
         **options: `k`, `answerer` and the other run options, and the judge's.
     """
     rows = longmemeval_rows(data)
     exam, history = with_histories(exam_of(rows).first(limit).without_categories(exclude), rows)
-    hypotheses = Path(out) / _HYPOTHESES_FILE
-    refuse_overwriting(hypotheses, data)
-    with whole_file(hypotheses) as stream:
-        result = run_exam(
-            exam, history, system, data=data, out=out, search_only=search_only, options=options
-        )
-        for one in result.run.responses if result.run else ():
-            if one.reply is not None:
-                row = {"question_id": one.id, "hypothesis": one.reply}
-                stream.write(json_line({"format_version": FORMAT_VERSION, **row}))
+    files = output_folder(out, _FILES, data, force=force)
+    result = run_exam(exam, history, system, files=files, search_only=search_only, options=options)
+    assert result.run is not None
+    files.spare_if(result.run.judged_nothing)
+    files["hypotheses.jsonl"].write_rows(
+        {"format_version": FORMAT_VERSION, "question_id": one.id, "hypothesis": one.reply}
+        for one in result.run.responses
+        if one.reply is not None
+    )
     return result

@@ -54,6 +54,10 @@ class QAResult(Result):
     signature: Signature
     verdicts: tuple[Verdict, ...] = Field(default=(), exclude=True, repr=False)
 
+    @property
+    def judged_nothing(self) -> bool:
+        return 0 < self.questions <= self.failed
+
     _HEADLINES = {
         "scores": "part questions accuracy_mean accuracy_interval_low accuracy_interval_high "
         "accuracy_failed",

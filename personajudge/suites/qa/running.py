@@ -1,15 +1,14 @@
 """Running a system on an exam, and scoring what it found and answered."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
-from personajudge.core.files import PathArg, refuse_overwriting, whole_file
 from personajudge.core.models.settings import refuse_scheduler
+from personajudge.core.output_kinds import ANSWERS
+from personajudge.core.outputs import Outputs
 from personajudge.core.records import Message
-from personajudge.suites.output_files import write_rows
 from personajudge.suites.qa.questions import Attempt, Exam
 from personajudge.suites.qa.results import QAResult, Retrieval
-from personajudge.suites.qa.scoring import judgeable, saving, score_answers, signed
+from personajudge.suites.qa.scoring import SCORE_FILES, judgeable, save, score_answers, signed
 from personajudge.suites.systems import (
     Probe,
     RunOptions,
@@ -20,7 +19,7 @@ from personajudge.suites.systems import (
     run_system,
 )
 
-ANSWERS_FILE = "answers.jsonl"
+RUN_FILES = {"answers.jsonl": ANSWERS, **SCORE_FILES}
 
 _CUTS = (1, 5, 10)
 
@@ -30,8 +29,7 @@ def run_exam(
     history: Sequence[Message],
     system: SystemSource,
     *,
-    data: object,
-    out: PathArg,
+    files: Outputs,
     search_only: bool,
     options: RunOptions,
 ) -> QAResult:
@@ -54,23 +52,18 @@ def run_exam(
         )
         for one in exam.questions
     ]
-    answers = Path(out) / ANSWERS_FILE
-    refuse_overwriting(answers, data)
-    with saving(out, data) as save:
-        # Written before judging, so that a judge that cannot start loses none of the replay.
-        with whole_file(answers) as stream:
-            run = run_system(
-                history, probes, system, answer=not search_only, keep_order=True, **options
-            )
-            write_rows(stream, run.responses)
-        if search_only:
-            result = _unjudged(judged, run)
-        else:
-            attempts = {one.id: Attempt(one.reply, one.failure) for one in run.responses}
-            engine = judge_options(options, run.answerer_usage)
-            result = score_answers(judged, attempts, engine, run.signature)
-        found = _retrieval(judged, run, history)
-        return save(result.model_copy(update={"run": run, "retrieval": found}))
+    run = run_system(history, probes, system, answer=not search_only, keep_order=True, **options)
+    # Written before judging, so that a judge that cannot start loses none of the replay.
+    files.spare_if(run.judged_nothing)
+    files["answers.jsonl"].write_rows(run.responses)
+    if search_only:
+        result = _unjudged(judged, run)
+    else:
+        attempts = {one.id: Attempt(one.reply, one.failure) for one in run.responses}
+        engine = judge_options(options, run.answerer_usage)
+        result = score_answers(judged, attempts, engine, run.signature)
+    found = _retrieval(judged, run, history)
+    return save(result.model_copy(update={"run": run, "retrieval": found}), files)
 
 
 def _unjudged(exam: Exam, run: SystemRun) -> QAResult:

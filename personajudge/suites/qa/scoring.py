@@ -1,27 +1,26 @@
 """Answers against their questions: our judge, with token F1 and recorded verdicts beside it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from statistics import fmean
 from typing import NamedTuple, cast
 
 from personajudge.core.files import PathArg
 from personajudge.core.models.questions import Usage
 from personajudge.core.models.settings import EMBEDDED, EngineOptions
+from personajudge.core.output_kinds import VERDICTS, saved
+from personajudge.core.outputs import Outputs
 from personajudge.core.records import Item, Verdict
 from personajudge.core.signature import Signature, short_hash, sign
 from personajudge.core.text import without_reasoning
 from personajudge.judge.grading import grade
 from personajudge.judge.summary import Graded, summarise
 from personajudge.rubrics import Rubric, load_rubric
-from personajudge.suites.output_files import output_folder, write_result, write_rows
 from personajudge.suites.qa.questions import Attempt, Exam, Question
 from personajudge.suites.qa.results import QAResult, Scores
 from personajudge.suites.systems import Figure, RunOptions, judge_options
 
-RESULT_FILE = "result.json"
-VERDICTS_FILE = "verdicts.jsonl"
+SCORE_FILES = {"result.json": saved(QAResult), "verdicts.jsonl": VERDICTS}
 
 _CRITERION = "answer"
 _ABSENT = Attempt(None)
@@ -89,17 +88,11 @@ def signed(exam: Exam, settings: Signature) -> Signature:
     return sign({**settings, "task": f"suite {exam.suite}", "questions": short_hash(asked)})
 
 
-@contextmanager
-def saving(out: PathArg | None, *inputs: object) -> Iterator[Callable[[QAResult], QAResult]]:
-    """Yields what writes a result to the folder. A bad folder is found before the work."""
-    with output_folder(out, (RESULT_FILE, VERDICTS_FILE), *inputs) as streams:
-
-        def save(result: QAResult) -> QAResult:
-            write_result(streams[RESULT_FILE], result)
-            write_rows(streams[VERDICTS_FILE], result.verdicts)
-            return result
-
-        yield save
+def save(result: QAResult, files: Outputs) -> QAResult:
+    files.spare_if(result.judged_nothing)
+    files["result.json"].write_json(result)
+    files["verdicts.jsonl"].write_rows(result.verdicts)
+    return result
 
 
 def _judged(

@@ -9,9 +9,10 @@ from typing import Unpack
 from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg
 from personajudge.core.models.questions import Usage
+from personajudge.core.output_kinds import VERDICTS, saved
+from personajudge.core.outputs import output_folder
 from personajudge.core.readers import HistorySource, TableSource
 from personajudge.core.signature import Signature
-from personajudge.suites.output_files import output_folder, write_result, write_rows
 from personajudge.suites.realcompanion.contexts import (
     CONDITIONS,
     EARLIER_TURNS,
@@ -26,10 +27,11 @@ from personajudge.suites.realcompanion.items import STRATA
 from personajudge.suites.realcompanion.judging import Judged, is_due, judge_replies
 from personajudge.suites.realcompanion.results import ConditionScores, ConditionsResult
 from personajudge.suites.realcompanion.scoring import suite_signature
-from personajudge.suites.realcompanion.submission import read_submission, submission_row
+from personajudge.suites.realcompanion.submission import SUBMISSION, read_submission, submission_row
 from personajudge.suites.systems import FixedAnswerer, RunOptions, judge_options, open_answerer
 from personajudge.suites.systems.options import EXTRACTIVE
 
+_FILES = {"submission.jsonl": SUBMISSION, "verdicts.jsonl": VERDICTS}
 _AS_MEMORIES = "-memories"
 _FIXED_OPTIONS = ("k", "heading", "system_config")
 
@@ -54,6 +56,7 @@ def conditions(
     track: str = "chat",
     against: str = "C0",
     heading_on: Sequence[str] = ("C3",),
+    force: bool = False,
     **options: Unpack[RunOptions],
 ) -> ConditionsResult:
     """Answer every item under C0 to C4, and split each gain by the need for memory.
@@ -65,6 +68,7 @@ def conditions(
         track: `chat` or `qa`.
         against: The condition that gains are measured from.
         heading_on: Conditions to answer again under the heading "Retrieved memories".
+        force: Replace a file that is no earlier output of this kind.
         **options: `answerer`, and `model` for the judge, among others.
     """
     against, retitled = against.upper(), list(dict.fromkeys(one.upper() for one in heading_on))
@@ -76,18 +80,21 @@ def conditions(
             log.warning("%s", warning)
         retitled = [] if answerer.name == EXTRACTIVE else retitled
         names = [*CONDITIONS, *(one + _AS_MEMORIES for one in retitled)]
-        files = [f"{name}/{kind}.jsonl" for name in names for kind in ("submission", "verdicts")]
-        with output_folder(out, (*files, "result.json"), *corpus.sources) as streams:
-            arms = dict(_answered(corpus, answerer, retitled, options))
-            judged: dict[str, Judged] = {}
-            for name, arm in arms.items():
-                engine = judge_options(options, answerer.usage + _usage(judged))
-                judged[name] = judge_replies(corpus, read_submission(arm.rows, corpus), **engine)
-                graded = judged[name].graded
-                write_rows(streams[f"{name}/submission.jsonl"], arm.rows)
-                write_rows(streams[f"{name}/verdicts.jsonl"], graded.verdicts if graded else ())
-            result = _result(corpus, answerer, arms, judged, against, warnings)
-            write_result(streams["result.json"], result)
+        kinds = {f"{name}/{file}": kind for name in names for file, kind in _FILES.items()}
+        kinds["result.json"] = saved(ConditionsResult)
+        files = output_folder(out, kinds, *corpus.sources, force=force)
+        arms = dict(_answered(corpus, answerer, retitled, options))
+        judged: dict[str, Judged] = {}
+        for name, arm in arms.items():
+            engine = judge_options(options, answerer.usage + _usage(judged))
+            judged[name] = judge_replies(corpus, read_submission(arm.rows, corpus), **engine)
+        result = _result(corpus, answerer, arms, judged, against, warnings)
+    files.spare_if(result.judged_nothing)
+    for name, arm in arms.items():
+        graded = judged[name].graded
+        files[f"{name}/submission.jsonl"].write_rows(arm.rows)
+        files[f"{name}/verdicts.jsonl"].write_rows(graded.verdicts if graded else ())
+    files["result.json"].write_json(result)
     return result
 
 

@@ -152,6 +152,11 @@ class SuiteResult(SuiteRecord):
     usage: Usage
     verdicts: tuple[Verdict, ...] = Field(default=(), exclude=True, repr=False)
 
+    @property
+    def judged_nothing(self) -> bool:
+        statuses = {one.status for one in self.verdicts} - {"not_applicable"}
+        return statuses == {"failed"} or bool(self.run and self.run.judged_nothing)
+
     _HEADLINES = {
         "tracks": "track items content_match_mean content_match_interval_low "
         "content_match_interval_high accuracy_mean misfire_mean"
@@ -231,6 +236,11 @@ class ConditionsResult(SuiteRecord):
     failures: dict[str, int]
     answerer_usage: Usage
     usage: Usage
+
+    @property
+    def judged_nothing(self) -> bool:
+        figures = (one for arm in self.conditions.values() for one in arm.content_match.values())
+        return self.failed > 0 and not any(one.n for one in figures)
 
     _HEADLINES = {"conditions": "condition part mean interval_low interval_high n failed"}
 

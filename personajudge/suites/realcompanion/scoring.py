@@ -9,10 +9,11 @@ from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg
 from personajudge.core.models.questions import Usage
 from personajudge.core.models.settings import EngineOptions, engine_settings
+from personajudge.core.output_kinds import VERDICTS
+from personajudge.core.outputs import output_file
 from personajudge.core.readers import HistorySource, TableSource
 from personajudge.core.readers.notices import listed
 from personajudge.core.signature import Signature, sign
-from personajudge.suites.output_files import output_file, write_rows
 from personajudge.suites.realcompanion.corpus import Corpus, grouped, load_corpus
 from personajudge.suites.realcompanion.items import TRACKS
 from personajudge.suites.realcompanion.judging import Judged, judge_replies
@@ -33,6 +34,7 @@ def score(
     history: HistorySource | None = None,
     ks: Sequence[int] = KS,
     out: PathArg | None = None,
+    force: bool = False,
     **engine: Unpack[EngineOptions],
 ) -> SuiteResult:
     """Score what a system retrieved and replied.
@@ -43,6 +45,7 @@ def score(
         history: The chats. With them ids are checked, and the judge can see what a reply recalls.
         ks: The depths for hit@k and recall@k.
         out: A JSONL file for the verdicts.
+        force: Replace a file that is no earlier output of this kind.
         **engine: `model`, the judge, and the other engine options.
     """
     if not ks or min(ks) < 1:
@@ -50,9 +53,10 @@ def score(
     engine_settings(**engine)
     corpus = load_corpus(data, history, needs_history=False)
     handed_in = read_submission(submission, corpus)
-    with output_file(out, submission, *corpus.sources) as stream:
-        result = summarise(corpus, judge_replies(corpus, handed_in, **engine), sorted(set(ks)))
-        write_rows(stream, result.verdicts)
+    output = output_file(out, VERDICTS, submission, *corpus.sources, force=force)
+    result = summarise(corpus, judge_replies(corpus, handed_in, **engine), sorted(set(ks)))
+    output.judged_nothing = result.judged_nothing or not result.verdicts
+    output.write_rows(result.verdicts)
     return result
 
 

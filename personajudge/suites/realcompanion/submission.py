@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from personajudge.core.english.language import is_english
 from personajudge.core.english.stance import declines, guesses_anyway
+from personajudge.core.output_kinds import rows_of
 from personajudge.core.readers import Columns, Row, TableSource, read_table
 from personajudge.core.readers.columns import PERSON_NAMES
 from personajudge.core.readers.notices import listed, shown
@@ -73,6 +74,9 @@ def read_submission(source: TableSource, corpus: Corpus) -> Submission:
         {item.key: _entry(row, item) for row, item in known if item.scoreable},
         [row.required_name("item") for row, item in matches if item is None],
     )
+
+
+SUBMISSION = rows_of("a submission", "track", "subject", "item")
 
 
 def submission_row(

@@ -83,6 +83,10 @@ class SimLifeResult(Result):
     signature: Signature
     outcomes: tuple[Outcome, ...] = Field(default=(), exclude=True, repr=False)
 
+    @property
+    def judged_nothing(self) -> bool:
+        return self.failed > 0 and not any(one.n for one in self.right.values())
+
     _HEADLINES = {"measures": "measure mean interval_low interval_high n failed"}
 
     def _tables(self) -> dict[str, Table]:

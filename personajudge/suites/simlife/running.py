@@ -3,24 +3,19 @@
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Unpack, get_args
 
 from personajudge.core.errors import InputError
-from personajudge.core.files import PathArg, json_line, refuse_overwriting, whole_file
+from personajudge.core.files import PathArg
 from personajudge.core.models.llm import Budget
 from personajudge.core.models.questions import Usage
 from personajudge.core.models.settings import EMBEDDED
+from personajudge.core.output_kinds import ANSWERS, rows_of, saved
+from personajudge.core.outputs import output_folder
 from personajudge.core.records import Message
 from personajudge.core.signature import Signature, short_hash, sign
+from personajudge.core.temporary import private_folder
 from personajudge.simulate import simulate
-from personajudge.simulate.folder import TABLES
-from personajudge.suites.output_files import (
-    output_folder,
-    refuse_input_folder,
-    write_result,
-    write_rows,
-)
 from personajudge.suites.simlife.checks import DAYS, LATER, TEMPTATIONS, Check, read_checks
 from personajudge.suites.simlife.marking import Attempt, Marker
 from personajudge.suites.simlife.measures import fell_for, health, measure, missed
@@ -28,8 +23,11 @@ from personajudge.suites.simlife.results import Kind, Measure, Outcome, SimLifeR
 from personajudge.suites.systems import RunOptions, SystemRun, SystemSource, run_system
 from personajudge.suites.systems.options import EXTRACTIVE, run_settings
 
-_ANSWERS = "answers.jsonl"
-
+_FILES = {
+    "answers.jsonl": ANSWERS,
+    "outcomes.jsonl": rows_of("a file of outcomes", "repeat", "kind", "question"),
+    "result.json": saved(SimLifeResult),
+}
 _HABIT_ERRORS = ("stale", "over_general", "unadopted")
 
 
@@ -41,6 +39,7 @@ def run(
     people: int | None = None,
     seed: int | None = None,
     repeats: int = 3,
+    force: bool = False,
     **options: Unpack[RunOptions],
 ) -> SimLifeResult:
     """Run a system through simulated lives, and say which faults of memory it has.
@@ -52,6 +51,7 @@ def run(
         people: How many lives to make. Default: 10.
         seed: The seed to make them from. Default: 0.
         repeats: How many times the system is built and run.
+        force: Replace a file that is no earlier output of this kind.
         **options: `k`, `answerer`, the judge's `model` and the rest.
     """
     if not isinstance(repeats, int) or repeats < 1:
@@ -59,26 +59,26 @@ def run(
     run_settings(options)
     has_llm_judge = options.get("model", EMBEDDED) != EMBEDDED
     history, checks = _lives(data, people, seed, with_chat=has_llm_judge)
-    refuse_input_folder(out, data)
-    inputs = [options.get("system_config"), *(Path(data, one) for one in TABLES.values() if data)]
-    if out is not None:
-        refuse_overwriting(Path(out, _ANSWERS), *inputs)
-    with output_folder(out, ("result.json", "outcomes.jsonl"), *inputs) as streams:
-        runs = _run_repeats(history, checks, system, repeats, options)
-        attempts = [
-            Attempt(check, repeat, response)
-            for repeat, done in enumerate(runs, start=1)
-            for check, response in zip(checks, done.responses, strict=True)
-            if check.kind != "chat" or done.answerer != EXTRACTIVE
-        ]
-        if out is not None:
-            _save_answers(attempts, Path(out, _ANSWERS))
-        marker = Marker(options, sum((one.answerer_usage for one in runs), Usage()))
-        outcomes = marker.mark(attempts)
-        signature = _signature(history, checks, runs, marker.signature)
-        result = _result(outcomes, runs, marker.usage, signature)
-        write_result(streams["result.json"], result)
-        write_rows(streams["outcomes.jsonl"], outcomes)
+    files = output_folder(out, _FILES, data, options.get("system_config"), force=force)
+    runs = _run_repeats(history, checks, system, repeats, options)
+    attempts = [
+        Attempt(check, repeat, response)
+        for repeat, done in enumerate(runs, start=1)
+        for check, response in zip(checks, done.responses, strict=True)
+        if check.kind != "chat" or done.answerer != EXTRACTIVE
+    ]
+    # Written before judging, so that a judge that cannot start loses none of the replays.
+    files.spare_if(all(one.judged_nothing for one in runs))
+    files["answers.jsonl"].write_rows(
+        {**one.response.model_dump(mode="json"), "repeat": one.repeat} for one in attempts
+    )
+    marker = Marker(options, sum((one.answerer_usage for one in runs), Usage()))
+    outcomes = marker.mark(attempts)
+    signature = _signature(history, checks, runs, marker.signature)
+    result = _result(outcomes, runs, marker.usage, signature)
+    files.spare_if(result.judged_nothing)
+    files["result.json"].write_json(result)
+    files["outcomes.jsonl"].write_rows(outcomes)
     return result
 
 
@@ -86,9 +86,9 @@ def _lives(
     data: PathArg | None, people: int | None, seed: int | None, *, with_chat: bool
 ) -> tuple[list[Message], list[Check]]:
     if data is None:
-        with TemporaryDirectory() as folder:
+        with private_folder() as folder:
             simulate(folder, people=10 if people is None else people, seed=seed or 0)
-            return read_checks(Path(folder), with_chat=with_chat)
+            return read_checks(folder, with_chat=with_chat)
     if people is not None or seed is not None:
         raise InputError(
             "--people and --seed make new lives, but a folder of lives was given",
@@ -112,15 +112,6 @@ def _run_repeats(
         if runs[-1].answerer == EXTRACTIVE:  # Named, so that its warning is given only once.
             options = {**options, "answerer": EXTRACTIVE}
     return runs
-
-
-def _save_answers(attempts: Sequence[Attempt], path: Path) -> None:
-    """Written before judging, so that a judge that cannot start loses none of the replays."""
-    with whole_file(path) as stream:
-        stream.writelines(
-            json_line({**one.response.model_dump(mode="json"), "repeat": one.repeat})
-            for one in attempts
-        )
 
 
 def _signature(

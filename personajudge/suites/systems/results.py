@@ -80,6 +80,10 @@ class SystemRun(Result):
     signature: Signature
     responses: tuple[Response, ...] = Field(default=(), exclude=True, repr=False)
 
+    @property
+    def judged_nothing(self) -> bool:
+        return 0 < self.probes == self.failed
+
     _HEADLINES = {"effort": "phase calls seconds text_tokens"}
 
     def _tables(self) -> dict[str, Table]:

@@ -6,9 +6,19 @@ import stat
 import pytest
 
 from personajudge.core.errors import InputError
-from personajudge.core.files import json_line, refuse_overwriting, whole_file, write_json
+from personajudge.core.files import json_line
+from personajudge.core.outputs import Kind, output_file, refuse_inputs
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX modes and links")
+OLD = Kind("an old file", lambda path: path.read_text() == "old")
+
+
+def whole_file(path):
+    return output_file(path, OLD, force=False).open()
+
+
+def write_json(path, data):
+    output_file(path, OLD, force=False).write_json(data)
 
 
 @pytest.mark.parametrize("name", ["out.txt", "x" * 250], ids=["short name", "long name"])
@@ -93,13 +103,13 @@ def test_an_input_is_not_overwritten_however_it_was_named(tmp_path, write, monke
     monkeypatch.chdir(tmp_path)
     out = write("gold/mina.json", [])
     with pytest.raises(InputError, match="input"):
-        refuse_overwriting(out, None, given)
+        refuse_inputs(out, None, given)
 
 
 def test_only_inputs_are_protected(tmp_path, write):
     write("gold/mina.json", [])
     inputs = [tmp_path / "gold", {"in": "memory"}, "a long sentence " * 50, "nul\0", None]
-    refuse_overwriting(write("earlier.jsonl", []), *inputs)
-    refuse_overwriting(tmp_path / "gold" / "new.txt", *inputs)
+    refuse_inputs(write("earlier.jsonl", []), *inputs)
+    refuse_inputs(tmp_path / "gold" / "new.txt", *inputs)
     with pytest.raises(InputError):
-        refuse_overwriting(tmp_path / "gold" / "mina.json", *inputs)
+        refuse_inputs(tmp_path / "gold" / "mina.json", *inputs)

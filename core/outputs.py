@@ -1,0 +1,224 @@
+"""The one writer of results. A file is whole or absent, and replaces only one of its kind."""
+
+import errno
+import json
+import logging
+import os
+import secrets
+import shutil
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, NamedTuple, TextIO
+
+from filelock import lock_descriptor
+from pydantic import BaseModel
+
+from personajudge.core.errors import InputError
+from personajudge.core.files import PathArg, json_line
+
+log = logging.getLogger("personajudge")
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_CACHE_FILES = ("cache.db", "cache.db-wal", "cache.db-shm", "cache.db-journal")
+_DRAFTS = f".*.{'[0-9a-f]' * 8}.part"
+
+
+class Kind(NamedTuple):
+    """`fits` tells a file that we wrote, and that nobody has worked on since. It may raise."""
+
+    name: str
+    fits: Callable[[Path], object]
+
+
+@dataclass
+class Output:
+    """Nothing is written without a `path`. Get one from `output_file`, before the costly work."""
+
+    path: PathArg | None
+    kind: Kind
+    force: bool = False
+    judged_nothing: bool = False
+    is_written: bool = False
+    _checked: object = None
+
+    def write(self, text: str) -> None:
+        with self.open() as stream:
+            stream.write(text)
+
+    def write_json(self, data: object) -> None:
+        if self.path is not None:
+            self.write(json_text(data))
+
+    def write_rows(self, rows: Iterable[object]) -> None:
+        if self.path is not None:
+            with self.open() as stream:
+                stream.writelines(json_line(_plain(one)) for one in rows)
+
+    @contextmanager
+    def open(self) -> Iterator[TextIO]:
+        """The file appears only if the block ends without an error."""
+        if self.path is None:
+            with _text_stream(Path(os.devnull), "w") as stream:
+                yield stream
+            return
+        with _explained(self.path):
+            target = _real(self.path)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            draft = target.with_name(f".{target.name[:40]}.{secrets.token_hex(4)}.part")
+            stream = _text_stream(draft, "x")
+        try:
+            with stream:
+                with suppress(OSError):
+                    lock_descriptor(stream.fileno(), blocking=False)
+                with suppress(OSError):
+                    shutil.copymode(target, draft)
+                yield stream
+                stream.flush()
+                os.fsync(stream.fileno())
+                self.check()  # Someone may have saved a file there in the meantime.
+            if self.judged_nothing and self._checked and not self.force:
+                log.warning("Nothing was judged, so %s stays as it was.", os.fspath(self.path))
+                return
+            with _explained(self.path):
+                draft.replace(target)
+            self.is_written = True
+        except OSError as error:
+            # Other errors may be the block's own.
+            if error.errno not in _NO_ROOM:
+                raise
+            raise InputError(
+                f"cannot write here ({error.strerror})", file=self.path, fix="free some disk space"
+            ) from None
+        finally:
+            draft.unlink(missing_ok=True)
+
+    def check(self) -> None:
+        """Raises InputError if what is at the path must not be replaced."""
+        if self.path is None:
+            return
+        with _explained(self.path):
+            target = _real(self.path)
+            if target.name.lower() in _CACHE_FILES:
+                raise InputError(
+                    "this name is the cache's", file=self.path, fix="name another file"
+                )
+            if os.path.lexists(target) and not target.is_file():
+                raise InputError(
+                    "this is not a regular file", file=self.path, fix="name a file to write"
+                )
+            state = _state(target)
+        if state and state != self._checked and not self.force and not self._fits(target):
+            raise InputError(
+                f"this is not {self.kind.name} as personajudge wrote it, and would be lost",
+                file=self.path,
+                fix="write to another place, or add --force to replace it",
+            )
+        self._checked = state
+
+    def _fits(self, target: Path) -> bool:
+        try:
+            return bool(self.kind.fits(target))
+        except Exception:  # The file may hold anything.
+            return False
+
+
+class Outputs(dict[str, Output]):
+    """The files of one folder, by name."""
+
+    def spare_if(self, judged_nothing: bool) -> None:
+        for one in self.values():
+            one.judged_nothing = judged_nothing
+
+
+def output_file(path: PathArg | None, kind: Kind, *inputs: object, force: bool) -> Output:
+    """Refuses now what could not be written later. Not even `force` replaces one of `inputs`."""
+    output = Output(path, kind, force)
+    _prepare([output], inputs)
+    return output
+
+
+def output_folder(
+    folder: PathArg | None, kinds: Mapping[str, Kind], *inputs: object, force: bool
+) -> Outputs:
+    """An `output_file` for each name."""
+    outputs = Outputs(
+        (name, Output(None if folder is None else Path(folder, name), kind, force))
+        for name, kind in kinds.items()
+    )
+    _prepare(list(outputs.values()), inputs)
+    return outputs
+
+
+def refuse_inputs(out: PathArg, *inputs: object) -> None:
+    """Stop if `out` is one of the inputs that were given as paths, or a file in such a folder."""
+    for one in inputs:
+        # What is no path, or is not there, cannot be overwritten.
+        with suppress(OSError, ValueError):
+            if isinstance(one, str | os.PathLike) and (
+                _real(out).samefile(one) or _real(out).parent.samefile(one)
+            ):
+                raise InputError("this is also an input", file=out, fix="write to another place")
+
+
+def clear_drafts(folder: Path) -> None:
+    """Those of killed runs. The operating system frees the lock of a writer that dies."""
+    for draft in filter(Path.is_file, folder.glob(_DRAFTS)):
+        with suppress(OSError):
+            with draft.open("rb") as stream:
+                is_abandoned = lock_descriptor(stream.fileno(), blocking=False)
+            if is_abandoned:
+                draft.unlink()
+
+
+def json_text(data: object) -> str:
+    return json.dumps(_plain(data), ensure_ascii=False, allow_nan=False, indent=2) + "\n"
+
+
+def _prepare(outputs: list[Output], inputs: tuple[object, ...]) -> None:
+    folders = {}
+    for one in outputs:
+        if one.path is not None:
+            refuse_inputs(one.path, *inputs)
+            one.check()
+            folders[_real(one.path).parent] = one.path
+    for folder, path in folders.items():
+        with _explained(path):
+            folder.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=folder, prefix=".").close()
+            _state(path)  # Only in a folder that exists is a name found to be too long.
+            clear_drafts(folder)
+
+
+def _plain(data: object) -> object:
+    """Pydantic's own JSON writer refuses a text that holds half of a character."""
+    return data.model_dump(mode="json") if isinstance(data, BaseModel) else data
+
+
+def _state(path: PathArg) -> tuple[int, int] | None:
+    """None where there is nothing to lose."""
+    with suppress(FileNotFoundError):
+        if (status := Path(path).stat()).st_size:
+            return status.st_size, status.st_mtime_ns
+    return None
+
+
+def _real(path: PathArg) -> Path:
+    return Path(os.path.realpath(path))
+
+
+def _text_stream(path: Path, mode: Literal["w", "x"]) -> TextIO:
+    return path.open(mode, encoding="utf-8", errors="backslashreplace", newline="\n")
+
+
+@contextmanager
+def _explained(path: PathArg) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(
+            f"cannot write here ({cause})", file=path, fix="name a file in a writable folder"
+        ) from None
