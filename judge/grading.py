@@ -2,15 +2,14 @@
 
 import logging
 from collections.abc import Sequence
-from contextlib import ExitStack
 from typing import Unpack
 
-from personajudge.core.outputs import output_file
-from personajudge.core.output_kinds import VERDICTS
-from personajudge.core.files import PathArg, file_of, refuse_overwriting, whole_file
+from personajudge.core.files import PathArg, file_of
 from personajudge.core.models.embedded import EmbeddedModels
 from personajudge.core.models.engine import open_cache
 from personajudge.core.models.settings import EMBEDDED, EngineOptions, engine_settings
+from personajudge.core.output_kinds import VERDICTS
+from personajudge.core.outputs import output_file
 from personajudge.core.readers import (
     HistorySource,
     ItemSource,
@@ -48,7 +47,9 @@ def grade(
     escalate_below: float | None = None,
     weighted: bool = False,
     dry_run: bool = False,
-    force: bool = False, **engine: Unpack[EngineOptions],) -> GradeResult:
+    force: bool = False,
+    **engine: Unpack[EngineOptions],
+) -> GradeResult:
     """Grade replies.
 
     Args:
