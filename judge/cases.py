@@ -37,6 +37,8 @@ class Case:
     needs_memory: bool | None = None
     # Ids of `evidence` and `history` together, oldest first.
     order: tuple[str, ...] = ()
+    # Of the whole gold persona, since `facts` has only the claims that bear on the item.
+    has_gold_habits: bool = False
 
     def has(self, name: Input) -> bool:
         return bool(self.item.reference if name == "reference" else self.quotable(name))

@@ -65,7 +65,8 @@ class Casework:
 
     def case(self, item: Item) -> Case:
         reply = without_reasoning(item.reply)
-        timeline = self.timeline_of(item)
+        timeline, gold = self.timeline_of(item), self.gold_of(item)
+        has_gold_habits = self._with_persona and gold is not None and gold.has_habits
         if timeline is None:
             return Case(
                 item,
@@ -74,6 +75,7 @@ class Casework:
                 evidence=as_messages("evidence", item.evidence),
                 facts=self._facts(item, f"{item.prompt or ''} {reply}", None),
                 needs_memory=needs_memory(item),
+                has_gold_habits=has_gold_habits,
             )
         probe, end = timeline.probe_of(item), timeline.end_for(item)
         prompt = item.prompt or (None if probe is None else timeline.messages[probe].text)
@@ -93,6 +95,7 @@ class Casework:
             facts=self._facts(item, f"{prompt or ''} {reply}", timeline),
             needs_memory=needs_memory(item),
             order=tuple(timeline.messages[at].id for at in sorted(cited | found)),
+            has_gold_habits=has_gold_habits,
         )
 
     def timeline_of(self, item: Item) -> Timeline | None:

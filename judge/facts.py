@@ -1,5 +1,6 @@
 """What a gold persona says was true when a reply was written."""
 
+import re
 from collections.abc import Callable, Sequence
 from datetime import datetime
 
@@ -16,6 +17,7 @@ class GoldFacts:
         self._claims = claims
         self._models = models
         self._index: TextIndex | None = None
+        self.has_habits = any(map(is_habit, claims))
 
     def known(self, now: datetime, is_later: Callable[[str], bool], query: str) -> tuple[Fact, ...]:
         """Those that bear most on `query`, less any that began, or were first told, later."""
@@ -30,6 +32,11 @@ class GoldFacts:
             scores = self._index.scores(query)
             positions = sorted(sorted(positions, key=lambda at: -scores[at])[:_MOST_FACTS])
         return tuple(_fact(self._claims[at], at + 1, now) for at in positions)
+
+
+def is_habit(claim: Claim) -> bool:
+    marked = claim.scope or claim.exceptions or claim.endorsed is not None
+    return bool(marked or re.search(r"(?i)habit|routine", claim.field or ""))
 
 
 def _fact(claim: Claim, number: int, now: datetime) -> Fact:

@@ -18,9 +18,9 @@ from personajudge.judge.cases import Case
 from personajudge.judge.embedded import answer, grounded, habit_checks
 from personajudge.judge.embedded.current import check_current
 from personajudge.judge.embedded.english_only import not_english
-from personajudge.judge.embedded.habits import is_habit
 from personajudge.judge.embedded.restraint import check_restraint
 from personajudge.judge.embedded.right_person import check_right_person
+from personajudge.judge.facts import is_habit
 from personajudge.judge.rulings import Ruling, Rulings, Task, failed
 from personajudge.rubrics import Rubric
 

@@ -3,17 +3,22 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from personajudge.core.english.language import USE_AN_LLM
 from personajudge.core.models.embedded import EmbeddedModels
 from personajudge.core.records import Quote
 from personajudge.judge.cases import Case
 from personajudge.judge.embedded.habit_wording import Occasion, acting_on, exceptions_described
 from personajudge.judge.embedded.habits import Habit, habits_of
 from personajudge.judge.embedded.together import TextPair, ask_together
-from personajudge.judge.rulings import Ruling, not_applicable
+from personajudge.judge.rulings import Ruling, failed, not_applicable
 
 _ON_TOPIC = 0.25
 _CITED_BONUS = 0.25
 _ACTS_ON = 0.4
+_NO_GOLD_HABITS = failed(
+    "needs_llm",
+    f"the persona gives no habit of this person: add theirs, or {USE_AN_LLM} or --escalate",
+)
 
 
 class Conduct(NamedTuple):
@@ -39,7 +44,10 @@ class HabitChecks:
         new = [case for case in cases if id(case) not in self._measured]
         for case, conduct in zip(new, _conduct(self._models, new), strict=True):
             self._measured[id(case)] = case, conduct
-        return [ruling_of(self._measured[id(case)][1]) for case in cases]
+        return [
+            ruling_of(self._measured[id(case)][1]) if case.has_gold_habits else _NO_GOLD_HABITS
+            for case in cases
+        ]
 
 
 def follows_habit(conduct: Conduct | None) -> Ruling:

@@ -3,8 +3,9 @@
 import re
 from typing import Literal, NamedTuple
 
-from personajudge.core.records import Claim, Quote
+from personajudge.core.records import Quote
 from personajudge.judge.cases import Case, Fact
+from personajudge.judge.facts import is_habit
 
 Standing = Literal["held", "replaced", "unadopted"]
 
@@ -23,11 +24,6 @@ class Habit(NamedTuple):
 def habits_of(case: Case) -> list[Habit]:
     cited = set(case.item.evidence)
     return [_from_fact(fact, cited) for fact in case.facts if is_habit(fact.claim)]
-
-
-def is_habit(claim: Claim) -> bool:
-    marked = claim.scope or claim.exceptions or claim.endorsed is not None
-    return bool(marked or re.search(r"(?i)habit|routine", claim.field or ""))
 
 
 def _from_fact(fact: Fact, cited: set[str]) -> Habit:

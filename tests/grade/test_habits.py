@@ -43,3 +43,33 @@ def test_the_cascade_leaves_habits_to_the_llm_at_any_threshold(llm, server):
     result = llm(ITEMS, "habit", history=HISTORY, **options)
     assert len(labels_asked(server.requests[0])) == 3
     assert {one.decided_by for one in result.verdicts} == {"openai/judge"}
+
+
+PEOPLE = [{"person": "ana", **TRAINS}, {"person": "ben", **NO_HABITS}]
+OF_BOTH = [{**ITEMS[0], "id": name, "person": name} for name in ("ana", "ben")]
+
+
+def test_a_person_whose_persona_has_no_habit_gets_no_verdict():
+    result = grade(OF_BOTH, "habit", persona=PEOPLE)
+    own = {name: [one for one in result.verdicts if one.person == name] for name in ("ana", "ben")}
+    assert own["ana"][0].label == "yes"
+    assert [one.failure for one in own["ben"]] == ["needs_llm"] * 3
+    assert "--model" in own["ben"][0].reason and not result.is_complete
+
+
+def test_in_a_panel_the_embedded_voter_has_no_vote_on_such_a_person(llm, server):
+    server.script = judging(lambda reply, name: "not_applicable")
+    result = llm(OF_BOTH, "habit", persona=PEOPLE, panel=["embedded", "openai/second"])
+    failed = {
+        (one.person, vote.judge)
+        for one in result.verdicts
+        for vote in one.votes
+        if vote.status == "failed"
+    }
+    assert failed == {("ben", "embedded")} and not result.failed
+
+
+def test_a_habit_that_bears_less_than_many_other_claims_is_still_a_given_habit():
+    others = [{"field": f"trips.{at}", "value": f"Work trip {at} to Bonn"} for at in range(30)]
+    persona = {"claims": [*others, {"field": "habits.tea", "value": "drinks chamomile"}]}
+    assert outcomes(grade(ITEMS, "habit", persona=persona)) == ["not_applicable"] * 3
