@@ -1,29 +1,34 @@
 """Any program as the agent: it is handed a fresh folder, and leaves a persona there."""
 
-import hashlib
 import os
 import re
 import shlex
-import tempfile
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 import yaml
 from pydantic import ValidationError
 
 from personajudge.core.errors import InputError
 from personajudge.core.files import json_line
+from personajudge.core.masking import masked, secrets_in
 from personajudge.core.models.questions import Usage
 from personajudge.core.readers import load_document, read_personas
-from personajudge.core.records import FORMAT_VERSION, Claim
+from personajudge.core.readers.notices import collecting, skip, warn
+from personajudge.core.records import FORMAT_VERSION, Claim, Record
 from personajudge.core.signature import Signature, short_hash
+from personajudge.core.temporary import private_folder
 from personajudge.core.text import fold
 from personajudge.reconstruction.agents.agent import Draft, Task
 from personajudge.reconstruction.agents.citations import PROBLEMS, with_checked_citations
 from personajudge.reconstruction.agents.llm_prompts import WHAT_COUNTS
 from personajudge.reconstruction.agents.process import run_command, tail
 from personajudge.reconstruction.agents.results import AgentKind, RunFailure
+from personajudge.reconstruction.agents.sources import SCRIPT_SUFFIXES, source_hashes
 from personajudge.reconstruction.agents.template import Template
+
+R = TypeVar("R", bound=Record)
 
 DEFAULT_TIME_LIMIT = 1800.0
 
@@ -46,7 +51,6 @@ of it, and write what it shows about the user to `persona.json`, under the field
 """
 
 _OUTPUT_SUFFIXES = (".json", ".jsonl", ".yaml", ".yml", ".csv", ".tsv", ".xlsx", ".txt", ".md")
-_SCRIPT_SUFFIXES = (".py", ".sh", ".js", ".mjs", ".ts", ".rb", ".pl")
 _QUOTED_OR_WORD = re.compile(r"""'[^']*'|"[^"]*"|[^\s'";|&<>()]+""")
 _UNSEEN = "what a command reads cannot be seen"
 _UNREPORTED = "the command did not report it in usage.json"
@@ -65,12 +69,13 @@ class CommandAgent:
         self.workers = workers
         self._template = template
         self._time_limit = time_limit or DEFAULT_TIME_LIMIT
-        self._command, scripts = _with_scripts_found(command)
+        self._command = _with_scripts_found(command)
+        self._secrets = secrets_in(command)
         self._signature: Signature = {
             "model": "external command",
             # A command line can hold a key, so only its hash is written down.
             "command": short_hash(command),
-            "scripts": [hashlib.sha256(one.read_bytes()).hexdigest()[:12] for one in scripts],
+            "scripts": [*source_hashes(command)],
             "prompts": short_hash(INSTRUCTIONS),
         }
 
@@ -81,8 +86,8 @@ class CommandAgent:
         return self._signature
 
     async def reconstruct(self, task: Task) -> Draft:
-        with tempfile.TemporaryDirectory(prefix="personajudge-", ignore_cleanup_errors=True) as top:
-            folder, stdout, stderr = (Path(top, name) for name in ("task", "stdout.json", "stderr"))
+        with private_folder() as top:
+            folder, stdout, stderr = (top / name for name in ("task", "stdout.json", "stderr"))
             self._lay_out(folder, task)
             code = await run_command(
                 self._command,
@@ -96,7 +101,7 @@ class CommandAgent:
                 stderr=stderr,
                 time_limit=self._time_limit,
             )
-            usage = _reported_usage(folder / "usage.json")
+            usage = _masked(_reported_usage(folder / "usage.json"), self._secrets)
             if code is None:
                 kind, reason = "timeout", f"it was ended after {self._time_limit:g} seconds"
             elif code:
@@ -104,10 +109,12 @@ class CommandAgent:
                 kind, reason = "crash", f"it {how}"
             else:
                 try:
-                    return _checked(_claims(_output(folder, stdout), task.person), task, usage)
+                    claims = _claims(_output(folder, stdout), task.person, self._secrets)
+                    return _checked(claims, task, usage)
                 except InputError as error:
-                    kind, reason = "bad_output", str(error).replace(f"{top}{os.sep}", "")
-            if last_words := tail(stderr):
+                    problem = str(error).replace(f"{top}{os.sep}", "")
+                    kind, reason = "bad_output", masked(problem, self._secrets)
+            if last_words := tail(stderr, self._secrets):
                 reason += f"\nIts stderr ends: {last_words}"
         failure = RunFailure(step="command", kind=kind, reason=reason)
         return Draft(None, None, _UNSEEN, failures=[failure], usage=usage)
@@ -133,22 +140,19 @@ class CommandAgent:
             (folder / name).write_text(text, encoding="utf-8", errors="backslashreplace")
 
 
-def _with_scripts_found(command: str) -> tuple[str, list[Path]]:
+def _with_scripts_found(command: str) -> str:
     """The command runs in another folder, so `python agent.py` needs the script's full path."""
-    scripts = []
 
     def absolute(word: re.Match[str]) -> str:
         name = word[0].strip("'\"")
         is_program = "/" in name and word.start() == 0
-        is_script = name.endswith(_SCRIPT_SUFFIXES)
+        is_script = name.endswith(SCRIPT_SUFFIXES)
         # Unlike Path.is_file, this does not raise on a word too long to be a name.
         if not (is_program or is_script) or not os.path.isfile(name):  # noqa: PTH113
             return word[0]
-        if is_script:
-            scripts.append(Path(name))
         return word[0] if Path(name).is_absolute() else shlex.quote(str(Path(name).absolute()))
 
-    return _QUOTED_OR_WORD.sub(absolute, command.strip()), scripts
+    return _QUOTED_OR_WORD.sub(absolute, command.strip())
 
 
 def _output(folder: Path, stdout: Path) -> Path:
@@ -165,8 +169,12 @@ def _output(folder: Path, stdout: Path) -> Path:
     )
 
 
-def _claims(output: Path, person: str) -> Sequence[Claim]:
-    personas = read_personas(output)
+def _claims(output: Path, person: str, secrets: Collection[str]) -> Sequence[Claim]:
+    with collecting() as notices:
+        personas = read_personas(output)
+    for _file, notice in notices.warnings:
+        warn(output.name, masked(notice, secrets))
+    skip(output.name, masked(dict(notices.skipped), secrets))
     if len(personas) > 1:
         personas = [one for one in personas if fold(one.person or "") == fold(person)]
     if len(personas) != 1:
@@ -175,7 +183,13 @@ def _claims(output: Path, person: str) -> Sequence[Claim]:
             file=output,
             fix="have it describe the user alone",
         )
-    return personas[0].claims
+    return _masked(personas[0], secrets).claims
+
+
+def _masked(record: R, secrets: Collection[str]) -> R:
+    given = record.model_dump()
+    clean = masked(given, secrets, is_data=True)
+    return record if clean == given else record.model_validate(clean)
 
 
 def _checked(claims: Sequence[Claim], task: Task, usage: Usage) -> Draft:

@@ -4,11 +4,14 @@ import asyncio
 import os
 import signal
 import sys
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-_TAIL_BYTES = 2000
+from personajudge.core.masking import masked
+
+_LONGEST_TAIL = 2000
+_BYTES_MASKED = 50_000
 
 
 async def run_command(
@@ -46,7 +49,9 @@ async def run_command(
         await process.wait()
 
 
-def tail(path: Path) -> str:
+def tail(path: Path, secrets: Collection[str]) -> str:
+    """Masked before it is cut, as the cut may fall inside a key or after its name."""
     with path.open("rb") as stream:
-        skipped = stream.seek(max(0, path.stat().st_size - _TAIL_BYTES))
-        return "…" * bool(skipped) + stream.read().decode(errors="replace").strip()
+        skipped = stream.seek(max(0, path.stat().st_size - _BYTES_MASKED))
+        text = masked(stream.read(_BYTES_MASKED).decode(errors="replace"), secrets).strip()
+    return "…" * bool(skipped or len(text) > _LONGEST_TAIL) + text[-_LONGEST_TAIL:]
