@@ -222,6 +222,40 @@ def test_baselines_cite_sessions_and_get_their_official_mode(tmp_path, system, k
     assert habit.run(EXAMPLE, system, tmp_path).overall[key] == value
 
 
+GRAPH = {"habit_id": "h1", "default_action": "bbb", "exception_action": "aaa"}
+
+
+@pytest.mark.parametrize(
+    ("key", "told"),
+    [
+        ({"gold_action_text": "aaa"}, "habit: aaa"),
+        ({"gold_action": "aaa", "hidden_habit_graph": GRAPH}, "habit: aaa"),
+        ({"probe_type": "exception", "hidden_habit_graph": GRAPH}, "habit: aaa"),
+        ({"hidden_habit_graph": {"habit_id": "h1", "usual_way": "aaa"}}, "usual way: aaa"),
+    ],
+)
+def test_the_state_oracle_is_told_the_action_that_holds(domain, tmp_path, key, told):
+    data = domain({"gold_evidence_session_ids": ["s1"], **key})
+    result = habit.run(data, "oracle-state", tmp_path / "out")
+    assert rows(tmp_path / "out" / "memory_contexts.jsonl")[0]["memory_context"] == told
+    assert (result.overall["accuracy"], result.overall["retrieval_mode"]) == (1, "none")
+
+
+def test_the_evidence_oracle_gets_the_temporal_context_after_what_decides(domain, tmp_path):
+    key = {"decision_evidence_session_ids": ["s5"], "temporal_context_session_ids": ["s1"]}
+    habit.run(domain(key), "oracle-evidence", tmp_path / "out")
+    assert rows(tmp_path / "out" / "predictions.jsonl")[0]["evidence_session_ids"] == ["s5", "s1"]
+
+
+@pytest.mark.parametrize("system", ["oracle-state", "Oracle_State", "oracle-evidence"])
+def test_an_oracle_is_refused_if_one_key_has_nothing_for_it(domain, tmp_path, system):
+    whole = {"gold_evidence_session_ids": ["s1"], "gold_action_text": "aaa"}
+    data = domain(whole, {"gold_action_text": " ", "hidden_habit_graph": {"habit_id": "h1"}})
+    with pytest.raises(InputError, match="nothing to return for 'p1'"):
+        habit.run(data, system, tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+
+
 def test_the_fixed_answerer_chooses_from_memory_contexts(tmp_path):
     def script(body):
         return content({"choice": "C" if "Wen likes" in json.dumps(body) else "B"})

@@ -11,7 +11,13 @@ from personajudge.suites.systems import rank_scores
 Mode = Literal["ranked", "context", "none"]
 
 RANKS = 5
-_MODES: dict[str, Mode] = {"no_memory": "none", "full_memory": "context", "full_history": "context"}
+_MODES: dict[str, Mode] = {
+    "no_memory": "none",
+    "oracle_state": "none",
+    "oracle_habit_state": "none",
+    "full_memory": "context",
+    "full_history": "context",
+}
 
 
 def mode_of(method: str) -> Mode:

@@ -101,6 +101,8 @@ class Key(_Known):
     required_component_groups: list[list[Id]] = []
     decision_unit_ids: list[str] = []
     decision_bundle_id: str | None = None
+    gold_action_text: JsonValue = None
+    gold_action: JsonValue = None
     hidden_habit_graph: JsonValue = None
     distractor_kinds: dict[str, str] = {}
 

@@ -17,6 +17,7 @@ from personajudge.core.records import FORMAT_VERSION, Message
 from personajudge.suites import systems
 from personajudge.suites.habit.dataset import Case, read_dataset
 from personajudge.suites.habit.evidence import mode_of
+from personajudge.suites.habit.gold import gold_sessions, gold_state, refuse_missing_gold
 from personajudge.suites.habit.layouts import Output, Session
 from personajudge.suites.habit.outputs import OutputSource, files_of, read_contexts
 from personajudge.suites.habit.results import HabitResult
@@ -56,6 +57,7 @@ def run(
         **options: `k` (20 by default), `answerer`, and the rest.
     """
     dataset = read_dataset(data)
+    refuse_missing_gold(system, dataset.cases)
     inputs = (data, *dataset.files, options.get("system_config"))
     files = output_folder(out, _RUN_FILES, *inputs, force=force)
     cases = dataset.cases
@@ -167,21 +169,9 @@ def _probe(case: Case) -> Probe:
         before=_message_id(first, 0) if first and not last else None,
         time=case.probe.timestamp,
         choices=case.probe.options,
-        evidence=tuple(case.key.evidence or ()),
-        state=tuple(_habit_facts(case.key.hidden_habit_graph)),
+        evidence=gold_sessions(case.key),
+        state=gold_state(case.key),
     )
-
-
-def _habit_facts(graph: JsonValue, label: str = "habit") -> Iterator[str]:
-    if isinstance(graph, dict):
-        for name, value in graph.items():
-            if not name.endswith(("_id", "_ids")):
-                yield from _habit_facts(value, name.replace("_", " "))
-    elif isinstance(graph, list):
-        for value in graph:
-            yield from _habit_facts(value, label)
-    elif graph is not None:
-        yield f"{label}: {graph}"
 
 
 def _lines(context: str) -> list[Memory]:

@@ -47,8 +47,9 @@ def score(
     Args:
         data: One domain's folder, or a folder of them.
         predictions: A file, a file for each domain, or rows as dicts.
-        method: The method's name. `no_memory` has no evidence figures; `full_memory` and
-            `full_history` are scored on all their ids. Default: the rows' `method_name`.
+        method: The method's name. `no_memory` and `oracle_state` have no evidence figures;
+            `full_memory` and `full_history` are scored on all their ids. Default: the rows'
+            `method_name`.
         out: A folder for `metrics.json` and `scored_predictions.jsonl`.
         force: Replace a file that is no earlier output of this kind.
     """
