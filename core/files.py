@@ -1,10 +1,12 @@
 """Paths, and JSON lines."""
 
+import errno
 import json
 import os
 
 PathArg = str | os.PathLike[str]
 
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _ONE_LINE = json.JSONEncoder(ensure_ascii=False, allow_nan=False)
 
 

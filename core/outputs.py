@@ -1,6 +1,5 @@
 """The one writer of results. A file is whole or absent, and replaces only one of its kind."""
 
-import errno
 import json
 import logging
 import os
@@ -17,11 +16,10 @@ from filelock import lock_descriptor
 from pydantic import BaseModel
 
 from personajudge.core.errors import InputError
-from personajudge.core.files import PathArg, json_line
+from personajudge.core.files import NO_ROOM, PathArg, json_line
 
 log = logging.getLogger("personajudge")
 
-_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _CACHE_FILES = ("cache.db", "cache.db-wal", "cache.db-shm", "cache.db-journal")
 _DRAFTS = f".*.{'[0-9a-f]' * 8}.part"
 
@@ -87,7 +85,7 @@ class Output:
             self.is_written = True
         except OSError as error:
             # Other errors may be the block's own.
-            if error.errno not in _NO_ROOM:
+            if error.errno not in NO_ROOM:
                 raise
             raise InputError(
                 f"cannot write here ({error.strerror})", file=self.path, fix="free some disk space"

@@ -71,10 +71,14 @@ class Claim(Record):
 
 
 class Persona(Record):
-    """All that is claimed of one person. `person` is None when the source names nobody."""
+    """All that is claimed of one person. `person` is None when the source names nobody.
+
+    `is_incomplete` marks a file that `reconstruct` could not finish.
+    """
 
     person: str | None = None
     claims: tuple[Claim, ...] = ()
+    is_incomplete: bool = Field(default=False, exclude=True, repr=False)
 
 
 class Item(Record):

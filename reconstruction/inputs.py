@@ -36,6 +36,7 @@ class Run:
     """A dump knows people by a store's ids, which are seldom the names in gold.
 
     `stems` has the name of a person's own file, if that is a dump or names nobody.
+    `unfinished` are the people on whom `reconstruct` failed, or stopped part of the way.
     """
 
     name: str
@@ -44,6 +45,7 @@ class Run:
     path: Path | None = None
     is_dump: bool = False
     stems: Mapping[str | None, str] = field(default_factory=dict)
+    unfinished: tuple[str | None, ...] = ()
 
 
 def read_claims(source: PersonaSource) -> Claims:
@@ -75,18 +77,25 @@ def read_runs(runs: Runs) -> list[Run]:
 
 
 def _read_run(name: str, system: str | None, source: PersonaSource) -> Run:
+    # The agents import this module.
+    from personajudge.reconstruction.agents.folder import failed_people
+
     found = find_personas(source)
+    path = Path(source) if isinstance(source, str | os.PathLike) else None
+    people = {one.persona.person for one in found}
+    absent = [one for one in (failed_people(path) if path else ()) if one not in people]
     return Run(
         name,
         system,
         {one.persona.person: one.persona.claims for one in found},
-        Path(source) if isinstance(source, str | os.PathLike) else None,
+        path,
         is_dump=all(one.is_dump for one in found),
         stems={
             one.persona.person: one.stem
             for one in found
             if one.stem and (one.is_dump or one.persona.person is None)
         },
+        unfinished=(*(one.persona.person for one in found if one.persona.is_incomplete), *absent),
     )
 
 

@@ -56,6 +56,7 @@ def score(
     history: HistorySource | None = None,
     as_of: datetime | None = None,
     out: PathArg | None = None,
+    allow_incomplete: bool = False,
     force: bool = False,
     **engine: Unpack[EngineOptions],
 ) -> ScoreResult:
@@ -67,12 +68,20 @@ def score(
         history: The chats. With them, each claim is found true or false, and citations are checked.
         as_of: Claims whose `valid_to` is no later than this are superseded. Default: now.
         out: A JSONL file for the matcher's decisions, as verdicts that `audit` can read.
+        allow_incomplete: Score runs that `reconstruct` did not finish, and sign them as such.
         force: Replace a file that is no earlier output of this kind.
         **engine: `model`, `base_url`, `cache_dir` and the other engine options.
     """
     settings = engine_settings(**engine)
     truth = None if gold is None else read_claims(gold)
     found = read_runs(runs)
+    if not allow_incomplete and (run := next((one for one in found if one.unfinished), None)):
+        raise InputError(
+            f"the reconstruction of {listed(run.unfinished)} is incomplete, so what it never read "
+            "would count as missed",
+            file=run.path or run.name,
+            fix="run the same `reconstruct` command again to finish it, or add --allow-incomplete",
+        )
     if truth is None and history is None and len(found) < 2:
         raise InputError(
             "there is nothing to compare with", fix="give gold, the history, or two or more runs"
@@ -157,6 +166,7 @@ async def _score(
             "as_of": now.isoformat() if as_of else None,
             "with_history": histories is not None,
             "with_gold": gold is not None,
+            **({"incomplete_runs": True} if any(run.unfinished for run in runs) else {}),
         }
         pooled = Pooled(gold, runs, dict(zip(names, found, strict=True)))
         return pooled.result(now, histories is not None, warnings, usage, sign(settings_that_count))
@@ -186,6 +196,9 @@ def _named_after(gold: Claims, runs: Sequence[Run]) -> Claims:
 
 
 def _warnings(gold: Claims | None, runs: Sequence[Run]) -> Iterator[str]:
+    for run in runs:
+        if run.unfinished:
+            yield f"{run.name} is incomplete for {listed(run.unfinished)}: its recall is too low."
     for run in runs if gold else ():
         if absent := [person for person in gold or () if person not in run.claims]:
             yield f"{run.name} lacks {listed(absent)}: those gold claims count as missed."

@@ -115,7 +115,9 @@ def _personas(row: Row) -> list[Persona]:
         return [_owned_by(person, _claim_rows(leaves, row.origin), whole=False)]
     if unread := [key for key in content if key != _OUR_METADATA]:
         warn(row.origin.file, f"only 'claims' is read, so skipped {listed(unread)}")
-    return _listed_claims(row, person)
+    record = content.get(_OUR_METADATA)
+    mark = {"is_incomplete": isinstance(record, dict) and record.get("status") == "incomplete"}
+    return [one.model_copy(update=mark) for one in _listed_claims(row, person)]
 
 
 def _listed_claims(row: Row, person: str | None) -> list[Persona]:

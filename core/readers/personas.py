@@ -105,7 +105,7 @@ def _read_folder(folder: Source) -> list[Found]:
                     fix=fix + pages * found.is_dump,
                 )
             files[person] = path
-            named = Persona(person=person, claims=found.persona.claims)
+            named = found.persona.model_copy(update={"person": person})
             personas.append(replace(found, persona=named))
     return personas
 

@@ -60,6 +60,7 @@ def reconstruct(
         template=template,
         agent_command=agent_command,
         time_limit=time_limit,
+        force=output.force,
         **engine,
     )
     output.show(result, print_reconstruction)

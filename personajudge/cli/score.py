@@ -42,6 +42,9 @@ def score(
         Path | None,
         typer.Option(metavar="FILE", help="Write each decision as a row, for `label` and `audit`."),
     ] = None,
+    allow_incomplete: Annotated[
+        bool, typer.Option("--allow-incomplete", help="Score runs that did not finish.")
+    ] = False,
     *,
     output: Output,
     **engine: Any,
@@ -51,7 +54,14 @@ def score(
     from personajudge.report.score import print_score
 
     result = run_score(
-        gold, runs, history=history, as_of=as_of, out=out, force=output.force, **engine
+        gold,
+        runs,
+        history=history,
+        as_of=as_of,
+        out=out,
+        allow_incomplete=allow_incomplete,
+        force=output.force,
+        **engine,
     )
     output.show(result, print_score)
     if result.failed:

@@ -1,7 +1,9 @@
 """What every command shares: exit codes, and what goes to stdout and to stderr."""
 
+import errno
 import io
 import logging
+import os
 import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated, TypeVar
@@ -10,6 +12,7 @@ import typer
 
 from personajudge.cli.progress_display import ProgressDisplay
 from personajudge.core.errors import PersonaJudgeError
+from personajudge.core.files import NO_ROOM
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
@@ -66,7 +69,19 @@ def run_app(app: typer.Typer) -> None:
     log.propagate = False
     ProgressDisplay(tell).listen()
     try:
-        app()
+        try:
+            app()
+        finally:
+            sys.stdout.flush()
     except PersonaJudgeError as error:
         tell(f"Error: {error}")
+        sys.exit(BAD_INPUT)
+    except OSError as error:
+        if error.errno not in (*NO_ROOM, errno.EPIPE):
+            raise
+        # Or Python would try once more on its way out, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if error.errno == errno.EPIPE:
+            sys.exit(FAILED_JUDGMENTS)
+        tell(f"Error: cannot write the output ({error.strerror}). Fix: free some disk space.")
         sys.exit(BAD_INPUT)

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +11,7 @@ from pydantic import BaseModel
 
 from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg, file_of
+from personajudge.core.identity import VerdictsHash, not_the_judged, other_replies
 from personajudge.core.readers import (
     HistorySource,
     ItemSource,
@@ -19,7 +20,8 @@ from personajudge.core.readers import (
     read_items,
 )
 from personajudge.core.records import Item, Message, Verdict
-from personajudge.judge.audit import audit
+from personajudge.judge.audit import AuditResult, audit
+from personajudge.judge.audit.results import Disagreement
 from personajudge.judge.results import GradeResult
 from personajudge.reconstruction.export import as_verdicts
 from personajudge.reconstruction.results import ScoreResult
@@ -33,6 +35,10 @@ ResultSource = BaseModel | PathArg
 _FROM_VERDICTS = (
     "These figures were worked out from the verdicts, with intervals over people. Add the result "
     "of grade --json for its own intervals, its cost and its warnings."
+)
+_UNJOINED = (
+    "These verdicts hold no hash, and their totals cannot tell which saved result they belong to. "
+    "They have a section of their own."
 )
 _SEVERAL_JUDGES = "This file holds verdicts of several signatures. Each has a section of its own."
 
@@ -63,6 +69,15 @@ class Texts:
         found = () if self.item_source is None else read_items(self.item_source)
         return {one.id: one for one in found}
 
+    def items_of(self, result: BaseModel) -> dict[str, Item]:
+        """Less those that have another reply than this result judged."""
+        others = set(self.others_than(result))
+        return {name: one for name, one in self.items.items() if name not in others}
+
+    def others_than(self, result: BaseModel) -> list[str]:
+        rows = _judged(result)
+        return other_replies(self.items, ((one.id, one.item_hash) for one in rows)) if rows else []
+
 
 def gather(given: Sequence[object], texts: Texts, human: LabelSource | None) -> list[Part]:
     """In the order given. A verdict file joins the saved result that it belongs to."""
@@ -75,11 +90,24 @@ def gather(given: Sequence[object], texts: Texts, human: LabelSource | None) -> 
             loose[at] = found
         else:
             parts[at] = list(_unpacked(found, _name(source)))
+    owners = {at: _owners(parts, verdicts) for at, verdicts in loose.items()}
     for at, verdicts in loose.items():
-        nearest_first = sorted(parts, key=lambda other: abs(other - at))
-        if not any(_join(parts[other], verdicts) for other in nearest_first):
-            parts[at] = list(_rebuilt(verdicts, texts, given[at]))
+        # With no hash to go by, the labels' totals must fit one result and one file only.
+        rivals = [other for other in loose if set(owners[other]) & set(owners[at])]
+        is_sure = verdicts[0].checksum or len(owners[at]) == len(rivals) == 1
+        if not (owners[at] and is_sure):
+            parts[at] = list(_rebuilt(verdicts, texts, given[at], (_UNJOINED,) * bool(owners[at])))
+            continue
+        for owner, place in owners[at]:
+            part = parts[owner][place]
+            if isinstance(part.result, GradeResult):
+                joined = part.result.model_copy(update={"verdicts": tuple(verdicts)})
+                parts[owner][place] = replace(part, result=joined)
     ordered = [part for at in sorted(parts) for part in parts[at]]
+    # Beside several releases, the items need only be those of one.
+    others = [texts.others_than(part.result) for part in ordered if _judged(part.result)]
+    if others and all(others):
+        raise not_the_judged(others[0], file_of(texts.item_source))
     return ordered if human is None else [*ordered, *_audits(ordered, texts, human)]
 
 
@@ -90,6 +118,12 @@ def titles_of(parts: Sequence[Part]) -> list[str]:
         f"{kind} {kinds[: at + 1].count(kind)}" if kinds.count(kind) > 1 else kind
         for at, kind in enumerate(kinds)
     ]
+
+
+def _judged(result: BaseModel) -> Sequence[Verdict | Disagreement]:
+    if isinstance(result, AuditResult):
+        return [row for one in result.criteria.values() for row in one.disagreements]
+    return result.verdicts if isinstance(result, GradeResult) else ()
 
 
 def _name(source: object) -> str | None:
@@ -106,26 +140,30 @@ def _unpacked(result: object, name: str | None) -> Iterator[Part]:
         yield Part(getattr(result, field), name, caveat)
 
 
-def _join(parts: list[Part], verdicts: Sequence[Verdict]) -> bool:
-    """Two systems graded alike share a signature, so the labels must tally too."""
-    for at, part in enumerate(parts):
-        result = part.result
-        if isinstance(result, ScoreResult) and _labels(verdicts) == _labels([*as_verdicts(result)]):
-            return True
-        if isinstance(result, GradeResult) and _sums_up(result, verdicts):
-            joined = result.model_copy(update={"verdicts": tuple(verdicts)})
-            parts[at] = replace(part, result=joined)
-            return True
-    return False
+def _owners(parts: Mapping[int, list[Part]], verdicts: Sequence[Verdict]) -> list[tuple[int, int]]:
+    """Where the results are that these verdicts may belong to."""
+    return [
+        (at, place)
+        for at, found in parts.items()
+        for place, part in enumerate(found)
+        if _sums_up(part.result, verdicts)
+    ]
 
 
 def _labels(verdicts: Sequence[Verdict]) -> set[tuple[object, ...]]:
     return {(one.id, one.criterion, one.label, str(one.signature.get("id"))) for one in verdicts}
 
 
-def _sums_up(result: GradeResult, verdicts: Sequence[Verdict]) -> bool:
-    if result.verdicts:
-        return _labels(result.verdicts) == _labels(verdicts)
+def _sums_up(result: BaseModel, verdicts: Sequence[Verdict]) -> bool:
+    """Two releases that were graded alike share a signature, and may share their totals."""
+    if isinstance(result, ScoreResult):
+        return _labels(verdicts) == _labels([*as_verdicts(result)])
+    if not isinstance(result, GradeResult) or any(
+        one.signature != result.signature for one in verdicts
+    ):
+        return False
+    if result.verdicts_hash or verdicts[0].item_hash:
+        return result.verdicts_hash == VerdictsHash(verdicts).value
     expected = Counter(
         {
             (name, label): n
@@ -133,18 +171,17 @@ def _sums_up(result: GradeResult, verdicts: Sequence[Verdict]) -> bool:
             for label, n in one.labels.items()
         }
     )
-    return (
-        len(verdicts) == result.items * len(result.criteria)
-        and all(one.signature == result.signature for one in verdicts)
-        and expected == Counter((one.criterion, one.label) for one in verdicts if one.label)
-    )
+    totals = Counter((one.criterion, one.label) for one in verdicts if one.label)
+    return len(verdicts) == result.items * len(result.criteria) and totals == expected
 
 
-def _rebuilt(verdicts: Sequence[Verdict], texts: Texts, source: object) -> Iterator[Part]:
+def _rebuilt(
+    verdicts: Sequence[Verdict], texts: Texts, source: object, warnings: tuple[str, ...]
+) -> Iterator[Part]:
     by_signature = defaultdict(list)
     for verdict in verdicts:
         by_signature[str(verdict.signature.get("id"))].append(verdict)
-    warnings = (_SEVERAL_JUDGES,) if len(by_signature) > 1 else ()
+    warnings += (_SEVERAL_JUDGES,) if len(by_signature) > 1 else ()
     for rows in by_signature.values():
         if rows[0].signature.get("task") == "score":
             yield Part(score_of(rows, file_of(source)), _name(source), warnings)
@@ -155,19 +192,25 @@ def _rebuilt(verdicts: Sequence[Verdict], texts: Texts, source: object) -> Itera
 
 def _audits(parts: Sequence[Part], texts: Texts, human: LabelSource) -> list[Part]:
     """Of the grades; or, if there are none, of the matcher's decisions."""
-    results = [(part.name, part.result) for part in parts]
-    graded = [(name, one.verdicts) for name, one in results if isinstance(one, GradeResult)]
-    scored = [(name, (*as_verdicts(one),)) for name, one in results if isinstance(one, ScoreResult)]
-    judged = [(name, rows) for name, rows in graded if rows]
-    items = list(texts.items.values()) if judged else []
-    judged = judged or [(name, rows) for name, rows in scored if rows]
+    judged: list[tuple[Part, Sequence[Verdict]]] = [
+        (part, part.result.verdicts)
+        for part in parts
+        if isinstance(part.result, GradeResult) and part.result.verdicts
+    ] or [
+        (part, rows)
+        for part in parts
+        if isinstance(part.result, ScoreResult) and (rows := [*as_verdicts(part.result)])
+    ]
     if not judged:
         raise InputError(
             "there are no verdicts to set beside these labels",
             file=file_of(human),
             fix="also give the file from `grade --out` or `score --out`",
         )
-    return [
-        Part(audit(human, rows, items=items or None, worst=len(rows)), name)
-        for name, rows in judged
-    ]
+    audits = []
+    for part, verdicts in judged:
+        items = [*texts.items_of(part.result).values()] if _judged(part.result) else None
+        audits.append(
+            Part(audit(human, verdicts, items=items or None, worst=len(verdicts)), part.name)
+        )
+    return audits

@@ -1,6 +1,7 @@
 """The output folder: run-N/<person>.json, and nothing that `score` would trip over."""
 
 import json
+import os
 import re
 import tempfile
 import unicodedata
@@ -43,8 +44,9 @@ def file_names(people: Collection[str]) -> dict[str, str]:
 
 
 class OutputFolder:
-    def __init__(self, path: PathArg) -> None:
+    def __init__(self, path: PathArg, force: bool) -> None:
         self.path = Path(path)
+        self._force = force
 
     def earlier_runs(
         self, setup: str, histories: Mapping[str, str], planned: Collection[str]
@@ -63,15 +65,24 @@ class OutputFolder:
             raise InputError(
                 f"cannot use this as a folder ({error.strerror})", file=self.path, fix=_ELSEWHERE
             ) from None
+        outdated = []
         for file, record in found.items():
             if record.status == "incomplete" and file in planned:
                 continue
             if record.setup != setup:
                 problem = "this was made by another agent, model, template or version"
-                raise InputError(problem, file=self.path / file, fix=_ELSEWHERE)
-            if record.history != histories.get(record.person, record.history):
+            elif record.history != histories.get(record.person, record.history):
                 problem = "this was made from another history"
-                raise InputError(problem, file=self.path / file, fix=_ELSEWHERE)
+            else:
+                continue
+            if not (self._force and file in planned):
+                fix = _ELSEWHERE + "; --force makes it anew" * (file in planned)
+                raise InputError(problem, file=self.path / file, fix=fix)
+            outdated.append(file)
+        # Now, so that no failure leaves the runs of two agents side by side.
+        for file in outdated:
+            (self.path / file).unlink()
+            del found[file]
         return found
 
     def write_run(self, file: str, record: PersonRun, claims: Sequence[Claim]) -> None:
@@ -85,7 +96,10 @@ class OutputFolder:
         )
 
     def write_summary(self, result: ReconstructResult) -> None:
-        """The only trace of a failed run, which has no file of its own."""
+        """The only trace of a failed run, which has no file of its own. So those of others stay."""
+        ours = {(one.run, one.person) for one in result.runs}
+        others = (one for one in _failed_runs(self.path) if (one.run, one.person) not in ours)
+        result = result.model_copy(update={"runs": (*result.runs, *others)})
         Output(self.path / SUMMARY, saved(ReconstructResult), force=True).write_json(result)
 
     def _files(self) -> Iterator[str]:
@@ -102,6 +116,20 @@ class OutputFolder:
             return PersonRun.model_validate(json.loads(path.read_bytes())["run"])
         except (ValueError, LookupError, TypeError, RecursionError):
             raise _not_ours(path) from None
+
+
+def failed_people(run_folder: Path) -> list[str]:
+    """Those whose run failed, or had not ended when the summary was written."""
+    folder = Path(os.path.realpath(run_folder))
+    return [one.person for one in _failed_runs(folder.parent) if f"run-{one.run}" == folder.name]
+
+
+def _failed_runs(out: Path) -> list[PersonRun]:
+    try:
+        summary = ReconstructResult.model_validate(json.loads((out / SUMMARY).read_bytes()))
+    except (OSError, ValueError):
+        return []
+    return [one for one in summary.runs if one.status == "failed"]
 
 
 def _visible(folder: Path) -> list[Path]:

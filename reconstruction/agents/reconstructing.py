@@ -32,11 +32,15 @@ from personajudge.reconstruction.agents.command import CommandAgent
 from personajudge.reconstruction.agents.folder import OutputFolder, file_names
 from personajudge.reconstruction.agents.llm_reader import LLMReader
 from personajudge.reconstruction.agents.people import chosen_histories
-from personajudge.reconstruction.agents.results import PersonRun, ReconstructResult
+from personajudge.reconstruction.agents.results import PersonRun, ReconstructResult, RunFailure
 from personajudge.reconstruction.agents.spreading import SpreadAgent, on_a_worker
 from personajudge.reconstruction.agents.template import Template, TemplateSource, load_template
 
 log = logging.getLogger("personajudge")
+
+_NOT_ENDED = Draft(
+    None, None, failures=[RunFailure(step="run", kind="interrupted", reason="it did not end")]
+)
 
 
 def reconstruct(
@@ -48,6 +52,7 @@ def reconstruct(
     template: TemplateSource | None = None,
     agent_command: str | None = None,
     time_limit: float | None = None,
+    force: bool = False,
     **engine: Unpack[EngineOptions],
 ) -> ReconstructResult:
     """Reconstruct each person's persona into `out`/run-N/<person>.json, which `score` reads.
@@ -63,6 +68,7 @@ def reconstruct(
         template: The fields to fill: a YAML file, a mapping or a pydantic model.
         agent_command: A shell command, run in a fresh folder that holds the history.
         time_limit: Seconds that one run of the command may take. Default: 1,800.
+        force: Make anew the runs in `out` that are of another agent, version or history.
         **engine: `model`, `base_url`, `cache_dir` and the other engine options.
     """
     settings = engine_settings(**engine)
@@ -78,7 +84,7 @@ def reconstruct(
         for run in range(1, runs + 1)
         for name, said in histories.items()
     }
-    folder = OutputFolder(out)
+    folder = OutputFolder(out, force)
 
     async def work() -> tuple[list[PersonRun], list[str], Usage]:
         async with AsyncExitStack() as stack:
@@ -94,19 +100,25 @@ def reconstruct(
 
     records, other_files, usage = run_sync(work())
     is_unnamed = not person and messages[0].person is None
-    result = ReconstructResult(
-        agent=records[0].agent,
-        out=os.fspath(out),
-        runs=tuple(records),
-        failed=sum(one.status != "complete" for one in records),
-        warnings=tuple(_warnings(records, other_files, is_unnamed)),
-        usage=usage,
-        signature=records[-1].signature,
-    )
+    result = _result(out, records, usage, tuple(_warnings(records, other_files, is_unnamed)))
     for warning in result.warnings:
         log.warning("%s", warning)
     folder.write_summary(result)
     return result
+
+
+def _result(
+    out: PathArg, records: Sequence[PersonRun], usage: Usage, warnings: tuple[str, ...] = ()
+) -> ReconstructResult:
+    return ReconstructResult(
+        agent=records[0].agent,
+        out=os.fspath(out),
+        runs=tuple(records),
+        failed=sum(one.status != "complete" for one in records),
+        warnings=warnings,
+        usage=usage,
+        signature=records[-1].signature,
+    )
 
 
 def _agent(
@@ -172,6 +184,10 @@ class _Job:
             if record.status == "complete"
         }
         unfinished = [file for file in tasks if file not in records]
+        records |= {file: self._record(file, tasks[file], _NOT_ENDED) for file in unfinished}
+        if len(tasks) > 1:
+            # If the call is cut off, `score` must learn whom a run's folder still lacks.
+            self._folder.write_summary(_result(self._folder.path, [*records.values()], Usage()))
         is_one_of_many = len(unfinished) > 1
         with progress("Reconstructing", len(unfinished) if is_one_of_many else 0) as advance:
 

@@ -23,7 +23,7 @@ class Dropped(Record):
 class RunFailure(Record):
     """A step that gave no result. `messages` are the ids that went unread because of it."""
 
-    step: Literal["read", "merge", "review", "command"]
+    step: Literal["read", "merge", "review", "command", "run"]
     kind: str
     reason: str
     messages: tuple[str, ...] = ()
@@ -68,6 +68,10 @@ class ReconstructResult(Result):
     warnings: tuple[str, ...] = ()
     usage: Usage
     signature: Signature
+
+    @property
+    def judged_nothing(self) -> bool:
+        return all(one.status == "failed" for one in self.runs)
 
     _HEADLINES = {"runs": "run person status claims superseded share_read"}
 

@@ -38,10 +38,10 @@ _WIDEST_MATRIX = 12
 def audit_body(
     result: AuditResult,
     items: Mapping[str, Item],
-    verdicts: Mapping[str, Verdict],
+    verdicts: Mapping[tuple[str, str | None], Verdict],
     excerpts: Excerpts,
 ) -> Body:
-    """`verdicts` are others in the report, by id: they tell a disagreement's person and tags."""
+    """`verdicts` are the report's, by id and item hash: they tell a row's person and tags."""
     raters = "model's label" if result.labelled_by == "model" else "people's label"
     kappa = KAPPA_NAMES[result.weighting]
     bands = [
@@ -51,7 +51,8 @@ def audit_body(
     listing = Listing("replies")
     for name, audit in result.criteria.items():
         for one in audit.disagreements:
-            _add(listing, name, one, raters, items.get(one.id), verdicts.get(one.id), excerpts)
+            verdict = verdicts.get((one.id, one.item_hash))
+            _add(listing, name, one, raters, items.get(one.id), verdict, excerpts)
     brief = {n: one.model_copy(update={"disagreements": ()}) for n, one in result.criteria.items()}
     blocks = blocks_of(result.model_copy(update={"criteria": brief}))
     has_text = not listing.rows or any("reply" in row for row in listing.rows)

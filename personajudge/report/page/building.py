@@ -25,9 +25,9 @@ from personajudge.report.wording import counted
 
 _STYLES = ("frame.css", "charts.css", "listings.css", "print.css")
 _SCRIPTS = ("elements.js", "views.js", "listings.js")
-_SHARED_ITEMS = (
-    "One set of items is shown with several sets of verdicts. If those graded other replies, "
-    "write a report for each."
+_WHOSE_ITEMS = (
+    "These verdicts hold no hash of their replies, and the items may be those of another section. "
+    "To see the replies, write a report for each."
 )
 
 
@@ -48,17 +48,17 @@ def render_page(parts: Sequence[Part], texts: Texts) -> str:
 
 def _sections(parts: Sequence[Part], texts: Texts, excerpts: Excerpts) -> Iterator[Section]:
     grades = [part.result for part in parts if isinstance(part.result, GradeResult)]
-    verdicts = {verdict.id: verdict for one in grades for verdict in one.verdicts}
-    rivals = sum(bool(one.verdicts) for one in grades) > 1 and texts.item_source is not None
+    verdicts = {(row.id, row.item_hash): row for one in grades for row in one.verdicts}
     for part, title in zip(parts, titles_of(parts), strict=True):
         result, notes = part.result, part.notes
         if isinstance(result, ScoreResult):
             body = score_body(result, excerpts)
         elif isinstance(result, GradeResult) and result.forecast is None:
-            body = grade_body(result, texts.items, excerpts)
-            notes += (_SHARED_ITEMS,) if rivals else ()
+            is_unsure = texts.item_source is not None and _has_a_rival(result, grades)
+            body = grade_body(result, {} if is_unsure else texts.items_of(result), excerpts)
+            notes += (_WHOSE_ITEMS,) * is_unsure
         elif isinstance(result, AuditResult):
-            body = audit_body(result, texts.items, verdicts, excerpts)
+            body = audit_body(result, texts.items_of(result), verdicts, excerpts)
         else:
             body = Body([Band("", panels_of(blocks_of(result)))])
         usage, signature = getattr(result, "usage", None), getattr(result, "signature", None)
@@ -72,6 +72,13 @@ def _sections(parts: Sequence[Part], texts: Texts, excerpts: Excerpts) -> Iterat
             cost=_cost(usage) if isinstance(usage, Usage) else None,
             signature=signature if isinstance(signature, dict) else None,
         )
+
+
+def _has_a_rival(result: GradeResult, grades: Sequence[GradeResult]) -> bool:
+    """Without hashes, nothing tells which of one judge's runs the items belong to."""
+    ids = {one.id for one in result.verdicts if one.item_hash is None}
+    others = (one for one in grades if one is not result and one.signature == result.signature)
+    return any(row.id in ids for one in others for row in one.verdicts)
 
 
 def _cost(usage: Usage) -> str:

@@ -65,7 +65,8 @@ def _warnings(result: GradeResult, items: Mapping[str, Item]) -> Iterator[str]:
         failed = f"{counted(result.failed, 'judgment')} failed" + (f" ({kinds})" if kinds else "")
         yield f"{failed}. The means leave them out; the bounds show what they could change."
     if items and (unknown := sorted({one.id for one in result.verdicts} - items.keys())):
-        yield f"The items lack {counted(len(unknown), 'graded id')}, such as '{unknown[0]}'."
+        graded = counted(len(unknown), "graded reply", "graded replies")
+        yield f"The items lack {graded}, or have another in its place, such as '{unknown[0]}'."
 
 
 def _means(result: GradeResult) -> Plot:
