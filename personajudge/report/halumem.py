@@ -1,6 +1,8 @@
 """HaluMem's results in the terminal."""
 
+from collections import defaultdict
 from collections.abc import Mapping
+from typing import Any
 
 from personajudge.judge.results import Summary
 from personajudge.report.footer import print_footer
@@ -9,6 +11,7 @@ from personajudge.report.terminal import figure, print_table, say, span
 from personajudge.report.wording import sentence
 from personajudge.suites.halumem import HaluMemResult, HaluMemRun
 from personajudge.suites.halumem.quirks import MEANINGS
+from personajudge.suites.halumem.tasks import WITHHELD
 
 # Our figure's key, its name, and the official figure's place.
 _HEADLINES = (
@@ -43,7 +46,7 @@ def print_halumem(result: HaluMemResult) -> None:
     if result.people > 1:
         keys = ("recall", "accuracy", "update_accuracy", "qa_accuracy")
         rows = [
-            [person, *(figure(own[key].mean) for key in keys)]
+            [person, *(_shown(own[key].mean, own[key].reason) for key in keys)]
             for person, own in result.by_person.items()
         ]
         print_table("By person", ["", "recall", "accuracy", "updates", "answers"], rows)
@@ -75,16 +78,19 @@ def print_halumem_run(result: HaluMemRun) -> None:
 def _print_headlines(result: HaluMemResult) -> None:
     rows = []
     for key, name, (section, *inner) in _HEADLINES:
-        official = result.overall_score[section]
-        ours = result.figures[key]
-        shown = figure(official[inner[0]] if inner else official)
-        rows.append([name, shown, figure(ours.mean), span(ours.interval), ours.n, ours.failed])
+        totals, ours = result.overall_score, result.figures[key]
+        official = _official(totals[section], *inner) if inner else _official(totals, section)
+        shown = _shown(ours.mean, ours.reason)
+        rows.append([name, official, shown, span(ours.interval), ours.n, ours.failed])
     header = ["", "official", "ours", "95% interval", "n", "failed"]
     print_table(f"HaluMem: {result.n} judgment(s) on {result.people} user(s)", header, rows)
+    lacking = defaultdict(list)
+    for key, name, _ in _HEADLINES:
+        if reason := result.figures[key].reason:
+            lacking[reason].append(name)
     notes = [
-        f"{name} is {result.figures[key].reason}"
-        for key, name, _ in _HEADLINES
-        if result.figures[key].reason
+        f"{', '.join(names)} {'are' if names[1:] else 'is'} {reason}"
+        for reason, names in lacking.items()
     ]
     notes += [one.interval_note for one in result.figures.values() if one.interval_note][:1]
     for note in notes:
@@ -97,7 +103,11 @@ def _print_memory_types(result: HaluMemResult) -> None:
     keys = ("memory_accuracy", "recall", "update_accuracy", "false_memory_resistance")
     official = result.overall_score["memory_type_accuracy"]
     rows = [
-        [kind, figure(official[kind]["memory_acc"]), *(figure(own[key].mean) for key in keys)]
+        [
+            kind,
+            _official(official[kind], "memory_acc"),
+            *(_shown(own[key].mean, own[key].reason) for key in keys),
+        ]
         for kind, own in result.by_memory_type.items()
     ]
     if rows:
@@ -119,3 +129,11 @@ def _print_answers(strata: Mapping[str, Summary]) -> None:
     if rows:
         header = ["", "n", "correct", "95% interval", "invented", "omitted"]
         print_table("Answers by question type", header, rows)
+
+
+def _official(section: Mapping[str, Any], key: str) -> str:
+    return _shown(section[key], section.get(f"{key}_reason"))
+
+
+def _shown(value: float | None, reason: str | None) -> str:
+    return WITHHELD.kind if reason and reason.startswith(WITHHELD.kind) else figure(value)

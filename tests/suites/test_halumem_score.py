@@ -5,7 +5,9 @@ import pytest
 from saved_results import report_from_json
 from scripted_server import ScriptedServer, content
 from suites.halumem_script import entries, judging, task_of
+from typer.testing import CliRunner
 
+from personajudge.cli import app
 from personajudge.core.errors import InputError, SetupError
 from personajudge.report.halumem import print_halumem_run
 from personajudge.suites import halumem
@@ -43,31 +45,59 @@ def test_the_embedded_engine_finds_each_fault_planted_in_the_example(user, tmp_p
     written = json.loads(out.read_text("utf-8"))
     stored = [one["memory_integrity_score"] for one in written["memory_integrity_records"]]
     assert stored == [2, 2, 0, 2, 2]
-    bees, cello = written["memory_accuracy_records"][2:4]
-    assert bees["only_assistant_said"] and "keep bees" in bees["quote"]["text"]
-    assert (cello["memory_accuracy_score"], cello["is_included_in_golden_memories"]) == (0, "false")
     stages = [one.get("lost_at") for one in written["question_answering_records"]]
     assert stages == [None, "extraction", "abstention", "answering", "retrieval"]
-    assert halumem.metrics(out) == result.model_copy(update={"excluded": {}, "warnings": ()})
-    assert "lenient" in result.warnings[0]
+    assert halumem.metrics(out) == result.model_copy(update={"excluded": {}})
     assert "stored, but not retrieved" in report_from_json(result, tmp_path)
 
 
-def test_the_embedded_engine_tells_a_kept_old_version_from_a_wrong_new_one(user, tmp_path):
-    session = user["sessions"][1]
-    found = ["Noor lives in Bristol.", "Noor lives in Leeds.", "Noor lives in Glasgow."]
-    points = [{**session["memory_points"][0], "memories_from_system": [one]} for one in found]
-    points.append(
-        {
-            **points[0],
-            "memory_content": "Noor alihamia Mombasa mwezi uliopita kwa sababu ya kazi yake mpya.",
-        }
-    )
-    user["sessions"] = [{"dialogue": [], "extracted_memories": [], "memory_points": points}]
-    halumem.score([user], out=tmp_path / "scored.json")
-    records = json.loads((tmp_path / "scored.json").read_text("utf-8"))["memory_update_records"]
-    labels = [one["memory_update_type"] for one in records]
-    assert labels == ["Correct", "Omission", "Hallucination", None]
+def withheld_in(section):
+    reasons = {key: one for key, one in section.items() if key.endswith("_reason")}
+    keys = {key.removesuffix("_reason") for key, one in reasons.items() if "--model" in one}
+    assert all(section[key] is None for key in keys)
+    return {key.partition("(")[0] for key in keys}
+
+
+def test_the_embedded_engine_withholds_accuracy_updates_and_what_rests_on_them(user):
+    # Rules settle a blank memory, and an update that found nothing, but they are no fair sample.
+    user["sessions"][0]["extracted_memories"].append(" ")
+    update = user["sessions"][1]["memory_points"][0]
+    user["sessions"][1]["memory_points"].append({**update, "index": 9, "memories_from_system": []})
+    result = halumem.score([user])
+
+    for figures in (result.figures, result.by_person["noor"]):
+        lacking = {name: one for name, one in figures.items() if one.mean is None}
+        assert lacking.keys() == {"accuracy", "target_precision", "f1", "update_accuracy"}
+        assert all("--model" in one.reason and one.bounds is None for one in lacking.values())
+    of_type = result.by_memory_type[update["memory_type"]]
+    assert (of_type["memory_accuracy"].mean, of_type["update_accuracy"].mean) == (None, None)
+    totals = result.overall_score
+    assert withheld_in(totals) == {"memory_extraction_f1"}
+    assert withheld_in(totals["memory_integrity"]) == set()
+    assert withheld_in(totals["memory_accuracy"]) == {
+        "weighted_accuracy", "target_accuracy", "target_memory_num", "target_memory_valid_num"
+    }  # fmt: skip
+    assert len(withheld_in(totals["memory_update"])) == 4
+    by_type = totals["memory_type_accuracy"][update["memory_type"]]
+    assert withheld_in(by_type) == {"memory_acc", "memory_update_acc"}
+    assert (result.withheld, result.failed, result.quirks["failed_outside_target"]) == (7, 0, 0)
+
+
+def test_withheld_figures_are_no_failure_and_every_output_says_how_to_get_them(tmp_path):
+    files = {flag: tmp_path / f"out.{flag}" for flag in ("csv", "markdown", "html")}
+    flags = [part for flag, path in files.items() for part in (f"--{flag}", str(path))]
+    given = str(EXAMPLES / "system_results.jsonl")
+    ran = CliRunner().invoke(app, ["suite", "halumem", "score", given, *flags])
+    assert ran.exit_code == 0
+    for text in (ran.stdout, *(path.read_text("utf-8") for path in files.values())):
+        assert "withheld" in text and "--model" in text
+
+
+def test_a_run_with_only_withheld_records_replaces_no_scored_file(judge, user, tmp_path):
+    _, before, _ = judge([user])
+    session = {"dialogue": [], "extracted_memories": ["Noor has a pet."], "memory_points": []}
+    halumem.score([{**user, "sessions": [session]}], out=tmp_path / "scored.json")
+    assert json.loads((tmp_path / "scored.json").read_text("utf-8")) == before
 
 
 def test_a_point_that_is_stated_in_part_scores_the_number_1(user, tmp_path):

@@ -19,6 +19,7 @@ from personajudge.suites.halumem.scored import (
     Judged,
     Scored,
     UpdateRecord,
+    why_withheld,
 )
 from personajudge.suites.systems.means import mean_bounds
 
@@ -138,6 +139,8 @@ def _without_hearsay(memory: AccuracyRecord) -> float:
 
 
 def _summary(records: Sequence[_Record], what: str, credit: Callable[[_Record], float]) -> Summary:
+    if reason := why_withheld(records):
+        return _withheld(reason)
     valid = [one for one in records if one.verdict is not None]
     scores = [float(credit(one)) for one in valid]
     estimate = mean_estimate(scores, _clusters(valid)) if valid else Estimate(None)
@@ -152,6 +155,8 @@ def _summary(records: Sequence[_Record], what: str, credit: Callable[[_Record], 
 def _f1(memories: Sequence[AccuracyRecord], points: Sequence[IntegrityRecord]) -> Summary:
     """Of accuracy over every memory, so that an invented slot costs something, and recall."""
     records: list[Judged] = [*memories, *points]
+    if reason := why_withheld(records):
+        return _withheld(reason)
     rows = np.array(
         [(_without_hearsay(one), 1, 0, 0) for one in memories]
         + [(0, 0, _is_right(one), 1) for one in points],
@@ -194,6 +199,19 @@ def _described(
         coverage=len(valid) / len(records) if records else None,
         reason=f"undefined: {if_undefined}" if estimate.value is None else None,
         interval_note=_ONE_PERSON if is_one_person else estimate.note,
+    )
+
+
+def _withheld(reason: str) -> Summary:
+    return Summary(
+        mean=None,
+        interval=None,
+        n=0,
+        failed=0,
+        not_applicable=0,
+        bounds=None,
+        coverage=None,
+        reason=reason,
     )
 
 

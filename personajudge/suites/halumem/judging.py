@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from personajudge.core.models.questions import Failure
 from personajudge.suites.halumem.layouts import Point, Question, SystemSession, SystemUser
 from personajudge.suites.halumem.tasks import (
+    WITHHELD,
     Finding,
     Findings,
     SessionJudge,
@@ -64,7 +65,7 @@ class SessionWork:
         records = []
         for memory, finding in zip(memories, found, strict=True):
             record = self._record({"memory_content": memory}, "memory_accuracy_score", finding)
-            record["is_included_in_golden_memories"] = "false"
+            record["is_included_in_golden_memories"] = None if finding is WITHHELD else "false"
             if isinstance(finding, Finding):
                 record["is_included_in_golden_memories"] = str(finding.in_gold).lower()
                 record["only_assistant_said"] = finding.only_assistant_said
@@ -114,11 +115,7 @@ class SessionWork:
             "ssession_id": self.position,
             key: _verdict(found),
             "is_valid": isinstance(found, Finding),
-            **(
-                {"judge_reason": found.reason}
-                if isinstance(found, Finding)
-                else {"failure": _described(found)}
-            ),
+            **_explained(found),
         }
 
 
@@ -141,6 +138,12 @@ def _without_a_judge(question: Question) -> Finding | Failure | None:
 
 def _verdict(found: Finding | Failure) -> int | str | None:
     return found.verdict if isinstance(found, Finding) else None
+
+
+def _explained(found: Finding | Failure) -> Fields:
+    if isinstance(found, Finding):
+        return {"judge_reason": found.reason}
+    return {"withheld" if found is WITHHELD else "failure": _described(found)}
 
 
 def _described(failure: Failure) -> str:

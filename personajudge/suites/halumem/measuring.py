@@ -33,6 +33,7 @@ def measure(scored: Scored) -> HaluMemResult:
     people = sorted({one.uuid for one in scored.records})
     lost = tuple(loss for _, loss in losses(scored))
     counts = quirks(scored, records)
+    withheld = sum(one.verdict is None and not one.has_failed for one in scored.records)
     return HaluMemResult(
         overall_score=overall_score(scored),
         figures=figures.figures(records),
@@ -44,8 +45,9 @@ def measure(scored: Scored) -> HaluMemResult:
         losses=lost,
         quirks=counts,
         people=len(people),
-        n=len(scored.records),
-        failed=sum(one.verdict is None for one in scored.records),
+        n=len(scored.records) - withheld,
+        failed=sum(one.has_failed for one in scored.records),
+        withheld=withheld,
         warnings=tuple(
             f"{counts[name]} {MEANINGS[name]}." for name in _SIGNS_OF_A_BAD_FILE if counts[name]
         ),

@@ -1,14 +1,20 @@
 """`overall_score`, by the official formulas and under the official keys.
 
 `(all)` gives a failed judgment no credit and `(valid)` leaves it out. Where the official code
-would divide by zero, the figure is None and `KEY_reason` says why.
+would divide by zero, or verdicts are withheld, the figure is None and `KEY_reason` says why.
 """
 
 from collections.abc import Callable, Sequence
 from math import fsum
 from typing import Any, TypeVar
 
-from personajudge.suites.halumem.scored import ANSWER_LABELS, UPDATE_LABELS, Judged, Scored
+from personajudge.suites.halumem.scored import (
+    ANSWER_LABELS,
+    UPDATE_LABELS,
+    Judged,
+    Scored,
+    why_withheld,
+)
 
 Section = dict[str, Any]
 _Record = TypeVar("_Record", bound=Judged)
@@ -19,10 +25,11 @@ MILLISECONDS_A_MINUTE = 60_000
 
 def overall_score(scored: Scored) -> Section:
     integrity, accuracy = _integrity(scored), _accuracy(scored)
+    f1 = _f1(accuracy["target_accuracy(all)"], integrity["recall(all)"])
     return {
         "memory_integrity": integrity,
         "memory_accuracy": accuracy,
-        **_f1(accuracy["target_accuracy(all)"], integrity["recall(all)"]),
+        **_unless_withheld(f1, scored.memory_accuracy_records),
         "memory_update": _ratios(scored.memory_update_records, UPDATE_LABELS, "update_memory"),
         "question_answering": _ratios(scored.question_answering_records, ANSWER_LABELS, "qa"),
         "memory_type_accuracy": _by_type(scored),
@@ -50,11 +57,11 @@ def _accuracy(scored: Scored) -> Section:
     false = [one for one in scored.memory_integrity_records if one.is_false]
     memories = scored.memory_accuracy_records
     targets = [one for one in memories if one.is_official_target]
+    of_targets = _mean("target_accuracy", targets, "memory about a gold slot", half)
     return {
         **_mean("interference_accuracy", false, "interference point", lambda one: one.verdict == 0),
         **_counts("interference_memory", false),
-        **_mean("target_accuracy", targets, "memory about a gold slot", half),
-        **_counts("target_memory", targets),
+        **_unless_withheld(of_targets | _counts("target_memory", targets), memories),
         **_mean("weighted_accuracy", memories, "extracted memory", half),
         **_counts("memory", memories),
     }
@@ -83,13 +90,14 @@ def _by_type(scored: Scored) -> Section:
     sections = {}
     for kind in sorted(found.union(_MEMORY_TYPES)):
         stored = [one.verdict == 2 for one in points if one.memory_type == kind]
-        updated = [one.verdict == "Correct" for one in updates if one.memory_type == kind]
+        own = [one for one in updates if one.memory_type == kind]
+        updated = [one.verdict == "Correct" for one in own]
         total, reason = len(stored) + len(updated), "there is no point of this type"
         sections[kind] = {
             **_ratio("memory_integrity_acc", sum(stored), total, reason),
-            **_ratio("memory_update_acc", sum(updated), total, reason),
+            **_unless_withheld(_ratio("memory_update_acc", sum(updated), total, reason), own),
             "total_num": total,
-            **_ratio("memory_acc", sum(stored) + sum(updated), total, reason),
+            **_unless_withheld(_ratio("memory_acc", sum(stored + updated), total, reason), own),
         }
     return sections
 
@@ -124,10 +132,18 @@ def _mean(
     earned = fsum(weight(one) * credit(one) for one in valid)
     reason = "every judgment failed" if records else f"there is no {what}"
     reason = "the importance sums to 0" if valid else reason
-    return {
+    means = {
         **_ratio(f"{key}(all)", earned, fsum(map(weight, records)), reason),
         **_ratio(f"{key}(valid)", earned, fsum(map(weight, valid)), reason),
     }
+    return _unless_withheld(means, records)
+
+
+def _unless_withheld(figures: Section, records: Sequence[Judged]) -> Section:
+    if not (reason := why_withheld(records)):
+        return figures
+    keys = [key for key in figures if not key.endswith("_reason")]
+    return {name: value for key in keys for name, value in ((key, None), (f"{key}_reason", reason))}
 
 
 def _ratio(key: str, part: float, whole: float, reason: str) -> Section:

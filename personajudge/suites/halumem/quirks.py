@@ -29,7 +29,7 @@ def quirks(scored: Scored, records: Records) -> dict[str, int]:
         "repeated_memories": len(memories) - len(records.distinct_memories),
         "only_assistant_said": sum(bool(o.only_assistant_said and o.verdict) for o in memories),
         "flags_misread": sum(one.is_target for one in outside),
-        "failed_outside_target": sum(one.verdict is None for one in outside),
+        "failed_outside_target": sum(one.has_failed for one in outside),
         "verdicts_off_the_scale": sum(one.is_off_the_scale for one in scored.records),
         "repeated_records": len(scored.records) - kept,
     }

@@ -28,7 +28,10 @@ class Loss(Record):
 
 
 class HaluMemResult(Result):
-    """`overall_score` is the official layout. All else is ours, and leaves failures out."""
+    """`overall_score` is the official layout. All else is ours, and leaves failures out.
+
+    `withheld` counts the records, outside `n`, that the engine cannot judge.
+    """
 
     format_version: int = FORMAT_VERSION
     overall_score: dict[str, Any]
@@ -43,6 +46,7 @@ class HaluMemResult(Result):
     people: int
     n: int
     failed: int
+    withheld: int = 0
     first_failure: str | None = None
     excluded: dict[str, int] = {}
     warnings: tuple[str, ...] = ()
@@ -51,9 +55,9 @@ class HaluMemResult(Result):
 
     @property
     def judged_nothing(self) -> bool:
-        return 0 < self.n == self.failed
+        return self.n == self.failed
 
-    _HEADLINES = {"figures": "figure mean interval_low interval_high n failed"}
+    _HEADLINES = {"figures": "figure mean interval_low interval_high n failed reason"}
 
     def _tables(self) -> dict[str, Table]:
         def figures_by(key: str, groups: dict[str, dict[str, Summary]]) -> Table:

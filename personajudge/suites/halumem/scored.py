@@ -1,7 +1,7 @@
 """HaluMem's scored file: a record for each judgment."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, JsonValue
@@ -27,10 +27,14 @@ def _score(written: JsonValue) -> int | None:
 
 
 class Judged(Published):
-    """`verdict` is None where the judgment failed, or gave something that is not on the scale."""
+    """`verdict` is None where the judgment failed, or gave something that is not on the scale.
+
+    `withheld` is ours: why no verdict was sought.
+    """
 
     uuid: str
     ssession_id: int
+    withheld: str | None = None
 
     @property
     def written(self) -> JsonValue:
@@ -39,6 +43,10 @@ class Judged(Published):
     @property
     def verdict(self) -> int | str | None:
         raise NotImplementedError
+
+    @property
+    def has_failed(self) -> bool:
+        return self.verdict is None and not self.withheld
 
     @property
     def is_off_the_scale(self) -> bool:
@@ -133,6 +141,11 @@ class Scored(Published):
             *self.memory_update_records,
             *self.question_answering_records,
         ]
+
+
+def why_withheld(records: Iterable[Judged]) -> str | None:
+    """One withheld verdict withholds the figure, since the rest are no fair sample."""
+    return next((one.withheld for one in records if one.withheld and one.verdict is None), None)
 
 
 def read_scored(source: ScoredSource) -> Scored:

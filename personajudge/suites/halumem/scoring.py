@@ -7,14 +7,12 @@ from math import fsum
 from typing import Unpack
 
 from personajudge.cache import Cache
-from personajudge.core.english.language import USE_AN_LLM
 from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg, file_of
 from personajudge.core.models.embedded import EmbeddedModels
 from personajudge.core.models.engine import open_cache, open_engine
 from personajudge.core.models.questions import Usage
 from personajudge.core.models.settings import (
-    EMBEDDED,
     EngineOptions,
     EngineSettings,
     engine_settings,
@@ -42,11 +40,6 @@ log = logging.getLogger("personajudge")
 Lists = dict[str, list[Fields]]
 
 SCORED = document_of("a scored file", lambda found: found["signature"]["task"] == "halumem")
-
-_LENIENT = (
-    "The embedded engine is lenient on accuracy and updates, so those figures and F1 run high. "
-    f"To rely on them, {USE_AN_LLM}."
-)
 
 
 def score(
@@ -79,8 +72,6 @@ def score(
             file=file_of(results),
             fix="check the run that wrote this file",
         )
-    if settings.model == EMBEDDED:
-        warnings.append(_LENIENT)
     for warning in warnings:
         log.warning("%s", warning)
     output = output_file(out, SCORED, results, force=force)

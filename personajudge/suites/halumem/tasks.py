@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
+from personajudge.core.english.language import USE_AN_LLM
 from personajudge.core.models.questions import Failure
 from personajudge.core.records import Message, Quote
 from personajudge.core.signature import Signature
@@ -32,6 +33,12 @@ class Finding:
 
 
 Findings = Sequence[Finding | Failure]
+
+# No verdict, and yet no failure: running again would not bring one.
+WITHHELD = Failure(
+    "withheld",
+    f"the embedded engine is no better than chance on accuracy and updates; {USE_AN_LLM}",
+)
 
 
 class SessionJudge(Protocol):
