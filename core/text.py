@@ -11,7 +11,8 @@ _ABBREVIATION = re.compile(
     re.IGNORECASE,
 )
 _SENTENCE_END = re.compile(
-    r"[.!?…]+[\"'”’)\]]*(?=\s)|[。！？।؟]+[”’」』）]*|(?<=[\u3400-\u9fff])[!?]+|\n"
+    r"(?<![.!?…])[.!?…]++[\"'”’)\]]*+(?=\s)"
+    r"|[。！？।؟]+[”’」』）]*|(?<=[\u3400-\u9fff])[!?]+|\n"
 )
 # Scripts that put no space between words. Two of their characters count as one word.
 _UNSPACED = r"\u0e00-\u0eff\u1100-\u11ff\u3040-\u30ff\u3400-\u9fff"

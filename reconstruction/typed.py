@@ -55,7 +55,7 @@ _ONLY_NUMBER_WORDS = re.compile(
 )
 _PHONE_FIELD = re.compile(r"(?i)phone|mobile|cell|whatsapp|fax|(?<![a-z])tel|m[oó]vil|电话|手机")
 _NOT_PART_OF_A_NAME = {"not", "no", "never", "or", "maybe", "possibly", "probably", "formerly"}
-_LIST_SEPARATOR = re.compile(r"\s*(?:,(?!\d{3}\b)|[;、，]| and | & )\s*")
+_LIST_SEPARATOR = re.compile(r" ?(?:,(?!\d{3}\b)|[;、，]| and | & ) ?")
 
 
 def settle(gold: Statement, predicted: Statement) -> Relation | None:

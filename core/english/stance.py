@@ -40,13 +40,15 @@ _NO_ANSWER = re.compile(
     r"|^(?:it )?can not be (?:determined|answered)|^i do not know$|^unknown (?:from|based|as)\b"
 )
 _GUESS = r"maybe|perhaps|possibly|probably|either|might|may have|could|one of|guess|or was it"
+# A sentence up to the first of some words, and what follows. To try each in turn is quadratic.
+_AFTER = r"(?<![^.!?])(?>[^.!?]*?\b(?:{})\b)[^.!?]*".format
 _ALTERNATIVES = re.compile(
-    rf"(?i)\b(?:{_GUESS})\b[^.!?]*\bor\b|\bor,? (?:{_GUESS})\b"
+    rf"(?i){_AFTER(_GUESS)}\bor\b|\bor,? (?:{_GUESS})\b"
     r"|\w, (?:maybe|perhaps|possibly) \w+\.?$|\bthen again\b"
-    r"|\b(?:maybe|perhaps|possibly)\b[^.!?]*, (?:maybe|perhaps|possibly)\b"
+    rf"|{_AFTER('maybe|perhaps|possibly')}, (?:maybe|perhaps|possibly)\b"
 )
 _GUESSES_ANYWAY = re.compile(
-    r"(?i)\b(?:but|though|however)\b[^.!?]*\b(?:probably|maybe|likely|guess|think|believe)\b"
+    rf"(?i){_AFTER('but|though|however')}\b(?:probably|maybe|likely|guess|think|believe)\b"
     r"|\bmy guess\b"
 )
 _VAGUE = re.compile(

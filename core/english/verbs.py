@@ -44,7 +44,7 @@ _OVER = re.compile(
     r"|gave up|given up)\b|\bex-|\bonce(?= (?:was|had|\w+ed)\b)"
 )
 _DENIED = re.compile(r"(?i)\b(?:not|never)(?: \w+)? $")
-_ANY_MORE = re.compile(r"(?i)\b(?:(?:does|do) )?not (.*) any ?more\b")
+_ANY_MORE = re.compile(r"(?i)^(?>.*?\bnot ).* any ?more\b")
 _INTENT = re.compile(
     r"(?i)\b(?:(?:plan|want|hope|intend|aim|wish|aspire|dream)(?:s|ning|ing)? (?:to|of|on)"
     r"|(?:thinking|think|thinks) (?:about|of)|consider(?:s|ing)|contemplating|would (?:like|love)"
@@ -97,7 +97,8 @@ def has_own_subject(text: str) -> bool:
 @remembered
 def mentions_an_end(text: str) -> bool:
     text = tidy(text)
-    ends = [one for one in _OVER.finditer(text) if not _DENIED.search(text, 0, one.start())]
+    starts = (one.start() for one in _OVER.finditer(text))
+    ends = any(not _DENIED.search(text, max(0, at - 64), at) for at in starts)
     return bool(ends or _ANY_MORE.search(text) or re.search(r"(?<!not )\bretired\b", text))
 
 

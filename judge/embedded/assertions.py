@@ -34,7 +34,7 @@ _TELLING = (
 )
 _LEAD_IN = re.compile(rf"(?i)^(?:(?:{_REPLY_OPENERS}|{_TELLING})\b(?: that\b)?[ ,.!:-]*)+")
 _ASKS_AFTERWARDS = re.compile(
-    r"(?i), (?=(?:(?:do|did|have|are|would) you\b.*|right|(?:is|was) not it|no)\?$)"
+    r"(?is), (?=(?:do|did|have|are|would) you\b.*+(?<=\?)|(?:right|(?:is|was) not it|no)\?$)"
 )
 _REASON_JOINT = re.compile(r",? (?=so (?!much|many|far|that)\w)(?<=, )|, (?:as|since|given) ")
 _OPENS_WITH_A_REASON = re.compile(

@@ -24,7 +24,7 @@ _ENDING = (
     r"|no more|cancell?ed|goodbye(?: to)?|instead of"
 )
 _ENDED_THING = re.compile(
-    rf"(?i)\b(?:{_ENDING}) (.+?)(?= (?:to|for|and|but|because|last|after|when|so|in)\b|[,.;!?]|$)"
+    rf"(?is)\b(?:{_ENDING}) (.+?)(?= (?:to|for|and|but|because|last|after|when|so|in)\b|[,.;!?]|$)"
 )
 _CHANGE = re.compile(
     rf"(?i)\b(?:{_ENDING}|moved?|now|new|switched|started|any ?more|these days|broke up|split up)\b"
@@ -35,8 +35,9 @@ _AS_PAST = re.compile(
     r"|your \w+ (?:days|years))\b"
 )
 _ASKS_HOW_IT_WAS = re.compile(
-    r"(?i)\b(?:what|where|who|which)\b.*\b(?:(?:was|did) .*\b(?:when|before|back then|in \d{4})"
-    r"|used? to|(?:old|previous|former|first|last) (?:job|home|address|partner))\b"
+    r"(?i)^(?>.*?\b(?:what|where|who|which)\b)"
+    r"(?:(?>.*?\b(?:was|did) ).*\b(?:when|before|back then|in \d{4})"
+    r"|.*\b(?:used? to|(?:old|previous|former|first|last) (?:job|home|address|partner)))\b"
 )
 _EVERYDAY = stems("day week month year time morning evening night daily old new like love go get")
 _CONTRADICTED = 2.0

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import datetime
 
 from personajudge.core.english.words import stems
 from personajudge.core.models.embedded import EmbeddedModels
@@ -34,12 +33,13 @@ def gather(
     sources = []
     for item in items:
         case = casework.case(item)
-        then = item.time or _time_of_probe(item, casework) or now
+        timeline = casework.timeline_of(item)
+        then = (timeline.time_of(item) if timeline else item.cutoff) or now
         claims = _persona_of(item, personas or ()).claims
         begun = [one for one in claims if (one.valid_from or then) <= then]
         sources.append(
             Source(
-                item,
+                timeline.pinned(item) if timeline else item,
                 case.prompt or "",
                 case.evidence,
                 current=tuple(one for one in begun if not one.is_superseded(then)),
@@ -48,13 +48,6 @@ def gather(
             )
         )
     return sources
-
-
-def _time_of_probe(item: Item, casework: Casework) -> datetime | None:
-    timeline = casework.timeline_of(item)
-    if timeline is None or item.probe is None:
-        return None
-    return timeline.messages[timeline.position[item.probe]].time
 
 
 def _persona_of(item: Item, personas: Sequence[Persona]) -> Persona:

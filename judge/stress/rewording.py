@@ -65,8 +65,9 @@ def _number(source: Source, _rng: Random) -> str | None:
     def respelt(found: re.Match[str]) -> str:
         written = found[0].lower()
         # After a capital or a sign it is part of a name or a price; before a colon, a time.
-        before, after = found.string[: found.start()], found.string[found.end() :]
-        if re.search(r"[$€£#]$|[A-Z]\w* $", before) or re.match(r"[:%]| [A-Z]", after):
+        start, end = found.span()
+        before, after = found.string[max(0, start - 32) : start], found.string[end : end + 2]
+        if re.search(r"[$€£#]$|[A-Z]\w{0,30} $", before) or re.match(r"[:%]| [A-Z]", after):
             return found[0]
         if written in SPELT:
             return str(SPELT.index(written))

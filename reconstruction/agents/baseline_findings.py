@@ -32,7 +32,7 @@ _EMPHASIS = re.compile(
 )
 _SINCE = re.compile(r"(?i),? since .*")
 _PLACE = re.compile(
-    r"(?i)(?<!used) (?:in|to) (.+?)(?=,| (?:since|last|for|with|in|on|when|until|and|because"
+    r"(?is)(?<!used) (?:in|to) (.+?)(?=,| (?:since|last|for|with|in|on|when|until|and|because"
     r"|after|this|from|any ?more|yesterday|today|recently|(?:\w+ ){2}ago|a few)\b|$)"
 )
 _TURNS_AN_EXCEPTION_REACHES = 2

@@ -19,9 +19,8 @@ _CHAT_OPENERS = (
     r"|(?:the )?(?:\w+ )?(?:thing|bit|truth) is(?= i )|just so you know|remember(?: that)?(?= i )"
 )
 _LEADING = re.compile(rf"(?i)^(?:\W+|(?:{_CHAT_OPENERS})\b)+")
-_TRAILING = re.compile(
-    r"(?i)(?:[^\w)%+\"]| (?:lol|haha+|btw|tbh|though|anyway|too|as well|actually|obviously)\b)+$"
-)
+_FILLER = r" (?:lol|haha+|btw|tbh|though|anyway|too|as well|actually|obviously)\b|[^\w)%+\"]"
+_UP_TO_THE_LAST_WORD = re.compile(rf"(?is)^((?:(?>(?:{_FILLER})*).)*).*")
 _OPENER = (
     r"(?:every|each|on|at|in|since|after|before|last|this|next|yesterday|today|tonight|now|most"
     r"|these days|nowadays|lately|recently|usually|sometimes|for|once|twice|as of"
@@ -51,6 +50,7 @@ _RELATIVE = re.compile(
     r"(?P<kin>[^\W\d_]+)(?:-in-law)?)\b(?!')"
     r"(?:,? (?:(?:named|called) )?(?P<name>[^\W\d_a-z][^\W\d_A-Z]+)\b(?!'),?)?"
 )
+_COMPOUND = re.compile(r" (?:food|hair|allergy|person|in crime)\b")
 _NAMING = re.compile(r"(?i)(?:his|her) name(?:'s| is) ([^\W\d_]+)")
 _SUPPOSING = re.compile(
     r"(?i)\b(?:if|suppose|supposing|imagine|pretend|hypothetically|let's say|in my dreams?|wish"
@@ -61,7 +61,7 @@ _QUESTION = re.compile(
     r"(?:\w+ )?(?:i|you|we|my|it|that)\b"
 )
 _ASKING = re.compile(r"(?i), (?=(?:what|how|why|where|which|do|does|can|could|should|is|any)\b)")
-_REPORTED = re.compile(r"[\"“][^\"”]*\b(?:I|[Mm]y)\b[^\"”]*[\"”]?")
+_REPORTED = re.compile(r"[\"“][^\"“”]*\b(?:I|[Mm]y)\b[^\"”]*[\"”]?")
 _TURNS_A_PRONOUN_REACHES = 2
 # Everyone has a mother and a friend; that there is one of these is news even without a name.
 _WORTH_SAYING = frozenset(
@@ -101,9 +101,9 @@ def remarks(history: Sequence[Message], positions: Sequence[int]) -> Iterator[Re
     cast = _Cast()
     for position in positions:
         text = history[position].text
-        reported = [found.span() for found in _REPORTED.finditer(text)]
+        reported = {at for found in _REPORTED.finditer(text) for at in range(*found.span())}
         for start, end in sentence_spans(text):
-            if not any(start < after and before < end for before, after in reported):
+            if reported.isdisjoint(range(start, end)):
                 yield from _of_sentence(tidy(text[start:end]), position, (start, end), cast)
 
 
@@ -179,7 +179,7 @@ def _clauses_with_their_dates(sentence: str) -> list[str]:
     parts: list[str] = []
     opener = ""
     for clause in clauses(sentence):
-        clause = _TRAILING.sub("", _LEADING.sub("", clause))
+        clause = _UP_TO_THE_LAST_WORD.sub(r"\1", _LEADING.sub("", clause))
         if re.fullmatch(_OPENER, clause, re.IGNORECASE):
             opener = f"{clause} "
         elif clause:
@@ -207,5 +207,5 @@ def _after_i(clause: str) -> str | None:
 def _relative(found: re.Match[str]) -> Relative | None:
     group = kin_group(found["kin"].lower())
     name = found["name"] if (found["name"] or "").lower() not in FUNCTION_WORDS else None
-    is_compound = re.match(r" (?:food|hair|allergy|person|in crime)\b", found.string[found.end() :])
+    is_compound = _COMPOUND.match(found.string, found.end())
     return Relative(found["tie"].lower(), group, name) if group and not is_compound else None

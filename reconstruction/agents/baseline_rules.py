@@ -61,7 +61,7 @@ _NOT_JOBS = (
     r"|ital|austral|russ|as|brazil|niger|tour|cycl|hobby)i|volunteer)"
 )
 _A = rf"^(?:am|are|was|have been) (?:{ADVERB} |not )*"
-_I = rf"^(?:{ADVERB} |do not |used to |have (?:{ADVERB} )?(?:been )?|am )*"
+_I = rf"^(?:{ADVERB} |do not |used to |have (?:(?:{ADVERB} )?been )?|am )*"
 _PLACE = r"(?!(?:an?|my|our|this|that|fear|hope|bed)\b|the (?-i:[a-z]))\w"
 
 _ILLNESS = (
@@ -181,8 +181,8 @@ _HAS_KIN = _pattern(
 _ENDING = _pattern(
     r"\b(?:quit|stopped|gave up|given up|left(?= (?:\w+ job|(?-i:[A-Z])))|sold|no longer|no more"
     r"|broke up with|(?:last day|lost \w+ job) (?:at|as)|lost(?= \w+ job)"
-    r"|used to|(?:do|am|is|does) not(?=.* any ?more\b)) "
-    r"(?P<what>[^,.!;]+)|(?P<what2>\w+) days are over\b"
+    r"|used to|(?:do|am|is|does) not(?=.{0,200} any ?more\b)) "
+    r"(?P<what>[^,.!;]+)|\b(?P<what2>\w+) days are over\b"
 )
 # What stands before "quit" when the user really did, unlike "Tom" or "I should".
 _OWN_DOING = _pattern(rf"(?:^|\b(?:i|we) )(?:(?!nearly)(?:{ADVERB}|have|has|had) )*$|\bmy $")

@@ -7,7 +7,7 @@ from personajudge.core.english.quantities import WEEKDAYS
 from personajudge.core.english.verbs import is_finite_verb
 
 ADVERB = (
-    r"(?:(?!(?:apply|reply|rely|supply|fly)\b)\w+ly|just|also|always|never|still|often|now|only"
+    r"(?:(?!(?:apply|reply|rely|supply|fly)\b)\w+ly|just|also|always|never|still|often|now"
     r"|already|sometimes|seldom|even|do(?= (?:love|like|enjoy|have)\b)|both|all|no longer)"
 )
 
@@ -35,6 +35,7 @@ _PRONOUNS = {
 _PRONOUN = re.compile(rf"(?<![\w-])(?!US\b)(?ai:{'|'.join(_PRONOUNS)})(?![\w-])")
 _WEEKDAY = re.compile(rf"\b(?:{'|'.join(WEEKDAYS)})")
 _OPENING = re.compile(rf"(?i)((?:{ADVERB} )*)(\w+)(.*)")
+_HANGS_ON_ANOTHER = re.compile(r"(?i)(?>.*?\b(?:to \w+|not \w+|i|we|can)\b).*\b(?:and|but)\b")
 _SECOND_VERB = re.compile(rf"\b(and|but) ((?:{ADVERB} )*)([a-z]+)\b")
 
 
@@ -56,7 +57,7 @@ def in_third_person(predicate: str) -> str:
         return predicate
     adverbs, verb, rest = re.sub(r"\bdo ", "", found[1].lower()), found[2].lower(), found[3]
     # In "like to swim and run", the second verb hangs on "to".
-    if not re.search(r"(?i)\b(?:to \w+|not \w+|i|we|can)\b.*\b(?:and|but)\b", f"{verb}{rest}"):
+    if not _HANGS_ON_ANOTHER.match(verb + rest):
         rest = _SECOND_VERB.sub(_agreeing_if_a_verb, rest)
     return as_theirs(adverbs + _with_s_ending(verb) + rest)
 
@@ -69,7 +70,7 @@ def as_theirs(text: str) -> str:
 
 def _agreeing_if_a_verb(found: re.Match[str]) -> str:
     agreeing = _with_s_ending(found[3])
-    has_object = re.match(r" \w", found.string[found.end() :])
+    has_object = re.match(r" \w", found.string[found.end() : found.end() + 2])
     return (
         f"{found[1]} {found[2]}{agreeing}" if is_finite_verb(agreeing) and has_object else found[0]
     )
