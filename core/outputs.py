@@ -110,7 +110,8 @@ class Output:
             state = _state(target)
         if state and state != self._checked and not self.force and not self._fits(target):
             raise InputError(
-                f"this is not {self.kind.name} as personajudge wrote it, and would be lost",
+                f"this would be lost: personajudge did not write it as {self.kind.name}, "
+                "or it was edited since",
                 file=self.path,
                 fix="write to another place, or add --force to replace it",
             )
@@ -159,6 +160,13 @@ def refuse_inputs(out: PathArg, *inputs: object) -> None:
                 _real(out).samefile(one) or _real(out).parent.samefile(one)
             ):
                 raise InputError("this is also an input", file=out, fix="write to another place")
+
+
+def refuse_input_folder(folder: PathArg | None, *inputs: object) -> None:
+    """For a folder whose every file is read: a new file there would be read next time."""
+    paths = (_real(one) for one in inputs if isinstance(one, str | os.PathLike))
+    if folder is not None and _real(folder) in paths:
+        raise InputError("this folder is also an input", file=folder, fix="write to another folder")
 
 
 def clear_drafts(folder: Path) -> None:

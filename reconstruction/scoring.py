@@ -6,6 +6,7 @@ from contextlib import aclosing
 from datetime import datetime
 from functools import partial
 from itertools import chain
+from pathlib import Path
 from typing import Unpack
 
 from personajudge.cache import Cache
@@ -21,7 +22,7 @@ from personajudge.core.models.settings import (
     engine_settings,
 )
 from personajudge.core.output_kinds import DECISIONS
-from personajudge.core.outputs import output_file
+from personajudge.core.outputs import output_file, refuse_input_folder
 from personajudge.core.readers import Histories, HistorySource, PersonaSource, read_histories
 from personajudge.core.records import naive_utc, utc_now
 from personajudge.core.running import run_sync
@@ -77,8 +78,8 @@ def score(
     found = read_runs(runs)
     if not allow_incomplete and (run := next((one for one in found if one.unfinished), None)):
         raise InputError(
-            f"the reconstruction of {listed(run.unfinished)} is incomplete, so what it never read "
-            "would count as missed",
+            f"the reconstruction of {listed(run.unfinished)} is incomplete, and would be scored "
+            "as if it had finished",
             file=run.path or run.name,
             fix="run the same `reconstruct` command again to finish it, or add --allow-incomplete",
         )
@@ -107,6 +108,7 @@ def score(
     for warning in warnings:
         log.warning("%s", warning)
     inputs = (gold, history, *(run.path for run in found))
+    refuse_input_folder(out and Path(out).resolve().parent, *inputs)
     output = output_file(out, DECISIONS, *inputs, force=force)
     with open_cache(settings) as cache:
         result = run_sync(_score(truth, found, histories, as_of, settings, cache, warnings))
@@ -198,7 +200,7 @@ def _named_after(gold: Claims, runs: Sequence[Run]) -> Claims:
 def _warnings(gold: Claims | None, runs: Sequence[Run]) -> Iterator[str]:
     for run in runs:
         if run.unfinished:
-            yield f"{run.name} is incomplete for {listed(run.unfinished)}: its recall is too low."
+            yield f"{run.name} is incomplete for {listed(run.unfinished)}: so are its figures."
     for run in runs if gold else ():
         if absent := [person for person in gold or () if person not in run.claims]:
             yield f"{run.name} lacks {listed(absent)}: those gold claims count as missed."

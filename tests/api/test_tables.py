@@ -155,7 +155,7 @@ def test_a_csv_that_fails_midway_leaves_the_old_file(tmp_path, monkeypatch):
     (out := tmp_path / "out.csv").write_text("old")
     monkeypatch.setattr("personajudge.report.csv_export._cell", lambda _value: 1 / 0)
     with pytest.raises(ZeroDivisionError):
-        write_csv(graded("correct"), out)
+        write_csv(graded("correct"), out, force=True)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
 
 

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pytest
 
-from personajudge.core.readers import read_items
 from personajudge.report import writing
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -23,7 +22,8 @@ def test_the_files_are_written_though_a_gate_is_missed_and_stdout_stays_json(aud
 
 
 def test_an_earlier_report_is_replaced_in_the_flags_format_whatever_its_name(audit, write):
-    write("summary", "old")
+    write("summary", "")
+    assert audit("--markdown", "summary", "--details").code == 0
     assert audit("--markdown", "summary").code == 0
     assert "| agreement | 0.750 |" in Path("summary").read_text()
 
@@ -81,9 +81,7 @@ def test_the_report_gets_the_items_even_from_a_pipe_and_warns_of_them_once(run, 
     write("labels.csv", "id,label\nitem-1,yes\n")
     with pytest.MonkeyPatch.context() as patch:
         seen = []
-        patch.setattr(
-            writing, "write_report", lambda *_, items, **__: seen.extend(read_items(items))
-        )
+        patch.setattr(writing, "write_to", lambda *given: seen.extend(given[3].items.values()))
         flags = ("--human", "labels.csv", "--judge", "labels.csv", "--html", "r.html")
         ended = run("audit", *flags, "--items", f"/dev/fd/{reader}")
     os.close(reader)

@@ -157,7 +157,7 @@ def test_it_never_overwrites_an_input(graded, write):
 def test_a_bad_history_leaves_the_earlier_report(graded, write, tmp_path):
     earlier = write("report.html", "earlier")
     with pytest.raises(InputError, match=r"absent\.jsonl"):
-        write_report(graded, earlier, history=tmp_path / "absent.jsonl")
+        write_report(graded, earlier, force=True, history=tmp_path / "absent.jsonl")
     assert earlier.read_text() == "earlier"
 
 
@@ -187,5 +187,5 @@ def test_the_command_writes_report_html_with_an_audit(
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert "You live in Porto." in page
     assert "Confusion matrix" in page
-    assert "The items lack 3 graded ids" in page
+    assert "The items lack 3 graded replies" in page
     assert str(tmp_path) not in page

@@ -340,3 +340,12 @@ def test_the_command_exits_with_1_and_says_what_failed(server, write, tmp_path, 
     printed = " ".join(capsys.readouterr().out.split())
     assert "Stage B failed: 1 rejected" in printed
     assert "with them the rate is 0.143 to 0.286" in printed
+
+
+def test_items_that_a_person_corrected_are_not_replaced(run, tmp_path):
+    out = tmp_path / "items.jsonl"
+    run(out=out), run(out=out)
+    out.write_text(corrected := out.read_text().replace('"Poor thing."', '"Poor Pixel."', 1))
+    with pytest.raises(InputError, match="edited since"):
+        run(out=out)
+    assert out.read_text() == corrected

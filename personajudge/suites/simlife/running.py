@@ -11,7 +11,7 @@ from personajudge.core.models.llm import Budget
 from personajudge.core.models.questions import Usage
 from personajudge.core.models.settings import EMBEDDED
 from personajudge.core.output_kinds import ANSWERS, rows_of, saved
-from personajudge.core.outputs import output_folder
+from personajudge.core.outputs import output_folder, refuse_input_folder
 from personajudge.core.records import Message
 from personajudge.core.signature import Signature, short_hash, sign
 from personajudge.core.temporary import private_folder
@@ -59,7 +59,8 @@ def run(
     run_settings(options)
     has_llm_judge = options.get("model", EMBEDDED) != EMBEDDED
     history, checks = _lives(data, people, seed, with_chat=has_llm_judge)
-    files = output_folder(out, _FILES, data, options.get("system_config"), force=force)
+    refuse_input_folder(out, data)
+    files = output_folder(out, _FILES, options.get("system_config"), force=force)
     runs = _run_repeats(history, checks, system, repeats, options)
     attempts = [
         Attempt(check, repeat, response)
