@@ -12,7 +12,7 @@ from personajudge.core.files import PathArg
 from personajudge.core.models.prompting import estimate_tokens
 from personajudge.core.models.settings import EMBEDDED, refuse_scheduler
 from personajudge.core.output_kinds import rows_of
-from personajudge.core.outputs import Outputs, output_folder
+from personajudge.core.outputs import Outputs, output_folder, refuse_input_folder
 from personajudge.core.records import FORMAT_VERSION, Message
 from personajudge.suites import systems
 from personajudge.suites.habit.dataset import Case, read_dataset
@@ -58,7 +58,8 @@ def run(
     """
     dataset = read_dataset(data)
     refuse_missing_gold(system, dataset.cases)
-    inputs = (data, *dataset.files, options.get("system_config"))
+    refuse_input_folder(out, data)
+    inputs = (*dataset.files, options.get("system_config"))
     files = output_folder(out, _RUN_FILES, *inputs, force=force)
     cases = dataset.cases
     options.setdefault("k", _MEMORIES)
