@@ -3,7 +3,15 @@
 from datetime import UTC, datetime
 from typing import Final, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    JsonValue,
+    SerializerFunctionWrapHandler,
+    model_serializer,
+    model_validator,
+)
 
 FORMAT_VERSION: Final = 1
 
@@ -15,6 +23,10 @@ Status = Literal["scored", "not_applicable", "failed"]
 def naive_utc(time: datetime) -> datetime:
     """A time as records hold it. One without a zone stays as it is."""
     return time.astimezone(UTC).replace(tzinfo=None) if time.tzinfo else time
+
+
+def end_of_day(time: datetime) -> datetime:
+    return datetime.combine(time, datetime.max.time())
 
 
 def utc_now() -> datetime:
@@ -82,7 +94,10 @@ class Persona(Record):
 
 
 class Item(Record):
-    """A reply to grade. `probe` (a message id) or `time` marks where its history ends."""
+    """A reply to grade. `probe` (a message id) or `time` marks where its history ends.
+
+    With `whole_day`, only the day of `time` is known, and it is written as a bare date.
+    """
 
     id: str
     reply: str
@@ -94,8 +109,21 @@ class Item(Record):
     person: str | None = None
     probe: str | None = None
     time: datetime | None = None
+    whole_day: bool = Field(default=False, exclude=True)
     tags: Tags = {}
     row: int | None = Field(default=None, exclude=True)
+
+    @property
+    def cutoff(self) -> datetime | None:
+        """The last moment at which the reply may have been given."""
+        return end_of_day(self.time) if self.time and self.whole_day else self.time
+
+    @model_serializer(mode="wrap")
+    def _as_exact_as_known(self, dump: SerializerFunctionWrapHandler) -> dict[str, object]:
+        fields: dict[str, object] = dump(self)
+        if self.time and self.whole_day and "time" in fields:
+            fields["time"] = self.time.date().isoformat()
+        return fields
 
 
 class Vote(Record):

@@ -44,7 +44,7 @@ class Casework:
         claims = {one.person: one.claims for one in personas or ()}
         self._chatters, self._described = chats.keys(), claims.keys()
         kept = lru_cache(_PEOPLE_AT_ONCE if lean else None)
-        self._timeline = kept(lambda person: Timeline(chats[person], models))
+        self._timeline = kept(lambda person: Timeline(chats.as_listed(person), models))
         self._gold = kept(lambda person: GoldFacts(claims[person], models))
         self._must_group = lean and max(len(chats), len(claims)) > _PEOPLE_AT_ONCE
         self.has_history = bool(chats)
@@ -116,9 +116,8 @@ class Casework:
         if gold is None or "persona" not in self._inputs:
             return ()
         if timeline is None:
-            return gold.known(item.time or self._now, lambda _id: False, query)
-        probe, end = timeline.probe_of(item), timeline.end_for(item)
-        then = item.time or (None if probe is None else timeline.messages[probe].time)
+            return gold.known(item.cutoff or self._now, lambda _id: False, query)
+        end, then = timeline.end_for(item), timeline.time_of(item)
         return gold.known(
             then or self._now, lambda one: timeline.position.get(one, -1) >= end, query
         )

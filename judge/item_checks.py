@@ -101,6 +101,15 @@ def _check_places(item: Item, casework: Casework) -> None:
                 'use ids from the history, several as ["m1", "m2"]; '
                 "evidence may be text only without a history",
             )
+    probe = timeline.probe_of(item) if timeline.unplaced else None
+    if probe is not None and (name := timeline.messages[probe].id) in timeline.unplaced:
+        raise _error(
+            item,
+            "probe",
+            f"message '{name}' has no time, and the history's rows are in no order, "
+            "so later messages cannot be kept from the judge",
+            "give that message its time, or sort the history",
+        )
     if item.time and item.probe is None and not timeline.has_times:
         raise _error(
             item,

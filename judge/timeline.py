@@ -3,10 +3,11 @@
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from datetime import datetime
+from datetime import datetime, time
 from functools import cached_property
-from itertools import accumulate
+from itertools import chain
 
+from personajudge.core.chronology import ordered_and_unplaced, said_by
 from personajudge.core.models.embedded import EmbeddedModels
 from personajudge.core.records import Item, Message
 from personajudge.core.retrieval import HistoryIndex
@@ -19,9 +20,7 @@ _SHORTEST_TELLING_TEXT = 20
 
 class Timeline:
     def __init__(self, messages: Sequence[Message], models: EmbeddedModels) -> None:
-        self.messages = list(messages)
-        if all(one.time for one in messages):
-            self.messages.sort(key=lambda one: one.time or datetime.min)
+        self.messages, self.unplaced = ordered_and_unplaced(messages)
         self.has_times = any(one.time for one in messages)
         self.position = {message.id: at for at, message in enumerate(self.messages)}
         self._models = models
@@ -45,13 +44,44 @@ class Timeline:
             return probe + 1
         # The history may hold the reply itself, which must never be its own evidence.
         replies = self._positions_of("assistant", item.reply)
-        if item.time is None:
+        if item.cutoff is None:
             later = (at for at in replies if at > self._last_cited(item))
             is_telling = not item.prompt and len(item.reply) >= _SHORTEST_TELLING_TEXT
             return next(later, len(self.messages)) if is_telling else len(self.messages)
-        start = bisect_left(self._latest_times, item.time)
-        end = bisect_right(self._latest_times, item.time)
-        return next((at for at in replies if start <= at < end), end)
+        end = bisect_right(self._said_by, item.cutoff)
+        # Where either side gives only the day, the exchange itself shows when in it this was.
+        day = datetime.combine(item.cutoff, time.min)
+        is_rough = item.whole_day or (end and self._said_by[end - 1] == day)
+        start = bisect_left(self._said_by, day if is_rough else item.cutoff)
+        replies = [at for at in replies if start <= at < end]
+        if not is_rough:
+            return next(iter(replies), end)
+        asked = self._positions_of("user", item.prompt) if item.prompt else []
+        ends = [at + 1 for at in asked if start <= at < end]
+        found = (
+            sorted({*ends} & {*replies})
+            or replies * (len(item.reply) >= _SHORTEST_TELLING_TEXT or not item.prompt)
+            or ends * (len(item.prompt or "") >= _SHORTEST_TELLING_TEXT)
+        )
+        return next(
+            (at for at in found if at > self._last_cited(item)), found[-1] if found else end
+        )
+
+    def pinned(self, item: Item) -> Item:
+        """The item, in a place that does not hang on its reply, so that it can be given another."""
+        end = self.end_for(item)
+        if not end or self.end_for(item.model_copy(update={"reply": ""})) == end:
+            return item
+        return item.model_copy(update={"probe": self.messages[end - 1].id})
+
+    def time_of(self, item: Item) -> datetime | None:
+        """When the reply was written, or else the last time known before it, if it has a place."""
+        end = self.end_for(item)
+        if item.time or (end == len(self.messages) and self.probe_of(item) is None):
+            return item.cutoff
+        nearest = chain(range(end - 1, -1, -1), range(end, len(self.messages)))
+        times = (self.messages[at].time for at in nearest) if self.has_times else ()
+        return next(filter(None, times), None)
 
     def search(self, queries: Iterable[str], before: int, most: int) -> list[int]:
         """Positions of the best messages, taking each query's best before any second best."""
@@ -82,6 +112,5 @@ class Timeline:
         return positions
 
     @cached_property
-    def _latest_times(self) -> list[datetime]:
-        """An undated message counts as no earlier than those before it."""
-        return list(accumulate((one.time or datetime.min for one in self.messages), max))
+    def _said_by(self) -> list[datetime]:
+        return said_by(self.messages)

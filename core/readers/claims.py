@@ -8,6 +8,7 @@ from pydantic import JsonValue
 from personajudge.core.errors import InputError
 from personajudge.core.readers.bookkeeping import is_grade
 from personajudge.core.readers.columns import PERSON_NAMES, Columns
+from personajudge.core.readers.gaps import is_gap
 from personajudge.core.readers.notices import shown
 from personajudge.core.readers.rows import Row, as_id, scalar_text
 from personajudge.core.readers.times import TimeReader
@@ -38,7 +39,7 @@ _NO_CLAIM = re.compile(
 def means_no_claim(value: JsonValue) -> bool:
     if isinstance(value, str):
         words = value.casefold().replace("_", " ").strip(" \t\n\xa0.?-–—()[]<>#")
-        return _NO_CLAIM.fullmatch(words) is not None
+        return _NO_CLAIM.fullmatch(words) is not None or value in ("NaN", "nan", "<NA>", "NaT")
     return value is None
 
 
@@ -85,7 +86,7 @@ def as_one_text(value: JsonValue) -> str:
 
 
 def _claim(value: ClaimValue, row: Row, times: TimeReader) -> Claim:
-    layer, written = row.name("layer"), row.get("value")
+    layer, written = row.known("layer"), row.get("value")
     # "high" is no probability, and choosing a number for it would be a guess.
     graded = {"confidence": row.get("confidence")} if is_grade(row.get("confidence")) else {}
     as_written = {AS_WRITTEN: written} if isinstance(written, list | dict) else {}
@@ -99,7 +100,7 @@ def _claim(value: ClaimValue, row: Row, times: TimeReader) -> Claim:
         confidence=None if graded else row.fraction("confidence"),
         valid_from=times.read(row, "valid_from"),
         valid_to=times.read(row, "valid_to"),
-        scope=row.text("scope") or None,
+        scope=None if is_gap(row.get("scope")) else row.text("scope") or None,
         exceptions=row.texts("exceptions"),
         endorsed=row.flag("endorsed"),
         tags=row.tags() | graded | as_written,

@@ -16,11 +16,13 @@ from personajudge.core.readers.grids import (
     is_filled,
 )
 from personajudge.core.readers.limits import MOST_CELL_CHARACTERS
+from personajudge.core.readers.stray_quotes import first_swallower
 from personajudge.core.spool import Keep
 
 _DELIMITERS = ",\t;|"
 _TOP_CHARACTERS = 2**20
 _LINE = re.compile(r".*\n|.+")
+_QUOTE_FIX = 'put quotes around the whole cell, and write a quote inside it as ""'
 _EXCEL_HINT = re.compile(r"\Asep=.$", re.MULTILINE | re.IGNORECASE)
 
 
@@ -35,17 +37,29 @@ def delimited_lines(
     delimiter, header = find_delimiter(top, columns, "\t" if tabs else _DELIMITERS)
     padded = any(str(name).startswith(" ") for name in header[1][1:])
     try:
-        return keep(filter(is_filled, _split(pieces, delimiter, file, padded=padded))), delimiter
+        lines = keep(filter(is_filled, _split(pieces, delimiter, file, padded=padded)))
+        # A program that quotes even its header leaves no stray quote.
+        names = top.split("\n", header[0] + 1)[header[0]].split(delimiter)
+        is_quoted = all(name.startswith('"') for name in names)
+        width = len(header[1])
+        if not is_quoted and (row := first_swallower(lines, width, delimiter, padded=padded)):
+            raise InputError(
+                "a quote opens a cell here, and takes in the next lines, which look like rows",
+                file=file,
+                row=row,
+                fix=f"{_QUOTE_FIX}; if those lines are one text, save the table as xlsx or JSONL",
+            )
     except InputError:
         if delimiter != "\t" or not any(map(str.strip, pieces)):
             raise
         # Many programs write TSV with no quoting at all, so a quote there may be only text.
         rows = (line.removesuffix("\n").split("\t") for line in _lines(pieces))
-        bare = keep(filter(is_filled, enumerate(rows, 1)))
-        longest = max(len(str(cell)) for _, cells in bare for cell in cells)
-        if len({len(cells) for _, cells in bare}) == 1 and longest <= MOST_CELL_CHARACTERS:
-            return bare, delimiter
-        raise
+        lines = keep(filter(is_filled, enumerate(rows, 1)))
+        longest = max(len(str(cell)) for _, cells in lines for cell in cells)
+        widths = {len(cells) for number, cells in lines if number > header[0]}
+        if len(widths) != 1 or longest > MOST_CELL_CHARACTERS:
+            raise
+    return lines, delimiter
 
 
 def find_delimiter(text: str, columns: Columns, among: str = _DELIMITERS) -> tuple[str, Line]:
@@ -80,7 +94,7 @@ def _split(pieces: Sequence[str], delimiter: str, file: str, *, padded: bool) ->
             "a quoted cell does not end where it should",
             file=file,
             row=start,
-            fix='close the quote, and write a quote inside a cell as ""',
+            fix=_QUOTE_FIX,
         ) from None
 
 

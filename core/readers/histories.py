@@ -6,13 +6,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
+from personajudge.core.chronology import in_time_order
 from personajudge.core.records import Message
 from personajudge.core.spool import Keep
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Histories(Mapping[str | None, list[Message]]):
-    """Each look-up builds a new list of that person's messages, in the order of the source."""
+    """Each look-up builds a new list of that person's messages, oldest first."""
 
     _messages: Sequence[Message]
     _positions: Mapping[str | None, Sequence[int]]
@@ -33,6 +34,9 @@ class Histories(Mapping[str | None, list[Message]]):
         return replace(self, _positions={new: self._positions[old] for new, old in names.items()})
 
     def __getitem__(self, person: str | None) -> list[Message]:
+        return in_time_order(self.as_listed(person))
+
+    def as_listed(self, person: str | None) -> list[Message]:
         return [self._messages[at] for at in self._positions[person]]
 
     def __contains__(self, person: object) -> bool:

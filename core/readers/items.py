@@ -72,6 +72,7 @@ def _items(source: ItemSource, keep: Keep, *, replies: bool) -> Iterator[Item]:
     has_ids = "id" in rows.fields
     times = TimeReader(rows.having("time"), "time")
     for place, row in enumerate(rows, 1):
+        when = times.written(row, "time")
         yield row.build(
             Item,
             id=row.required_name("id") if has_ids else f"item-{place}",
@@ -83,7 +84,8 @@ def _items(source: ItemSource, keep: Keep, *, replies: bool) -> Iterator[Item]:
             needs_memory=row.flag("needs_memory"),
             person=row.name("person"),
             probe=row.name("probe"),
-            time=times.read(row, "time"),
+            time=when and when.start,
+            whole_day=when is not None and when.period == "day",
             tags=row.tags(),
             row=row.number,
         )

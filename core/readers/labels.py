@@ -1,12 +1,15 @@
 """Labels from people or from a judge, one a row or one a column. Verdict files qualify."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 
 from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg
 from personajudge.core.readers.columns import PERSON_NAMES, Columns, folded, missing_column
+from personajudge.core.readers.gaps import is_gap
 from personajudge.core.readers.notices import listed, shown, warn
 from personajudge.core.readers.rows import DECIMAL_COMMA, Row, as_label, refuse_repeats
 from personajudge.core.readers.tables import read_table
@@ -39,15 +42,21 @@ _RATER_COLUMN = re.compile(
     r"(rater|annotator|labell?er|reviewer|coder|human|label|rating)([ _.-]?\d+|[ _.-][a-z])",
     re.IGNORECASE,
 )
-# How R, pandas and spreadsheets write the gaps in a table.
-_GAPS = {"NA", "NaN", "nan", "#N/A"}
+
+Scales = Mapping[str | None, Collection[str]]
+"""The labels that are declared for each criterion, and under None for all."""
 
 
 def read_labels(
-    source: LabelSource, *, raters: Sequence[str] = (), criteria: Sequence[str] = ()
+    source: LabelSource,
+    *,
+    raters: Sequence[str] = (),
+    criteria: Sequence[str] = (),
+    scales: Scales | None = None,
 ) -> list[Label]:
     """Labels in file order. A blank cell, or a verdict that was not scored, has the label None.
 
+    So has a gap such as N/A or None, unless its row's scale or one of `scales` holds it.
     A verdict's score, reason, quotes and signature are kept under `tags`.
 
     A wide file has a column for each of `raters`. A file with no label column is also wide if it
@@ -56,7 +65,8 @@ def read_labels(
     rows = [_without_namesakes(row) for row in read_table(source, LABEL_COLUMNS)]
     if wide := _wide_columns(rows, raters, criteria):
         rows = [one for row in rows for one in _one_row_a_label(row, wide)]
-    labels = [_label(row) for row in rows]
+    declared = _declared(rows, scales or {})
+    labels = [_label(row, declared(row.name("criterion"))) for row in rows]
     _warn_of_doubtful_labels(rows, labels, wide=bool(wide))
     # A judge that failed on every item may have written no label key at all.
     if not any("label" in row.columns for row in rows) and any(
@@ -74,17 +84,24 @@ def read_labels(
     return labels
 
 
-def _is_gap(cell: object) -> bool:
-    return isinstance(cell, str) and cell.strip() in _GAPS
+def _declared(rows: list[Row], scales: Scales) -> Callable[[str | None], set[str]]:
+    """For a criterion, the labels that are such although they look like gaps."""
+    # Beside a plus, a minus is the other end of a scale.
+    signs = ((row.name("criterion"), ["-", "--"]) for row in rows if row.get("label") == "+")
+    found: dict[str | None, set[str]] = defaultdict(set)
+    for criterion, scale in chain(scales.items(), signs):
+        found[criterion and folded(criterion)].update(filter(is_gap, scale))
+    anywhere = set().union(*found.values())
+    return lambda name: found[None] | found[folded(name)] if name else anywhere
 
 
 def _warn_of_doubtful_labels(rows: list[Row], labels: list[Label], *, wide: bool) -> None:
     file, first = rows[0].origin.file, rows[0]
     pairs = zip(rows, labels, strict=True)
-    if gaps := [
-        row.number for row, one in pairs if one.label is None and _is_gap(row.get("label"))
-    ]:
-        warn(file, f"NA, NaN and #N/A are read as no label: row {listed(gaps)}")
+    if gaps := [row for row, one in pairs if one.label is None and is_gap(row.get("label"))]:
+        spelt = listed(list(dict.fromkeys(row.name("label") for row in gaps)))
+        numbers = listed(list(dict.fromkeys(row.number for row in gaps)))
+        warn(file, f"{spelt} is on no scale, and so read as no label: row {numbers}")
     if commas := [one.label for one in labels if DECIMAL_COMMA.fullmatch(one.label or "")]:
         warn(file, f"{shown(commas[0])} is read as text; for a number, write a decimal point")
     if not wide and (unused := list(filter(_RATER_COLUMN.fullmatch, first.tags()))):
@@ -133,10 +150,9 @@ def _one_row_a_label(row: Row, wide: dict[str, dict[str, str]]) -> Iterable[Row]
     shared = {name: cell for name, cell in row.cells.items() if name not in wide}
     columns = {field: name for field, name in row.columns.items() if name not in wide}
     for name, fields in wide.items():
-        label = None if _is_gap(row.cells.get(name)) else row.cells.get(name)
         yield replace(
             row,
-            cells={**shared, **fields, name: label, LABEL_COLUMN: name},
+            cells={**shared, **fields, name: row.cells.get(name), LABEL_COLUMN: name},
             columns={**columns, **{field: field for field in fields}, "label": name},
         )
 
@@ -153,14 +169,13 @@ def _without_namesakes(row: Row) -> Row:
     return replace(row, columns={f: c for f, c in row.columns.items() if f not in namesakes})
 
 
-def _label(row: Row) -> Label:
+def _label(row: Row, declared: Collection[str]) -> Label:
     status = STATUSES[folded(row.name("status") or "scored")]
     scale = tuple(map(as_label, row.texts("scale")))
-    is_gap = row.origin.grid and _is_gap(row.get("label")) and row.label("label") not in scale
     return row.build(
         Label,
         id=row.required_name("id"),
-        label=row.label("label") if status == "scored" and not is_gap else None,
+        label=row.label("label", (*scale, *declared)) if status == "scored" else None,
         rater=row.name("rater"),
         criterion=row.name("criterion"),
         person=row.name("person"),

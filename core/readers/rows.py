@@ -12,6 +12,7 @@ from typing import TypeVar
 from pydantic import JsonValue, ValidationError
 
 from personajudge.core.errors import InputError
+from personajudge.core.readers.gaps import is_gap, is_nobody
 from personajudge.core.readers.notices import shown
 from personajudge.core.readers.plain import plain
 from personajudge.core.readers.source import DateOrder
@@ -25,7 +26,13 @@ _WHOLE_WITH_COMMA = re.compile(r"(-?(?:0|[1-9][0-9]*)),0{1,2}")
 DECIMAL_COMMA = re.compile(r"-?[0-9]+,[0-9]+")
 _NUMBER = re.compile(r"-?\d{1,15}(\.\d+)?([eE][+-]?\d\d?)?")
 _MEANT_AS_STRUCTURE = re.compile(r"""[\[{]\s*["']""")
-NO_VALUE = {"unknown", "n/a", "#n/a", "na", "nat", "nan", "null", "none", "not mentioned", "-"}
+_NOT_KNOWN = ("unknown", "not mentioned")
+# An id is whatever a file calls a thing. These only refer to one, and may be left open.
+_OPTIONAL_NAMES = {"person", "speaker", "session", "probe", "decided_by", "format_version"}
+_OPTIONAL_LISTS = {
+    *("evidence", "exceptions", "quotes", "votes", "scale", "signature", "tags"),
+    *("required_context", "recent_context", "profile_refs", "episode_refs"),
+}
 SPREADSHEET_ERRORS = {"#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!", "#ERROR!"}
 _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*+'?+|"(?:[^"\\]|\\.)*+"?+""")
 _ARRAY = re.compile(rf"\[(?:(?:{_QUOTED.pattern})\s*+)++\]")
@@ -115,7 +122,12 @@ class Row:
             raise self.error(field, f"{text} is a spreadsheet's error", "mend the cell's formula")
         if self.origin.decimal_comma and (whole := _WHOLE_WITH_COMMA.fullmatch(text.strip())):
             return whole[1]
-        return as_id(text) or None
+        return None if field in _OPTIONAL_NAMES and is_nobody(text) else as_id(text) or None
+
+    def known(self, field: str) -> str | None:
+        """A cell that holds a number, a time or one of a few words; None if it marks a gap."""
+        name = self.name(field)
+        return None if name is None or is_gap(name) or name.lower() in _NOT_KNOWN else name
 
     def required_name(self, field: str) -> str:
         name = self.name(field)
@@ -123,21 +135,24 @@ class Row:
             raise self.missing(field)
         return name
 
-    def label(self, field: str) -> str | None:
+    def label(self, field: str, scale: Iterable[str] = ()) -> str | None:
+        """None for a gap such as N/A, unless the scale has that for a label."""
         name = self.name(field)
+        if name and is_gap(name) and name.lower() not in map(str.lower, scale):
+            return None
         if name and self.origin.decimal_comma and DECIMAL_COMMA.fullmatch(name):
             name = name.replace(",", ".")
         return None if name is None else as_label(name)
 
     def flag(self, field: str) -> bool | None:
-        name = self.name(field)
+        name = self.known(field)
         if name is not None and name.lower() not in _FLAGS:
             raise self.error(field, f"{shown(name)} is not yes or no", "write true or false")
         return None if name is None else _FLAGS[name.lower()]
 
     def fraction(self, field: str) -> float | None:
-        text = self.name(field)
-        if text is None or text.lower() in NO_VALUE:
+        text = self.known(field)
+        if text is None:
             return None
         refusal = f"{shown(text)} is not a number from 0 to 1", "write it like 0.8 or 80%"
         try:
@@ -152,6 +167,8 @@ class Row:
     def structure(self, field: str) -> JsonValue:
         """The cell, with a list or object that a grid holds as text parsed."""
         value = self.get(field)
+        if field in _OPTIONAL_LISTS and is_gap(value):
+            return None
         if not (self.origin.grid and isinstance(value, str)):
             return value
         text = value.strip()

@@ -34,7 +34,7 @@ class Source:
         columns: For each field, the column that holds it, such as `{"reply": "bot_said"}`.
         subject: In a chat between people, the one whose history this is.
         date_order: How to read `01/02/2025`.
-        encoding: The text encoding, in place of the detected one.
+        encoding: The text encoding, if it is not UTF-8.
         sheet: The sheet of a workbook.
     """
 

@@ -33,23 +33,24 @@ def read_verdicts(source: VerdictSource) -> list[Verdict]:
 
 def _verdict(row: Row) -> Verdict:
     status = row.required_name("status")
+    scale = tuple(map(as_label, row.texts("scale")))
     return row.build(
         Verdict,
         id=row.required_name("id"),
         criterion=row.required_name("criterion"),
         status=STATUSES.get(folded(status), status),
-        label=row.label("label"),
+        label=row.label("label", scale),
         score=row.fraction("score"),
         quotes=row.members("quotes"),
         reason=row.text("reason") or "",
-        failure=row.text("failure") or None,
+        failure=row.known("failure"),
         decided_by=row.name("decided_by"),
         confidence=row.fraction("confidence"),
         votes=row.members("votes"),
-        scale=tuple(map(as_label, row.texts("scale"))),
+        scale=scale,
         person=row.name("person"),
         tags=row.tags(),
-        item_hash=row.name("item_hash"),
-        checksum=row.name("checksum"),
+        item_hash=row.known("item_hash"),
+        checksum=row.known("checksum"),
         signature=row.structure("signature") or {},
     )

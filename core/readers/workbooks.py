@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from datetime import datetime, time
 from typing import IO, Any, cast
 
 from pydantic import JsonValue
@@ -146,6 +147,8 @@ def _value(value: object, file: str, row: int) -> JsonValue:
     if isinstance(value, str):
         # Excel's spelling of a carriage return.
         value = value.replace("_x000D_\n", "\n").replace("_x000D_", "\n")
+    if isinstance(value, datetime) and value.time() == time.min:
+        value = value.date()  # A sheet keeps a bare day as its midnight.
     return plain("" if value is None else value, file, row)
 
 

@@ -16,7 +16,13 @@ from personajudge.judge.audit.provenance import is_model_labelled, signatures_of
 from personajudge.judge.audit.renaming import apply_map
 from personajudge.judge.audit.results import KAPPA_NAMES, AuditResult
 from personajudge.judge.audit.scales import parse_scale
-from personajudge.judge.audit.sides import JudgeSource, Side, read_people, read_side
+from personajudge.judge.audit.sides import (
+    JudgeSource,
+    Side,
+    declared_labels,
+    read_people,
+    read_side,
+)
 from personajudge.judge.audit.strata import require_columns
 
 
@@ -65,8 +71,9 @@ def audit(
     """
     given_scale = parse_scale(scale)
     _check_settings(weighting, min_kappa, epsilon, margin, worst)
-    verdicts = read_side(judge, "judge's")
-    people = read_people(human, [verdicts], raters=_names(raters))
+    scales = declared_labels(given_scale, label_map)
+    verdicts = read_side(judge, "judge's", scales=scales)
+    people = read_people(human, [verdicts], raters=_names(raters), scales=scales)
     people, verdicts, map_notes = apply_map(people, verdicts, label_map or {})
     shared, criteria_notes = pair_criteria(people, verdicts)
     unjudged = unjudged_criteria(people, verdicts)

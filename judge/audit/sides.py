@@ -3,7 +3,7 @@
 import json
 import os
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,13 +13,14 @@ from pydantic import JsonValue
 
 from personajudge.core.errors import InputError
 from personajudge.core.readers import LabelSource, read_labels
-from personajudge.core.readers.labels import LABEL_COLUMN
+from personajudge.core.readers.labels import LABEL_COLUMN, Scales
 from personajudge.core.records import Label
 from personajudge.core.results import Result
 from personajudge.core.spreadsheets import unguarded
 from personajudge.judge.audit.spelling import normal_form
 from personajudge.reconstruction.export import as_verdicts
 from personajudge.reconstruction.results import ScoreResult
+from personajudge.rubrics import Rubric
 
 UNNAMED = "label"
 
@@ -76,19 +77,44 @@ class Side:
         return InputError(problem, fix=fix, file=self.source, row=row.row, field=field)
 
 
+def declared_labels(
+    scale: Iterable[str] = (),
+    label_map: Mapping[str, str] | None = None,
+    rubric: Rubric | None = None,
+) -> Scales:
+    """What the user calls a label is one, even if it is spelt like a gap, as `none` is."""
+    mapped = (str(label).strip() for pair in (label_map or {}).items() for label in pair)
+    criteria = rubric.criteria if rubric else ()
+    return {None: [*scale, *mapped], **{one.id: one.labels for one in criteria}}
+
+
 def read_side(
-    source: JudgeSource, role: str, *, raters: Sequence[str] = (), criteria: Sequence[str] = ()
+    source: JudgeSource,
+    role: str,
+    *,
+    raters: Sequence[str] = (),
+    criteria: Sequence[str] = (),
+    scales: Scales | None = None,
 ) -> Side:
-    """`raters` and `criteria` name the columns of a wide file, as in `read_labels`."""
+    """The keywords are those of `read_labels`."""
     name = os.fspath(source) if isinstance(source, str | os.PathLike) else f"the {role} labels"
-    rows = read_labels(_rows_of(source), raters=raters, criteria=criteria)
+    rows = read_labels(_rows_of(source), raters=raters, criteria=criteria, scales=scales)
     return Side(name, [_as_exported(row) for row in rows])
 
 
-def read_people(source: LabelSource, judges: Sequence[Side], *, raters: Sequence[str] = ()) -> Side:
-    """People's labels. A wide file may have a column for each of the judges' criteria."""
+def read_people(
+    source: LabelSource,
+    judges: Sequence[Side],
+    *,
+    raters: Sequence[str] = (),
+    scales: Scales | None = None,
+) -> Side:
+    """People's labels, on the judges' scales. A wide file may have a column for each criterion."""
     criteria = sorted({name for judge in judges for name in judge.criteria})
-    return read_side(source, "human", raters=raters, criteria=criteria)
+    known = {name: set(labels) for name, labels in (scales or {}).items()}
+    for name, scale in {(row.criterion, row.scale) for judge in judges for row in judge.rows}:
+        known.setdefault(name, set()).update(scale)
+    return read_side(source, "human", raters=raters, criteria=criteria, scales=known)
 
 
 def _rows_of(source: JudgeSource) -> LabelSource:

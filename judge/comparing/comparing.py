@@ -8,7 +8,7 @@ from personajudge.core.readers import LabelSource
 from personajudge.core.stats.kappa import Weighting
 from personajudge.judge.audit.renaming import apply_map
 from personajudge.judge.audit.scales import parse_scale
-from personajudge.judge.audit.sides import read_people
+from personajudge.judge.audit.sides import declared_labels, read_people
 from personajudge.judge.comparing.gate import check_gate
 from personajudge.judge.comparing.grades import compare_grades
 from personajudge.judge.comparing.ranking import rank_judges
@@ -52,7 +52,9 @@ def compare(
     _check_options(human is not None, bool(label_map), weighting, max_drop, gate_on)
     wanted = [criteria] if isinstance(criteria, str) else criteria
     given_scale = parse_scale(scale)
-    systems = read_systems(results, as_labels=human is not None)
+    systems = read_systems(
+        results, as_labels=human is not None, scales=declared_labels(given_scale, label_map)
+    )
     if human is not None:
         return _ranked(systems, human, wanted, given_scale, cluster, weighting, label_map or {})
     are_scored = any(one.scored for one in systems)
@@ -127,7 +129,9 @@ def _ranked(
         raise InputError(
             f"the judge '{repeated[0]}' has several files", fix="give each file a name of its own"
         )
-    people = read_people(human, [one.sides[0] for one in systems])
+    people = read_people(
+        human, [one.sides[0] for one in systems], scales=declared_labels(scale, label_map)
+    )
     mapped = {one.name: apply_map(people, one.sides[0], label_map) for one in systems}
     sides = {name: (ours, theirs) for name, (ours, theirs, _) in mapped.items()}
     rankings, notes = rank_judges(sides, wanted, scale, cluster, weighting)

@@ -11,6 +11,7 @@ from pydantic import JsonValue
 from personajudge.core.errors import InputError
 from personajudge.core.files import file_of
 from personajudge.core.readers.frames import is_frame
+from personajudge.core.readers.labels import Scales
 from personajudge.core.records import Label
 from personajudge.core.results import Result
 from personajudge.core.signature import Signature
@@ -53,12 +54,17 @@ class System:
         return [run.content for run in self.runs if isinstance(run.content, ScoredRun)]
 
 
-def read_systems(sources: Sources, *, as_labels: bool) -> list[System]:
+def read_systems(sources: Sources, *, as_labels: bool, scales: Scales) -> list[System]:
     """With `as_labels`, the rows of `score --out` are a judge's labels like any other's."""
     if isinstance(sources, Mapping):
         systems = [
             System(
-                name, [run for one in _one_or_several(given) for run in _runs(one, name, as_labels)]
+                name,
+                [
+                    run
+                    for one in _one_or_several(given)
+                    for run in _runs(one, name, as_labels, scales)
+                ],
             )
             for name, given in sources.items()
         ]
@@ -67,7 +73,9 @@ def read_systems(sources: Sources, *, as_labels: bool) -> list[System]:
         systems = [
             system
             for name, source in zip(_names(given), given, strict=True)
-            for system in _split(name, _runs(source, name, as_labels), is_alone=len(given) == 1)
+            for system in _split(
+                name, _runs(source, name, as_labels, scales), is_alone=len(given) == 1
+            )
         ]
     if empty := [system.name for system in systems if not system.runs]:
         raise InputError(f"'{empty[0]}' has no run", fix="give each system one or more results")
@@ -97,7 +105,7 @@ def _names(sources: Sequence[JudgeSource]) -> list[str]:
     ]
 
 
-def _runs(source: JudgeSource, name: str, as_labels: bool) -> list[Run]:
+def _runs(source: JudgeSource, name: str, as_labels: bool, scales: Scales) -> list[Run]:
     file = file_of(source)
     if isinstance(source, str | os.PathLike) and (saved := saved_result(source)):
         source = saved
@@ -111,7 +119,7 @@ def _runs(source: JudgeSource, name: str, as_labels: bool) -> list[Run]:
         return [
             Run(one.score.name, one, (source.signature,)) for one in runs_of_result(source, file)
         ]
-    side = read_side(source, f"'{name}'")
+    side = read_side(source, f"'{name}'", scales=scales)
     signatures = _signatures(side.rows)
     if not as_labels and all(one.get("task") == "score" for one in signatures):
         return [Run(one.score.name, one, signatures) for one in runs_of_rows(side)]

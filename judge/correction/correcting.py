@@ -19,7 +19,14 @@ from personajudge.judge.audit.overlap import pair_criteria, require_a_shared_id
 from personajudge.judge.audit.pairing import pair_items
 from personajudge.judge.audit.renaming import apply_map, unify_binary
 from personajudge.judge.audit.scales import parse_scale
-from personajudge.judge.audit.sides import UNNAMED, JudgeSource, Side, read_people, read_side
+from personajudge.judge.audit.sides import (
+    UNNAMED,
+    JudgeSource,
+    Side,
+    declared_labels,
+    read_people,
+    read_side,
+)
 from personajudge.judge.audit.weights import sampling_weights
 from personajudge.judge.correction.label_scores import LabelScores, score_labels
 from personajudge.judge.correction.results import CorrectResult, CriterionCorrection, Gap, Mean
@@ -61,8 +68,10 @@ def correct(
     if rubric is not None and scale is not None:
         raise InputError("a rubric has its own scale", fix="give --rubric or --scale, not both")
     given_scale, rules = parse_scale(scale), None if rubric is None else load_rubric(rubric)
-    verdicts = read_side(judge, "judge's")
-    people, verdicts, notes = apply_map(read_people(human, [verdicts]), verdicts, label_map or {})
+    scales = declared_labels(given_scale, label_map, rules)
+    verdicts = read_side(judge, "judge's", scales=scales)
+    people = read_people(human, [verdicts], scales=scales)
+    people, verdicts, notes = apply_map(people, verdicts, label_map or {})
     criteria, _ = pair_criteria(people, verdicts)
     require_a_shared_id([(people, verdicts)])
     for side in (people, verdicts):

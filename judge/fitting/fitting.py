@@ -16,7 +16,7 @@ from personajudge.core.readers import (
     read_items,
 )
 from personajudge.judge.audit.renaming import apply_map
-from personajudge.judge.audit.sides import Side, read_side
+from personajudge.judge.audit.sides import Side, declared_labels, read_side
 from personajudge.judge.casework import Casework
 from personajudge.judge.fitting.labels import labelled_criteria
 from personajudge.judge.fitting.layer_file import LayerFile
@@ -62,7 +62,12 @@ def fit(
     """
     settings = engine_settings(cache_dir=cache_dir, model_dir=model_dir)
     rules = load_rubric(rubric)
-    people = read_side(human, "human", criteria=[one.id for one in rules.criteria])
+    people = read_side(
+        human,
+        "human",
+        criteria=[one.id for one in rules.criteria],
+        scales=declared_labels((), label_map, rules),
+    )
     people, _, renamed = apply_map(people, Side("", []), label_map or {})
     criteria, unused = labelled_criteria(rules, people, criterion)
     found = [item for item in read_items(items) if item.id in people.by_id]

@@ -23,7 +23,7 @@ from personajudge.core.readers import (
 )
 from personajudge.core.records import Item, Persona
 from personajudge.core.signature import short_hash
-from personajudge.judge.audit.sides import JudgeSource, Side, read_side
+from personajudge.judge.audit.sides import JudgeSource, Side, declared_labels, read_side
 from personajudge.judge.cases import Case
 from personajudge.judge.casework import Casework
 from personajudge.judge.item_checks import check_items, placing_errors_in
@@ -104,7 +104,11 @@ def label(
         # As in `score`, the claims of someone whom gold lacks are extra, and no error.
         strangers = {one.person for one in found} - {one.person for one in personas}
         personas += [Persona(person=name) for name in strangers]
-    judge = None if verdicts is None else read_side(verdicts, "judge's")
+    judge = (
+        None
+        if verdicts is None
+        else read_side(verdicts, "judge's", scales=declared_labels(rubric=rules))
+    )
     strata = stratify(found, rules, judge, [by] if isinstance(by, str) else by)
     drawn = draw(strata.of_items, n, seed)
     settings = engine_settings(cache_dir=cache_dir)

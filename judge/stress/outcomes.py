@@ -8,12 +8,14 @@ import numpy as np
 from personajudge.core.errors import InputError
 from personajudge.core.files import file_of
 from personajudge.core.progress import progress
+from personajudge.core.readers.gaps import is_gap
 from personajudge.core.readers.notices import listed, warn
 from personajudge.core.records import Item, Label, Verdict
 from personajudge.judge.audit.sides import JudgeSource, read_side
 from personajudge.judge.audit.spelling import normal_form
 from personajudge.judge.stress.kinds import Target
 from personajudge.judge.stress.probes import Probe
+from personajudge.rubrics import Criterion
 
 Judge = Callable[[Item], bool | int | str | None]
 State = Literal["accepted", "rejected", "failed", "not_applicable"]
@@ -34,24 +36,30 @@ def of_verdict(verdict: Verdict, accept: Collection[str]) -> Outcome:
     )
 
 
-def of_function(judge: Judge, probes: Sequence[Probe], accept: Collection[str]) -> list[Outcome]:
+def of_function(
+    judge: Judge, probes: Sequence[Probe], criterion: Criterion, accept: Collection[str]
+) -> list[Outcome]:
     outcomes = []
+    declared = {*accept, *map(normal_form, criterion.labels)}
     with progress("Judging", len(probes)) as advance:
         for probe in probes:
             # The tags would give the right verdict away.
             tags = {k: v for k, v in probe.item.tags.items() if not k.startswith("stress_")}
-            outcomes.append(_ask(judge, probe.item.model_copy(update={"tags": tags}), accept))
+            outcome = _ask(judge, probe.item.model_copy(update={"tags": tags}), accept)
+            if is_gap(outcome.label) and outcome.label not in declared:
+                outcome = Outcome("failed", reason="The label is missing.")
+            outcomes.append(outcome)
             advance(1)
     return outcomes
 
 
 def of_file(
-    verdicts: JudgeSource, probes: Sequence[Probe], criterion: str, accept: Collection[str]
+    verdicts: JudgeSource, probes: Sequence[Probe], criterion: Criterion, accept: Collection[str]
 ) -> list[Outcome]:
     file = file_of(verdicts)
-    rows = read_side(verdicts, "judge's").rows
+    rows = read_side(verdicts, "judge's", scales={None: [*accept, *criterion.labels]}).rows
     if len(named := {one.criterion for one in rows}) > 1:
-        rows = [one for one in rows if one.criterion == criterion]
+        rows = [one for one in rows if one.criterion == criterion.id]
         if not rows:
             raise InputError(
                 f"there are several criteria ({listed(sorted(map(str, named)))})",

@@ -123,11 +123,11 @@ def stress(
         output.write_rows(map(as_row, made))
         return result
     if verdicts is not None:
-        given = outcomes.of_file(verdicts, made, target.criterion.id, accepted)
+        given = outcomes.of_file(verdicts, made, target.criterion, accepted)
         outcomes.require_an_accepted_label(given, accepted, target, is_stated=bool(accept))
         return with_figures(result, made, given)
     if judge is not None:
-        given = outcomes.of_function(judge, made, accepted)
+        given = outcomes.of_function(judge, made, target.criterion, accepted)
         outcomes.require_an_accepted_label(given, accepted, target, is_stated=bool(accept))
         return with_figures(result, made, given)
     graded = grade(

@@ -59,7 +59,7 @@ def _flags(inputs: dict[str, Kind], sheet: str) -> dict[str, Flag]:
         ),
         "subject": (str, "NAME", "In a chat between people, whose history."),
         "date_order": (list[str], f"{which}ORDER", "dmy, mdy or ymd, for dates like 01/02/25."),
-        "encoding": (list[str], f"{which}NAME", "Such as cp1252 or gbk. Else detected."),
+        "encoding": (list[str], f"{which}NAME", "Such as cp1252, gbk or utf-16. Else UTF-8."),
         sheet: (list[str], f"{which}NAME", "The sheet of a workbook to read."),
     }
     if not has_chats:

@@ -1,10 +1,9 @@
 """Handing each reading flag to the inputs that it is meant for."""
 
-import codecs
 import os
-import zipfile
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +14,8 @@ from personajudge.core.files import PathArg
 from personajudge.core.readers.source import Source
 
 _DATE_ORDERS = ("dmy", "mdy", "ymd")
-_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+# JSON and YAML are UTF-8 by their standards, and so is what an app or a spreadsheet zips.
+_UTF8_SUFFIXES = (".json", ".jsonl", ".ndjson", ".af", ".yaml", ".yml", ".xlsx", ".xlsm", ".zip")
 # The input's name, and the path of one of its files.
 _File = tuple[str, str]
 
@@ -59,6 +59,9 @@ class Inputs:
         for name, written in sorted(parts, key=lambda part: part[0] is not None):
             value = _checked(setting, written, spelling)
             files = self._named(name) if name else self._meant(setting, value)
+            if setting == "encoding":
+                taken = {other for other, _ in parts}
+                files = _to_decode([one for one in files if name or one[0] not in taken], value)
             for file in files:
                 if (other := chosen.setdefault((file, name is None), value)) != value:
                     raise InputError(
@@ -73,13 +76,9 @@ class Inputs:
         if setting == "format":
             kind = _kind_of_format(value)
             return self._of_kind(kind, f"--format {value}") if kind else main
-        fits: dict[str, Callable[[str], bool]] = {
-            "encoding": _is_legacy_text,
-            "sheet": _is_workbook,
-        }
-        if setting not in fits:
-            return self._files
-        return [file for file in self._files if fits[setting](file[1])] or main
+        if setting == "sheet":
+            return [file for file in self._files if _is_workbook(file[1])] or main
+        return self._files
 
     def _map_columns(self, values: list[str]) -> None:
         mappings = []
@@ -171,20 +170,38 @@ def _is_workbook(path: PathArg) -> bool:
     return Path(path).suffix.lower() in (".xlsx", ".xlsm")
 
 
-def _is_legacy_text(path: PathArg) -> bool:
-    """Whether the file needs an encoding named: forced on a UTF-8 file, one would garble it."""
-    decoder = codecs.getincrementaldecoder("utf-8")()
+def _to_decode(files: list[_File], encoding: str) -> list[_File]:
+    """Of several files, one encoding is for the tables and plain texts, and must garble none."""
+    if len({path for _, path in files}) < 2:
+        return files
+    texts = [
+        (name, path)
+        for name, path in files
+        if not (path.lower().endswith(_UTF8_SUFFIXES) or Path(path).is_dir())
+    ]
+    # Names alone do not settle it, but the files of one input were named together.
+    if not texts and len({name for name, _ in files}) == 1:
+        texts = files
+    fix = f"write --encoding INPUT={encoding} for the input that needs it, or save all as UTF-8"
+    if not texts:
+        raise InputError("--encoding does not say which input it is for", fix=fix)
+    if len({path for _, path in texts}) > 1:
+        for _, path in texts:
+            if _may_garble(encoding, Path(path)):
+                raise InputError(f"--encoding {encoding} could garble this", file=path, fix=fix)
+    return texts
+
+
+def _may_garble(encoding: str, path: Path) -> bool:
+    """Code pages accept any bytes, so reading UTF-8 as one of them would raise no error."""
+    if encoding.lower().replace("-", "").replace("_", "").startswith("utf"):
+        return False
     try:
-        if not Path(path).is_file() or zipfile.is_zipfile(path):
-            return False
-        with Path(path).open("rb") as stream:
-            if stream.peek(4).startswith(_WIDE_MARKS):
-                return False
-            while chunk := stream.read(1 << 20):
-                decoder.decode(chunk)
-            decoder.decode(b"", final=True)
-    except UnicodeDecodeError:
-        return True
+        if not path.is_file():
+            return path.exists() and not path.is_dir()  # A pipe can be read only once.
+        with path.open(encoding="utf-8") as lines:
+            first = lines.readline()
+            foreign = sum(not line.isascii() for line in chain([first], lines))
+        return foreign > 0 and not first.startswith("\ufeff")
     except (OSError, ValueError):
-        pass  # The reader explains it.
-    return False
+        return False

@@ -1,7 +1,6 @@
-"""Whose messages are whose, and in what order they were said."""
+"""Whose messages are whose."""
 
 from collections.abc import Sequence
-from datetime import datetime
 
 from personajudge.core.errors import InputError
 from personajudge.core.readers.chats.subjects import name_of_unnamed
@@ -23,14 +22,4 @@ def chosen_histories(
         )
     people = list(dict.fromkeys(wanted)) or named or [name_of_unnamed(messages)]
     found = histories_of(people, messages, file)
-    return {found[name][0].person or name: _in_time_order(found[name]) for name in people}
-
-
-def _in_time_order(messages: Sequence[Message]) -> list[Message]:
-    """A message without a time stays behind the one before it."""
-    times = []
-    latest = datetime.min
-    for message in messages:
-        latest = message.time or latest
-        times.append(latest)
-    return [messages[at] for at in sorted(range(len(messages)), key=times.__getitem__)]
+    return {found[name][0].person or name: found[name] for name in people}

@@ -246,6 +246,9 @@ def test_sillytavern_dates_in_every_spelling(write, date):
 def test_the_name_does_not_decide_the_format(tmp_path, sample):
     renamed = tmp_path / "conversations.csv"
     renamed.write_bytes(sample.read_text(encoding="utf-8").encode("utf-16"))
+    with pytest.raises(InputError, match="--encoding"):
+        read_history(renamed)
+    renamed = Source(renamed, encoding="utf-16")
     assert inspect(renamed).format == sample.stem
     assert read_history(renamed) == read_history(Source(sample, format=sample.stem))
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-from personajudge import InputError, Source, inspect
+from personajudge import InputError, inspect
 from personajudge.cli import app
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -85,9 +85,8 @@ def test_the_kind_can_be_named(write):
 
 def test_warnings_are_collected(tmp_path):
     path = tmp_path / "a.csv"
-    path.write_bytes("role,text\nuser,café\n".encode("cp1252"))
-    assert [one[:29] for one in inspect(path).warnings] == ["not UTF-8, so read as cp1252;"]
-    assert inspect(Source(path, encoding="cp1252")).warnings == ()
+    path.write_text("A title\nrole,text\nuser,hi\n")
+    assert [one[:17] for one in inspect(path).warnings] == ["skipped as titles"]
 
 
 def test_the_terminal_gets_plain_text_within_80_columns(write):

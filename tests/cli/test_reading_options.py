@@ -41,16 +41,30 @@ def test_a_flag_that_names_its_input_wins_wherever_it_stands():
     assert found["items"] == Source("items", date_order="dmy")
 
 
-def test_an_encoding_spares_utf8_files_and_a_sheet_finds_the_workbook(tmp_path):
-    files = {"items": tmp_path / "i.csv", "history": tmp_path / "h.csv", "persona": "p.xlsx"}
-    files["items"].write_text("reply\n你好", encoding="utf-8")
-    files["history"].write_text("text\n你好", encoding="gbk")
+def test_an_encoding_spares_json_and_a_sheet_finds_the_workbook():
+    files = {"items": "i.jsonl", "history": "h.csv", "persona": "p.xlsx"}
     found = sources(GRADE, files, encoding=["gbk"], sheet=["a=b"]).values()
     assert [(one.encoding, one.sheet) for one in found] == [
         (None, None),
         ("gbk", None),
         (None, "a=b"),
     ]
+    with pytest.raises(InputError, match="--encoding INPUT=gbk"):
+        sources(GRADE, {**files, "history": "h.json"}, encoding=["gbk"])
+
+
+def test_an_encoding_for_one_table_never_garbles_another(tmp_path):
+    files = {"items": tmp_path / "i.csv", "history": tmp_path / "h.csv"}
+    files["items"].write_text("reply\nŁódź", encoding="utf-8")
+    files["history"].write_text("text\nŁódź", encoding="cp1250")
+    with pytest.raises(InputError, match=r"i\.csv: --encoding cp1250 could garble"):
+        sources(GRADE, files, encoding=["cp1250"])
+    for flags in (["history=cp1250"], ["cp1250", "items=utf-8"]):
+        found = sources(GRADE, files, encoding=flags)
+        assert (found["items"].encoding or "utf-8", found["history"].encoding) == (
+            "utf-8",
+            "cp1250",
+        )
 
 
 @pytest.mark.parametrize(

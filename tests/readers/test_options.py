@@ -91,7 +91,7 @@ def test_a_pair_stays_with_the_source_that_carries_it(save):
 
 
 def test_checking_a_mapping_leaves_warnings_to_the_reader(save):
-    source = save("a.csv", "id,said\n1,café\n".encode("cp1252"), columns={"reply": "said"})
+    source = save("a.csv", "id,said\n1,a\n", columns={"reply": "said"}, sheet="1")
     with collecting() as notices:
         check_columns([source])
     assert notices.warnings == []
@@ -136,7 +136,7 @@ def test_a_named_encoding_is_used_without_a_warning(save, caplog):
         ("id,reply,time\n1,a,01/02/2025", {}, "--date-order"),
         ("id,reply,time\n1,a,14/02/2025", {"date_order": "mdy"}, "not a date in the order mdy"),
         ("id,reply\n1,a", {"date_order": "day"}, "dmy, mdy or ymd"),
-        (b"id,reply\n1,\xe9", {"encoding": "utf-8"}, "row 2: this is not utf-8"),
+        (b"id,reply\n1,\xe9", {"encoding": "utf-8"}, "row 2: this is not UTF-8"),
         ("id,reply\n1,a", {"encoding": "rot13"}, "not a text encoding"),
         ("id,reply\n1,a", {"format": "parquet"}, "csv, tsv, jsonl, json, yaml, xlsx"),
     ],

@@ -166,7 +166,7 @@ def test_a_table_of_claims(write):
         value="Nurse",
         evidence=("1", "2"),
         valid_from=datetime(2023, 1, 1),
-        valid_to=datetime(2023, 5, 1),
+        valid_to=datetime(2023, 6, 1),
     )
     assert read_personas(write("a.csv", text)) == [
         Persona(person="ana", claims=(claim,)),

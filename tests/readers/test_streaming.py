@@ -31,8 +31,6 @@ TSV = "id\treply\n" + "".join(f'{row["id"]}\t"{row["reply"]}" he said\n' for row
 FILES = {
     "plain.jsonl": JSONL.encode(),
     "windows.jsonl": ("\ufeff" + JSONL.replace("\n", "\r\n") + "\x1a").encode(),
-    "wide.jsonl": JSONL.encode("utf-16"),
-    "western.jsonl": JSONL.replace("é", "e").encode("cp1252"),
     "fenced.jsonl": f"```json\n{JSONL}```\n".encode(),
     "broken_lines.jsonl": JSONL.replace("Olá, ", "Olá,\n").encode(),
     "indented.json": "\n".join(json.dumps(row, indent=2) for row in ROWS).encode(),
@@ -78,6 +76,16 @@ def test_a_file_in_pieces_reads_as_it_does_whole(name, tmp_path, shrink):
     for chunk in (256, 301, 333):
         shrink(chunk)
         assert list(spool_items(path)) == whole
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252", "gb18030"])
+def test_pieces_are_decoded_as_named_or_not_at_all(encoding, tmp_path, shrink):
+    (path := tmp_path / "a.jsonl").write_bytes(JSONL.encode(encoding))
+    shrink(301)
+    items = spool_items(Source(path, encoding=encoding))
+    assert [item.reply for item in items] == [row["reply"] for row in ROWS]
+    with pytest.raises(InputError, match="row 1: this is not UTF-8"):
+        spool_items(path)
 
 
 @pytest.mark.parametrize("name", FAULTS)

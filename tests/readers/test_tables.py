@@ -8,15 +8,13 @@ import pytest
 from openpyxl import Workbook
 
 from personajudge.core.errors import InputError
-from personajudge.core.readers import read_history, read_items, read_labels
+from personajudge.core.readers import Source, read_history, read_items, read_labels
 
 CLEAN = "id,reply\n1,café\n2,no\n"
 ROWS = [{"id": 1, "reply": "café"}, {"id": 2.0, "reply": "no"}]
 SAVED = {
     "bom.csv": CLEAN.encode("utf-8-sig"),
-    "utf16.csv": CLEAN.encode("utf-16"),
-    "utf16-unmarked.csv": CLEAN.encode("utf-16-be"),
-    "windows.csv": CLEAN.replace("\n", "\r\n").encode("cp1252"),
+    "windows.csv": CLEAN.replace("\n", "\r\n").encode(),
     "old-mac.csv": CLEAN.replace("\n", "\r").encode(),
     "semicolons.csv": "id;reply\n1,0;café\n2,0;no\n".encode(),
     "hint.csv": "sep=|\nid|reply\n1|café\n2|no\n".encode(),
@@ -59,12 +57,21 @@ def test_every_way_of_saving_gives_the_same_items(tmp_path, name):
         ("我住在北京，我的妹妹是一名医生。她每天早上都喝茶。", "gbk"),
         ("Я живу в Москве и работаю врачом. Моя сестра любит чай.", "cp1251"),
         ("She said “déjà vu” – it cost £5…", "cp1252"),
+        ("Mieszkam w Łodzi", "cp1250"),
+        ("café", "utf-16"),
+        ("plain", "utf-16-be"),
     ],
 )
-def test_code_pages_are_detected_with_a_warning(tmp_path, caplog, text, encoding):
-    (tmp_path / "a.csv").write_bytes(f"id,reply\n1,{text}\n".encode(encoding))
-    assert read_items(tmp_path / "a.csv")[0].reply == text
-    assert "not UTF-8" in caplog.text
+def test_text_that_is_not_utf8_needs_its_encoding_named(tmp_path, text, encoding):
+    (path := tmp_path / "a.csv").write_bytes(f"id,reply\n1,{text}\n".encode(encoding))
+    with pytest.raises(InputError, match=r"save as CSV UTF-8.*--encoding"):
+        read_items(path)
+    assert read_items(Source(path, encoding=encoding))[0].reply == text
+
+
+def test_a_file_marked_as_utf8_is_that_whatever_is_named(tmp_path):
+    (tmp_path / "a.csv").write_text(CLEAN, encoding="utf-8-sig")
+    assert read_items(Source(tmp_path / "a.csv", encoding="cp1252"))[0].reply == "café"
 
 
 @pytest.mark.parametrize(
@@ -76,9 +83,9 @@ def test_code_pages_are_detected_with_a_warning(tmp_path, caplog, text, encoding
         ("a.csv", b"id,reply,Reply\n1,a,b\n", 1, "two columns"),
         ("a.csv", b"id,words\n1,a\n", 1, "found 'id', 'words'"),
         ("a.csv", b"id,answer,response\n1,a,b\n", 2, "could each be the reply"),
-        ("a.csv", "id,reply\n1,éé\n2,".encode() + b"\xe9\n", 3, "damaged"),
+        ("a.csv", "id,reply\n1,éé\n2,".encode() + b"\xe9\n", 3, "not UTF-8"),
         ("a.csv", b"id,reply\n", None, "empty"),
-        ("a.csv", b"\x89PNG\r\n\0\0\0\0", 2, "not a text file"),
+        ("a.csv", b"PNG\r\n\0\0\0\0", 2, "not a text file"),
         ("a.xlsx", b"PK\x03\x04cut", None, "damaged or cut short"),
         ("a.jsonl", b"", None, "empty"),
         ("a.jsonl", b'{"id":1,"reply":"a"}\n\n{"id":2,\n{"id":3}', 3, "not valid JSON"),

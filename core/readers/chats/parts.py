@@ -1,7 +1,6 @@
 """The files of an export, loose or zipped, and the JSON records in them."""
 
 import io
-import json
 import os
 import re
 import zipfile
@@ -17,13 +16,21 @@ from pydantic import JsonValue
 from personajudge.core.readers import limits
 from personajudge.core.readers.archives import ZIP_MARKS, open_zip
 from personajudge.core.readers.chats.streaming import Steps, streamed
-from personajudge.core.readers.decoding import decode, is_held, read_bytes, readable
+from personajudge.core.readers.decoding import (
+    decode,
+    encoding_of,
+    is_held,
+    opening_text,
+    read_bytes,
+    readable,
+    undecodable,
+)
 from personajudge.core.readers.rows import Origin, Row
 from personajudge.core.readers.source import Source
 from personajudge.core.readers.strict_json import json_values
 from personajudge.core.readers.tables import Numbered
 
-# Smaller files get the strict parser, which knows line numbers and guesses encodings.
+# Smaller files get the strict parser, which knows line numbers.
 STREAMED_FROM_BYTES = 2**23
 _HEAD_BYTES = 2**20
 _DEEPEST_FOLDER = 3
@@ -45,13 +52,8 @@ class Part:
         return None if self.values is not None else str(self.source)
 
     def head(self) -> str:
-        """Enough to tell the format, whatever the encoding."""
-        data = self._read(_HEAD_BYTES)
-        try:
-            text = data.decode(self._encoding(data), "replace")
-        except UnicodeError:  # Some codecs cannot replace.
-            text = data.decode("latin-1")
-        return _FENCE.sub("", text.lstrip("\ufeff"))
+        """Enough to tell the format."""
+        return _FENCE.sub("", opening_text(self.source, self._read(_HEAD_BYTES)))
 
     def text(self) -> str:
         return decode(self._read(-1), self.source)
@@ -60,10 +62,13 @@ class Part:
         """Each record's row, the object that holds its list, and the record."""
         file = str(self.source)
         if self.size >= STREAMED_FROM_BYTES:
-            encoding = self._encoding(self._read(4))
+            encoding = encoding_of(self.source, self._read(4))
             with readable(file), self.open() as stream:
-                for place, pair in enumerate(streamed(stream, encoding, self.records, file), 1):
-                    yield place, *pair
+                try:
+                    for place, pair in enumerate(streamed(stream, encoding, self.records, file), 1):
+                        yield place, *pair
+                except UnicodeError as error:
+                    raise undecodable(self.source, error) from None
             return
         values = list(json_values(self.text(), file)) if self.values is None else self.values
         for line, document in values:
@@ -78,17 +83,6 @@ class Part:
     def _read(self, most: int) -> bytes:
         with readable(str(self.source)), self.open() as stream:
             return stream.read(most)
-
-    def _encoding(self, data: bytes) -> str:
-        # JSON and WhatsApp's stamps both open in ASCII, which is what this goes by.
-        detected = json.detect_encoding(data[:4])
-        if detected != "utf-8" or self.source.encoding is None:
-            return detected
-        try:
-            "".encode(self.source.encoding)
-        except (LookupError, ValueError):
-            decode(data, self.source)  # It explains what is wrong with the name.
-        return self.source.encoding
 
 
 def records(parts: Iterable[Part]) -> Iterator[tuple[Row, JsonValue]]:

@@ -38,9 +38,7 @@ def streamed(
             found += 1
             yield pair
     except UnicodeError:
-        raise InputError(
-            f"this is not {encoding} text", file=file, fix="name its encoding with --encoding"
-        ) from None
+        raise
     except (ijson.JSONError, ValueError):
         raise InputError(
             f"after {found:,} whole record(s), this is cut short, or is not valid JSON, "

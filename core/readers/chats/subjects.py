@@ -9,6 +9,7 @@ from personajudge.core.records import Message
 from personajudge.core.text import fold
 
 UNNAMED = "user"
+_ALL = " (all)"
 # What one group's copies may come to, if everyone in it gets every message.
 MOST_COPIES = 200_000
 
@@ -42,6 +43,10 @@ def history_of(subject: str, chats: Sequence[Chat], file: str | None) -> list[Me
     people = list(dict.fromkeys(one.person for one in messages if one.person is not None))
     if not people:
         return _of_speaker(subject, messages, file)
+    if subject.endswith(_ALL):
+        subject = subject.removesuffix(_ALL)
+        chats = [_as_one(subject, chat) for chat in chats]
+        return history_of(subject, chats, file)
     person = _person_called(subject, people, messages, file)
     name = person if fold(person) == fold(subject) else subject
     history: list[Message] = []
@@ -77,9 +82,16 @@ def _person_called(
         raise InputError(
             f"{shown(subject)} names more than one person: {listed(found)}",
             file=file,
-            fix="give one of these names in full",
+            fix=f"give one of these names in full, or --subject '{subject}{_ALL}' if they are one",
         )
     return found[0]
+
+
+def _as_one(name: str, chat: Chat) -> Chat:
+    """The user knows that these namesakes are one person."""
+    same = {person for person in chat.people if fold(person).startswith(f"{fold(name)} (")}
+    said = (m.model_copy(update={"person": name}) if m.person in same else m for m in chat.messages)
+    return chat._replace(messages=list(said))
 
 
 def _of_speaker(subject: str, messages: Sequence[Message], file: str | None) -> list[Message]:

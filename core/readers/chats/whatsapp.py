@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from personajudge.core.errors import InputError
 from personajudge.core.readers.chats.chat import NO_TEXT, Chat, Ids, Skips, content_id
+from personajudge.core.readers.chats.namesakes import told_apart
 from personajudge.core.readers.chats.parts import Part
 from personajudge.core.readers.chats.stamps import Stamp, split_stamp, times_of
 from personajudge.core.records import Message
@@ -57,7 +58,8 @@ def _follows_title(lines: list[str], stamped: Sequence[object]) -> bool:
 def read_whatsapp(parts: Sequence[Part], skips: Skips) -> list[Chat]:
     """A file is a chat, and each of its days a session."""
     ids = Ids()
-    return [Chat(list(_messages(part, ids, skips)), between_people=True) for part in parts]
+    chats = [Chat(list(_messages(part, ids, skips)), between_people=True) for part in parts]
+    return told_apart(chats, [part.source for part in parts])
 
 
 def _messages(part: Part, ids: Ids, skips: Skips) -> Iterator[Message]:

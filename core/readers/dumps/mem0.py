@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from datetime import date, timedelta
 
 from personajudge.core.english.verbs import starts_with_verb
 from personajudge.core.readers.claims import CLAIM_COLUMNS
@@ -56,9 +55,6 @@ def _memory(entry: Entry) -> Memory:
 def _expiry(entry: Entry) -> str | None:
     row = entry.row(valid_to="expiration_date")
     time = TimeReader([row], "valid_to").read(row, "valid_to")
-    # mem0 still returns a memory on its expiration date.
-    if time and time.date() < date.max and ":" not in str(row.get("valid_to")):
-        time += timedelta(days=1)
     return time.isoformat() if time else None
 
 

@@ -3,10 +3,10 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from datetime import datetime
 from functools import cached_property
 from typing import NamedTuple, TypedDict
 
+from personajudge.core.chronology import in_time_order
 from personajudge.core.quotes import find_quote, quote_holds
 from personajudge.core.records import Item, Message, Quote
 from personajudge.core.text import fold
@@ -130,9 +130,7 @@ class Excerpts:
         for message in self._texts.history:
             chats[message.person].append(message)
         places = defaultdict(list)
-        for chat in chats.values():
-            if all(one.time for one in chat):
-                chat.sort(key=lambda one: one.time or datetime.min)
+        for chat in map(in_time_order, chats.values()):
             for at, message in enumerate(chat):
                 places[message.id].append(_Place(chat, at))
         return places

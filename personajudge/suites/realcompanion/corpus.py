@@ -1,12 +1,15 @@
 """Items with their histories: each checked against the other, and placed in it."""
 
 import os
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
+from personajudge.core.chronology import said_by
 from personajudge.core.errors import InputError
 from personajudge.core.files import file_of
 from personajudge.core.readers import HistorySource, TableSource, read_history
@@ -18,26 +21,24 @@ from personajudge.core.text import fold
 from personajudge.reconstruction.inputs import histories_of
 from personajudge.suites.realcompanion.items import SuiteItem, message_ids, read_suite_items
 from personajudge.suites.realcompanion.screen import as_context, screen_start
-from personajudge.suites.systems import Probe, in_time_order
+from personajudge.suites.systems import Probe
 
 _ID_LISTS = ("evidence", "required_context", "profile_refs", "episode_refs", "recent_context")
 
 
 class Chat:
+    """One person's messages, oldest first."""
+
     def __init__(self, messages: Sequence[Message]) -> None:
-        self.messages = in_time_order(messages)
+        self.messages = messages
+        self._said_by = said_by(messages)
         self.position = {one.id: at for at, one in enumerate(self.messages)}
 
     def visible(self, item: SuiteItem) -> int:
         """How many messages came before the item. A prompt of its own is asked after its probe."""
         if item.probe is not None:
             return self.position[item.probe] + (not self.is_said(item))
-        later = (
-            at
-            for at, one in enumerate(self.messages if item.time else ())
-            if one.time and item.time and one.time > item.time
-        )
-        return next(later, len(self.messages))
+        return bisect_right(self._said_by, item.time or datetime.max)
 
     def is_said(self, item: SuiteItem) -> bool:
         """Whether the probe message is itself what is to be answered."""

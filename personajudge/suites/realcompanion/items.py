@@ -9,10 +9,13 @@ from pydantic import JsonValue
 
 from personajudge.core.readers import Columns, Row, TableSource, read_table
 from personajudge.core.readers.columns import PERSON_NAMES, TIME_NAMES
+from personajudge.core.readers.gaps import is_gap
 from personajudge.core.readers.items import turn_text
 from personajudge.core.readers.notices import shown
-from personajudge.core.readers.rows import as_id, refuse_repeats, scalar_text
+from personajudge.core.readers.rows import as_id, is_blank, refuse_repeats, scalar_text
+from personajudge.core.readers.time_spellings import Written
 from personajudge.core.readers.times import TimeReader
+from personajudge.core.records import end_of_day
 
 TRACKS = ("chat", "qa")
 STRATA = ("proportional", "enriched", "abstention")
@@ -83,7 +86,7 @@ class SuiteItem:
 def read_suite_items(source: TableSource) -> list[SuiteItem]:
     rows = read_table(source, _COLUMNS)
     times = TimeReader(rows, "time")
-    items = [_item(row, times.read(row, "time")) for row in rows]
+    items = [_item(row, _cutoff(times.written(row, "time"))) for row in rows]
     refuse_repeats(
         ((one.row, (one.track, one.person, one.id)) for one in items),
         "id",
@@ -94,6 +97,11 @@ def read_suite_items(source: TableSource) -> list[SuiteItem]:
         one if uses[one.id] == 1 else replace(one, key=f"{one.track}/{one.person}/{one.id}")
         for one in items
     ]
+
+
+def _cutoff(when: Written | None) -> datetime | None:
+    """An item that is timed by a bare day keeps that day's messages."""
+    return when and (end_of_day(when.start) if when.period == "day" else when.start)
 
 
 def message_ids(row: Row, name: str) -> tuple[str, ...]:
@@ -112,7 +120,7 @@ def message_ids(row: Row, name: str) -> tuple[str, ...]:
 
 
 def one_of(row: Row, name: str, value: JsonValue, allowed: Sequence[str]) -> str | None:
-    if value is None or value == "":
+    if is_blank(value) or is_gap(value):
         return None
     spelt = scalar_text(value).strip().lower()
     if (spelt := _SPELLINGS.get(spelt, spelt)) not in allowed:

@@ -11,7 +11,7 @@ from personajudge.core.output_kinds import rows_of
 from personajudge.core.readers import Columns, Row, TableSource, read_table
 from personajudge.core.readers.columns import PERSON_NAMES
 from personajudge.core.readers.notices import listed, shown
-from personajudge.core.readers.rows import NO_VALUE, refuse_repeats
+from personajudge.core.readers.rows import refuse_repeats
 from personajudge.core.records import FORMAT_VERSION
 from personajudge.core.text import fold, without_reasoning
 from personajudge.suites.realcompanion.corpus import Corpus
@@ -151,8 +151,8 @@ def _seems_to_abstain(
 
 
 def _gate(row: Row) -> float | None:
-    text = row.label("gate")
-    if text is None or text.lower() in NO_VALUE:
+    text = row.known("gate") and row.label("gate")
+    if not text:
         return None
     try:
         number = float({"true": "1", "false": "0"}.get(text.lower(), text))

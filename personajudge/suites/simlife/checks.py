@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, time, timedelta
 from pathlib import Path
 
+from personajudge.core.chronology import in_time_order
 from personajudge.core.errors import InputError
 from personajudge.core.readers import read_history, read_items
 from personajudge.core.readers.notices import shown
@@ -15,7 +16,7 @@ from personajudge.simulate import TrueFact, Truth, read_truth
 from personajudge.simulate.folder import TABLES
 from personajudge.suites.habit.dataset import Case, read_dataset
 from personajudge.suites.simlife.results import Kind
-from personajudge.suites.systems import Probe, in_time_order
+from personajudge.suites.systems import Probe
 
 DAYS = (3, 7, 30)
 LATER = "later"

@@ -9,7 +9,7 @@ from personajudge.suites.systems.protocol import Memory, Query, Session, System,
 from personajudge.suites.systems.ranking import Ranking, rank_scores, ranking
 from personajudge.suites.systems.results import Effort, Response, SystemRun
 from personajudge.suites.systems.runner import run_system
-from personajudge.suites.systems.schedule import Probe, in_time_order
+from personajudge.suites.systems.schedule import Probe
 
 __all__ = [
     "BASELINES",
@@ -31,7 +31,6 @@ __all__ = [
     "SystemSource",
     "Task",
     "Turn",
-    "in_time_order",
     "judge_options",
     "open_answerer",
     "rank_scores",

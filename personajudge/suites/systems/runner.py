@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Unpack
 
+from personajudge.core.chronology import in_time_order
 from personajudge.core.errors import InputError
 from personajudge.core.models.embedded import EmbeddedModels
 from personajudge.core.models.engine import open_cache
@@ -17,7 +18,7 @@ from personajudge.suites.systems.loading import SystemSource, load_system
 from personajudge.suites.systems.options import EXTRACTIVE, RunOptions, run_settings
 from personajudge.suites.systems.replay import AfterSession, Replay
 from personajudge.suites.systems.results import SystemRun
-from personajudge.suites.systems.schedule import Probe, Schedule, in_time_order
+from personajudge.suites.systems.schedule import Probe, Schedule
 
 log = logging.getLogger("personajudge")
 

@@ -1,11 +1,13 @@
 """When each session is ingested, and each probe asked."""
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from itertools import accumulate, groupby
 from typing import NamedTuple
 
+from personajudge.core.chronology import said_by
 from personajudge.core.errors import InputError
 from personajudge.core.readers.notices import shown
 from personajudge.core.records import Message, Record
@@ -42,17 +44,12 @@ class Step(NamedTuple):
     finished: Session | None
 
 
-def in_time_order(messages: Sequence[Message]) -> list[Message]:
-    """One person's messages. Ties keep their order; one without a time follows the one before."""
-    times = _times(messages)
-    return [messages[at] for at in sorted(range(len(messages)), key=times.__getitem__)]
-
-
 class Schedule:
     """One person's ordered messages, cut at the sessions' ends and at the probes."""
 
     def __init__(self, messages: Sequence[Message], probes: Sequence[tuple[int, Probe]]) -> None:
         self._messages = messages
+        self._said_by = said_by(messages)
         self.positions = {message.id: at for at, message in enumerate(messages)}
         self.sessions = {message.id: _session_of(message) for message in messages}
         self._due: dict[int, list[tuple[int, Probe]]] = defaultdict(list)
@@ -83,16 +80,7 @@ class Schedule:
                     fix="give the history that the probes were made from",
                 )
             return self.positions[mark] + (probe.before is None)
-        times = enumerate(_times(self._messages) if probe.time else ())
-        later = (at for at, time in times if probe.time and time > probe.time)
-        return next(later, len(self._messages))
-
-
-def _times(messages: Sequence[Message]) -> list[datetime]:
-    times = [datetime.min]
-    for message in messages:
-        times.append(message.time or times[-1])
-    return times[1:]
+        return bisect_right(self._said_by, probe.time or datetime.max)
 
 
 def _session_of(message: Message) -> str:
