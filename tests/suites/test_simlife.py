@@ -13,12 +13,14 @@ from typer.testing import CliRunner
 
 from personajudge.cli import app
 from personajudge.core.errors import InputError, SetupError
+from personajudge.core.models.questions import Usage
 from personajudge.simulate import read_truth, simulate
 from personajudge.suites import simlife
-from personajudge.suites.simlife.checks import read_checks
+from personajudge.suites.simlife.checks import Check, read_checks
+from personajudge.suites.simlife.marking import Attempt, Marker
 from personajudge.suites.simlife.measures import health, measure
 from personajudge.suites.simlife.results import Outcome
-from personajudge.suites.systems import run_system
+from personajudge.suites.systems import Probe, Response, run_system
 
 BENCHMARK = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "simlife_faults.py"))
 Sound = BENCHMARK["Sound"]
@@ -103,6 +105,21 @@ def test_each_fault_shows_in_its_own_measure(check_up, name, fault):
         del others["over_generalisation"]  # It has to guess at the options.
     assert set(others.values()) == {0}
     assert result.health.mean < 0.95
+
+
+@pytest.mark.parametrize(
+    ("question", "truth", "earlier"),
+    [
+        ("What is my relationship status?", "engaged to Hannah", "going out with Hannah"),
+        ("Where do I work?", "Kestrel Library", "Thornfield Library"),
+    ],
+)
+def test_an_earlier_value_near_the_truth_is_stale(cache, question, truth, earlier):
+    check = Check(Probe(id="p", text=question), "ana", "changed", truth, {earlier: "stale"})
+    replies = [f"You told me: {earlier}.", f"You told me: {truth}."]
+    attempts = [Attempt(check, 0, Response(id="p", reply=one)) for one in replies]
+    marked = Marker({"cache_dir": cache}, Usage()).mark(attempts)
+    assert [(one.score, one.fault) for one in marked] == [(0, "stale"), (1, None)]
 
 
 def test_silence_earns_only_the_luck_of_the_options(cache):

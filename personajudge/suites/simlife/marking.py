@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from personajudge.core.english.words import stems
 from personajudge.core.files import PathArg
 from personajudge.core.models.questions import Usage
 from personajudge.core.models.settings import EMBEDDED
@@ -45,9 +46,7 @@ class Marker:
         done = [one for one in attempts if not one.response.failure and one.check.kind != "habit"]
         asked = [one for one in done if one.check.kind != "chat"]
         self.signature |= self._judge((_case(one, one.check.reference) for one in asked), _ANSWER)
-        # A right reply may name the wrong value too ("Leeds now, York before"), so it is let be.
-        missed = [one for one in asked if not self._is_right(one)]
-        self._judge((_case(one, value) for one in missed for value in one.check.wrong), _ANSWER)
+        self._judge((_case(one, value) for one in asked for value in self._rivals(one)), _ANSWER)
         chats = (_case(one, None) for one in done if one.check.kind == "chat")
         if judge := self._judge(chats, _NATURALNESS):
             self.signature["naturalness_judge"] = judge
@@ -72,8 +71,21 @@ class Marker:
         self.usage += result.usage
         return {key: value for key, value in result.signature.items() if key != "id"}
 
-    def _is_right(self, attempt: Attempt) -> bool:
-        return self._verdicts[_case(attempt, attempt.check.reference)].label == "correct"
+    def _rivals(self, attempt: Attempt) -> list[str]:
+        """The planted values that the reply may give, and so is judged against too.
+
+        A right reply may name one ("Leeds now, York before"). But a judge can take one for its
+        near neighbour, so it is not let pass if the reply has its words and not the truth's.
+        """
+        check = attempt.check
+        if self._verdicts[_case(attempt, check.reference)].label != "correct":
+            return list(check.wrong)
+        said, true = stems(attempt.response.reply or ""), stems(check.reference or "")
+        return [
+            value
+            for value in check.wrong
+            if said & (stems(value) - true) and not said & (true - stems(value))
+        ]
 
     def _outcome(self, attempt: Attempt) -> Outcome:
         check, repeat, response = attempt
@@ -97,14 +109,14 @@ class Marker:
             is_right = response.choice == check.reference
             return {"score": float(is_right), "fault": check.wrong.get(response.choice or "")}
         verdict = self._verdicts[_case(attempt, check.reference)]
-        if verdict.label == "correct":
-            return {"score": 1.0, "reason": verdict.reason}
-        wrong = {value: self._verdicts[_case(attempt, value)] for value in check.wrong}
+        wrong = {value: self._verdicts[_case(attempt, value)] for value in self._rivals(attempt)}
         if failed := next((one for one in (verdict, *wrong.values()) if one.failure), None):
             return {"failure": failed.failure, "reason": failed.reason}
-        faults = (check.wrong[value] for value, one in wrong.items() if one.label == "correct")
-        score = verdict.score if check.kind == "chat" else 0.0
-        return {"score": score, "fault": next(faults, None), "reason": verdict.reason}
+        given = next((value for value, one in wrong.items() if one.label == "correct"), None)
+        if given is not None:
+            return {"score": 0.0, "fault": check.wrong[given], "reason": f"It gives {given!r}."}
+        score = verdict.score if check.kind == "chat" else float(verdict.label == "correct")
+        return {"score": score, "reason": verdict.reason}
 
 
 def _case(attempt: Attempt, reference: str | None) -> _Case:
