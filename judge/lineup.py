@@ -80,8 +80,9 @@ class Lineup:
         if EMBEDDED in self.models:
             refuse_unchecked(rubric)
         providers = {name.partition("/")[0] for name in self.llms}
-        if len(providers) > 1 and settings.api_key and not settings.base_url:
+        has_key = settings.api_key or settings.api_key_env
+        if len(providers) > 1 and has_key and not settings.base_url:
             raise InputError(
-                "one api_key would be sent to several providers",
-                fix="drop api_key, and set each provider's key in the environment",
+                "one key would be sent to several providers",
+                fix="drop --api-key-env or api_key, and set each provider's key in the environment",
             )

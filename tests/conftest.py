@@ -26,7 +26,7 @@ def private_cache(tmp_path, monkeypatch):
 def no_provider_settings(monkeypatch):
     """The developer's own keys and endpoints play no part."""
     for name in list(os.environ):
-        if name.startswith(("OPENAI_", "ANTHROPIC_", "AZURE_", "HOSTED_VLLM_")):
+        if name.startswith(("OPENAI_", "ANTHROPIC_", "AZURE_", "HOSTED_VLLM_", "PERSONAJUDGE_API")):
             monkeypatch.delenv(name)
 
 

@@ -8,6 +8,7 @@ with ScriptedServer(lambda body: content({"verdict": "pass"})) as server:
 import json
 import math
 import threading
+import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -29,6 +30,7 @@ class Response:
     status: int = 200
     headers: Mapping[str, str] = field(default_factory=dict)
     delay: float = 0.0
+    drip: float = 0.0
 
 
 Script = Callable[[Body], Response]
@@ -110,6 +112,11 @@ def dropped() -> Response:
 def delayed(response: Response, seconds: float) -> Response:
     """The wait ends early when the server closes."""
     return replace(response, delay=seconds)
+
+
+def dripping(response: Response, seconds: float) -> Response:
+    """The headers come at once, and then a byte every so many seconds."""
+    return replace(response, drip=seconds)
 
 
 def in_turn(*responses: Response) -> Script:
@@ -211,7 +218,10 @@ class _Handler(BaseHTTPRequestHandler):
         for name, value in response.headers.items():
             self.send_header(name, value)
         self.end_headers()
-        self.wfile.write(data)
+        step = 1 if response.drip else max(1, len(data))
+        for start in range(0, len(data), step):
+            self.wfile.write(data[start : start + step])
+            time.sleep(response.drip)
 
     def log_message(self, format: str, *args: object) -> None:
         """Keep the tests' stderr clean."""

@@ -1,7 +1,7 @@
 """Which engine to use, and how."""
 
 from pathlib import Path
-from typing import Literal, TypedDict, Unpack
+from typing import ClassVar, Literal, TypedDict, Unpack
 
 from pydantic import Field, SecretStr, ValidationError
 
@@ -10,6 +10,7 @@ from personajudge.core.files import PathArg
 from personajudge.core.records import Record
 
 EMBEDDED = "embedded"
+KEY_VARIABLE = "PERSONAJUDGE_API_KEY"
 
 OutputMode = Literal["auto", "json_schema", "tools", "json", "prompt"]
 
@@ -20,6 +21,7 @@ class EngineOptions(TypedDict, total=False):
     model: str
     base_url: str | None
     api_key: str | None
+    api_key_env: str | None
     cache_dir: PathArg | None
     model_dir: PathArg | None
     concurrency: int
@@ -40,10 +42,14 @@ class EngineOptions(TypedDict, total=False):
 class EngineSettings(Record):
     """`EngineOptions`, checked and with defaults filled in."""
 
+    KEY_FLAG: ClassVar[str] = "--api-key-env"
+
     model: str = Field(default=EMBEDDED, min_length=1)
     # A URL can hold a password.
     base_url: str | None = Field(default=None, repr=False)
     api_key: SecretStr | None = None
+    # The key itself may have been given in place of its variable's name.
+    api_key_env: str | None = Field(default=None, repr=False)
     cache_dir: Path | None = None
     model_dir: Path | None = None
     concurrency: int = Field(default=8, ge=1)
@@ -59,6 +65,11 @@ class EngineSettings(Record):
     requests_per_minute: int | None = Field(default=None, ge=1)
     tokens_per_minute: int | None = Field(default=None, ge=1)
     scheduler: str | None = Field(default=None, min_length=1)
+
+    @property
+    def takes_our_key(self) -> bool:
+        """Whether PERSONAJUDGE_API_KEY is meant for this server."""
+        return bool(self.base_url)
 
 
 def engine_settings(**options: Unpack[EngineOptions]) -> EngineSettings:

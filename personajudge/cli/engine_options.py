@@ -7,6 +7,7 @@ from personajudge.cli.flags import Command, Flag, with_keywords
 _FLAGS: dict[str, Flag] = {
     "model": (str, "NAME", "embedded (the default), or any LLM as PROVIDER/NAME."),
     "base_url": (str, "URL", "The LLM's server, if it is not the provider's own."),
+    "api_key_env": (str, "NAME", "The variable with its key. Default: PERSONAJUDGE_API_KEY."),
     "cache_dir": (Path, "DIR", "Where results are kept. Also PERSONAJUDGE_CACHE."),
     "model_dir": (Path, "DIR", "Local copies of the embedded models. Also PERSONAJUDGE_MODEL_DIR."),
     "concurrency": (int, "N", "Most requests in flight. Default: 8."),

@@ -138,6 +138,9 @@ def conditions(
     answerer_base_url: Annotated[
         str | None, typer.Option(metavar="URL", help="The answerer's server.")
     ] = None,
+    answerer_api_key_env: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The variable with that server's key.")
+    ] = None,
     answerer_context_tokens: Annotated[
         int | None, typer.Option(metavar="N", help="The answerer's window.")
     ] = None,
@@ -159,6 +162,7 @@ def conditions(
         heading_on=[one for one in heading_on or ["C3"] if one.lower() != "none"],
         answerer=answerer,
         answerer_base_url=answerer_base_url,
+        answerer_api_key_env=answerer_api_key_env,
         answerer_context_tokens=answerer_context_tokens,
         **engine,
     )

@@ -28,6 +28,7 @@ _FLAGS: dict[str, Flag] = {
         "answer(), else extractive. --model names the judge.",
     ),
     "answerer_base_url": (str, "URL", "The answerer's server, if it is not the provider's own."),
+    "answerer_api_key_env": (str, "NAME", "The variable that holds the key of that server."),
     "answerer_context_tokens": (int, "N", "The answerer's window. Default: as listed, else 8192."),
     "heading": (str, "TEXT", "The title over the context. Default: Retrieved memories."),
 }

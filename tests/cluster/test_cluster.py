@@ -226,16 +226,16 @@ def test_a_workers_warning_and_what_it_learnt_reach_the_client(spread, server, c
     assert caplog.text.count("rejects a temperature") == 1
 
 
-def test_workers_use_their_own_key_unless_one_is_given(spread, cluster, server, monkeypatch):
+def test_workers_send_only_a_key_that_was_named(spread, cluster, server, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "key-of-the-client")
     spread([item()])
+    spread([item("Braga")], api_key_env="OPENAI_API_KEY")
     server.script = lambda _body: error(401, "given-key is wrong")
     with pytest.raises(SetupError, match="key is missing or was refused") as raised:
         spread([item("Faro")], api_key="given-key")
 
     keys = [one["authorization"] for one in server.request_headers]
-    assert keys == [f"Bearer {WORKERS_KEY}", "Bearer given-key"]
-    assert "OPENAI_API_KEY" in raised.value.fix
+    assert keys == ["Bearer none", f"Bearer {WORKERS_KEY}", "Bearer given-key"]
     assert "given-key" not in str(raised.value) + cluster.log.read_text()
 
 

@@ -5,7 +5,7 @@ from contextlib import aclosing
 
 import pytest
 from llm.asking import PASS, Verdict, ask, ask_all, last_message, numbered, question
-from scripted_server import content, delayed, dropped, error, in_turn, raw
+from scripted_server import content, delayed, dripping, dropped, error, in_turn, raw
 
 from personajudge.core.errors import SetupError
 
@@ -48,6 +48,42 @@ def test_a_silent_server_is_a_timeout(engine, server, model):
     asked = engine(model=model, timeout=0.3)
     assert ask(asked).kind == "timeout"
     assert asked.usage.requests == 2
+
+
+@both_routes
+def test_a_reply_that_drips_is_a_timeout_too(engine, server, model):
+    ask(engine(model=model), question("warm up"))
+    server.script = in_turn(dripping(content(PASS), 0.05))
+    assert ask(engine(model=model, timeout=0.3)).kind == "timeout"
+
+
+@pytest.mark.parametrize(("has_answered", "requests"), [(False, 3), (True, 5)])
+def test_a_server_that_stays_silent_stops_the_run(engine, server, has_answered, requests):
+    if has_answered:
+        ask(engine(), question("warm up"))
+    server.script = in_turn(delayed(content(PASS), 60))
+    asked = engine(timeout=0.1, concurrency=1)
+    with pytest.raises(SetupError, match="does not answer in time"):
+        ask_all(asked, numbered(50))
+    assert asked.usage.requests == requests
+
+
+def test_so_does_one_that_is_silent_when_asked_about_its_model(engine, server, monkeypatch):
+    monkeypatch.setenv("OLLAMA_API_BASE", server.url)
+    server.script = in_turn(delayed(content(PASS), 60))
+    with pytest.raises(SetupError, match="does not answer in time"):
+        ask(engine(model="ollama_chat/judge", timeout=0.3))
+
+
+def test_slow_questions_among_answered_ones_fail_alone(engine, server):
+    ask(engine(), question("warm up"))
+    server.script = lambda body: delayed(content(PASS), 60 * (last_message(body)[-1] in "024"))
+
+    async def work():
+        async with aclosing(engine(timeout=0.5, concurrency=1)) as model:
+            return [await model.ask(one) for one in numbered(5)]
+
+    assert [getattr(one, "kind", None) for one in asyncio.run(work())][::2] == ["timeout"] * 3
 
 
 @both_routes
@@ -119,9 +155,10 @@ def test_a_fault_of_the_set_up_stops_the_run_at_once(engine, server, model, resp
     ("model", "variable"),
     [("anthropic/claude-opus-4-7", "ANTHROPIC_API_KEY"), ("azure/judge", "AZURE_API_KEY")],
 )
-def test_a_missing_key_names_its_variable(engine, model, variable):
+def test_a_missing_key_names_its_variable(engine, server, monkeypatch, model, variable):
+    monkeypatch.setenv(variable.replace("KEY", "BASE"), server.url)
     with pytest.raises(SetupError) as stop:
-        ask(engine(model=model))
+        ask(engine(model=model, base_url=None))
     assert variable in stop.value.fix
 
 

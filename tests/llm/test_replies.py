@@ -2,10 +2,12 @@ import json
 from typing import Annotated, Literal
 
 import pytest
+from growth.guard import hang_after
 from llm.asking import FAIL, MODES, PASS, Verdict, ask, ask_all, last_message, question
 from pydantic import BeforeValidator, ConfigDict, Field, create_model
 from scripted_server import SERVED_MODEL, content, error, in_turn, no_choices
 
+from personajudge.core.models.llm.replies import InvalidReply, read_reply
 from personajudge.core.models.questions import Answer
 
 PASSED, FAILED = json.dumps(PASS), json.dumps(FAIL)
@@ -179,3 +181,14 @@ def test_texts_arrive_intact(engine, server, mode):
 def test_half_an_emoji_does_not_fail_the_question(engine, server):
     ask(engine(), question("so happy \ud83d"))
     assert last_message(server.requests[0]) == "so happy \ufffd"
+
+
+@pytest.mark.parametrize("unit", ['{"a":', '{"', "{'", '{"a":[</think>', "<think>", "{ ", "```"])
+def test_a_reply_that_repeats_itself_is_refused_without_a_hang(unit):
+    with hang_after(10), pytest.raises(InvalidReply):
+        read_reply(unit * 500_000, question())
+
+
+def test_any_number_of_broken_drafts_may_stand_in_the_reasoning():
+    text = "{'verdict': maybe} " * 100 + f"</think>{PASSED}"
+    assert read_reply(text, question()) == Verdict(**PASS)

@@ -12,14 +12,17 @@ from personajudge.core.models.settings import engine_settings
 SECRET = "hunter2-0123456789"
 
 
-@pytest.fixture(params=["setting", "environment", "login", "query"])
+@pytest.fixture(params=["setting", "environment", "named", "login", "query"])
 def options(request, server, monkeypatch):
     """Each place that a credential can be given in."""
     if request.param == "environment":
-        monkeypatch.setenv("OPENAI_API_KEY", SECRET)
+        monkeypatch.setenv("PERSONAJUDGE_API_KEY", SECRET)
+    if request.param == "named":
+        monkeypatch.setenv("GATEWAY", SECRET)
     return {
         "setting": {"api_key": SECRET},
         "environment": {},
+        "named": {"api_key_env": "GATEWAY"},
         "login": {"base_url": server.url.replace("//", f"//mina:{SECRET}@")},
         "query": {"base_url": f"{server.url}?token={SECRET}"},
     }[request.param]
@@ -62,3 +65,14 @@ def test_no_credential_is_shown_logged_or_stored(engine, server, cache, options,
     assert SECRET.encode() not in stored
     assert SECRET not in "".join(traceback.format_exception(stop.value))
     assert SECRET not in caplog.text
+
+
+def test_the_query_tells_servers_apart_but_a_new_key_in_it_does_not(engine, server, cache):
+    queries = ["", "?deployment=a", "?deployment=b", f"?k={SECRET}", "?routing_key=a"]
+    models = [engine(base_url=server.url + one) for one in queries]
+    assert [ask(one).cached for one in models] == [False] * 5
+    assert len({one.describe()["endpoint"] for one in models}) == 5
+    assert SECRET not in str(models[3].describe())
+    assert not any(SECRET.encode() in path.read_bytes() for path in cache.directory.iterdir())
+    for query in ("/", "?api-key=new", "?token=new&deployment=a"):
+        assert ask(engine(base_url=server.url + query)).cached

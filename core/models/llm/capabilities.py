@@ -1,12 +1,15 @@
 """What litellm knows of a model, turned into a plan."""
 
 from collections.abc import Mapping
+from queue import Empty, SimpleQueue
+from threading import Thread
 from typing import Any
 
 from personajudge.core.errors import SetupError
 from personajudge.core.models.llm.libraries import litellm
 from personajudge.core.models.llm.plan import Plan, SentMode
 from personajudge.core.models.llm.prices import Price, listed_price
+from personajudge.core.models.llm.stops import ADVICE_ON_SILENCE, NO_ANSWER
 from personajudge.core.models.llm.target import NAME_THE_MODEL, Target
 from personajudge.core.models.settings import EngineSettings
 
@@ -17,7 +20,7 @@ _LOOKED_UP_ONLINE = {"ollama", "ollama_chat", "lemonade", "huggingface"}
 def make_plan(target: Target, settings: EngineSettings) -> Plan:
     if target.provider not in litellm.provider_list:
         raise SetupError(f"'{target.provider}' is not a known provider", fix=NAME_THE_MODEL)
-    facts = _facts(target)
+    facts = _facts(target) if not plan_needs_network(target) else _facts_in_time(target, settings)
     mode = settings.output_mode
     return Plan(
         model=target.model,
@@ -40,9 +43,19 @@ def price_of(target: Target) -> Price | None:
 
 def _facts(target: Target) -> Mapping[str, Any]:
     try:
-        return litellm.get_model_info(target.model, api_base=target.endpoint)
+        return litellm.get_model_info(target.model, api_base=target.url)
     except Exception:  # For a model it does not know, litellm's error differs by provider.
         return {}
+
+
+def _facts_in_time(target: Target, settings: EngineSettings) -> Mapping[str, Any]:
+    """litellm's look-up takes no timeout, so it runs on a thread that can be left behind."""
+    found: SimpleQueue[Mapping[str, Any]] = SimpleQueue()
+    Thread(target=lambda: found.put(_facts(target)), daemon=True).start()
+    try:
+        return found.get(timeout=settings.timeout)
+    except Empty:
+        raise SetupError(f"{target.model}: {NO_ANSWER}", fix=ADVICE_ON_SILENCE) from None
 
 
 def _best_mode(target: Target, facts: Mapping[str, Any]) -> SentMode:

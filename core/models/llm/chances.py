@@ -124,6 +124,8 @@ def _weigh(tokens: Sequence[Token], start: int, labels: _Labels) -> dict[str, fl
             elif other:
                 ambiguous += reach * chance
         reach, written = reach * onward, written + value_part
+        if chosen is None:
+            written = written.strip()
         if chosen is not None and len(chosen) <= 1:
             _credit(weights, chosen, reach)
             placed = sum(weights.values())

@@ -20,8 +20,18 @@ with collector_paused():
     import instructor
     import litellm
     import openai
+    from litellm.constants import openai_compatible_providers
+    from litellm.llms.custom_httpx.http_handler import AsyncHTTPHandler
 
-__all__ = ["client_keeping_query", "complete", "instructor", "litellm", "on_shared_loop"]
+__all__ = [
+    "client_guarding_key",
+    "client_keeping_query",
+    "complete",
+    "instructor",
+    "litellm",
+    "on_shared_loop",
+    "openai_compatible_providers",
+]
 
 litellm.suppress_debug_info = True
 # They log faults that we report ourselves, and at debug level whole requests.
@@ -60,3 +70,16 @@ def client_keeping_query(url: str, api_key: str | None) -> openai.AsyncOpenAI:
     return openai.AsyncOpenAI(
         base_url=base, default_query=dict(parse_qsl(query)), api_key=api_key, max_retries=0
     )
+
+
+def client_guarding_key() -> AsyncHTTPHandler:
+    """It follows a redirect to another server without the key."""
+
+    async def drop_key(response: Any) -> None:
+        if response.has_redirect_location:
+            here, there = response.url, response.url.join(response.headers["location"])
+            if (here.scheme, here.netloc) != (there.scheme, there.netloc):
+                for name in ("x-api-key", "x-goog-api-key", "api-key"):
+                    response.request.headers.pop(name, None)
+
+    return AsyncHTTPHandler(event_hooks={"response": [drop_key]})

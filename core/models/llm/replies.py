@@ -8,13 +8,15 @@ from pydantic import ValidationError
 
 from personajudge.core.models.questions import Question, Reply
 
-_LANDMARK = re.compile(
-    r"""<(?P<closing>/?)(?P<tag>think|thinking|thought|reasoning)>|\{\s*["'}]""", re.IGNORECASE
-)
+_TAG = re.compile("<(?P<closing>/?)(?P<tag>think|thinking|thought|reasoning)>", re.IGNORECASE)
+_LANDMARK = re.compile(rf"""{_TAG.pattern}|\{{\s*["'}}]""", re.IGNORECASE)
 _OPEN_FENCE = re.compile(r"```\w*\Z")
 _SIGN_OF_AN_EXAMPLE = re.compile(r"\{|example|e\.g\.|for instance|would (be|look)", re.IGNORECASE)
 _ONE_OBJECT = "Reply with exactly one JSON object and nothing else."
 _MOST_ERRORS_SHOWN = 10
+# Finding each can take a pass over the whole text.
+_MOST_MALFORMED = 10
+_MALFORMED = f"The reply's JSON is malformed. {_ONE_OBJECT}"
 
 
 class InvalidReply(ValueError):
@@ -47,7 +49,7 @@ def _only_object(text: str) -> tuple[int, object]:
         raise InvalidReply(f"The reply holds no JSON object. {_ONE_OBJECT}")
     position, first = objects[0]
     if any(value is None for _position, value in objects):
-        raise InvalidReply(f"The reply's JSON is malformed. {_ONE_OBJECT}")
+        raise InvalidReply(_MALFORMED)
     if any(value != first for _position, value in objects):
         raise InvalidReply(f"The reply holds several JSON objects. {_ONE_OBJECT}")
     preamble = text[start:position].strip("\ufeff\u200b \t\r\n")
@@ -61,14 +63,19 @@ def _objects_after_reasoning(text: str) -> tuple[int, list[tuple[int, object]]]:
 
     One pass finds both, so that a tag quoted inside a JSON string stays text.
     """
-    start = position = 0
+    start = position = malformed = 0
     objects: list[tuple[int, object]] = []
-    while landmark := _LANDMARK.search(text, position):
+    # After a malformed object, only the end of the reasoning can save the reply.
+    while landmark := (_TAG if objects and objects[-1][1] is None else _LANDMARK).search(
+        text, position
+    ):
         if landmark["tag"] is None:
             try:
                 value, position = _DECODER.raw_decode(text, landmark.start())
             except (ValueError, RecursionError):
-                value, position = None, landmark.end()
+                value, position, malformed = None, landmark.end(), malformed + 1
+            if malformed > _MOST_MALFORMED:
+                raise InvalidReply(_MALFORMED)
             objects.append((landmark.start(), value))
         elif landmark["closing"]:
             # Some chat templates write the opening tag themselves.

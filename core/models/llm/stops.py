@@ -8,6 +8,10 @@ from personajudge.core.models.llm.target import Target
 
 LONGEST_PAUSE = 300.0
 MOST_OPENING_REJECTIONS = 5
+# More than the attempts at one question, which may simply be a slow one.
+MOST_OPENING_TIMEOUTS = 3
+NO_ANSWER = "the server does not answer in time"
+ADVICE_ON_SILENCE = "check that it is working; if it is only slow, raise --timeout"
 
 _OUTPUT_MODE_WORDING = re.compile(r"response_format|json_schema|\btools?\b|tool_choice", re.I)
 _LOGPROBS_WORDING = re.compile(r"log[ _-]?prob", re.I)
@@ -20,18 +24,23 @@ class StopRules:
     `proven` means that it has answered under these settings, in this run or an earlier one.
     """
 
-    def __init__(self, target: Target, *, proven: bool) -> None:
+    def __init__(self, target: Target, *, proven: bool, concurrency: int) -> None:
         self._target = target
         self.proven = proven
         self._reached = False
         self._rejections = 0
+        self._timeouts_in_a_row = 0
+        # A working server may be left with only slow questions, each of which is tried twice.
+        self._most_timeouts = 2 * concurrency + MOST_OPENING_TIMEOUTS
 
     def note_reply(self) -> None:
         self.proven = self._reached = True
+        self._timeouts_in_a_row = 0
 
     def stop_for(self, fault: Fault, *, logprobs: bool) -> SetupError | None:
         self._reached = self._reached or fault.connected
         self._rejections += fault.kind is Kind.REJECTED
+        self._timeouts_in_a_row += fault.kind is Kind.TIMEOUT
         advice = _advice_on_logprobs(fault) if logprobs else None
         advice = advice or self._advice(fault)
         if advice is None:
@@ -47,16 +56,15 @@ class StopRules:
                 "the server cannot be reached",
                 "check that it is running, and check --base-url and the network",
             )
+        most_timeouts = self._most_timeouts if self.proven else MOST_OPENING_TIMEOUTS
+        if fault.kind is Kind.TIMEOUT and self._timeouts_in_a_row >= most_timeouts:
+            return NO_ANSWER, f"{ADVICE_ON_SILENCE} or lower --concurrency, {_RESUME}"
         if (fault.retry_after or 0) > LONGEST_PAUSE:
             return f"the server asks for a pause of {fault.retry_after:.0f} s", f"wait, {_RESUME}"
         if fault.kind is Kind.REJECTED and not self.proven:
             return self._advice_on_rejection(fault)
-        key_variable = f"{self._target.provider.upper()}_API_KEY"
         return {
-            Kind.KEY: (
-                "the key is missing or was refused",
-                f"set {key_variable} to a key that may use this model",
-            ),
+            Kind.KEY: ("the key is missing or was refused", self._target.advice_on_key()),
             Kind.QUOTA: ("the quota is spent", f"add credit or raise the limit, {_RESUME}"),
             Kind.UNKNOWN_MODEL: (
                 "the server has no such model",

@@ -3,67 +3,112 @@
 import os
 import re
 from base64 import b64encode
-from typing import Any
+from collections.abc import Iterator
 from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
 
 from personajudge.core.errors import SetupError
-from personajudge.core.models.settings import EngineSettings
+from personajudge.core.masking import masked, secrets_in
+from personajudge.core.models.settings import KEY_VARIABLE, EngineSettings
+from personajudge.core.signature import short_hash
 
 NAME_THE_MODEL = (
     "name it as PROVIDER/NAME, such as openai/gpt-4o-mini; "
     "for a local server, use openai/NAME with --base-url"
 )
 
-_SECRET_VARIABLE = re.compile("KEY|TOKEN|SECRET|PASSWORD")
-# Anything shorter is a placeholder, and masking it would garble ordinary words.
-_SHORTEST_SECRET = 6
+# Clients insist on a key, and look for one in the environment if they are given none.
+NO_KEY = "none"
+
+_OWN_HOSTS = {
+    "openai": ("api.openai.com",),
+    "anthropic": ("api.anthropic.com",),
+    "gemini": ("generativelanguage.googleapis.com",),
+    "mistral": ("api.mistral.ai",),
+    "openrouter": ("openrouter.ai",),
+    "azure": ("openai.azure.com", "cognitiveservices.azure.com", "services.ai.azure.com"),
+    "azure_ai": ("ai.azure.com", "cognitiveservices.azure.com"),
+}
+# A new key must not cost the cache. Any other name may choose the model, as `routing_key` would.
+_CREDENTIAL = re.compile(
+    r"((x|api|access|auth|client|subscription)[-_]?)*(key|token|secret|password)"
+    r"|auth|authorization|sig|signature",
+    re.IGNORECASE,
+)
 _LONGEST_QUOTE = 2000
 
 
 class Target:
-    """`model` and `endpoint` are safe to record. `endpoint` is None for the provider's own."""
+    """`model` and `endpoint` are safe to record. `url` and `login` are not.
+
+    `url` and `endpoint` are None for the provider's usual server.
+    """
 
     def __init__(self, settings: EngineSettings) -> None:
+        self._settings = settings
         self.model = _with_provider(settings)
         self.provider, _, self.name = self.model.partition("/")
-        self._key = settings.api_key.get_secret_value().strip() if settings.api_key else None
-        url = settings.base_url or _url_from_environment(self.provider)
-        self._url = _parse(url) if url else None
-        self.endpoint = _without_secrets(self._url) if self._url else None
+        self.prefix = _prefix(self.provider)
+        self._given = settings.base_url or next(_urls_in_environment(self.provider), "")
+        self.url = self.endpoint = self.login = None
+        if self._given:
+            url = _parse(self._given)
+            self.url = _address(url) + (f"?{url.query}" if url.query else "")
+            self.endpoint = _recordable(url)
+            if url.username is not None:
+                login = unquote(f"{url.username}:{url.password or ''}")
+                self.login = b64encode(login.encode()).decode()
+        self.is_providers_own = not settings.base_url or belongs_to(self.provider, self._given)
 
-    def call_arguments(self) -> dict[str, Any]:
-        """Where and as whom to call, as litellm's keywords. These hold secrets."""
-        arguments: dict[str, Any] = {"model": self.model, "api_key": self._key or None}
-        if self._url is None:
-            return arguments
-        arguments["api_base"] = self.endpoint
-        if self.provider == "openai" and not (self._key or os.environ.get("OPENAI_API_KEY")):
-            # OpenAI's client insists on a key, though a local server needs none.
-            arguments["api_key"] = "none"
-        if self._url.query:
-            arguments["api_base"] += f"?{self._url.query}"
-        if login := self._login():
-            # The HTTP client refuses a login in the URL beside the header that holds the key.
-            arguments["extra_headers"] = {"Authorization": f"Basic {login}"}
-        return arguments
+    def named_key(self) -> str | None:
+        """The key that the user gave for this server on purpose."""
+        if self._settings.api_key:
+            return self._settings.api_key.get_secret_value().strip()
+        if self._settings.api_key_env is not None:
+            return key_in(self._settings.api_key_env, self._settings.KEY_FLAG)
+        return os.environ.get(KEY_VARIABLE, "").strip() if self._settings.takes_our_key else None
+
+    def advice_on_key(self) -> str:
+        flag, variable = self._settings.KEY_FLAG, f"{self.prefix}_API_KEY"
+        if self._settings.api_key:
+            return "give a key that may use this model"
+        if self.named_key():
+            variable = self._settings.api_key_env or KEY_VARIABLE
+        elif not self.is_providers_own:
+            ours = f", or put the key in {KEY_VARIABLE}" if self._settings.takes_our_key else ""
+            return (
+                f"name the variable that holds this server's key with {flag} NAME{ours}; "
+                f"{variable} goes only to its provider"
+            )
+        return f"set {variable} to a key that may use this model"
 
     def quote(self, text: str) -> str:
         """A server's words, fit to show: bounded, and without the credentials it may repeat."""
-        secrets = [value for name, value in os.environ.items() if _SECRET_VARIABLE.search(name)]
-        secrets += [self._key or "", self._login()]
-        if self._url:
-            secrets += [self._url.query, unquote(self._url.password or "")]
-            secrets += [value for _name, value in parse_qsl(self._url.query)]
-        for secret in sorted(map(str.strip, secrets), key=len, reverse=True):
-            if len(secret) >= _SHORTEST_SECRET:
-                text = text.replace(secret, "***")
+        query = urlsplit(self._given).query
+        secrets = [self.named_key() or "", self.login or "", *secrets_in(self._given)]
+        secrets += [value for _name, value in parse_qsl(query)]
+        text = masked(text[: 10 * _LONGEST_QUOTE], secrets)
         return text if len(text) <= _LONGEST_QUOTE else f"{text[:_LONGEST_QUOTE]}…"
 
-    def _login(self) -> str:
-        if self._url is None or self._url.username is None:
-            return ""
-        login = unquote(f"{self._url.username}:{self._url.password or ''}")
-        return b64encode(login.encode()).decode()
+
+def belongs_to(provider: str, url: str) -> bool:
+    """Whether the provider's key may go there: to its own host, or the URL in its own variable."""
+    parts = _parse(url)
+    is_at_home = parts.scheme == "https" and any(
+        f".{parts.hostname}".endswith(f".{host}") for host in _OWN_HOSTS.get(provider, ())
+    )
+    named = (one.strip().partition("?")[0].rstrip("/") for one in _urls_in_environment(provider))
+    return is_at_home or _address(parts) in named
+
+
+def key_in(variable: str, option: str) -> str:
+    if key := os.environ.get(variable, "").strip():
+        return key
+    # What is not written like a variable's name may be the key itself.
+    name = f" ({masked(variable)})" if re.fullmatch(r"[A-Z0-9_]+", variable) else ""
+    raise SetupError(
+        f"the variable that {option} names{name} is not set",
+        fix="export it with the key as its value, and give its name, with no $ before it",
+    )
 
 
 def _with_provider(settings: EngineSettings) -> str:
@@ -78,10 +123,14 @@ def _with_provider(settings: EngineSettings) -> str:
     )
 
 
-def _url_from_environment(provider: str) -> str | None:
+def _prefix(provider: str) -> str:
+    return provider.upper().replace("-", "_").removesuffix("_CHAT")
+
+
+def _urls_in_environment(provider: str) -> Iterator[str]:
     """litellm obeys these variables, so the cache key has to know of them too."""
-    prefix = provider.upper().removesuffix("_CHAT")
-    return os.environ.get(f"{prefix}_BASE_URL") or os.environ.get(f"{prefix}_API_BASE")
+    names = (f"{_prefix(provider)}_{ending}" for ending in ("BASE_URL", "API_BASE"))
+    return filter(None, map(os.environ.get, names))
 
 
 def _parse(url: str) -> SplitResult:
@@ -98,5 +147,13 @@ def _parse(url: str) -> SplitResult:
     )
 
 
-def _without_secrets(url: SplitResult) -> str:
+def _address(url: SplitResult) -> str:
     return f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path.rstrip('/')}"
+
+
+def _recordable(url: SplitResult) -> str:
+    """The query stands as a hash, since a secret can go by any name."""
+    pairs = parse_qsl(url.query, keep_blank_values=True)
+    chosen = [pair for pair in pairs if not _CREDENTIAL.fullmatch(pair[0])]
+    chosen.sort(key=lambda pair: pair[0])
+    return _address(url) + (f"?{short_hash(chosen)}" if chosen else "")

@@ -1,6 +1,6 @@
 """Sends requests: a bounded number at once, with the one retry layer. Every attempt is metered."""
 
-from asyncio import Lock, Semaphore, sleep
+from asyncio import Lock, Semaphore, sleep, timeout
 from collections.abc import Mapping
 from time import monotonic
 from typing import Any
@@ -10,10 +10,11 @@ from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, wait_ran
 from personajudge.core.errors import SetupError
 from personajudge.core.models.llm.budget import Budget, Reservation
 from personajudge.core.models.llm.faults import Fault, Kind, TemperatureRejected, classify
-from personajudge.core.models.llm.libraries import client_keeping_query, complete, on_shared_loop
+from personajudge.core.models.llm.libraries import complete, on_shared_loop
 from personajudge.core.models.llm.meter import Meter
 from personajudge.core.models.llm.pacing import Pace, Sent
 from personajudge.core.models.llm.prices import Price
+from personajudge.core.models.llm.route import call_arguments
 from personajudge.core.models.llm.sizes import likely_prompt_tokens, most_prompt_tokens
 from personajudge.core.models.llm.stops import StopRules
 from personajudge.core.models.llm.target import Target
@@ -35,10 +36,7 @@ class Transport:
         price: Price | None,
         proven: bool,
     ) -> None:
-        self._arguments = {**target.call_arguments(), "timeout": settings.timeout, "num_retries": 0}
-        url = self._arguments.get("api_base", "")
-        if target.provider == "openai" and "?" in url:
-            self._arguments["client"] = client_keeping_query(url, self._arguments["api_key"])
+        self._arguments = {**call_arguments(target), "timeout": settings.timeout, "num_retries": 0}
         self._meter = meter
         self._budget = budget
         self._price = price
@@ -46,7 +44,7 @@ class Transport:
         self._pace = Pace(settings.requests_per_minute, settings.tokens_per_minute)
         self._counts_tokens = settings.tokens_per_minute is not None
         self._turn = Lock()
-        self._rules = StopRules(target, proven=proven)
+        self._rules = StopRules(target, proven=proven, concurrency=settings.concurrency)
         self._paused_until = 0.0
         self._stop: SetupError | None = None
         self._rejects_temperature = False
@@ -72,7 +70,11 @@ class Transport:
             # Until the server says otherwise, as a request that is cancelled may still be billed.
             reservation.charge = reservation.worst_case
             try:
-                response = await complete(**request, **self._arguments)
+                # litellm's own timeout starts again with each byte that arrives.
+                async with timeout(seconds := self._arguments["timeout"]):
+                    response = await complete(**request, **self._arguments)
+            except TimeoutError:
+                fault = Fault(Kind.TIMEOUT, f"no whole reply in {seconds:g} s", may_be_billed=True)
             except Exception as error:
                 fault = classify(error)
             else:

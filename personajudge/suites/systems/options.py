@@ -1,7 +1,7 @@
 """The options of every suite that runs a system."""
 
 from collections.abc import Mapping
-from typing import cast
+from typing import ClassVar, cast
 
 from pydantic import Field, SecretStr, ValidationError
 
@@ -20,7 +20,7 @@ EXTRACTIVE = "extractive"
 
 # These describe the judge's model, so the answerer never inherits them.
 _JUDGE_ONLY = frozenset(
-    ("model", "base_url", "api_key", "temperature", "max_tokens", "context_tokens", "output_mode")
+    "model base_url api_key api_key_env temperature max_tokens context_tokens output_mode".split()
 )
 
 
@@ -31,9 +31,20 @@ class RunOptions(EngineOptions, total=False):
     answerer: str | None
     answerer_base_url: str | None
     answerer_api_key: str | None
+    answerer_api_key_env: str | None
     answerer_context_tokens: int | None
     heading: str
     system_config: PathArg | Mapping[str, object] | None
+
+
+class _AnswererSettings(EngineSettings):
+    KEY_FLAG: ClassVar[str] = "--answerer-api-key-env"
+
+    judge_has_another_url: bool
+
+    @property
+    def takes_our_key(self) -> bool:
+        return super().takes_our_key and not self.judge_has_another_url
 
 
 class RunSettings(Record):
@@ -43,6 +54,7 @@ class RunSettings(Record):
     answerer: str | None = Field(default=None, min_length=1)
     answerer_base_url: str | None = Field(default=None, repr=False)
     answerer_api_key: SecretStr | None = None
+    answerer_api_key_env: str | None = Field(default=None, repr=False)
     answerer_context_tokens: int | None = Field(default=None, ge=2048)
     heading: str = Field(default="Retrieved memories", min_length=1)
     engine: EngineSettings = EngineSettings()
@@ -65,12 +77,21 @@ def run_settings(options: RunOptions) -> RunSettings:
     judge = judge_options(options)
     engine_settings(**judge)  # A slip in the judge's options must not surface after the replay.
     shared = {name: value for name, value in judge.items() if name not in _JUDGE_ONLY}
-    engine = EngineSettings.model_validate(
+    keys: dict[str, object] = {
+        "api_key": settings.answerer_api_key,
+        "api_key_env": settings.answerer_api_key_env,
+    }
+    judge_url = (judge.get("base_url") or "").rstrip("/")
+    is_same_server = judge_url and judge_url == (settings.answerer_base_url or "").rstrip("/")
+    if is_same_server and not any(keys.values()):
+        keys = {name: judge.get(name) for name in keys}
+    engine = _AnswererSettings.model_validate(
         {
             **shared,
+            **keys,
+            "judge_has_another_url": bool(judge_url) and not is_same_server,
             "model": settings.answerer if is_llm else EMBEDDED,
             "base_url": settings.answerer_base_url,
-            "api_key": settings.answerer_api_key,
             "context_tokens": settings.answerer_context_tokens,
         }
     )
