@@ -8,7 +8,8 @@ from itertools import accumulate, groupby, pairwise
 
 from personajudge.core.records import Message
 
-_COUNTER = re.compile(r"(\D{0,40})(\d{1,9})")
+# A longer number is a hash, and counts nothing.
+_COUNTER = re.compile(r"(?<!\d)\d{1,9}(?!\d)")
 # Rows are in order, but for a few seams, if this many steps go forward for each that goes back.
 _FORWARD_FOR_EACH_BACK = 4
 
@@ -64,10 +65,10 @@ def _by_counting_ids(messages: Sequence[Message]) -> list[Message] | None:
     is_settled = len(times) == len(messages) and all(a < b for a, b in pairwise(times))
     if is_settled or len(set(times)) < 2:
         return None
-    parts = [found for one in messages if (found := _COUNTER.fullmatch(one.id))]
-    if len(parts) < len(messages) or len({one[1] for one in parts}) > 1:
+    pattern = _COUNTER.sub("0", messages[0].id)
+    if any(_COUNTER.sub("0", one.id) != pattern for one in messages):
         return None
-    counted = [messages[at] for at in sorted(range(len(parts)), key=lambda at: int(parts[at][2]))]
+    counted = sorted(messages, key=lambda one: [*map(int, _COUNTER.findall(one.id))])
     return None if _steps([counted])[1] else counted
 
 

@@ -156,7 +156,7 @@ def decode(data: bytes, source: PathArg) -> str:
             "there is a NUL character, so this is UTF-16, or damaged, or not a text file",
             file=source,
             row=text.count("\n", 0, text.index("\0")) + 1,
-            fix=_FIX,
+            fix=f"remove it, or {_FIX}",
         )
     return _tidied(text)
 

@@ -42,7 +42,8 @@ def delimited_lines(
         names = top.split("\n", header[0] + 1)[header[0]].split(delimiter)
         is_quoted = all(name.startswith('"') for name in names)
         width = len(header[1])
-        if not is_quoted and (row := first_swallower(lines, width, delimiter, padded=padded)):
+        may_stray = not is_quoted and any('"' in piece for piece in pieces)
+        if may_stray and (row := first_swallower(lines, width, delimiter, padded=padded)):
             raise InputError(
                 "a quote opens a cell here, and takes in the next lines, which look like rows",
                 file=file,
@@ -65,7 +66,15 @@ def delimited_lines(
 def find_delimiter(text: str, columns: Columns, among: str = _DELIMITERS) -> tuple[str, Line]:
     top = text[:_TOP_CHARACTERS].split("\n")[: 4 * LINES_SEARCHED_FOR_HEADER]
     headers = {one: _header(top, one, columns) for one in among}
-    return max(headers.items(), key=lambda one: (header_fit(one[1], columns), len(one[1][1])))
+
+    def fit(delimiter: str) -> tuple[tuple[bool, int], int, int]:
+        # Where no name is known, a text full of commas must not pass for the header.
+        width = len(headers[delimiter][1])
+        alike = sum(line.count(delimiter) + 1 == width for line in top) if width > 1 else 0
+        return header_fit(headers[delimiter], columns), alike, width
+
+    best = max(among, key=fit)
+    return best, headers[best]
 
 
 def _header(top: list[str], delimiter: str, columns: Columns) -> Line:

@@ -9,7 +9,7 @@ from personajudge.cli.reading_options import with_reading_options
 from personajudge.cli.shell import ForceFlag, tell
 
 
-@with_reading_options(items="table", history="history", human="table")
+@with_reading_options(items="table", history="history", human="table", results="table")
 def report(
     results: Annotated[
         list[Path],

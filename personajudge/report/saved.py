@@ -8,7 +8,7 @@ from pydantic import BaseModel, JsonValue, ValidationError
 from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg
 from personajudge.core.readers import read_verdicts
-from personajudge.core.readers.decoding import decode, read_bytes
+from personajudge.core.readers.decoding import read_text
 from personajudge.core.readers.documents import empty_file
 from personajudge.core.readers.strict_json import json_values
 from personajudge.core.records import FORMAT_VERSION, Verdict
@@ -22,7 +22,7 @@ def read_saved(path: PathArg) -> BaseModel | list[Verdict]:
     file = os.fspath(path)
     if Path(file).suffix.lower() in _TABLE_SUFFIXES:
         return read_verdicts(path)
-    text = decode(read_bytes(file), file)
+    text = read_text(path)
     if not text.strip():
         raise empty_file(file)
     if text.lstrip()[0] not in "{[":

@@ -65,8 +65,9 @@ def test_sessions_that_are_listed_newest_first_each_run_forward(sessions):
     assert in_time_order([*said[4:], *said[2:4], *said[:2]]) == said
 
 
-def test_ids_that_count_place_what_times_do_not():
-    said = chat(0, 0, None, 2, 2, None, 5, ids=[f"m{at}" for at in range(7, 14)])
+@pytest.mark.parametrize("spelling", ["m{}", "D2:{}"])
+def test_ids_that_count_place_what_times_do_not(spelling):
+    said = chat(0, 0, None, 2, 2, None, 5, ids=[spelling.format(at) for at in range(7, 14)])
     for seed in range(20):
         assert in_time_order(Random(seed).sample(said, len(said))) == said
 

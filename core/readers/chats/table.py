@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import compress
 
 from personajudge.core.errors import InputError
@@ -29,6 +30,7 @@ HISTORY_COLUMNS = Columns(
     last_resorts={"role": ("speaker", "speaker_name", "sender_name"), "time": ("date",)},
 )
 
+_keyword = lru_cache(maxsize=256)(fold)
 _TOOL_CALLS = ("tool_calls", "function_call")
 _OPENAI_KEYS = {"role", "content", "name", "tool_call_id", "refusal", "weight", *_TOOL_CALLS}
 
@@ -106,8 +108,8 @@ class _Cast:
         first_rows: dict[str, Row] = {}
         for row in rows:
             first_rows.setdefault(row.required_name("role"), row)
-        roles = {ROLES[value.lower()] for value in first_rows if value.lower() in ROLES}
-        strange = [value for value in first_rows if value.lower() not in ROLES]
+        roles = {ROLES[word] for word in map(_keyword, first_rows) if word in ROLES}
+        strange = [value for value in first_rows if _keyword(value) not in ROLES]
         if strange:
             # Of 'Ana' and 'ANA', the commoner spelling is the name.
             uses = Counter(row.name("role") for row in rows)
@@ -141,7 +143,7 @@ class _Cast:
     def role(self, row: Row) -> Role | None:
         name = self.name(row)
         if name is None:
-            return ROLES[row.required_name("role").lower()]
+            return ROLES[_keyword(row.required_name("role"))]
         is_other = self._has_owners and fold(name) != fold(row.name("person") or "")
         return "assistant" if self._has_user or is_other else "user"
 
