@@ -10,6 +10,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from public_data import DATA, json_lines, kvpi
+from sklearn.metrics import cohen_kappa_score
 
 import personajudge
 from personajudge.core.support import TRUE
@@ -82,6 +83,8 @@ def report(title, cases):
     exact = sum(wanted == ("supported" if one in TRUE else one) for wanted, one in pairs)
     sides = sum((wanted in TRUE) == (one in TRUE) and one != "unverified" for wanted, one in pairs)
     print(f"True or false: {sides / len(pairs):.3f}. The very kind: {exact / len(pairs):.3f}.")
+    kappa = cohen_kappa_score(*zip(*((a in TRUE, b in TRUE) for a, b in pairs), strict=True))
+    print(f"Kappa on whether it is true: {kappa:.3f}.")
 
 
 if __name__ == "__main__":
