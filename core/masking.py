@@ -57,7 +57,11 @@ def masked(value: T, also: Collection[str] = (), *, is_data: bool = False) -> T:
 
 def secrets_in(text: str) -> set[str]:
     """Those that stand in a command line or a configuration, by their names or their looks."""
-    labelled = (value for name, value in _LABELLED.findall(text) if _is_secret_name(name))
+    labelled = (
+        value
+        for name, value in _LABELLED.findall(text)
+        if _is_secret_name(name) and not _is_a_lookup(name, value)
+    )
     shaped = (
         one for one in _LONG_NAME.findall(text) if one.startswith("sk-") or _RANDOM_RUN.search(one)
     )
@@ -72,6 +76,12 @@ def _keys_in(message: str) -> set[str]:
 
 def _is_secret_name(name: str) -> bool:
     return bool(_SECRET_NAME.search(name)) and not _NAME_OF_A_PLACE.search(name)
+
+
+def _is_a_lookup(name: str, value: str) -> bool:
+    """Such as "key": "home_city", or --sort-key created_at."""
+    is_plain_key = name.lstrip("-") in ("key", "keys", "sort-key", "sort_key")
+    return is_plain_key and re.sub(r"[_.]", "", value).isalpha()
 
 
 def _of_the_environment() -> Iterator[str]:

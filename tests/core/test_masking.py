@@ -84,3 +84,10 @@ def test_ordinary_errors_stay_readable(monkeypatch):
         "in 3f2a9c1e-77b0-4c1d-9a55-0c1f2e3d4b5a at --key-file /home/mina/key2.pem"
     )
     assert masked(text) == text
+
+
+def test_a_key_to_look_something_up_by_is_no_secret():
+    assert (
+        secrets_in("""agent --sort-key created_at --keys work.job '{"key": "home_city"}'""")
+        == set()
+    )

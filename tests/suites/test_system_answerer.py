@@ -1,9 +1,9 @@
 from datetime import datetime
 
 import pytest
-from scripted_server import PROMPT_TOKENS, ScriptedServer, content
+from scripted_server import PROMPT_TOKENS, ScriptedServer, content, error
 
-from personajudge.core.errors import InputError
+from personajudge.core.errors import InputError, SetupError
 from personajudge.core.models.llm import Budget
 from personajudge.core.models.questions import Usage
 from personajudge.core.records import Message
@@ -110,3 +110,29 @@ def test_the_answerer_and_the_judge_share_one_budget():
 def test_a_bad_option_is_refused(options):
     with pytest.raises(InputError):
         run_system(HISTORY, [PROBE], "recency", **options)
+
+
+@pytest.mark.parametrize(
+    ("judge", "own", "sent"),
+    [
+        (None, {}, "ours"),
+        ("/", {}, "ours"),
+        ("/", {"api_key_env": "JUDGES"}, "judges"),
+        ("/other", {}, "none"),
+        ("/other", {"api_key_env": "JUDGES"}, "none"),
+        ("/other", {"answerer_api_key_env": "ANSWERERS"}, "answerers"),
+    ],
+)
+def test_the_judges_key_goes_only_to_the_judges_server(server, monkeypatch, judge, own, sent):
+    keys = {"OPENAI_API_KEY": "openais", "PERSONAJUDGE_API_KEY": "ours"}
+    for name, key in (keys | {"JUDGES": "judges", "ANSWERERS": "answerers"}).items():
+        monkeypatch.setenv(name, key)
+    base_url = judge and server.url + judge
+    run(server, answerer_api_key=None, model="openai/judge", base_url=base_url, **own)
+    assert server.request_headers[0]["authorization"] == f"Bearer {sent}"
+
+
+def test_a_refused_answerer_names_its_own_flag(server):
+    server.script = lambda _body: error(401)
+    with pytest.raises(SetupError, match="--answerer-api-key-env NAME"):
+        run(server, answerer_api_key=None)

@@ -93,3 +93,27 @@ def test_without_the_extra_the_error_names_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "mem0", None)
     with pytest.raises(SetupError, match=r"pip install '\.\[mem0\]'"):
         run_system(HISTORY, [], "mem0")
+
+
+@needs_mem0
+@pytest.mark.parametrize(("named", "sent"), [({}, "none"), ({"api_key_env": "GATEWAY"}, "named")])
+def test_a_server_in_the_configuration_gets_only_a_key_that_was_named(
+    server, monkeypatch, named, sent
+):
+    monkeypatch.setenv("OPENAI_API_KEY", "openais")
+    monkeypatch.setenv("GATEWAY", "named")
+    local = {"provider": "openai", "config": {"openai_base_url": server.url, **named}}
+    run(
+        server,
+        HISTORY,
+        [Probe(id="q", text="cello", person="bo")],
+        {"llm": local, "embedder": local},
+    )
+    assert {one["authorization"] for one in server.request_headers} == {f"Bearer {sent}"}
+
+
+def test_mem0_is_not_started_if_it_would_take_the_chats_elsewhere(server, monkeypatch):
+    monkeypatch.setenv("OPENROUTER_API_KEY", "made-up")
+    monkeypatch.setenv("OPENROUTER_API_BASE", server.url)
+    with pytest.raises(SetupError, match="OPENROUTER_API_KEY is set"):
+        run(server, HISTORY, [])

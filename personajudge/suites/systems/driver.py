@@ -4,13 +4,14 @@ import asyncio
 import inspect
 import threading
 from collections import Counter
-from collections.abc import AsyncIterable, Awaitable, Iterable, Iterator, Mapping
+from collections.abc import AsyncIterable, Awaitable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from time import perf_counter
 
 from pydantic import ValidationError
 
 from personajudge.core.errors import InputError, PersonaJudgeError
+from personajudge.core.masking import masked
 from personajudge.core.models.prompting import estimate_tokens
 from personajudge.core.readers.notices import shown
 from personajudge.core.readers.rows import as_id
@@ -37,13 +38,17 @@ class SystemFault(Exception):
 
 
 class Driver:
-    """A system behind plain calls, which raise SystemFault. `last_seconds` times the latest."""
+    """A system behind plain calls, which raise SystemFault. `last_seconds` times the latest.
 
-    def __init__(self, name: str, system: object) -> None:
+    What it returns or raises is without the environment's secrets, and without `secrets`.
+    """
+
+    def __init__(self, name: str, system: object, secrets: Collection[str] = ()) -> None:
         self.name = name
         self.last_seconds = 0.0
         self.is_uncut = isinstance(system, Baseline) and system.is_uncut
         self._system = system
+        self._secrets = secrets
         self._counts: dict[str, Counter[str]] = {"ingest": Counter(), "query": Counter()}
         self._seconds = {"ingest": 0.0, "query": 0.0}
         self._loop: asyncio.AbstractEventLoop | None = None
@@ -73,10 +78,10 @@ class Driver:
         self._count_text("ingest", (turn.text for turn in session.messages))
 
     def memories(self) -> list[Memory]:
-        return _memories("memories", self._call("memories"))
+        return self._memories("memories", self._call("memories"))
 
     def search(self, query: str, k: int) -> list[Memory]:
-        found = _memories("search", self._metered("query", "search", query, k))
+        found = self._memories("search", self._metered("query", "search", query, k))
         found = found if self.is_uncut else found[:k]
         self._count_text("query", (one.text for one in found))
         return found
@@ -85,15 +90,15 @@ class Driver:
         """The one door for gold: exactly the two oracles, and no subclass, get the probe."""
         if type(self._system) not in (OracleEvidence, OracleState):
             return self.search(probe.text, k)
-        found = _memories("reveal", self._metered("query", "reveal", probe))
+        found = self._memories("reveal", self._metered("query", "reveal", probe))
         self._count_text("query", (one.text for one in found))
         return found
 
     def answer(self, query: Query) -> str:
         reply = self._metered("query", "answer", query)
         if not isinstance(reply, str):
-            raise SystemFault(f"answer() returned {shown(reply)}, not text")
-        return reply
+            raise self._fault(f"answer() returned {shown(reply)}, not text")
+        return masked(reply, self._secrets, is_data=True)
 
     def effort(self, phase: str) -> Effort:
         return Effort(seconds=self._seconds[phase], **self._counts[phase])
@@ -125,7 +130,7 @@ class Driver:
     def _spent(self) -> dict[str, int]:
         usage = self._call("usage") if self.has("usage") else {}
         if not isinstance(usage, Mapping):
-            raise SystemFault(f"usage() returned {shown(usage)}, not a mapping")
+            raise self._fault(f"usage() returned {shown(usage)}, not a mapping")
         return {name: usage[name] for name in _TOKENS if isinstance(usage.get(name), int)}
 
     def _call(self, method: str, *arguments: object) -> object:
@@ -139,8 +144,23 @@ class Driver:
         except PersonaJudgeError:
             raise
         except (Exception, SystemExit) as error:
-            reason = f"{method}() raised {type(error).__name__}: {error}"
-            raise SystemFault(reason[:_LONGEST_REASON]) from error
+            raise self._fault(f"{method}() raised {type(error).__name__}: {error}") from None
+
+    def _fault(self, reason: str) -> SystemFault:
+        return SystemFault(masked(reason[: 10 * _LONGEST_REASON], self._secrets)[:_LONGEST_REASON])
+
+    def _memories(self, method: str, returned: object) -> list[Memory]:
+        try:
+            found = _memories(method, returned)
+        except SystemFault as fault:
+            raise self._fault(str(fault)) from None
+        if isinstance(self._system, Baseline):
+            return found
+        said = masked([(one.text, one.sources) for one in found], self._secrets, is_data=True)
+        return [
+            one.model_copy(update={"text": text, "sources": sources})
+            for one, (text, sources) in zip(found, said, strict=True)
+        ]
 
     def _wait_for(self, work: Awaitable[object] | AsyncIterable[object]) -> object:
         """One loop serves the whole run, since async clients bind to the first that they meet."""

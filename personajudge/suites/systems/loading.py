@@ -2,6 +2,7 @@
 
 import importlib
 import inspect
+import os
 import re
 import sys
 from collections.abc import Callable, Mapping
@@ -10,11 +11,13 @@ from pathlib import Path
 
 from personajudge.core.errors import InputError, PersonaJudgeError, SetupError
 from personajudge.core.files import PathArg
+from personajudge.core.masking import masked, secrets_in
 from personajudge.core.models.embedded import EmbeddedModels
 from personajudge.core.readers.documents import load_document
 from personajudge.core.readers.notices import shown
 from personajudge.core.running import prints_to_stderr
 from personajudge.suites.systems import baselines, oracles
+from personajudge.suites.systems.driver import Driver
 
 # A baseline's name, `module:object`, or the object itself.
 SystemSource = str | object
@@ -38,14 +41,14 @@ def load_system(
     source: SystemSource,
     models: EmbeddedModels,
     config: PathArg | Mapping[str, object] | None = None,
-) -> tuple[str, object]:
-    """A system and its name. A class or function is called, with `config` as its keywords."""
+) -> Driver:
+    """A class or function is called, with `config` as its keywords."""
     if not isinstance(source, str):
         named = source if hasattr(source, "__qualname__") else type(source)
         name = f"{named.__module__}:{getattr(named, '__qualname__', '')}"
-        return name, _built(name, source, config)
+        return _built(name, source, config)
     if ":" in source or source in _ADAPTERS:
-        return source, _built(source, _imported(_ADAPTERS.get(source, source)), config)
+        return _built(source, _imported(_ADAPTERS.get(source, source)), config)
     name = source.lower().replace("_", "-")
     recency = _RECENCY.fullmatch(name)
     if name not in _MAKERS and not recency:
@@ -55,7 +58,7 @@ def load_system(
         )
     if config is not None:
         raise InputError(f"{name} takes no configuration", fix="leave out --system-config")
-    return name, baselines.Recency(int(recency[1])) if recency else _MAKERS[name](models)
+    return Driver(name, baselines.Recency(int(recency[1])) if recency else _MAKERS[name](models))
 
 
 def _imported(source: str) -> object:
@@ -72,7 +75,7 @@ def _imported(source: str) -> object:
             module = importlib.import_module(module_name)
     except (Exception, SystemExit) as error:
         raise SetupError(
-            f"cannot import {shown(module_name)} ({type(error).__name__}: {error})",
+            masked(f"cannot import {shown(module_name)} ({type(error).__name__}: {error})"),
             fix="run from the folder that holds the module, and check that Python can import it",
         ) from None
     try:
@@ -84,7 +87,7 @@ def _imported(source: str) -> object:
         ) from None
 
 
-def _built(name: str, found: object, config: PathArg | Mapping[str, object] | None) -> object:
+def _built(name: str, found: object, config: PathArg | Mapping[str, object] | None) -> Driver:
     is_factory = inspect.isclass(found) or not hasattr(found, "ingest")
     if not (is_factory and callable(found)):
         if config is not None:
@@ -92,16 +95,18 @@ def _built(name: str, found: object, config: PathArg | Mapping[str, object] | No
                 f"{name} is built already, so it takes no configuration",
                 fix="name a class or a function",
             )
-        return found
+        return Driver(name, found)
     keywords = _keywords(config)
+    variables = re.findall(r"'api_key_env': '(\w+)'", repr(keywords))
+    secrets = secrets_in(repr(keywords)) | {os.environ.get(name, "") for name in variables}
     try:
         with prints_to_stderr():
-            return found(**keywords)
+            return Driver(name, found(**keywords), secrets)
     except PersonaJudgeError:
         raise
     except (Exception, SystemExit) as error:
         raise SetupError(
-            f"{name} did not start ({type(error).__name__}: {error})",
+            masked(f"{name} did not start ({type(error).__name__}: {error})", secrets),
             fix="it is called with the keys of --system-config as keywords, or with none",
         ) from None
 

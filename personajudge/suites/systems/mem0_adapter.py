@@ -5,11 +5,13 @@ import secrets
 import sys
 from collections import Counter
 from collections.abc import Mapping
+from contextlib import ExitStack
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from personajudge.core.errors import InputError, SetupError
+from personajudge.core.models.llm.target import NO_KEY, belongs_to, key_in
+from personajudge.core.temporary import private_folder
 from personajudge.suites.systems.protocol import Memory, Session, Turn
 
 _FIRST_PAGE = 256
@@ -31,8 +33,13 @@ class Mem0:
         self._infer = infer
         self._user: str | None = None
         self._spent: Counter[str] = Counter()
-        self._folder = TemporaryDirectory(prefix="personajudge-mem0-")
-        self._memory = _import_mem0().Memory.from_config(_kept_apart(config, self._folder.name))
+        _refuse_detour(config.get("llm") or {})
+        config = _with_named_keys(config)
+        with ExitStack() as stack:
+            folder = stack.enter_context(private_folder())
+            self._memory = _import_mem0().Memory.from_config(_kept_apart(config, folder))
+            stack.callback(self._memory.close)
+            self._closing = stack.pop_all()
         llm = self._memory.llm.config
         if getattr(llm, "response_callback", False) is None:
             llm.response_callback = self._count
@@ -72,11 +79,8 @@ class Mem0:
         return dict(self._spent)
 
     def close(self) -> None:
-        try:
+        with self._closing:
             self._forget()
-        finally:
-            self._memory.close()
-            self._folder.cleanup()
 
     def _forget(self) -> None:
         user, self._user = self._user, None
@@ -106,15 +110,42 @@ def _import_mem0() -> Any:
     return mem0
 
 
-def _kept_apart(config: Mapping[str, Any], folder: str) -> dict[str, Any]:
+def _with_named_keys(config: Mapping[str, Any]) -> dict[str, Any]:
+    """mem0 sends a provider's key from the environment to whatever URL its configuration has."""
+    named = {
+        name: _with_named_keys(value) if isinstance(value, dict) else value
+        for name, value in config.items()
+    }
+    if "api_key_env" in named:
+        named["api_key"] = key_in(str(named.pop("api_key_env")), "api_key_env")
+    for name, url in config.items():
+        provider = str(name).removesuffix("_base_url")
+        if provider != name and url and "://" in url and not belongs_to(provider, url):
+            named["api_key"] = named.get("api_key") or NO_KEY
+    return named
+
+
+def _refuse_detour(llm: Mapping[str, Any]) -> None:
+    """With OpenRouter's key set, mem0's openai provider uses it, whatever its configuration."""
+    options = llm.get("config") or {}
+    if llm.get("provider", "openai") == "openai" and os.environ.get("OPENROUTER_API_KEY"):
+        url = options.get("openrouter_base_url")
+        if not belongs_to("openrouter", url) if url else options.get("openai_base_url"):
+            raise SetupError(
+                "OPENROUTER_API_KEY is set, so mem0 would not use the server and key that you name",
+                fix="unset it for this run",
+            )
+
+
+def _kept_apart(config: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     """Left alone, mem0 shares one local store and one history file among all its users."""
     store = {"provider": "qdrant", **config.get("vector_store", {})}
     options = store.get("config") or {}
     if store["provider"] == "qdrant" and options.keys().isdisjoint(
         ("path", "url", "host", "client")
     ):
-        store["config"] = {**options, "path": str(Path(folder) / "qdrant")}
-    return {"history_db_path": str(Path(folder) / "history.db"), **config, "vector_store": store}
+        store["config"] = {**options, "path": str(folder / "qdrant")}
+    return {"history_db_path": str(folder / "history.db"), **config, "vector_store": store}
 
 
 def _content(turn: Turn) -> str:

@@ -13,7 +13,7 @@ from personajudge.core.models.llm import Budget
 from personajudge.core.readers.notices import shown
 from personajudge.core.records import Message
 from personajudge.suites.systems.answerer import FixedAnswerer
-from personajudge.suites.systems.driver import Driver, SystemFault
+from personajudge.suites.systems.driver import SystemFault
 from personajudge.suites.systems.loading import SystemSource, load_system
 from personajudge.suites.systems.options import EXTRACTIVE, RunOptions, run_settings
 from personajudge.suites.systems.replay import AfterSession, Replay
@@ -55,7 +55,7 @@ def run_system(
     schedules = _schedules(history, probes, keep_order, everyone=after_session is not None)
     with open_cache(settings.engine) as cache:
         models = EmbeddedModels(settings.engine, cache)
-        driver = Driver(*load_system(system, models, options.get("system_config")))
+        driver = load_system(system, models, options.get("system_config"))
         try:
             answers_itself = answer and settings.answerer is None and driver.has("answer")
             searches = driver.has("search") or not answers_itself
