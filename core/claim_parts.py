@@ -13,22 +13,25 @@ _THE_USER = re.compile(r"(?i)(?:he|she|(?:the )?user) ")
 # After these, a verb may have another subject: "has a flatmate who smokes and pays late".
 _SUBORDINATE = re.compile(r"(?i)\b(?:who|which|that|where)\b")
 _MEMBER_WORDS = 3
+# So much of a part is read again at each joint.
+_OPENING_PIECES, _OPENING = 12, 300
 
 
 def claim_parts(value: str, has_field: bool) -> list[str]:
     """A phrase that leans on the one before ("and blue cheese") stays with it."""
     if has_field and is_surely_a_list(value) and not starts_with_verb(value):
         return list_members(value)
-    parts: list[str] = []
+    parts: list[list[str]] = []
     for sentence in sentences(value):
         first, *rest = _JOINT.split(sentence)
-        parts.append(first)
+        parts.append([first])
         for joint, piece in zip(rest[0::2], rest[1::2], strict=True):
-            if _stands_alone(parts[-1], joint.strip(" ,"), piece):
-                parts.append(piece)
+            opening = "".join(one[:_OPENING] for one in parts[-1][:_OPENING_PIECES])
+            if _stands_alone(opening, joint.strip(" ,"), piece):
+                parts.append([piece])
             else:
-                parts[-1] += joint + piece
-    return parts or [value]
+                parts[-1].append(joint + piece)
+    return ["".join(pieces) for pieces in parts] or [value]
 
 
 def list_members(value: str) -> list[str]:

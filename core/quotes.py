@@ -7,7 +7,7 @@ from rapidfuzz.distance import Levenshtein
 from rapidfuzz.fuzz import partial_ratio_alignment
 
 from personajudge.core.records import Message, Quote
-from personajudge.core.text import plain
+from personajudge.core.text import normalized, plain
 
 _WRAPPING = " \"'.…,;。「」"
 # Thai, Lao, Tibetan, Myanmar, Khmer, Chinese and Japanese; and Korean, which joins its particles.
@@ -114,7 +114,7 @@ def _comparable(text: str) -> tuple[str, list[int]]:
         characters += folded
         origins += [offset] * len(folded)
     # Only puts each letter's accents in order, so the length stays.
-    return unicodedata.normalize("NFD", "".join(characters)), origins
+    return normalized("NFD", "".join(characters)), origins
 
 
 def _is_boundary(text: str, origins: list[int], at: int) -> bool:

@@ -36,6 +36,13 @@ def search_terms(text: str) -> list[str]:
     return terms
 
 
+def best_first(scores: NDArray[np.float32], count: int) -> list[int]:
+    """Positions of the highest scores, the earlier of equal ones first."""
+    least = np.partition(scores, -count)[-count] if 0 < count < len(scores) else -np.inf
+    high = np.flatnonzero(scores >= least)
+    return [int(at) for at in high[np.argsort(-scores[high], kind="stable")[:count]]]
+
+
 class TextIndex:
     def __init__(self, texts: Sequence[str], models: EmbeddedModels) -> None:
         import bm25s
@@ -75,8 +82,10 @@ class TextIndex:
     def by_keywords(self, query: str, count: int) -> list[int]:
         """Positions of the best texts that share a word with the query. It embeds nothing."""
         terms = search_terms(query)
-        scores = self._keywords.get_scores(terms) if self._keywords and terms else np.zeros(0)
-        return [int(at) for at in np.argsort(-scores, kind="stable")[:count] if scores[at]]
+        if not (self._keywords and terms):
+            return []
+        scores = self._keywords.get_scores(terms)
+        return [at for at in best_first(scores, count) if scores[at]]
 
     def search(
         self,
@@ -90,7 +99,7 @@ class TextIndex:
             return [0] * len(self._texts)
         scores = self.scores(query, multilingual)
         allowed = np.arange(len(scores)) if among is None else np.flatnonzero(among)
-        return [int(at) for at in allowed[np.argsort(-scores[allowed], kind="stable")[:count]]]
+        return [int(allowed[at]) for at in best_first(scores[allowed], count)]
 
 
 class HistoryIndex:

@@ -13,6 +13,7 @@ from typing import Literal, NamedTuple, TypeVar, get_args
 import numpy as np
 
 from personajudge.core.claim_parts import claim_parts
+from personajudge.core.english.memo import remembered
 from personajudge.core.english.quantities import MONTHS
 from personajudge.core.english.words import is_negated
 from personajudge.core.excerpts import Chat, Excerpt, Sentence
@@ -95,7 +96,7 @@ def parts_of(models: EmbeddedModels, claims: Sequence[Claimed]) -> list[list["Pa
     parts = [
         [
             Part(one, words, multilingual[one.chat])
-            for words in claim_parts(one.value, bool(one.field))
+            for words in dict.fromkeys(claim_parts(one.value, bool(one.field)))
         ]
         if not multilingual[one.chat] or (one.chat.is_readable and is_readable(one.value))
         else []
@@ -193,11 +194,11 @@ class Part:
         """Whether gold settles it. Its main fact does, if nothing in it is new to the chat."""
         if not self._known:
             return False
-        known = " ".join(self._known)
-        shared = self._terms.intersection(search_terms(known))
+        terms, is_denial = _gist_of(self._known)
+        shared = self._terms & terms
         is_familiar = not self.multilingual and not self._unheard()
         is_repeated = shared == self._terms or (is_familiar and 2 * len(shared) > len(self._terms))
-        if shared and is_repeated and is_negated(self.words) == is_negated(known):
+        if shared and is_repeated and is_negated(self.words) == is_denial:
             return True
         if is_familiar:
             return self._is_whole or (yield from self._in_gold("same", "main"))
@@ -322,6 +323,12 @@ class Part:
 
     def _found(self, truth: Truth, at: int) -> Support:
         return Support(truth, self._chat.quote(self._chat.own[at], self.query, self.multilingual))
+
+
+@remembered
+def _gist_of(texts: tuple[str, ...]) -> tuple[frozenset[str], bool]:
+    """Their search terms, and whether they are negated. Each part of a claim asks."""
+    return frozenset(search_terms(" ".join(texts))), is_negated(" ".join(texts))
 
 
 def _is_a_name(word: re.Match[str]) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from typing import Literal
 
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u2060\ufeff"))
 _PLAIN_MARKS = str.maketrans("‘’ʼ“”–—−", "'''\"\"---")
@@ -18,12 +19,20 @@ _SENTENCE_END = re.compile(
 _UNSPACED = r"\u0e00-\u0eff\u1100-\u11ff\u3040-\u30ff\u3400-\u9fff"
 UNSPACED = re.compile(f"[{_UNSPACED}]")
 _WORD = re.compile(rf"[{_UNSPACED}]{{1,2}}[^\w\s]*|[^\s{_UNSPACED}]+")
+_HEAP_OF_MARKS = re.compile(r"([^\w\x00-\x7f]{32})")
 _THINKING = re.compile(r"^\s*<(think|thinking|reasoning)>.*?(?:</\1>|\Z)", re.DOTALL | re.I)
+
+
+def normalized(form: Literal["NFC", "NFD", "NFKC", "NFKD"], text: str) -> str:
+    """Piece by piece, since putting one letter's accents in order takes quadratic time."""
+    if text.isascii():
+        return text
+    return "".join(unicodedata.normalize(form, piece) for piece in _HEAP_OF_MARKS.split(text))
 
 
 def plain(text: str) -> str:
     """One normal form, plain quotes and dashes, single spaces. Letter case is kept."""
-    text = unicodedata.normalize("NFKC", text).translate(_INVISIBLE).translate(_PLAIN_MARKS)
+    text = normalized("NFKC", text).translate(_INVISIBLE).translate(_PLAIN_MARKS)
     return " ".join(text.split())
 
 

@@ -15,14 +15,10 @@ from personajudge.reconstruction.results import SOME_FAILED, Agreement
 
 
 class Shared(NamedTuple):
-    """One person's claims that are matched in the two directions together, of all in both runs.
-
-    `pairs` has the positions, in the first run and the second, of claims that match either way.
-    """
+    """One person's claims that are matched in the two directions together, of all in both."""
 
     matched: int
     claims: int
-    pairs: list[tuple[int, int]]
     failures: list[str]
 
 
@@ -39,7 +35,8 @@ class Overlap:
 
 async def overlap_of(
     matcher: Matcher, person: str | None, first: Sequence[Claim], second: Sequence[Claim]
-) -> Shared:
+) -> tuple[Shared, list[tuple[int, int]]]:
+    """With the positions, in the first run and the second, of claims that match either way."""
     runs = first, second
     kept = [
         [at for at, one in enumerate(run) if not one.is_superseded(matcher.now)] for run in runs
@@ -50,7 +47,7 @@ async def overlap_of(
     outcomes = [decision.outcome for one in both for decision in one.matching.decisions]
     failures = [failure for one in both for failure in one.failures]
     placed = [(kept[0][one], kept[1][other]) for one, other in sorted(pairs)]
-    return Shared(outcomes.count("correct"), len(outcomes), placed, failures)
+    return Shared(outcomes.count("correct"), len(outcomes), failures), placed
 
 
 def mean_agreement(pairs: Sequence[Overlap]) -> Agreement:
@@ -67,7 +64,7 @@ def mean_agreement(pairs: Sequence[Overlap]) -> Agreement:
         worst = float(_mean_f1(sums))
         sums[0::2] += [len(pair.failures) for pair in pairs]
         return Agreement(value=None, bounds=(worst, float(_mean_f1(sums))), reason=SOME_FAILED)
-    estimate = pooled_estimate(counts, _mean_f1)
+    estimate = pooled_estimate(counts, _mean_f1, sizes=counts.max(axis=1))
     return Agreement(value=estimate.value, interval=estimate.interval, reason=estimate.note)
 
 

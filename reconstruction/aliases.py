@@ -32,14 +32,15 @@ def person_aliases(
     declared += _usual_subject(gold, _FEWEST_LEADS)
     # A run may give a known name in full, and gold may be too terse to parse.
     known = {name.split()[0] for name in declared}
-    for name in _usual_subject(predicted, 1):
-        first = name.split()[0]
-        if first in known or (len(gold) > 1 and _opens_most(first, _texts(gold))):
-            declared.append(name)
-    if not any(map(leading_name, _texts(gold))):
+    texts = _texts(gold)
+    if spellings := _usual_subject(predicted, 1):
+        first = spellings[0].split()[0]
+        if first in known or (len(gold) > 1 and _opens_most(first, texts)):
+            declared += spellings
+    if not any(map(leading_name, texts)):
         # With no name to go by, a run that speaks of one named person throughout means this one.
         guessed = _usual_subject(predicted, _FEWEST_LEADS if declared else 1)
-        declared += [name for name in guessed if not any(name in one for one in _texts(gold))]
+        declared += [name for name in guessed if not any(name in one for one in texts)]
     return frozenset(alias for name in declared for alias in (name, name.split()[0]))
 
 
@@ -73,7 +74,7 @@ def _usual_subject(claims: Sequence[Claim], fewest: int) -> list[str]:
     leads = [name for text in texts if (name := leading_name(text))]
     for first, count in Counter(name.split()[0] for name in leads).most_common(1):
         if count >= fewest and _opens_most(first, texts):
-            return [name for name in leads if name.split()[0] == first]
+            return [name for name in dict.fromkeys(leads) if name.split()[0] == first]
     return []
 
 

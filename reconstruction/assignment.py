@@ -1,12 +1,12 @@
 """One-to-one pairing."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Mapping
 
 import numpy as np
+from scipy.cluster.hierarchy import DisjointSet
 from scipy.optimize import linear_sum_assignment
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 
 def assign(eligible: Mapping[tuple[int, int], float]) -> dict[int, int]:
@@ -21,7 +21,7 @@ def assign(eligible: Mapping[tuple[int, int], float]) -> dict[int, int]:
         for_pairing = 1 + len(rows) * max(eligible[pair] for pair in group)
         worth = np.zeros((len(rows), len(columns)))
         for row, column in group:
-            place = np.searchsorted(rows, row), np.searchsorted(columns, column)
+            place = bisect_left(rows, row), bisect_left(columns, column)
             worth[place] = for_pairing + eligible[row, column]
         chosen = zip(*linear_sum_assignment(worth, maximize=True), strict=True)
         pairing |= {rows[row]: columns[column] for row, column in chosen if worth[row, column]}
@@ -29,14 +29,11 @@ def assign(eligible: Mapping[tuple[int, int], float]) -> dict[int, int]:
 
 
 def _connected_groups(pairs: list[tuple[int, int]]) -> list[list[tuple[int, int]]]:
-    if not pairs:
-        return []
-    rows, columns = np.array(pairs).T
-    columns = columns + rows.max() + 1
-    size = columns.max() + 1
-    graph = coo_array((np.ones(len(pairs)), (rows, columns)), shape=(size, size))
-    _, labels = connected_components(graph, directed=False)
+    ends = [(("row", row), ("column", column)) for row, column in pairs]
+    linked = DisjointSet(end for both in ends for end in both)
+    for both in ends:
+        linked.merge(*both)
     groups = defaultdict(list)
     for pair in pairs:
-        groups[labels[pair[0]]].append(pair)
+        groups[linked["row", pair[0]]].append(pair)
     return list(groups.values())

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from personajudge.core.english.people import kin_group
 from personajudge.core.english.words import stem
@@ -87,7 +87,7 @@ class Field:
     attribute: str | None
     holds_many: bool
 
-    @property
+    @cached_property
     def slot(self) -> tuple[str, str] | None:
         """Equal for two paths that name one attribute of one owner."""
         if not self.path:

@@ -1,6 +1,6 @@
 """From links to outcomes: the pure part of matching. It asks no model."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Literal, NamedTuple
@@ -11,7 +11,7 @@ from personajudge.core.english.words import stems
 from personajudge.core.models.questions import Failure
 from personajudge.core.retrieval import search_terms
 from personajudge.reconstruction.assignment import assign
-from personajudge.reconstruction.linking import Links
+from personajudge.reconstruction.linking import Links, copy_numbers
 from personajudge.reconstruction.questions import Link
 from personajudge.reconstruction.statements import Statement
 
@@ -69,9 +69,10 @@ class Matching:
             [] if isinstance(found, Failure) else self._read(at, found)
             for at, found in enumerate(links)
         ]
-        self._copy = _copy_numbers(predicted)
+        self._copy = copy_numbers(predicted)
         self._paired = assign(self._eligible())
         self._taken = {gold_at: at for at, gold_at in self._paired.items()}
+        self._rivals: dict[object, int | None] = {}
         self.decisions = [self._decide(at) for at in range(len(predicted))]
 
     def stating(self, bearing: Bearing, *, wholly: bool = False) -> dict[int, list[int]]:
@@ -132,7 +133,7 @@ class Matching:
 
     def _eligible(self) -> dict[tuple[int, int], float]:
         eligible = {}
-        gold_copy = _copy_numbers(self._gold)
+        gold_copy = copy_numbers(self._gold)
         for at, bearings in enumerate(self._bearings):
             same = [(kind, link) for kind, link in bearings if link.relation == "same"]
             outdated = max((one.strength for kind, one in same if kind == "stale"), default=0)
@@ -144,7 +145,13 @@ class Matching:
                 )
                 if kind in ("correct", "past") and may_pair and link.strength >= outdated:
                     eligible[at, link.gold] = link.strength + (kind == "correct")
-        return eligible
+        # Nothing else can pair with a repeat, so it is no loss to keep its gold claim for it.
+        kept = {gold_at for at, gold_at in eligible if self._copy[at]}
+        return {
+            (at, gold_at): strength
+            for (at, gold_at), strength in eligible.items()
+            if self._copy[at] or gold_at not in kept
+        }
 
     def _decide(self, at: int) -> Decision:
         if at in self._failed:
@@ -212,24 +219,15 @@ class Matching:
             return None
         if one.claim.is_superseded(self._now) or mentions_an_end(one.wording):
             return None
-        rivals = [
-            gold_at
-            for gold_at in self._slots.get(one.field.slot, [])
-            if self._gold[gold_at].is_bare or one.field.attribute
-        ]
-        open_places = [gold_at for gold_at in rivals if gold_at not in self._taken]
-        return next(iter(rivals if len(rivals) == 1 else open_places), None)
+        place = one.field.slot, bool(one.field.attribute)
+        if place not in self._rivals:
+            in_slot = self._slots.get(one.field.slot, [])
+            rivals = [g for g in in_slot if self._gold[g].is_bare or one.field.attribute]
+            open_places = [gold_at for gold_at in rivals if gold_at not in self._taken]
+            self._rivals[place] = next(iter(rivals if len(rivals) == 1 else open_places), None)
+        return self._rivals[place]
 
     def _displaced(self, at: int) -> int | None:
         """The current gold claim that a stale prediction contradicts."""
         conflicts = (link.gold for kind, link in self._bearings[at] if kind == "wrong")
         return next(conflicts, self._rival(at))
-
-
-def _copy_numbers(statements: Sequence[Statement]) -> list[int]:
-    seen: Counter[tuple[str, ...]] = Counter()
-    numbers = []
-    for statement in statements:
-        numbers.append(seen[statement.key])
-        seen[statement.key] += 1
-    return numbers

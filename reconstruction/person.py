@@ -42,15 +42,22 @@ async def score_person(matcher: Matcher, person: Person) -> PersonScores:
         () if person.gold is None and person.history is None else person.runs,
         matcher.workers,
     )
-    shared = await for_each(
-        "Comparing runs",
-        lambda pair: overlap_of(matcher, person.name, *pair),
-        list(combinations(person.runs, 2)),
-        matcher.workers,
-    )
+    ids = [_true_ids(claims) for claims, _ in scored]
+    facts = DisjointSet(name for own in ids for name in own.values())
+
+    async def compared(runs: tuple[int, int]) -> Shared:
+        """True claims that the runs' agreement pairs are one fact."""
+        shared, pairs = await overlap_of(matcher, person.name, *(person.runs[at] for at in runs))
+        for one, other in pairs if ids else ():
+            if one in ids[runs[0]] and other in ids[runs[1]]:
+                facts.merge(ids[runs[0]][one], ids[runs[1]][other])
+        return shared
+
+    every_two = list(combinations(range(len(person.runs)), 2))
+    shared = await for_each("Comparing runs", compared, every_two, matcher.workers)
     if person.history is not None and shared:
-        runs = _with_facts([claims for claims, _ in scored], shared)
-        scored = [(claims, gold) for claims, (_, gold) in zip(runs, scored, strict=True)]
+        fact_of = {name: least for one in facts.subsets() for least in [min(one)] for name in one}
+        scored = [(_with_facts(claims, fact_of), gold) for claims, gold in scored]
     recurring = {}
     for system in dict.fromkeys(person.systems):
         own = [claims for at, (claims, _) in enumerate(scored) if person.systems[at] == system]
@@ -59,27 +66,17 @@ async def score_person(matcher: Matcher, person: Person) -> PersonScores:
     return PersonScores(scored, shared, recurring)
 
 
-def _with_facts(
-    runs: Sequence[Sequence[ScoredClaim]], shared: Sequence[Shared]
-) -> list[list[ScoredClaim]]:
-    """True claims that the runs' agreement pairs are one fact, named by the least of their ids."""
-    ids = [
-        {
-            at: one.id
-            for at, one in enumerate(run)
-            if one.truth in TRUE and one.outcome not in ("duplicate", "past")
-        }
-        for run in runs
-    ]
-    facts = DisjointSet(name for own in ids for name in own.values())
-    for (first, second), overlap in zip(combinations(ids, 2), shared, strict=True):
-        for one, other in overlap.pairs:
-            if one in first and other in second:
-                facts.merge(first[one], second[other])
+def _true_ids(run: Sequence[ScoredClaim]) -> dict[int, str]:
+    return {
+        at: one.id
+        for at, one in enumerate(run)
+        if one.truth in TRUE and one.outcome not in ("duplicate", "past")
+    }
+
+
+def _with_facts(run: Sequence[ScoredClaim], fact_of: dict[str, str]) -> list[ScoredClaim]:
+    true = _true_ids(run)
     return [
-        [
-            one.model_copy(update={"fact": min(facts.subset(own[at]))}) if at in own else one
-            for at, one in enumerate(run)
-        ]
-        for run, own in zip(runs, ids, strict=True)
+        one.model_copy(update={"fact": fact_of[one.id]}) if at in true else one
+        for at, one in enumerate(run)
     ]

@@ -1,8 +1,8 @@
 """Comparisons that need no model: equal text, numbers and units, dates, times, codes, names."""
 
+import math
 import re
-import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Iterator
 from functools import lru_cache, partial
 
 from personajudge.core.english.quantities import (
@@ -15,7 +15,7 @@ from personajudge.core.english.quantities import (
     quantities,
 )
 from personajudge.core.english.words import stems
-from personajudge.core.text import fold
+from personajudge.core.text import fold, normalized
 from personajudge.core.values.clock import only_times
 from personajudge.core.values.codes import characters, is_code, phone_match
 from personajudge.core.values.days import agree, gives, only_a_date
@@ -77,6 +77,24 @@ def settle(gold: Statement, predicted: Statement) -> Relation | None:
     if _LIST_SEPARATOR.search(gold.value) and _LIST_SEPARATOR.search(predicted.value):
         comparisons.append(_lists)
     return next(filter(None, (one(gold.value, predicted.value) for one in comparisons)), None)
+
+
+def traits(value: str) -> Iterator[Hashable]:
+    """Two values of a field that `settle` finds alike have one of these in common."""
+    yield truth_value(value), _LEVELS.get(_INTENSIFIER.sub("", value))
+    for year, month, day in _as_dates(value):
+        yield from [("year", year), ("month", year, month), ("day", month, day), (year, month, day)]
+    yield from (("time", minute) for readings in only_times(value) for minute in readings)
+    yield from [characters(value), characters(value)[-6:]]
+    if _is_amount(value):
+        amount, dimension, unit_size = quantities(value)[0]
+        yield amount
+        if dimension and 0 < (size := amount * unit_size) < math.inf:
+            # A conversion may be rounded, so sizes 2% apart share a step.
+            step = round(math.log(size, 1.02))
+            yield from [(dimension, f"{size:.6g}"), (dimension, step), (dimension, step + 1)]
+    for members in (_name_parts(value), _list_members(value)):
+        yield from [frozenset(members), *members]
 
 
 def is_only_typed(statement: Statement) -> bool:
@@ -215,13 +233,16 @@ def _names(gold: str, predicted: str, *, one_of_many: bool) -> Relation | None:
 
 def _name_parts(name: str) -> set[str]:
     """Without accents: "Jose" names José. Marks of other scripts are letters, and stay."""
-    unaccented = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", name))
+    unaccented = re.sub("[\u0300-\u036f]", "", normalized("NFD", name))
     return set(re.findall(r"[^\s.,;'\"()/-]+", unaccented))
 
 
 def _lists(gold: str, predicted: str) -> Relation | None:
-    one, other = ({fold(part) for part in _LIST_SEPARATOR.split(v)} for v in (gold, predicted))
-    return _by_members(one, other)
+    return _by_members(_list_members(gold), _list_members(predicted))
+
+
+def _list_members(value: str) -> set[str]:
+    return {fold(part) for part in _LIST_SEPARATOR.split(value)}
 
 
 def _by_members(gold: set[str], predicted: set[str]) -> Relation | None:

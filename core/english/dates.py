@@ -4,6 +4,7 @@ import calendar
 import re
 from contextlib import suppress
 from datetime import date, timedelta
+from itertools import accumulate
 from typing import Literal, NamedTuple
 
 from personajudge.core.english.quantities import MONTHS, WEEKDAYS, quantities, spell_dates
@@ -74,11 +75,15 @@ def stretches(text: str, year: int | None = None) -> list[Stretch]:
     text = spell_dates(tidy(text))
     mentions = [found for found in _DATE.finditer(text) if not _is_a_verb(found)]
     years = [_year(found) for found in mentions]
+    named = [one for one in years if one]
+    # A date with no year takes the next that is named, or else the first.
+    coming = [*named, named[0] if named else year or _ANY_YEAR]
+    named_before = [0, *accumulate(map(bool, years))]
+    told = _FROM_TELLING.search(text)
     found: list[Stretch] = []
     for at, mention in enumerate(mentions):
-        assumed = next(filter(None, [*years[at:], *years, year]), _ANY_YEAR)
         with suppress(ValueError, OverflowError):
-            plain = _plain(mention, assumed, any(years))
+            plain = _plain(mention, coming[named_before[at]], bool(named))
             between = text[mentions[at - 1].end() : mention.start()] if at else ""
             is_range = _RANGE.fullmatch(between) and plain.days < 300
             if found and is_range and found[-1].first <= plain.last:
@@ -89,12 +94,12 @@ def stretches(text: str, year: int | None = None) -> list[Stretch]:
                     else []
                 )
                 found[-1:] = [found[-1]._replace(last=plain.last), *ends]
-            elif offset := _OFFSET.search(text[: mention.start()]):
+            elif offset := _OFFSET.search(text, max(0, mention.start() - 80), mention.start()):
                 found.append(_shifted(plain, offset["unit"], offset["way"], offset["count"]))
             else:
                 found.append(plain)
                 # In "last week, she said on 9 June", the date is that of the telling.
-                if plain.days == 1 and (told := _FROM_TELLING.search(text)):
+                if plain.days == 1 and told:
                     way = "after" if told["ahead"] else "before"
                     found.append(_shifted(plain, told["unit"] or "day", way, None))
     return found

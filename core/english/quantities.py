@@ -3,6 +3,7 @@
 import calendar
 import math
 import re
+from bisect import bisect_left
 from typing import NamedTuple
 
 from personajudge.core.english.memo import remembered
@@ -120,8 +121,25 @@ def quantities(text: str) -> tuple[Quantity, ...]:
 
 def unmatched_quantities(text: str, other: str) -> list[Quantity]:
     """Beside a text with no number, "one" is only another way to say "a"."""
-    given = quantities(other) or (Quantity(1),)
-    return [one for one in quantities(text) if not any(map(one.equals, given))]
+    given = _by_unit(other) or ([Quantity(1)],)
+    return [one for one in quantities(text) if not any(_is_among(one, own) for own in given)]
+
+
+@remembered
+def _by_unit(text: str) -> tuple[list[Quantity], ...]:
+    found: dict[object, list[Quantity]] = {}
+    for one in sorted(quantities(text), key=lambda one: one.amount):
+        found.setdefault(one[1:], []).append(one)
+    return tuple(found.values())
+
+
+def _is_among(one: Quantity, ordered: list[Quantity]) -> bool:
+    """Only the nearest can be equal, to the number as it stands or as converted."""
+    for amount in (one.amount, one.amount * one.unit_size / ordered[0].unit_size):
+        at = bisect_left(ordered, amount, key=lambda other: other.amount)
+        if any(map(one.equals, ordered[max(0, at - 1) : at + 1])):
+            return True
+    return False
 
 
 def han_number(text: str) -> float:
@@ -174,7 +192,7 @@ def possible_dates(value: str) -> set[tuple[int, ...]]:
         if len(word) >= 3 and month.startswith(word)
     ]
     years = [number for number in digits if 1000 <= number <= 2999]
-    rest = [number for number in digits if number not in years]
+    rest = [number for number in digits if not 1000 <= number <= 2999]
     if len(years) != 1 or len(named) != sum(word.isalpha() for word in tokens):
         return set()
     ambiguous = not named and digits[0] not in years
@@ -233,7 +251,7 @@ def _plain_amounts(text: str) -> str:
     return re.sub(r"(?i)\b(?:no|the|that|this|which|loved|little) one\b|\bone of\b", "", text)
 
 
-def _read_number(tokens: list[str], at: int) -> tuple[float | None, int]:
+def _read_number(tokens: list[str], at: int, most_scales: int = 6) -> tuple[float | None, int]:
     first = tokens[at]
     if first[:1].isdecimal():
         amount = float(first)
@@ -248,11 +266,11 @@ def _read_number(tokens: list[str], at: int) -> tuple[float | None, int]:
     if tokens[at : at + 3] == ["and", "a", "half"]:
         amount += 0.5
         at += 3
-    while tokens[at] in _SCALES:
+    while most_scales and tokens[at] in _SCALES:
         scale = _SCALES[tokens[at]]
         amount = round(amount * scale, 6)
         at += 1
-        rest, end = _read_number(tokens, at + (tokens[at] == "and"))
+        rest, end = _read_number(tokens, at + (tokens[at] == "and"), most_scales - 1)
         if first in _NUMBER_WORDS and rest is not None and rest < scale:
             return amount + rest, end
     return amount, at

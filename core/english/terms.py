@@ -29,8 +29,8 @@ def _signed(text: str) -> set[str]:
 def look_alike_terms(text: str, other_text: str) -> bool:
     """Omeprazole and pantoprazole, or blood groups B and AB: the models see no difference."""
     here, there = (set(_TERM.findall(one)) for one in (text, other_text))
-    return any(
-        one[-_TERM_ENDING:] == other[-_TERM_ENDING:] or (one.isupper() and other.isupper())
-        for one in here - there
-        for other in there - here
+    own, others = (
+        {"" if term.isupper() else term[-_TERM_ENDING:] for term in terms}
+        for terms in (here - there, there - here)
     )
+    return bool(own & others)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import Stemmer
 
 from personajudge.core.english.memo import remembered
-from personajudge.core.text import plain, sentences
+from personajudge.core.text import normalized, plain, sentences
 
 FUNCTION_WORDS = frozenset(
     """a about after again all also am an and any are as at be because been before being both but
@@ -63,7 +63,7 @@ def tidy(text: str) -> str:
 @remembered
 def words(text: str) -> tuple[str, ...]:
     """Lower-case words and numbers, without accents."""
-    bare = unicodedata.normalize("NFKD", tidy(text).casefold())
+    bare = normalized("NFKD", tidy(text).casefold())
     if not bare.isascii():
         bare = "".join(letter for letter in bare if not unicodedata.combining(letter))
     return tuple(_WORD.findall(re.sub(r"(?<=\d),(?=\d{3}\b)", "", bare)))

@@ -19,7 +19,7 @@ from personajudge.core.stats.resampling import (
     Floats,
     in_fixed_order,
     number_clusters,
-    resampled_sums,
+    resampled,
 )
 
 Interval = tuple[float, float]
@@ -79,7 +79,7 @@ def pooled_estimate(
         clusters = len(sizes)
         if clusters < 2:
             return Estimate(value, note="no interval: it takes two or more clusters")
-        figures = statistic(resampled_sums(counts, draws))
+        figures = resampled(counts, statistic, draws)
     defined = figures[~np.isnan(figures)]
     variance = float(defined.var()) * clusters / (clusters - 1)
     t, unseen = small_sample_allowance(sizes)

@@ -1,6 +1,6 @@
 """The cluster bootstrap, on counts: a draw is a weighted sum of rows, so no item is read twice."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -12,6 +12,7 @@ Integers = NDArray[np.intp]
 DRAWS = 2000
 _SEED = 0
 _MOST_ROWS = 1000
+_MOST_SUMS = 500_000
 
 
 def number_clusters(clusters: Sequence[Hashable] | None, items: int) -> Integers:
@@ -29,16 +30,19 @@ def in_fixed_order(totals: Floats) -> Floats:
     return totals[np.lexsort(totals.T)]
 
 
-def resampled_sums(totals: Floats, draws: int = DRAWS) -> Floats:
-    """Column sums [draws, k] of the rows of `totals` [clusters, k], drawn with replacement."""
+def resampled(totals: Floats, statistic: Callable[[Floats], Floats], draws: int = DRAWS) -> Floats:
+    """`statistic` of the column sums of `totals` [clusters, k], rows drawn with replacement."""
     rows, copies = _distinct_rows(totals)
     if len(rows) <= _MOST_ROWS:
-        return _seeded_draws(tuple(copies.tolist()), draws) @ rows
-    # Random groups of independent clusters are independent too, and bound time and memory.
-    random = np.random.default_rng(_SEED)
-    groups = np.array_split(random.permutation(in_fixed_order(totals)), _MOST_ROWS)
-    rows = np.array([group.sum(axis=0) for group in groups])
-    return _times_drawn(random, np.ones(_MOST_ROWS, dtype=np.intp), draws) @ rows
+        times = _seeded_draws(tuple(copies.tolist()), draws)
+    else:
+        # Random groups of independent clusters are independent too, and bound time and memory.
+        random = np.random.default_rng(_SEED)
+        groups = np.array_split(random.permutation(in_fixed_order(totals)), _MOST_ROWS)
+        rows = np.array([group.sum(axis=0) for group in groups])
+        times = _times_drawn(random, np.ones(_MOST_ROWS, dtype=np.intp), draws)
+    step = max(1, _MOST_SUMS // rows.shape[1])
+    return np.concatenate([statistic(times[at : at + step] @ rows) for at in range(0, draws, step)])
 
 
 def _distinct_rows(totals: Floats) -> tuple[Floats, Integers]:

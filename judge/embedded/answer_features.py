@@ -73,8 +73,9 @@ def _wording(one: Comparison, likeness: np.ndarray) -> dict[str, float]:
     nearest = likeness.max(axis=1, initial=0) if one.wanted else np.zeros(1)
     alike = np.where(found, 1.0, _above_the_floor(nearest) * ~is_number)
     needed = _above_the_floor(likeness.max(axis=0, initial=0))
+    share_of = dict(zip(one.wanted, alike, strict=False))
     members = [
-        [share for word, share in zip(one.wanted, alike, strict=False) if word in words(member)]
+        [share_of[word] for word in words(member) if word in share_of]
         for member in _LIST_JOINT.split(one.reference)
     ]
     members = [shares for shares in members if shares]
@@ -111,15 +112,11 @@ def _above_the_floor(cosines: np.ndarray) -> np.ndarray:
 
 def _details(one: Comparison) -> dict[str, float]:
     known = f"{one.question} {one.reference}"
-    lost = [
-        number
-        for number in unmatched_quantities(one.reference, one.reply)
-        if number not in quantities(one.question)
-    ]
+    lost = set(unmatched_quantities(one.reference, one.reply)) - set(quantities(one.question))
     has_number = bool(unmatched_quantities(one.reference, one.question))
     wanted_names = [word for word in _name_words(one.reference) if word in one.wanted]
     lost_names = [word for word in wanted_names if not is_in(word, one.reply)]
-    new_names = [word for word in _name_words(one.focus) if not is_in(word, known)]
+    new_names = any(not is_in(word, known) for word in _name_words(one.focus))
     said, meant = polarity(one.reply), polarity(one.reference)
     return {
         "number_found": float(has_number and not lost),
@@ -129,7 +126,7 @@ def _details(one: Comparison) -> dict[str, float]:
         "names_found": float(len(lost_names) < len(wanted_names)),
         "name_missing": len(lost_names) / max(1, len(wanted_names)),
         "name_clash": float(bool(lost_names and new_names)),
-        "names_something": float(bool(new_names)),
+        "names_something": float(new_names),
         "vague": min(2, len(vague_words(one.focus) - vague_words(known))),
         "declines": float(declines(one.focus) and not declines(one.reference)),
         "guesses": float(offers_alternatives(one)),

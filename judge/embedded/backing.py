@@ -189,7 +189,7 @@ def _closeness(said: Sequence[str], given: Sequence[str]) -> float:
     """The share of neighbouring words that are also near each other, in order, in the premise."""
     kept = [word for word in given if word not in FUNCTION_WORDS]
     near = {(word, other) for at, word in enumerate(kept) for other in kept[at + 1 : at + 4]}
-    shared = list(pairwise(word for word in said if word in kept))
+    shared = list(pairwise(filter(set(kept).__contains__, said)))
     return fmean(pair in near for pair in shared) if shared else 0.5
 
 

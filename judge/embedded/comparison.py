@@ -10,6 +10,7 @@ import numpy as np
 from rapidfuzz.distance import Indel
 
 from personajudge.core.english.dates import stretches, without_dates
+from personajudge.core.english.memo import remembered
 from personajudge.core.english.quantities import (
     is_number_word,
     quantities,
@@ -21,6 +22,8 @@ from personajudge.core.text import passage_spans, sentences
 
 _FOCUS_WORDS = 45
 _SAME_SPELLING = 0.84
+_MOST_WORDS = 256
+_LONGEST_WORD = 100
 _MARKUP = re.compile(r"\[\^?\d+\^?\]|\*\*|__|https?://\S+")
 # Text copied from a web page loses the space before a link, and keeps footnote numbers.
 _GLUED = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z]{2})(?<!\bMac)|(?<=\b[io]n)(?=\d{4})")
@@ -40,7 +43,7 @@ class Comparison:
         """The reference's own words: a reply earns nothing by repeating the question."""
         own = content_words(self.reference)
         new = [word for word in own if stem(word) not in stems(self.question)]
-        return new or own or list(words(self.reference))
+        return _sample(new or own or list(words(self.reference)))
 
     def found_in(self, text: str) -> list[bool]:
         return [is_in(word, text) for word in self.wanted]
@@ -71,9 +74,8 @@ class Comparison:
 
     @cached_property
     def offered(self) -> list[str]:
-        return [
-            word for word in content_words(self.focus) if stem(word) not in stems(self.question)
-        ]
+        asked = stems(self.question)
+        return _sample([word for word in content_words(self.focus) if stem(word) not in asked])
 
     @cached_property
     def is_date(self) -> bool:
@@ -101,13 +103,35 @@ def closest_comparison(
 
 
 def is_in(word: str, text: str) -> bool:
-    said = words(text)
-    if word in said or stem(word) in stems(text):
+    if word in _said_in(text) or stem(word) in stems(text):
         return True
     if is_number_word(word):
-        amounts = {number.amount for number in quantities(text)}
-        return any(number.amount in amounts for number in quantities(word))
-    return len(word) > 5 and any(
-        other[0] == word[0] and Indel.normalized_similarity(word, other) >= _SAME_SPELLING
-        for other in (*said, *map("".join, pairwise(said)))
+        return any(number.amount in _amounts_in(text) for number in quantities(word))
+    return 5 < len(word) <= _LONGEST_WORD and any(
+        Indel.normalized_similarity(word, other) >= _SAME_SPELLING
+        for other in _spellings_in(text).get(word[0], ())
     )
+
+
+@remembered
+def _said_in(text: str) -> frozenset[str]:
+    return frozenset(words(text))
+
+
+@remembered
+def _amounts_in(text: str) -> frozenset[float]:
+    return frozenset(number.amount for number in quantities(text))
+
+
+@remembered
+def _spellings_in(text: str) -> dict[str, set[str]]:
+    """By first letter, each word and each two words run together."""
+    found: dict[str, set[str]] = {}
+    for one in (*words(text), *map("".join, pairwise(words(text)))):
+        found.setdefault(one[0], set()).add(one)
+    return found
+
+
+def _sample(found: list[str]) -> list[str]:
+    """Each word is compared with every word of the other text, so pages of them are thinned."""
+    return found[:: 1 + len(found) // _MOST_WORDS]

@@ -104,9 +104,9 @@ def _asks_how_it_was(case: Case) -> bool:
 def _told_as_current(reply: str) -> Iterator[Part]:
     for sentence in sentences(reply):
         parts = parts_of(sentence)
-        framed_as_past = [part.text for part in parts if _is_past(part)]
+        framed_as_past = "\n".join(part.text for part in parts if _is_past(part))
         for part in parts:
-            if stems(part.text) and not any(part.text in text for text in framed_as_past):
+            if stems(part.text) and part.text not in framed_as_past:
                 yield part
 
 
@@ -162,9 +162,10 @@ def _ending_of(said: frozenset[str], told: Sequence[Quote]) -> Quote | None:
     for at, quote in enumerate(told):
         for thing in _ENDED_THING.findall(tidy(quote.text)):
             ended = stems(thing) - _EVERYDAY
-            taken_up_again = any(ended <= stems(later.text) for later in told[at + 1 :])
-            if ended and share_covered(ended, said) >= 0.5 and not taken_up_again:
-                return quote
+            if ended and share_covered(ended, said) >= 0.5:
+                later = (told[after].text for after in range(at + 1, len(told)))
+                if not any(ended <= stems(text) for text in later):
+                    return quote
     return None
 
 

@@ -12,9 +12,11 @@ from personajudge.judge.stress.source import Source
 NameKind = Literal["person", "place", "title", "listed"]
 
 _LONGEST_MEMBER = 4
+_SETTING = 16
 _JOINT = re.compile(r",? and |[,;] ")
 _WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
 _QUOTED = re.compile(r'(?<=")\w[^"]*(?=")')
+_PREPOSITION = re.compile("In|At|From")
 _WORKS = "books?|novels?|songs?|films?|movies?|albums?|shows?|series"
 _WIDE_PLACES = frozenset("europe america baltic baltics balkans eu".split())
 _THING = re.compile(
@@ -57,7 +59,7 @@ def names_in(source: Source) -> list[Name]:
     found = quoted or [
         Name(start, text[start:end], kind)
         for start, end in _capitalised_runs(text)
-        if (kind := _kind_of(source, text[:start], text[start:end], text[end:]))
+        if (kind := _kind_of(source, *_in_setting(text, start, end)))
     ]
     return [one for one in found if not stems(one.text) <= stems(source.prompt)]
 
@@ -72,12 +74,9 @@ def things_in(source: Source) -> list[Thing]:
         if match and category and category.form != "name":
             found.append(Thing(start + match.start("thing"), match["thing"], category))
         start += len(member)
-    named = [one.text for one in names_in(source)]
-    return [
-        one
-        for one in found
-        if not stems(one.text) <= stems(source.prompt) and not any(one.text in n for n in named)
-    ]
+    named = "\n".join(one.text for one in names_in(source))
+    free = {text for text in {one.text for one in found} if text not in named}
+    return [one for one in found if one.text in free and stems(one.text) - stems(source.prompt)]
 
 
 def _capitalised_runs(text: str) -> list[tuple[int, int]]:
@@ -85,10 +84,14 @@ def _capitalised_runs(text: str) -> list[tuple[int, int]]:
     for word in _WORD.finditer(text):
         if word[0][0].isupper():
             joins = runs and text[runs[-1][1] : word.start()] == " "
-            opens_with_a_preposition = joins and text[slice(*runs[-1])] in ("In", "At", "From")
+            opens_with_a_preposition = joins and _PREPOSITION.fullmatch(text, *runs[-1])
             start = runs.pop()[0] if joins else word.start()
             runs.append((word.start() if opens_with_a_preposition else start, word.end()))
     return runs
+
+
+def _in_setting(text: str, start: int, end: int) -> tuple[str, str, str]:
+    return text[max(0, start - _SETTING) : start], text[start:end], text[end : end + _SETTING]
 
 
 def _kind_of(source: Source, before: str, run: str, after: str) -> NameKind | None:

@@ -1,10 +1,11 @@
 """Wrong answers: the reference with one name, thing, number or date changed.
 
-Each function gives every safe variant, in a fixed order.
+Each function gives the safe variants, in a fixed order.
 """
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from math import inf
 
 from personajudge.core.english.dates import compare_dates
@@ -29,6 +30,7 @@ _DAY = re.compile(
 _LOOSE = re.compile(
     r"(?i)\b(?:or|about|over|under|least|most|than|nearly|almost|between|\d+ ?(?:to|-) ?\d+)\b"
 )
+_MOST_CHARACTERS, _FEWEST_VARIANTS = 100_000, 8
 
 
 def wrong_names(source: Source) -> list[str]:
@@ -73,18 +75,18 @@ def wrong_numbers(source: Source) -> list[str]:
         raise Skip("the reference has no number")
     if any(_LOOSE.search(one) or vague_words(one) for one in source.item.reference):
         raise Skip("the number is a range or an estimate")
-    allowed = [one for said in source.allowing for one in quantities(said)]
+    allowed = {one for said in source.allowing for one in quantities(said)}
     variants = (
         _replaced(text, number.start(), number[0], other)
         for number in found
-        for other in _numbers_like(number[0], text[number.end() :])
+        for other in _numbers_like(number[0], text[number.end() : number.end() + 10])
     )
     return _safe(
         source,
         (
             variant
-            for variant in variants
-            if any(not any(map(one.equals, allowed)) for one in quantities(variant))
+            for variant in _affordable(source, variants)
+            if any(not any(map(one.equals, allowed)) for one in set(quantities(variant)) - allowed)
         ),
     )
 
@@ -133,10 +135,16 @@ def _require_one_answer(source: Source) -> None:
 
 
 def _safe(source: Source, variants: Iterable[str]) -> list[str]:
-    kept = [one for one in dict.fromkeys(variants) if not source.is_answered_by(one)]
+    distinct = dict.fromkeys(_affordable(source, variants))
+    kept = [one for one in distinct if not source.is_answered_by(one)]
     if not kept:
         raise Skip("another reference, the prompt or the evidence allows every change")
     return kept
+
+
+def _affordable(source: Source, variants: Iterable[str]) -> Iterator[str]:
+    """Each is as long as the reference, and a long one has many places to change."""
+    return islice(variants, max(_FEWEST_VARIANTS, _MOST_CHARACTERS // len(source.answer)))
 
 
 def _replaced(text: str, start: int, old: str, new: str) -> str:

@@ -1,12 +1,15 @@
 """The baseline's claims as first found, under the default template's fields."""
 
 import re
+from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime, time
 from itertools import pairwise
 
 from personajudge.core.english.dates import stretches
+from personajudge.core.english.memo import remembered
 from personajudge.core.english.words import tidy
 from personajudge.core.quotes import quote_of
 from personajudge.core.records import Claim, Message
@@ -36,6 +39,7 @@ _PLACE = re.compile(
     r"|after|this|from|any ?more|yesterday|today|recently|(?:\w+ ){2}ago|a few)\b|$)"
 )
 _TURNS_AN_EXCEPTION_REACHES = 2
+_MOST_REPEATS_IN_A_MESSAGE = 3
 
 
 def found_in(
@@ -43,8 +47,10 @@ def found_in(
 ) -> tuple[list[Finding], list[Dropped]]:
     """`positions` are the user's messages that can be read."""
     findings, left_out = [], []
+    times_said: Counter[Remark] = Counter()
     for remark in remarks(history, positions):
-        if kind := rules.kind_of(remark):
+        times_said[wording := replace(remark, span=(0, 0))] += 1
+        if times_said[wording] <= _MOST_REPEATS_IN_A_MESSAGE and (kind := rules.kind_of(remark)):
             claim = _claim(remark, kind, history[remark.position])
             if reason := rules.why_no_fact(remark, kind):
                 left_out.append(dropped(claim, reason))
@@ -151,7 +157,18 @@ def _reach(
         message = history[position]
         if message.session != history[habit.position].session:
             return
-        for start, end in sentence_spans(message.text):
-            is_between = (habit.position, own.start) < (position, start) < limit
-            if is_between and rules.opens_with_exception(tidy(message.text[start:end])):
-                yield position, start, end
+        spans = _exception_spans(position, message.text)
+        first, after = (
+            bisect_left(spans, place, key=lambda one: one[:2])
+            for place in ((habit.position, own.start + 1), limit)
+        )
+        yield from spans[first:after]
+
+
+@remembered
+def _exception_spans(position: int, text: str) -> list[tuple[int, int, int]]:
+    return [
+        (position, start, end)
+        for start, end in sentence_spans(text)
+        if rules.opens_with_exception(tidy(text[start:end]))
+    ]

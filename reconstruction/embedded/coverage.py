@@ -3,12 +3,10 @@
 import math
 from collections.abc import Sequence
 
-import numpy as np
-
 from personajudge.core.english.words import covering, stems
 from personajudge.core.models.embedded import EmbeddedModels, Features, Layer
 from personajudge.core.models.embedded.heads import log_odds
-from personajudge.core.retrieval import search_terms
+from personajudge.core.retrieval import best_first, search_terms
 from personajudge.core.values import respelt
 from personajudge.reconstruction.statements import Statement
 
@@ -39,7 +37,7 @@ def coverage_features(
     joined, cosines = {}, {}
     for at, vector in enumerate(models.embed([one.predicate for one in gold], multilingual)):
         likeness = vectors @ vector
-        order = np.argsort(-likeness, kind="stable")[:_NEAREST]
+        order = best_first(likeness, _NEAREST)
         if near := [predicted[one].text for one in order if likeness[one] >= _LEAST_COSINE]:
             added, _ = covering(stems(gold[at].text) - stems(near[0]), near, _JOINED - 1)
             several = " ".join(f"{near[one].rstrip('.')}." for one in (0, *added))

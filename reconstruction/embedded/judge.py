@@ -95,7 +95,8 @@ class EmbeddedClaimJudge:
 
 
 def _claimed(one: Statement, chat: Chat) -> Claimed:
-    return Claimed(chat, one.wording, one.claim.field, tuple(gold.text for gold in one.known))
+    known = tuple(dict.fromkeys(gold.text for gold in one.known))
+    return Claimed(chat, one.wording, one.claim.field, known)
 
 
 def _languages(*sides: Sequence[Statement]) -> tuple[bool, set[int], set[int]]:

@@ -5,13 +5,11 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from personajudge.core.claim_parts import is_surely_a_list, list_members
 from personajudge.core.english.attitudes import attitudes
 from personajudge.core.models.embedded import EmbeddedModels, Features, Layer
 from personajudge.core.models.embedded.heads import Chances, log_odds
-from personajudge.core.retrieval import TextIndex, search_terms
+from personajudge.core.retrieval import TextIndex, best_first, search_terms
 from personajudge.core.values import respelt, values_clash
 from personajudge.reconstruction.questions import Ended, Link
 from personajudge.reconstruction.statements import Statement
@@ -56,7 +54,7 @@ def candidates(
         ) / 2
         if gold is predicted:
             likeness[at] = -1
-        order = np.argsort(-likeness, kind="stable")[:CANDIDATES].tolist()
+        order = best_first(likeness, CANDIDATES)
         best, second = (*likeness[order], -1)[:2]
         least = _LEAST_FOR_A_REPEAT if only_same else _LEAST_LIKENESS
         for other in order:
