@@ -18,7 +18,7 @@ _QUOTED = re.compile(r"""'([^'\n\0]*)'|"([^"\n\0]*)\"""")
 _REDIRECTION = re.compile(r"""(>|\btee( -a)? ) *("[^"]*"|'[^']*'|[^\s;&|]+)""")
 _FOLDER_CHANGE = re.compile(r"""\bcd +(?:["']([^"'\0]+)|([^\s;&\0]+))""")
 _MODULE_RUN = re.compile(r"""(?:(?<![\w-])-[A-Za-z]{0,3}m[ "',]*|_module\(["'])(\w[\w.]*)""")
-_IMPORT = re.compile(r"\b(?:from +(\.*+)([\w.]*) +)?import +(\([^()]*\)|[\w., *]+)")
+_IMPORT = re.compile(r"\b(?:from ++(\.*+)([\w.]*) +)?import +(\([^()]*\)|[\w., *]+)")
 # Other data may be what the agent writes, such as its log, which no two calls would find alike.
 _SETTINGS = re.compile(
     r"(?i)^(?>.*?(prompt|config|settings)).*\.(txt|md|json|ya?ml|toml|ini|j2|jinja)\Z"
