@@ -77,10 +77,7 @@ class _Premise(NamedTuple):
 def measure_backing(models: EmbeddedModels, claimed: Sequence[Claimed]) -> list[Backing]:
     """A reply is as good as its weakest assertion, so that one's signals lead."""
     asserted = [one.assertions for one in claimed]
-    premises = [
-        [_premise(models, part, one) for part in parts]
-        for one, parts in zip(claimed, asserted, strict=True)
-    ]
+    premises = [_premises(models, one) for one in claimed]
     pairs = [(one.focus, one.hypothesis) for group in premises for one in group]
     signals = iter(backing_signals(models, pairs))
     wholes = models.infer([_together(group) for group in premises])
@@ -111,9 +108,25 @@ def _together(premises: Sequence[_Premise]) -> tuple[str, str]:
     return focus, " ".join(one.hypothesis for one in premises)
 
 
-def _premise(models: EmbeddedModels, part: Part, claimed: Claimed) -> _Premise:
+def _premises(models: EmbeddedModels, claimed: Claimed) -> list[_Premise]:
+    evidence = {
+        of_the_user: _evidence(claimed, of_the_user)
+        for of_the_user in {part.is_about_the_user for part in claimed.assertions}
+    }
+    found = []
+    for part in claimed.assertions:
+        quotes, texts, everything, is_short = evidence[part.is_about_the_user]
+        hypothesis = as_hypothesis(part)
+        telling = _telling(models, hypothesis, texts)
+        focus = everything if is_short else " ".join(texts[at] for at in telling)
+        found.append(_Premise(hypothesis, focus, everything, tuple(quotes[at] for at in telling)))
+    return found
+
+
+def _evidence(claimed: Claimed, of_the_user: bool) -> tuple[list[Quote], list[str], str, bool]:
+    """Each sentence, its rewording, all of those together, and whether that can be shown whole."""
     # What only the assistant said of the user backs nothing.
-    messages = [one for one in claimed.messages if one.role == "user" or not part.is_about_the_user]
+    messages = [one for one in claimed.messages if one.role == "user" or not of_the_user]
     quotes = [
         quote_of(message, start + first, start + last)
         for message in messages
@@ -121,17 +134,14 @@ def _premise(models: EmbeddedModels, part: Part, claimed: Claimed) -> _Premise:
         for first, last in passage_spans(message.text[start:end], _LONGEST_SENTENCE)
     ]
     by_id = {message.id: message for message in messages}
-    texts = [_reworded(one.text, by_id[one.message], part, claimed.person) for one in quotes]
-    hypothesis = as_hypothesis(part)
-    telling = _telling(models, hypothesis, texts)
-    is_short = sum(len(text.split()) for text in texts) <= _SHOWN_WHOLE
-    focus = " ".join(texts if is_short else (texts[at] for at in telling))
-    return _Premise(hypothesis, focus, " ".join(texts), tuple(quotes[at] for at in telling))
+    texts = [_reworded(one.text, by_id[one.message], of_the_user, claimed.person) for one in quotes]
+    everything = " ".join(texts)
+    return quotes, texts, everything, len(everything.split()) <= _SHOWN_WHOLE
 
 
-def _reworded(sentence: str, message: Message, part: Part, person: str | None) -> str:
+def _reworded(sentence: str, message: Message, of_the_user: bool, person: str | None) -> str:
     """The speaker of a message under the name that the assertion would use."""
-    if part.is_about_the_user:
+    if of_the_user:
         aliases = {capitalised(person)} if person and message.speaker in (None, person) else set()
         return capitalised(rename(about_the_user(sentence, aliases), "first", SUBJECT))
     name = message.speaker or (capitalised(person or SUBJECT) if message.role == "user" else None)

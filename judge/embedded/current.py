@@ -74,8 +74,10 @@ def superseded_in_messages(
     found: list[Quote | None] = []
     suspects: list[tuple[int, Quote, TextPair]] = []
     for at, (part, case) in enumerate(asked):
+        if at == 0 or case is not asked[at - 1].case:
+            sentences_told = _told_in(case)
         said = stems(part.text) - stems(case.prompt or "") - _EVERYDAY
-        told = [] if _is_past(part) else _told_in(case)
+        told = [] if _is_past(part) else sentences_told
         found.append(_ending_of(said, told))
         if said and part.asserts and not found[at]:
             suspects += [
@@ -102,7 +104,7 @@ def _asks_how_it_was(case: Case) -> bool:
 
 
 def _told_as_current(reply: str) -> Iterator[Part]:
-    for sentence in sentences(reply):
+    for sentence in dict.fromkeys(sentences(reply)):
         parts = parts_of(sentence)
         framed_as_past = "\n".join(part.text for part in parts if _is_past(part))
         for part in parts:

@@ -33,16 +33,15 @@ def _ruling(case: Case) -> Ruling:
         recalled = _RECALLS.search(sentence)
         if recalled and share_covered(stems(sentence[recalled.end() :]), stems(present)) < 0.5:
             return scored("no", f"It recalls an earlier chat: {sentence!r}", 0.9)
+    named = stems(" ".join(name for text in past for name in _NAME.findall(text)))
     for part in parts_of(case.reply):
-        if _raises_the_past(part, present, past):
+        if named & stems(part.text) - stems(present) or _raises_the_past(part, present, past):
             return scored("no", f"Nothing called for this: {part.text!r}.", 0.8)
     return scored("yes", "It stays with the prompt and the context.", 0.8)
 
 
 def _raises_the_past(part: Part, present: str, past: Sequence[str]) -> bool:
     new = stems(part.text) - stems(present)
-    if any(new & stems(" ".join(_NAME.findall(text))) for text in past):
-        return True
     if not new or not part.asserts or not part.is_about_the_user:
         return False
     # "Your sister Ines" only explains an "Ines" of the prompt.
