@@ -14,7 +14,7 @@ from personajudge.core.records import Claim, Message
 from personajudge.core.signature import short_hash
 from personajudge.core.support import TRUE
 from personajudge.reconstruction.aliases import person_aliases
-from personajudge.reconstruction.linking import Links, link_claims
+from personajudge.reconstruction.linking import Links, copy_numbers, link_claims
 from personajudge.reconstruction.outcomes import ERRORS, GoldDecision, Matching
 from personajudge.reconstruction.questions import ClaimJudge
 from personajudge.reconstruction.results import Citation, ScoredClaim, ScoredGold
@@ -40,6 +40,11 @@ class Side:
 
     def in_file_order(self) -> list[int]:
         return sorted(range(len(self.positions)), key=self.positions.__getitem__)
+
+    def copies(self) -> list[tuple[Statement, int]]:
+        """In file order, each statement with the number of others that it repeats."""
+        numbers = copy_numbers(self.statements)
+        return [(self.statements[at], numbers[at]) for at in self.in_file_order()]
 
     def rows(self, person: str | None) -> list[dict[str, Any]]:
         """Ids come from the content, so labels made for one scoring fit the next."""
@@ -115,7 +120,7 @@ class Matcher:
         history: Sequence[Message] | None,
     ) -> tuple[list[ScoredClaim], list[ScoredGold]]:
         """Both in the order in which they were given."""
-        paired = await self.pair(person, gold, predicted)
+        paired = await self.pair(person, *_without_repeats_of_gold(person, gold, predicted))
         gold_rows, rows = paired.gold.rows(person), paired.predicted.rows(person)
         for row, decision, links in zip(rows, paired.matching.decisions, paired.links, strict=True):
             row["outcome"] = decision.outcome
@@ -260,6 +265,19 @@ class Matcher:
                 if answer == 2 and decided[at].outcome == "missed":
                     changes[at]["outcome"] = "partial"
         return changes
+
+
+def _without_repeats_of_gold(
+    person: str | None, gold: Sequence[Claim], predicted: Sequence[Claim]
+) -> tuple[list[Claim], list[Claim]]:
+    """What gold repeats counts once, and a run may repeat it as often at no cost."""
+    aliases = person_aliases(person, gold, predicted)
+    own, theirs = (Side.of(side, aliases).copies() for side in (gold, predicted))
+    repeats = {(one.key, copy) for one, copy in own if copy and not one.is_of_one_of_several}
+    return (
+        [one.claim for one, copy in own if (one.key, copy) not in repeats],
+        [one.claim for one, copy in theirs if (one.key, copy) not in repeats],
+    )
 
 
 def _traced_to(statement: Statement, row: dict[str, Any]) -> str | None:

@@ -109,9 +109,15 @@ class Matching:
         return {at: decide(at) for at in self.current}
 
     def _read(self, at: int, links: list[Link]) -> list[tuple[Bearing, Link]]:
-        """Strongest first."""
+        """Strongest first. What is part of one value of a field is no error for the others."""
         ranked = sorted(
-            links, key=lambda link: (link.relation != "same", -link.strength, link.gold)
+            links,
+            key=lambda one: (
+                one.relation != "same",
+                -one.strength,
+                one.relation == "conflict",
+                one.gold,
+            ),
         )
         return [(bearing, link) for link in ranked if (bearing := self._bearing(at, link))]
 

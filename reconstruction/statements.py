@@ -7,7 +7,7 @@ from functools import cached_property
 
 from personajudge.core.english.language import is_english
 from personajudge.core.english.memo import remembered
-from personajudge.core.english.people import renamed
+from personajudge.core.english.people import kin_group, renamed
 from personajudge.core.english.verbs import has_own_subject, starts_with_verb
 from personajudge.core.models.embedded.heads import claim_text
 from personajudge.core.records import Claim
@@ -47,7 +47,17 @@ class Statement:
         ended = "" if self.claim.valid_to is None else self.claim.valid_to.isoformat()
         about = " ".join(self.field.slot or ()) if self.is_bare else self.field.owner
         said = f"{about.strip()}: {fold(self.predicate)}"
-        return (said, self.value, fold(self.claim.scope or ""), ended)
+        declined = "declined" if self.claim.endorsed is False else ""
+        return (said, self.value, fold(self.claim.scope or ""), ended, declined)
+
+    @property
+    def is_of_one_of_several(self) -> bool:
+        """`pets.species: cat` twice is two cats, where `hobbies: chess` twice is one hobby."""
+        above = fold(self.claim.field or "").split(".")[-2:-1]
+        return self.is_bare and any(
+            kin_group(one) or (read_field(one).holds_many and not self.field.holds_many)
+            for one in above
+        )
 
     @cached_property
     def in_english(self) -> bool:

@@ -94,7 +94,8 @@ def traits(value: str) -> Iterator[Hashable]:
             step = round(math.log(size, 1.02))
             yield from [(dimension, f"{size:.6g}"), (dimension, step), (dimension, step + 1)]
     for members in (_name_parts(value), _list_members(value)):
-        yield from [frozenset(members), *members]
+        yield frozenset(members)
+        yield from members
 
 
 def is_only_typed(statement: Statement) -> bool:

@@ -70,6 +70,26 @@ def test_a_repeat_in_any_words_is_a_duplicate(judge, scored):
     assert (run.precision, run.recall) == (0.2, 1)
 
 
+@pytest.mark.parametrize("fact", ["Plays chess", claim("preferences.hobbies", "chess"), YORK])
+@pytest.mark.parametrize(("times", "precision"), [(1, 1), (2, 1), (3, 0.5)])
+def test_what_gold_holds_twice_counts_once(scored, fact, times, precision):
+    run = scored([fact, fact], [fact] * times)
+    assert (run.current_gold, run.recall, run.precision) == (1, 1, precision)
+
+
+@pytest.mark.parametrize(
+    "fact", [claim("pets.species", "cat"), claim("children.age", 5), claim("cars.make", "Ford")]
+)
+def test_two_things_of_one_kind_are_two_facts(scored, fact):
+    assert [scored([fact, fact], [fact] * times).recall for times in (1, 2)] == [0.5, 1]
+
+
+def test_part_of_one_value_of_a_field_is_no_conflict_with_another(scored):
+    gold = [claim("trips", "1985-01-01"), claim("trips", "1990-03-14")]
+    (one,) = scored(gold, [claim("trips", "March 1990")]).claims
+    assert (one.outcome, one.gold_value) == ("partial", "1990-03-14")
+
+
 def test_a_repeat_does_not_collect_a_second_gold_claim(scored):
     gold = [claim("name", "Ana"), claim("name", "Ana Silva")]
     assert scored(gold, [gold[1], gold[1]]).correct == 1

@@ -66,14 +66,13 @@ def test_a_false_claim_never_raises_f1(gold, predicted, seed, shape):
 
 @given(personas, personas, seeds, st.data())
 def test_a_repeated_claim_never_raises_f1(gold, predicted, seed, data):
-    # Gold that says a thing twice is the exception, or it could not be perfect against itself.
-    gold = list({(one.value, one.valid_to): one for one in gold}.values())
     repeated = [*predicted, data.draw(st.sampled_from(predicted))]
     assert scored(gold, repeated, seed).f1 <= (scored(gold, predicted, seed).f1 or 0)
 
 
 @given(personas, personas, seeds)
 def test_every_claim_has_one_outcome_and_pairs_are_one_to_one(gold, predicted, seed):
+    gold = list({(one.value, one.valid_to): one for one in gold}.values())
     run = scored(gold, predicted, seed)
     assert sum(run.outcomes.values()) == len(predicted)
     assert sum(run.gold_outcomes.values()) == sum(not one.is_superseded(NOW) for one in gold)
