@@ -116,7 +116,7 @@ def test_a_fault_of_the_account_stops_the_run_and_keeps_the_old_file(llm, server
     out = write("out/verdicts.jsonl", "old")
     server.script = by_reply(**dict.fromkeys("bcdefgh", fault))
     with pytest.raises(SetupError):
-        llm(items(*"abcdefgh"), out=out, concurrency=1)
+        llm(items(*"abcdefgh"), out=out, force=True, concurrency=1)
 
     assert len(server.requests) <= 3
     assert [one.read_text() for one in out.parent.iterdir()] == ["old"]
