@@ -8,6 +8,7 @@ import unicodedata
 from collections.abc import Collection
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta
+from functools import lru_cache
 from typing import Literal, NamedTuple, get_args
 
 from personajudge.core.readers.source import DateOrder
@@ -28,6 +29,8 @@ _MONTHS = {
     for length in (3, 4, None)
 }
 _ISO = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?(?:Z|[+-]\d\d:\d\d)?")
+# What spreadsheets write needs none of the respellings below.
+_PLAIN = re.compile(r"[0-9]{1,4}[./-][0-9]{1,2}[./-][0-9]{1,4}(?: [0-9]{1,2}:[0-9:]{2,5})?")
 _RESPELT = [
     (re.compile(pattern), spelling)
     for pattern, spelling in (
@@ -105,10 +108,12 @@ def orders_of(text: str) -> set[DateOrder]:
     if len(text) > _LONGEST or _ISO.fullmatch(text) or _NUMBER.fullmatch(text):
         return set()
     found = _numeric_date(_tidied(text))
-    return set(_days(found)) if found and len(found["a"]) < 4 else set()
+    return set(_days(*found.group("a", "b", "c"))) if found and len(found["a"]) < 4 else set()
 
 
 def _tidied(text: str) -> str:
+    if _PLAIN.fullmatch(text):
+        return text
     text = " ".join(unicodedata.normalize("NFKC", text).lower().split())
     for pattern, spelling in _RESPELT:
         text = " ".join(pattern.sub(spelling, text).split())
@@ -171,11 +176,12 @@ def _numeric_date(text: str) -> re.Match[str] | None:
     return _OPENING_DATE.match(text) or _CLOSING_DATE.search(text)
 
 
-def _days(found: re.Match[str]) -> dict[DateOrder, tuple[str, int, int]]:
+@lru_cache(maxsize=1024)
+def _days(*numbers: str) -> dict[DateOrder, tuple[str, int, int]]:
     """The year as written, month and day, in each order that gives a date."""
     days = {}
     for order in ORDERS:
-        parts = dict(zip(order, found.group("a", "b", "c"), strict=True))
+        parts = dict(zip(order, numbers, strict=True))
         year, month, day = parts["y"], int(parts["m"]), int(parts["d"])
         with suppress(ValueError):
             date(int(year) + 2000 * (len(year) < 4), month, day)
@@ -185,7 +191,7 @@ def _days(found: re.Match[str]) -> dict[DateOrder, tuple[str, int, int]]:
 
 
 def _settled(found: re.Match[str], orders: Collection[DateOrder]) -> Written:
-    days = _days(found)
+    days = _days(*found.group("a", "b", "c"))
     if not days:
         raise ValueError("no such day")
     # A year in full at one end overrules an order that has it at the other.
