@@ -53,7 +53,9 @@ def test_a_bad_item_is_named_before_any_is_judged(
     path = write("i.jsonl", [good, {**good, "id": "bad", **bad}])
     out = write("out/v.jsonl", "old")
     flags = [*flags, write("h.jsonl", HISTORY)] if with_history else flags
-    code, printed, errors = command(path, "--rubric", "grounded", "--out", out, *flags, *llm_flags)
+    code, printed, errors = command(
+        path, "--rubric", "grounded", "--out", out, "--force", *flags, *llm_flags
+    )
 
     assert (code, printed, server.requests) == (2, "", [])
     assert errors.startswith(f"{path}, row 2, field '{field}'")

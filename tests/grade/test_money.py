@@ -92,7 +92,7 @@ def test_a_killed_run_resumes_with_the_unfinished_items(llm, llm_flags, server, 
     path = write("items.jsonl", items(*"abcde"))
     out = write("verdicts.jsonl", "old")
     # With two slots, the fifth call starts only when three answers have come.
-    flags = ["--rubric", "answer", "--out", out, "--concurrency", "2", *llm_flags]
+    flags = ["--rubric", "answer", "--out", out, "--force", "--concurrency", "2", *llm_flags]
     started = [sys.executable, "-m", "personajudge", "grade", path, *flags]
     with subprocess.Popen(started, stderr=subprocess.PIPE, text=True) as process:
         reached = fifth_asked.wait(120)
@@ -102,5 +102,5 @@ def test_a_killed_run_resumes_with_the_unfinished_items(llm, llm_flags, server, 
     assert reached
     assert (process.returncode != 0, "Traceback" in errors, out.read_text()) == (True, False, "old")
     server.script = judging()
-    resumed = llm(path, out=out)
+    resumed = llm(path, out=out, force=True)
     assert (resumed.usage.cached, resumed.usage.requests, resumed.failed) == (3, 2, 0)

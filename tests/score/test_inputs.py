@@ -44,6 +44,6 @@ def test_input_that_cannot_be_scored_is_an_error(gold, runs, options, problem):
 def test_verdicts_are_never_written_over_or_among_the_inputs(write, tmp_path, out):
     inputs = [write("gold/ana.json", ANA), write("run.json", ANA)]
     before = [one.read_text() for one in inputs]
-    with pytest.raises(InputError, match="write the result to another"):
+    with pytest.raises(InputError, match="also an input"):
         score(tmp_path / "gold", {"system": [inputs[1]]}, out=tmp_path / out)
     assert [one.read_text() for one in inputs] == before
