@@ -4,11 +4,10 @@ import ast
 import importlib
 import pkgutil
 import re
+import tomllib
 from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
-
-import personajudge
 
 _ANCHORED = ("match", "fullmatch")
 _FLAGS_AT = {"compile": 1, "sub": 4, "subn": 4, "split": 3}
@@ -20,12 +19,11 @@ _ANY = "word"
 def package_patterns():
     """For each (pattern, method), where it is written."""
     found = {}
-    for one in pkgutil.walk_packages(personajudge.__path__, "personajudge."):
-        if not one.name.endswith("__main__"):
-            module = importlib.import_module(one.name)
-            source = Path(module.__file__).read_text(encoding="utf-8")
-            for place, pattern, method in patterns_of(source, vars(module)):
-                found.setdefault((pattern, method), f"{one.name}:{place}")
+    for name in _modules():
+        module = importlib.import_module(name)
+        source = Path(module.__file__).read_text(encoding="utf-8")
+        for place, pattern, method in patterns_of(source, vars(module)):
+            found.setdefault((pattern, method), f"{name}:{place}")
     # One that no module applies by its bare name may be applied in any way.
     applied = {pattern for pattern, method in found if method}
     return {
@@ -33,6 +31,16 @@ def package_patterns():
         for (pattern, method), place in found.items()
         if method or pattern not in applied
     }
+
+
+def _modules():
+    """Those that ship. In a checkout, the package's path also holds the tests and itself."""
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())
+    for package in project["tool"]["setuptools"]["packages"]:
+        yield package
+        for one in pkgutil.iter_modules(importlib.import_module(package).__path__[:1]):
+            if not one.ispkg:
+                yield f"{package}.{one.name}"
 
 
 def patterns_of(source, names):

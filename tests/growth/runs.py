@@ -7,7 +7,7 @@ from re import _parser as parser
 from typing import NamedTuple
 
 _PLAIN = [*"!.,-1 \naA字", "1,", "1.", "1 ", "a ", ". ", "a-"]
-_SAMPLES = "aaaA11  .,!-'\"\n_字"
+_SAMPLES = "aaaA11  .,!-'\"\n_字\u0301"
 # Whatever the run is made of, this breaks it off, so that a match fails late.
 _END = "a\n\0"
 _WALKS = 6

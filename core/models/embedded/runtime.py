@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, TypeVar
@@ -159,7 +160,10 @@ class Transformer:
 
     def outputs(self, inputs: Sequence[str | tuple[str, str]]) -> Iterator[dict[int, Floats]]:
         """A vector for each text, or logits for each pair, by position and batch by batch."""
-        encodings = self._tokenizer.encode_batch(list(inputs))
+        opening = cache(self._opening)
+        encodings = self._tokenizer.encode_batch(
+            [one if isinstance(one, str) else tuple(map(opening, one)) for one in inputs]
+        )
         if cut := sum(len(encoding.ids) == _MOST_TOKENS for encoding in encodings):
             log.warning("%d text pair(s) were cut to the model's %d tokens.", cut, _MOST_TOKENS)
         lengths = [len(one.ids) for one in encodings]
@@ -181,6 +185,13 @@ class Transformer:
         # The largest first, so that no core is left with one at the end.
         batches.sort(key=lambda batch: -len(batch) * lengths[batch[-1]])
         return _side_by_side(run, batches, self._most_threads)
+
+    def _opening(self, text: str) -> str:
+        """Of two long texts, the tokenizer would keep every piece of one with each of the other."""
+        if len(text) <= _MOST_TOKENS:
+            return text
+        offsets = self._tokenizer.encode(text, add_special_tokens=False).offsets
+        return text[: offsets[-1][1]] if len(offsets) == _MOST_TOKENS else text
 
     def _run(self, batch: list[Encoding], length: int) -> list[Floats]:
         counts = np.array([len(one) for one in batch])
