@@ -31,8 +31,10 @@ def needs_multilingual(texts: Iterable[str]) -> bool:
         return True
     if 2 * len(doubtful) <= len(distinct):
         return False
-    sample = "\n".join(sorted(doubtful, key=lambda text: (-len(text), text)))[:_SAMPLE]
-    if len(_function_words(sample)) >= _TELLING_WORDS:
+    # Numbers are in no language, yet enough of them pass for a foreign one.
+    worded = [text for text in doubtful if any(map(str.isalpha, text))]
+    sample = "\n".join(sorted(worded, key=lambda text: (-len(text), text)))[:_SAMPLE]
+    if not sample or len(_function_words(sample)) >= _TELLING_WORDS:
         return False
     # Accents alone would make "Loves crème brûlée" French.
     likelihoods = _likelihoods(re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", sample)))

@@ -15,6 +15,7 @@ from personajudge.core.english.dates import stretches
 from personajudge.core.english.quantities import quantities, unmatched_quantities
 from personajudge.core.english.verbs import mentions_an_end
 from personajudge.core.english.words import words
+from personajudge.core.language import needs_multilingual
 from personajudge.core.quotes import find_span
 from personajudge.core.records import Claim, Item
 from personajudge.core.running import run_sync
@@ -59,6 +60,10 @@ def test_many_numbers():
 
 def test_a_number_that_never_ends():
     assert quantities("one hundred " * MANY)[0].amount >= 100
+
+
+def test_many_numbers_need_no_multilingual_model():
+    assert not needs_multilingual(NUMBERS.split())
 
 
 def test_many_endings():

@@ -39,8 +39,6 @@ _VECTOR_WIDTH = 384
 _ROWS_A_WRITE = 256
 # The same words and claims are asked for again and again. This many take about 20 MB.
 _VECTORS_KEPT = 20_000
-# More than a model reads. The tokenizer would keep the rest, each piece paired with every other.
-_MOST_CHARACTERS = 4096
 _ADAPTED = {one.name: one for one in (CHAT_ENTAILMENT, MULTILINGUAL_ENTAILMENT)}
 
 _in_use: WeakValueDictionary[object, Any] = WeakValueDictionary()
@@ -204,4 +202,4 @@ def _rounded(logits: NDArray[np.float32]) -> list[float]:
 
 def _encodable(text: str) -> str:
     """The tokenizer refuses half of a surrogate pair, which a cut emoji leaves behind."""
-    return text[:_MOST_CHARACTERS].encode(errors="replace").decode()
+    return text.encode(errors="replace").decode()
