@@ -1,5 +1,6 @@
 """Inputs so large that only work in line with their size ends within the limit."""
 
+import resource
 import tracemalloc
 from datetime import datetime
 from itertools import product
@@ -16,6 +17,9 @@ from personajudge.core.english.quantities import quantities, unmatched_quantitie
 from personajudge.core.english.verbs import mentions_an_end
 from personajudge.core.english.words import words
 from personajudge.core.language import needs_multilingual
+from personajudge.core.models.embedded import EmbeddedModels
+from personajudge.core.models.engine import open_cache
+from personajudge.core.models.settings import engine_settings
 from personajudge.core.quotes import find_span
 from personajudge.core.records import Claim, Item
 from personajudge.core.running import run_sync
@@ -81,6 +85,17 @@ def test_a_claim_of_many_phrases():
 
 def test_a_long_reply_against_a_long_reference():
     assert Comparison("What?", WORDS, WORDS.replace("e", "y")).recall < 1
+
+
+def test_a_pair_of_two_long_texts_is_read_by_their_openings(tmp_path, networks_loaded_once):
+    settings = engine_settings(cache_dir=tmp_path)
+    with open_cache(settings) as cache:
+        models = EmbeddedModels(settings, cache)
+        short = models.infer([("a " * 600, "b " * 600)])
+        # The tokenizer's memory is not Python's, so only the process's peak shows it.
+        before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        assert models.infer([("a " * 60_000, "b " * 60_000)]) == short
+        assert resource.getrusage(resource.RUSAGE_SELF).ru_maxrss < 1.25 * before
 
 
 def test_a_long_reference_is_stressed():

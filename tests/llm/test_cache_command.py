@@ -91,7 +91,7 @@ def test_export_leaves_out_damaged_entries(filled, cache, tmp_path, caplog):
 def test_export_refuses_an_empty_choice_and_the_caches_own_file(filled, tmp_path):
     with pytest.raises(InputError, match="no such entries"):
         export_cache(tmp_path / "out.jsonl")
-    with pytest.raises(InputError, match="the cache.s"):
+    with pytest.raises(InputError, match="the cache's"):
         export_cache(filled / "cache.db", cache_dir=filled)
     assert not (tmp_path / "out.jsonl").exists()
 
