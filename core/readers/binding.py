@@ -19,7 +19,7 @@ from personajudge.core.text import fold
 
 Entry = tuple[int | None, Cells]
 
-_NAMING = ("person", "rater", "criterion")
+_NAMING = ("person", "rater")
 _TEXTS = ("reply", "prompt", "reference", "text", "value")
 _BUCKETS = 256
 

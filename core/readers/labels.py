@@ -4,16 +4,23 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from itertools import chain
 
 from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg
-from personajudge.core.readers.columns import PERSON_NAMES, Columns, folded, missing_column
+from personajudge.core.readers.columns import (
+    PERSON_NAMES,
+    Columns,
+    field_called,
+    folded,
+    missing_column,
+)
 from personajudge.core.readers.gaps import is_gap
 from personajudge.core.readers.notices import listed, shown, warn
 from personajudge.core.readers.rows import DECIMAL_COMMA, Row, as_label, refuse_repeats
 from personajudge.core.readers.tables import read_table
-from personajudge.core.readers.verdicts import STATUSES
+from personajudge.core.readers.verdicts import STATUSES, with_criteria_spelt_alike
 from personajudge.core.records import Label, Verdict
 
 LabelSource = PathArg | Iterable[Mapping[str, object] | Label | Verdict]
@@ -62,7 +69,7 @@ def read_labels(
     A wide file has a column for each of `raters`. A file with no label column is also wide if it
     has columns such as `rater1`, or named for `criteria`, or for both, as in `grounded_rater1`.
     """
-    rows = [_without_namesakes(row) for row in read_table(source, LABEL_COLUMNS)]
+    rows = with_criteria_spelt_alike([*map(_without_namesakes, read_table(source, LABEL_COLUMNS))])
     if wide := _wide_columns(rows, raters, criteria):
         rows = [one for row in rows for one in _one_row_a_label(row, wide)]
     declared = _declared(rows, scales or {})
@@ -169,6 +176,12 @@ def _without_namesakes(row: Row) -> Row:
     return replace(row, columns={f: c for f, c in row.columns.items() if f not in namesakes})
 
 
+@lru_cache(maxsize=1024)
+def _identifying(column: str) -> str:
+    """Under a header in capitals, a verdict still tells which judge and which reply it is of."""
+    return field_called(column, ("signature", "item_hash")) or column
+
+
 def _label(row: Row, declared: Collection[str]) -> Label:
     status = STATUSES[folded(row.name("status") or "scored")]
     scale = tuple(map(as_label, row.texts("scale")))
@@ -181,6 +194,6 @@ def _label(row: Row, declared: Collection[str]) -> Label:
         person=row.name("person"),
         status=status,
         scale=scale,
-        tags=row.tags(),
+        tags={_identifying(name): value for name, value in row.tags().items()},
         row=row.number,
     )

@@ -105,3 +105,18 @@ def test_a_repeated_label_names_both_rows(write):
 def test_public_labels_lose_no_row(shared_data):
     labels = read_labels(shared_data / "nq301" / "gpt4_labels.csv")
     assert (len(labels), sum(one.label is None for one in labels)) == (1490, 3)
+
+
+@pytest.mark.parametrize("read", [read_labels, read_verdicts])
+def test_spellings_of_a_criterion_are_one_unless_an_item_has_both(read):
+    def criteria(*pairs):
+        rows = [{"id": id, "criterion": name, "status": "failed"} for id, name in pairs]
+        return [one.criterion for one in read(rows)]
+
+    assert criteria((1, "ANSWER"), (2, "answer"), (3, "answer."), (4, "answer")) == ["answer"] * 4
+    assert criteria((1, "a_b"), (1, "ab"), (2, "ab")) == ["a_b", "ab", "ab"]
+
+
+def test_a_header_in_capitals_keeps_what_a_verdict_is_of():
+    (row,) = read_labels([{"ID": 1, "LABEL": "no", "SIGNATURE": {"id": "s"}, "Item Hash": "h1"}])
+    assert row.tags == {"signature": {"id": "s"}, "item_hash": "h1"}
