@@ -39,7 +39,7 @@ SHAPES = {
     "sentences": lambda: cycle(SENTENCES),
     "one word": lambda: cycle("ha"),
 }
-FACT, REPLY = "Lives in Leeds", "You live in Leeds."
+FACT = "Lives in Leeds"
 
 
 def text_of(shape, characters):

@@ -10,13 +10,13 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, NamedTuple, TextIO
+from typing import NamedTuple, TextIO
 
 from filelock import lock_descriptor
 from pydantic import BaseModel
 
 from personajudge.core.errors import InputError
-from personajudge.core.files import NO_ROOM, PathArg, json_line
+from personajudge.core.files import NO_ROOM, PathArg, json_line, real_path
 
 log = logging.getLogger("personajudge")
 
@@ -43,8 +43,9 @@ class Output:
     _checked: object = None
 
     def write(self, text: str) -> None:
-        with self.open() as stream:
-            stream.write(text)
+        if self.path is not None:
+            with self.open() as stream:
+                stream.write(text)
 
     def write_json(self, data: object) -> None:
         if self.path is not None:
@@ -57,16 +58,13 @@ class Output:
 
     @contextmanager
     def open(self) -> Iterator[TextIO]:
-        """The file appears only if the block ends without an error."""
-        if self.path is None:
-            with _text_stream(Path(os.devnull), "w") as stream:
-                yield stream
-            return
+        """The file appears only if the block ends without an error. It takes a `path`."""
+        assert self.path is not None
         with _explained(self.path):
-            target = _real(self.path)
+            target = real_path(self.path)
             target.parent.mkdir(parents=True, exist_ok=True)
             draft = target.with_name(f".{target.name[:40]}.{secrets.token_hex(4)}.part")
-            stream = _text_stream(draft, "x")
+            stream = draft.open("x", encoding="utf-8", errors="backslashreplace", newline="\n")
         try:
             with stream:
                 with suppress(OSError):
@@ -98,7 +96,7 @@ class Output:
         if self.path is None:
             return
         with _explained(self.path):
-            target = _real(self.path)
+            target = real_path(self.path)
             if target.name.lower() in _CACHE_FILES:
                 raise InputError(
                     "this name is the cache's", file=self.path, fix="name another file"
@@ -157,16 +155,23 @@ def refuse_inputs(out: PathArg, *inputs: object) -> None:
         # What is no path, or is not there, cannot be overwritten.
         with suppress(OSError, ValueError):
             if isinstance(one, str | os.PathLike) and (
-                _real(out).samefile(one) or _real(out).parent.samefile(one)
+                real_path(out).samefile(one) or real_path(out).parent.samefile(one)
             ):
                 raise InputError("this is also an input", file=out, fix="write to another place")
 
 
 def refuse_input_folder(folder: PathArg | None, *inputs: object) -> None:
     """For a folder whose every file is read: a new file there would be read next time."""
-    paths = (_real(one) for one in inputs if isinstance(one, str | os.PathLike))
-    if folder is not None and _real(folder) in paths:
+    paths = (real_path(one) for one in inputs if isinstance(one, str | os.PathLike))
+    if folder is not None and real_path(folder) in paths:
         raise InputError("this folder is also an input", file=folder, fix="write to another folder")
+
+
+def prepare_folder(folder: Path) -> None:
+    """Raises OSError if no file can be made there."""
+    folder.mkdir(parents=True, exist_ok=True)
+    tempfile.TemporaryFile(dir=folder, prefix=".").close()
+    clear_drafts(folder)
 
 
 def clear_drafts(folder: Path) -> None:
@@ -189,13 +194,11 @@ def _prepare(outputs: list[Output], inputs: tuple[object, ...]) -> None:
         if one.path is not None:
             refuse_inputs(one.path, *inputs)
             one.check()
-            folders[_real(one.path).parent] = one.path
+            folders[real_path(one.path).parent] = one.path
     for folder, path in folders.items():
         with _explained(path):
-            folder.mkdir(parents=True, exist_ok=True)
-            tempfile.TemporaryFile(dir=folder, prefix=".").close()
+            prepare_folder(folder)
             _state(path)  # Only in a folder that exists is a name found to be too long.
-            clear_drafts(folder)
 
 
 def _plain(data: object) -> object:
@@ -209,14 +212,6 @@ def _state(path: PathArg) -> tuple[int, int] | None:
         if (status := Path(path).stat()).st_size:
             return status.st_size, status.st_mtime_ns
     return None
-
-
-def _real(path: PathArg) -> Path:
-    return Path(os.path.realpath(path))
-
-
-def _text_stream(path: Path, mode: Literal["w", "x"]) -> TextIO:
-    return path.open(mode, encoding="utf-8", errors="backslashreplace", newline="\n")
 
 
 @contextmanager

@@ -57,8 +57,10 @@ class GradingRun:
                 self._batches(staggered=overlap),
                 2 if overlap else 1,
             )
+        if out.path is None:
+            return self._result(ledger, judges, None)
         with out.open() as stream:
-            result = self._result(ledger, judges, None if out.path is None else stream)
+            result = self._result(ledger, judges, stream)
             out.judged_nothing = result.judged_nothing
         return result
 

@@ -272,8 +272,11 @@ def _without_repeats_of_gold(
 ) -> tuple[list[Claim], list[Claim]]:
     """What gold repeats counts once, and a run may repeat it as often at no cost."""
     aliases = person_aliases(person, gold, predicted)
-    own, theirs = (Side.of(side, aliases).copies() for side in (gold, predicted))
+    own = Side.of(gold, aliases).copies()
     repeats = {(one.key, copy) for one, copy in own if copy and not one.is_of_one_of_several}
+    if not repeats:
+        return list(gold), list(predicted)
+    theirs = Side.of(predicted, aliases).copies()
     return (
         [one.claim for one, copy in own if (one.key, copy) not in repeats],
         [one.claim for one, copy in theirs if (one.key, copy) not in repeats],

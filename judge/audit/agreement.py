@@ -4,14 +4,13 @@ from collections.abc import Mapping, Sequence
 
 from personajudge.core.errors import InputError
 from personajudge.core.files import file_of
-from personajudge.core.identity import not_the_judged, other_replies
 from personajudge.core.readers import ItemSource, LabelSource, read_items
 from personajudge.core.readers.notices import listed
 from personajudge.core.records import Item
 from personajudge.core.stats.kappa import Weighting
 from personajudge.judge.audit.criterion import Options, audit_criterion, with_item_tags
 from personajudge.judge.audit.gate import owed
-from personajudge.judge.audit.overlap import pair_criteria, require_a_shared_id, unjudged_criteria
+from personajudge.judge.audit.overlap import pair_criteria, require_a_shared_id
 from personajudge.judge.audit.provenance import is_model_labelled, signatures_of
 from personajudge.judge.audit.renaming import apply_map
 from personajudge.judge.audit.results import KAPPA_NAMES, AuditResult
@@ -75,8 +74,7 @@ def audit(
     verdicts = read_side(judge, "judge's", scales=scales)
     people = read_people(human, [verdicts], raters=_names(raters), scales=scales)
     people, verdicts, map_notes = apply_map(people, verdicts, label_map or {})
-    shared, criteria_notes = pair_criteria(people, verdicts)
-    unjudged = unjudged_criteria(people, verdicts)
+    shared, criteria_notes, unjudged = pair_criteria(people, verdicts)
     if wanted := _names(criteria):
         shared, unjudged, criteria_notes = _chosen(shared, wanted), [], []
     require_a_shared_id(list(shared.values()))
@@ -150,6 +148,5 @@ def _items_by_id(source: ItemSource, judge: Side) -> dict[str, Item]:
             field="id",
             fix="give --items the file that was judged",
         )
-    if others := other_replies(items, ((row.id, row.tags.get("item_hash")) for row in judge.rows)):
-        raise not_the_judged(others, file_of(source))
+    judge.require_judged(items, file_of(source))
     return items

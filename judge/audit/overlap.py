@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from personajudge.core.errors import InputError
 from personajudge.core.readers.columns import folded
@@ -10,8 +11,15 @@ from personajudge.core.readers.notices import listed
 from personajudge.judge.audit.sides import UNNAMED, Side
 
 
-def pair_criteria(human: Side, judge: Side) -> tuple[dict[str, tuple[Side, Side]], list[str]]:
-    """Both sides' rows for each shared criterion, and notes on the criteria that are not shared."""
+class Criteria(NamedTuple):
+    """`notes` name those that are not shared. Of these, people labelled the `unjudged`."""
+
+    shared: dict[str, tuple[Side, Side]]
+    notes: list[str]
+    unjudged: list[str]
+
+
+def pair_criteria(human: Side, judge: Side) -> Criteria:
     humans, judges = _by_criterion(human, judge), _by_criterion(judge, human)
     humans = _spelt_as(humans, judges)
     shared = {name: (humans[name], judges[name]) for name in judges if name in humans}
@@ -25,14 +33,8 @@ def pair_criteria(human: Side, judge: Side) -> tuple[dict[str, tuple[Side, Side]
         for side, criteria in ((human, humans), (judge, judges))
         if (alone := [name for name in criteria if name not in shared])
     ]
-    return shared, notes
-
-
-def unjudged_criteria(human: Side, judge: Side) -> list[str]:
-    """Those that people labelled, and that the judge has no row for."""
-    judges = _by_criterion(judge, human)
-    humans = _spelt_as(_by_criterion(human, judge), judges)
-    return [name for name, side in humans.items() if side.labels and name not in judges]
+    unjudged = [name for name, side in humans.items() if name not in judges and side.labels]
+    return Criteria(shared, notes, unjudged)
 
 
 def require_a_shared_id(pairs: Sequence[tuple[Side, Side]]) -> None:

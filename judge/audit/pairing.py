@@ -26,36 +26,31 @@ class Pairing:
 
 
 def pair_items(human: Side, judge: Side) -> Pairing:
-    pairs = []
+    pairs, unjudged = [], {}
     left_out: dict[LeftOut, list[str]] = {why: [] for why in get_args(LeftOut)}
     most_raters = 0
     for item in sorted(human.by_id.keys() | judge.by_id.keys()):
-        votes = _votes(human, item)
+        votes = [label for row in human.by_id.get(item, []) if (label := human.label_of(row))]
         verdict = _only_verdict(judge, judge.by_id.get(item, []))
         most_raters = max(most_raters, len(votes))
         if not votes:
             left_out["missing_from_human"].append(item)
-        elif verdict is None:
+            continue
+        majority = _majority(votes)
+        judged = judge.label_of(verdict) if verdict and verdict.status == "scored" else None
+        if majority and judged is None:
+            unjudged[item] = majority
+        if verdict is None:
             left_out["missing_from_judge"].append(item)
         elif verdict.status != "scored":
             left_out[verdict.status].append(item)
-        elif (judged := judge.label_of(verdict)) is None:
+        elif judged is None:
             left_out["blank"].append(item)
-        elif (majority := _majority(votes)) is None:
+        elif majority is None:
             left_out["ties"].append(item)
         else:
             pairs.append(Pair(item, majority, judged))
-    unjudged = {
-        item: majority
-        for why in ("missing_from_judge", "failed", "not_applicable", "blank")
-        for item in left_out[why]
-        if (majority := _majority(_votes(human, item)))
-    }
     return Pairing(pairs, unjudged, left_out, most_raters)
-
-
-def _votes(human: Side, item: str) -> list[str]:
-    return [label for row in human.by_id.get(item, []) if (label := human.label_of(row))]
 
 
 def _majority(votes: list[str]) -> str | None:

@@ -12,9 +12,10 @@ from typing import Self
 from pydantic import JsonValue
 
 from personajudge.core.errors import InputError
+from personajudge.core.identity import not_the_judged, other_replies
 from personajudge.core.readers import LabelSource, read_labels
 from personajudge.core.readers.labels import LABEL_COLUMN, Scales
-from personajudge.core.records import Label
+from personajudge.core.records import Item, Label
 from personajudge.core.results import Result
 from personajudge.core.spreadsheets import unguarded
 from personajudge.judge.audit.spelling import normal_form
@@ -70,6 +71,12 @@ class Side:
         for row in self.rows:
             rows[row.id].append(row)
         return dict(rows)
+
+    def require_judged(self, items: Mapping[str, Item], file: str | None) -> None:
+        """Raises InputError if an item has another reply than these rows are about."""
+        hashes = ((row.id, row.tags.get("item_hash")) for row in self.rows)
+        if others := other_replies(items, hashes):
+            raise not_the_judged(others, file)
 
     def error(self, row: Label, field: str, problem: str, fix: str) -> InputError:
         if field == "label":

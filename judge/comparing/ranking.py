@@ -58,7 +58,7 @@ def rank_judges(
     cluster: str | None,
     weighting: Weighting,
 ) -> tuple[dict[str, Ranking], list[str]]:
-    by_judge = {name: pair_criteria(*sides)[0] for name, sides in judges.items()}
+    by_judge = {name: pair_criteria(*sides).shared for name, sides in judges.items()}
     if len(named := {name for own in by_judge.values() for name in own} - {UNNAMED}) == 1:
         only = named.pop()
         by_judge = {judge: {only: own.get(only) or own[UNNAMED]} for judge, own in by_judge.items()}

@@ -72,7 +72,7 @@ def correct(
     verdicts = read_side(judge, "judge's", scales=scales)
     people = read_people(human, [verdicts], scales=scales)
     people, verdicts, notes = apply_map(people, verdicts, label_map or {})
-    criteria, _ = pair_criteria(people, verdicts)
+    criteria = pair_criteria(people, verdicts).shared
     require_a_shared_id([(people, verdicts)])
     for side in (people, verdicts):
         if alone := sorted(side.criteria - criteria.keys()):

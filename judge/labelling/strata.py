@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from personajudge.core.errors import InputError
-from personajudge.core.identity import not_the_judged, other_replies
 from personajudge.core.readers.columns import PERSON_NAMES, folded
 from personajudge.core.readers.notices import listed
 from personajudge.core.readers.rows import scalar_text
@@ -62,9 +61,7 @@ def stratify(
 
 def mismatches(items: Sequence[Item], judge: Side, file: str | None) -> Iterator[str]:
     """Raises InputError if the verdicts are of other items."""
-    hashes = ((row.id, row.tags.get("item_hash")) for row in judge.rows)
-    if others := other_replies({item.id: item for item in items}, hashes):
-        raise not_the_judged(others, file)
+    judge.require_judged({item.id: item for item in items}, file)
     ids = [item.id for item in items]
     unjudged = [one for one in ids if one not in judge.by_id]
     if len(unjudged) == len(ids):

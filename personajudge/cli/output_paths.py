@@ -8,7 +8,7 @@ from typing import Any
 from personajudge.cli.flags import Arguments
 from personajudge.cli.input_paths import leaves
 from personajudge.core.errors import InputError
-from personajudge.core.files import PathArg
+from personajudge.core.files import PathArg, real_path
 from personajudge.core.outputs import Output, output_file, refuse_inputs
 from personajudge.report.writing import KINDS
 
@@ -34,7 +34,7 @@ def report_files(files: Mapping[Any, Path], arguments: Arguments, force: bool) -
 
 
 def refuse_among_personas(path: PathArg, folder: PathArg) -> None:
-    if _real(folder) in _real(path).parents:
+    if real_path(folder) in real_path(path).parents:
         raise InputError(
             f"the files in {folder} are read as personas",
             file=path,
@@ -56,16 +56,12 @@ def _check_against(path: Path, name: str, argument: object) -> None:
         refuse_among_personas(path, argument)
     elif (
         not isinstance(argument, str)
-        and _real(argument) in _real(path).parents
+        and real_path(argument) in real_path(path).parents
         and path.suffix.lower() in _DATA_SUFFIXES
     ):
         raise InputError(f"this could replace a file of {argument}", file=path, fix=_FIX)
 
 
 def _refuse_in_the_way(path: Path, flag: str, other: PathArg) -> None:
-    if _real(path) in (_real(other), *_real(other).parents):
+    if real_path(path) in (real_path(other), *real_path(other).parents):
         raise InputError(f"--{flag} also writes here", file=path, fix=_FIX)
-
-
-def _real(path: PathArg) -> Path:
-    return Path(os.path.realpath(path))

@@ -35,9 +35,9 @@ def _is_as_written(path: Path) -> bool:
         header = stream.readline()
         if not (header.startswith('\ufeff"') and header.rstrip().endswith('"format_version"')):
             return False
-        rows = list(csv.DictReader([header[1:], *stream], strict=True))
-    ends_well = path.read_bytes().rstrip().endswith(b'"')
-    return ends_well and all(map(_is_unedited, rows))
+        lines = [header[1:], *stream]
+    ends_well = next(filter(str.strip, reversed(lines))).rstrip().endswith('"')
+    return ends_well and all(map(_is_unedited, csv.DictReader(lines, strict=True)))
 
 
 def _is_unedited(row: dict[str, str]) -> bool:

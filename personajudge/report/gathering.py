@@ -76,7 +76,9 @@ class Texts:
 
     def others_than(self, result: BaseModel) -> list[str]:
         rows = _judged(result)
-        return other_replies(self.items, ((one.id, one.item_hash) for one in rows)) if rows else []
+        if not (rows and self.items):
+            return []
+        return other_replies(self.items, ((one.id, one.item_hash) for one in rows))
 
 
 def gather(given: Sequence[object], texts: Texts, human: LabelSource | None) -> list[Part]:

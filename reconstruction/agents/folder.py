@@ -1,18 +1,16 @@
 """The output folder: run-N/<person>.json, and nothing that `score` would trip over."""
 
 import json
-import os
 import re
-import tempfile
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from personajudge.core.errors import InputError
-from personajudge.core.files import PathArg
+from personajudge.core.files import PathArg, real_path
 from personajudge.core.output_kinds import document_of, saved
-from personajudge.core.outputs import Output, clear_drafts
+from personajudge.core.outputs import Output, clear_drafts, prepare_folder
 from personajudge.core.records import FORMAT_VERSION, Claim
 from personajudge.core.signature import short_hash
 from personajudge.reconstruction.agents.results import PersonRun, ReconstructResult
@@ -57,9 +55,8 @@ class OutputFolder:
         """
         try:
             found = {file: self._record(file) for file in self._files()}
-            self.path.mkdir(parents=True, exist_ok=True)
-            tempfile.TemporaryFile(dir=self.path, prefix=".").close()
-            for folder in (self.path, *_visible(self.path)):
+            prepare_folder(self.path)
+            for folder in _visible(self.path):
                 clear_drafts(folder)
         except OSError as error:
             raise InputError(
@@ -120,7 +117,7 @@ class OutputFolder:
 
 def failed_people(run_folder: Path) -> list[str]:
     """Those whose run failed, or had not ended when the summary was written."""
-    folder = Path(os.path.realpath(run_folder))
+    folder = real_path(run_folder)
     return [one.person for one in _failed_runs(folder.parent) if f"run-{one.run}" == folder.name]
 
 

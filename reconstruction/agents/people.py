@@ -22,4 +22,4 @@ def chosen_histories(
         )
     people = list(dict.fromkeys(wanted)) or named or [name_of_unnamed(messages)]
     found = histories_of(people, messages, file)
-    return {found[name][0].person or name: found[name] for name in people}
+    return {said[0].person or name: said for name in people for said in [found[name]]}

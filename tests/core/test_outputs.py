@@ -8,6 +8,7 @@ import pytest
 from personajudge.core.errors import InputError
 from personajudge.core.files import json_line
 from personajudge.core.outputs import Kind, output_file, refuse_inputs
+from personajudge.core.records import Message
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX modes and links")
 OLD = Kind("an old file", lambda path: path.read_text() == "old")
@@ -88,6 +89,12 @@ def test_json_stays_readable_and_survives_half_an_emoji(tmp_path):
     assert json.loads(text) == data
     assert "成都" in text
     assert json_line(data).count("\n") == 1
+
+
+def test_half_of_a_character_does_not_lose_a_result(tmp_path):
+    message = Message.model_construct(id="1", role="user", text="é \ud83d")
+    write_json(tmp_path / "result.json", message)
+    assert json.loads((tmp_path / "result.json").read_text(encoding="utf-8"))["text"] == "é \ud83d"
 
 
 def test_nan_is_never_written(tmp_path):

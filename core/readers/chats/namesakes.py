@@ -23,7 +23,8 @@ def told_apart(chats: Sequence[Chat], files: Sequence[PathArg]) -> list[Chat]:
         return list(chats)
     root = Path(os.path.commonpath([Path(file).parent for file in files]))
     paths = [Path(file).relative_to(root) for file in files]
-    owner, firsts = _owner(chats, paths), _first_exports(chats)
+    firsts = _first_exports(chats)
+    owner = _owner(chats, paths, distinct=len(set(firsts)))
     keys = [
         {name: (name, 0 if name == owner else first) for name in chat.people}
         for chat, first in zip(chats, firsts, strict=True)
@@ -43,7 +44,7 @@ def told_apart(chats: Sequence[Chat], files: Sequence[PathArg]) -> list[Chat]:
     ]
 
 
-def _owner(chats: Sequence[Chat], paths: Sequence[Path]) -> str | None:
+def _owner(chats: Sequence[Chat], paths: Sequence[Path], distinct: int) -> str | None:
     """WhatsApp calls the export of a chat between two after the one who is not the owner."""
     owners = set()
     for chat, path in zip(chats, paths, strict=True):
@@ -51,7 +52,7 @@ def _owner(chats: Sequence[Chat], paths: Sequence[Path]) -> str | None:
         unnamed = [name for name in chat.people if f" {fold(name)}" not in title]
         if len(chat.people) == 2 and len(unnamed) == 1:
             owners.add(unnamed[0])
-    if not owners and len(set(_first_exports(chats))) >= _FEWEST_CHATS_OF_AN_OWNER:
+    if not owners and distinct >= _FEWEST_CHATS_OF_AN_OWNER:
         owners = set.intersection(*(set(chat.people) for chat in chats))
     return owners.pop() if len(owners) == 1 else None
 

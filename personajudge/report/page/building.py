@@ -76,8 +76,8 @@ def _sections(parts: Sequence[Part], texts: Texts, excerpts: Excerpts) -> Iterat
 
 def _has_a_rival(result: GradeResult, grades: Sequence[GradeResult]) -> bool:
     """Without hashes, nothing tells which of one judge's runs the items belong to."""
-    ids = {one.id for one in result.verdicts if one.item_hash is None}
-    others = (one for one in grades if one is not result and one.signature == result.signature)
+    others = [one for one in grades if one is not result and one.signature == result.signature]
+    ids = {one.id for one in result.verdicts if one.item_hash is None} if others else set()
     return any(row.id in ids for one in others for row in one.verdicts)
 
 

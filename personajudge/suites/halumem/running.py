@@ -7,10 +7,7 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from personajudge.core.errors import InputError, SetupError
-from personajudge.core.files import (
-    PathArg,
-    file_of,
-)
+from personajudge.core.files import PathArg, file_of
 from personajudge.core.models.settings import refuse_scheduler
 from personajudge.core.output_kinds import rows_of, saved
 from personajudge.core.outputs import output_folder
