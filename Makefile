@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 VIEW := build/view/personajudge
-MAPPED := cache core examples judge reconstruction rubrics
+MAPPED := cache examples judge reconstruction rubrics
 
 .PHONY: demo test lint view wheel-check install constraints clean
 

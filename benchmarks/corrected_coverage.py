@@ -13,7 +13,7 @@ from public_data import DATA
 
 from personajudge.core.readers import read_labels
 from personajudge.core.stats.prediction_powered import prediction_powered_mean
-from personajudge.judge.labelling.sampling import draw
+from personajudge.metaeval.label.sampling import draw
 
 
 class World(NamedTuple):

@@ -16,9 +16,9 @@ from threadpoolctl import threadpool_limits
 from personajudge.core.stats.intervals import Estimate
 from personajudge.core.stats.leave_one_out import Ratings
 from personajudge.core.stats.samples import Sample
-from personajudge.judge.audit.ceiling import human_ceiling
-from personajudge.judge.audit.figures import Judged, judge_figures
-from personajudge.judge.audit.scales import Scale
+from personajudge.metaeval.audit.ceiling import human_ceiling
+from personajudge.metaeval.audit.figures import Judged, judge_figures
+from personajudge.metaeval.audit.scales import Scale
 from personajudge.report.terminal import print_table, say
 
 RATERS = ("a", "b", "c")

@@ -20,8 +20,8 @@ from personajudge.core.readers import (
 )
 from personajudge.core.running import run_sync
 from personajudge.judge.casework import Casework
+from personajudge.judge.embedded.fitted import read_layers
 from personajudge.judge.embedded.grader import refuse_unknown_habits
-from personajudge.judge.fitting.layer_file import read_layers
 from personajudge.judge.item_checks import check_items, cluster_of, placing_errors_in
 from personajudge.judge.judges import open_judges
 from personajudge.judge.lineup import Lineup

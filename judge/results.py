@@ -1,7 +1,7 @@
 """What grading returns."""
 
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
@@ -61,6 +61,7 @@ class GradeResult(Result):
     `verdicts_hash` ties a saved result to its verdict file. A dry run has only `forecast`.
     """
 
+    kind: Literal["grade"] = "grade"
     format_version: int = FORMAT_VERSION
     rubric: str
     items: int

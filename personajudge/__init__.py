@@ -6,23 +6,23 @@ from typing import TYPE_CHECKING, Any
 
 # Python started inside a checkout finds this folder before the installed package.
 _CHECKOUT = Path(__file__).parent.parent
-if (_CHECKOUT / "core" / "version.py").is_file() and (_CHECKOUT / "pyproject.toml").is_file():
+if (_CHECKOUT / "rubrics" / "answer.yaml").is_file() and (_CHECKOUT / "pyproject.toml").is_file():
     __path__.append(str(_CHECKOUT))
 
 # Loaded on first use, so that `--help` does not pay for numpy and pydantic.
 _HOMES = {
-    "AuditResult": "judge.audit",
+    "AuditResult": "metaeval.audit",
     "Claim": "core.records",
-    "CompareResult": "judge.comparing",
-    "CorrectResult": "judge.correction",
+    "CompareResult": "metaeval.compare",
+    "CorrectResult": "metaeval.correct",
     "DeriveResult": "suites.derive",
-    "FitResult": "judge.fitting.results",
+    "FitResult": "metaeval.fit.results",
     "GradeResult": "judge.results",
     "InputError": "core.errors",
     "InspectResult": "inspection",
     "Item": "core.records",
     "Label": "core.records",
-    "LabelResult": "judge.labelling",
+    "LabelResult": "metaeval.label",
     "Message": "core.records",
     "Persona": "core.records",
     "PersonaJudgeError": "core.errors",
@@ -31,28 +31,28 @@ _HOMES = {
     "ScoreResult": "reconstruction.results",
     "SetupError": "core.errors",
     "Source": "core.readers.source",
-    "StressResult": "judge.stress",
+    "StressResult": "metaeval.stress",
     "Verdict": "core.records",
-    "audit": "judge.audit",
+    "audit": "metaeval.audit",
     "audit_async": "awaitable",
-    "compare": "judge.comparing",
+    "compare": "metaeval.compare",
     "compare_async": "awaitable",
-    "correct": "judge.correction",
+    "correct": "metaeval.correct",
     "correct_async": "awaitable",
     "demo": "showcase",
     "derive": "suites.derive",
     "derive_async": "awaitable",
-    "fit": "judge.fitting.fitting",
+    "fit": "metaeval.fit.fitting",
     "fit_async": "awaitable",
     "grade": "judge.grading",
     "grade_async": "awaitable",
     "inspect": "inspection",
-    "label": "judge.labelling",
+    "label": "metaeval.label",
     "reconstruct": "reconstruction.agents",
     "reconstruct_async": "awaitable",
     "score": "reconstruction.scoring",
     "score_async": "awaitable",
-    "stress": "judge.stress",
+    "stress": "metaeval.stress",
     "stress_async": "awaitable",
     "write_report": "report.writing",
 }
@@ -80,20 +80,20 @@ if TYPE_CHECKING:
     from personajudge.core.records import Verdict as Verdict
     from personajudge.inspection import InspectResult as InspectResult
     from personajudge.inspection import inspect as inspect
-    from personajudge.judge.audit import AuditResult as AuditResult
-    from personajudge.judge.audit import audit as audit
-    from personajudge.judge.comparing import CompareResult as CompareResult
-    from personajudge.judge.comparing import compare as compare
-    from personajudge.judge.correction import CorrectResult as CorrectResult
-    from personajudge.judge.correction import correct as correct
-    from personajudge.judge.fitting.fitting import fit as fit
-    from personajudge.judge.fitting.results import FitResult as FitResult
     from personajudge.judge.grading import grade as grade
-    from personajudge.judge.labelling import LabelResult as LabelResult
-    from personajudge.judge.labelling import label as label
     from personajudge.judge.results import GradeResult as GradeResult
-    from personajudge.judge.stress import StressResult as StressResult
-    from personajudge.judge.stress import stress as stress
+    from personajudge.metaeval.audit import AuditResult as AuditResult
+    from personajudge.metaeval.audit import audit as audit
+    from personajudge.metaeval.compare import CompareResult as CompareResult
+    from personajudge.metaeval.compare import compare as compare
+    from personajudge.metaeval.correct import CorrectResult as CorrectResult
+    from personajudge.metaeval.correct import correct as correct
+    from personajudge.metaeval.fit.fitting import fit as fit
+    from personajudge.metaeval.fit.results import FitResult as FitResult
+    from personajudge.metaeval.label import LabelResult as LabelResult
+    from personajudge.metaeval.label import label as label
+    from personajudge.metaeval.stress import StressResult as StressResult
+    from personajudge.metaeval.stress import stress as stress
     from personajudge.reconstruction.agents import ReconstructResult as ReconstructResult
     from personajudge.reconstruction.agents import reconstruct as reconstruct
     from personajudge.reconstruction.results import ScoreResult as ScoreResult

@@ -5,12 +5,12 @@ from functools import partial, wraps
 from typing import Any, ParamSpec, TypeVar
 
 from personajudge.core.running import run_in_worker
-from personajudge.judge.audit import audit
-from personajudge.judge.comparing import compare
-from personajudge.judge.correction import correct
-from personajudge.judge.fitting.fitting import fit
 from personajudge.judge.grading import grade
-from personajudge.judge.stress import stress
+from personajudge.metaeval.audit import audit
+from personajudge.metaeval.compare import compare
+from personajudge.metaeval.correct import correct
+from personajudge.metaeval.fit.fitting import fit
+from personajudge.metaeval.stress import stress
 from personajudge.reconstruction.agents import reconstruct
 from personajudge.reconstruction.scoring import score
 from personajudge.suites.derive import derive

@@ -2,7 +2,7 @@
 
 from importlib.resources import files
 from pathlib import Path
-from typing import Unpack
+from typing import Literal, Unpack
 
 from personajudge.core.files import PathArg
 from personajudge.core.flat_tables import Table
@@ -12,9 +12,9 @@ from personajudge.core.output_kinds import saved
 from personajudge.core.outputs import output_file, output_folder
 from personajudge.core.records import FORMAT_VERSION
 from personajudge.core.results import Result
-from personajudge.judge.audit import AuditResult, audit
 from personajudge.judge.grading import grade
 from personajudge.judge.results import GradeResult
+from personajudge.metaeval.audit import AuditResult, audit
 from personajudge.reconstruction.results import ScoreResult
 from personajudge.reconstruction.scoring import score
 from personajudge.report.gathering import Texts, gather
@@ -32,6 +32,7 @@ _STEPS: dict[str, type[Result]] = {"score": ScoreResult, "grade": GradeResult, "
 class DemoResult(Result):
     """`examples` is the folder of the example's files, and `report` the page that was written."""
 
+    kind: Literal["demo"] = "demo"
     format_version: int = FORMAT_VERSION
     note: str = ABOUT_THE_DATA
     examples: str

@@ -9,8 +9,8 @@ from typing import Literal, TypeVar
 
 from personajudge.core.errors import InputError
 from personajudge.core.stats.kappa import Weighting
-from personajudge.judge.audit.results import KAPPA_NAMES, AuditResult
 from personajudge.judge.results import GradeResult
+from personajudge.metaeval.audit.results import KAPPA_NAMES, AuditResult
 from personajudge.reconstruction.figures import RATES, WITH_INTERVALS
 from personajudge.reconstruction.results import ScoreResult
 from personajudge.report import shortfalls

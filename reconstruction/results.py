@@ -208,6 +208,7 @@ class Stability(Record):
 class ScoreResult(Result):
     """With neither gold nor a history, `runs` and `stability` are empty."""
 
+    kind: Literal["score"] = "score"
     format_version: int = FORMAT_VERSION
     runs: tuple[RunScore, ...]
     agreement: float | None

@@ -17,7 +17,7 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
-TARGET = Path(__file__).parents[2] / "core" / "models" / "embedded" / "graphs"
+TARGET = Path(__file__).parents[2] / "personajudge/core/models/embedded" / "graphs"
 HEADS, POSITIONS = 12, 512
 
 

@@ -28,7 +28,7 @@ from personajudge.core.models.embedded.weights import (
     locate,
 )
 
-TARGET = Path(__file__).parents[2] / "core" / "models" / "embedded" / "adapters"
+TARGET = Path(__file__).parents[2] / "personajudge/core/models/embedded" / "adapters"
 SEED, RANK, SCALE, RATE, BATCH_TOKENS, MOST_TOKENS = 0, 16, 2.0, 4e-4, 1300, 128
 # The half of each update that starts at zero learns quicker (LoRA+).
 UP_RATE = 4

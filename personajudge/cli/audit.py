@@ -90,7 +90,7 @@ def audit(
 ) -> None:
     """Measure a judge's agreement with human labels."""
     from personajudge.core.stats.kappa import Weighting
-    from personajudge.judge.audit import audit as run_audit
+    from personajudge.metaeval.audit import audit as run_audit
     from personajudge.report.audit import print_audit
 
     result = run_audit(

@@ -67,7 +67,7 @@ def compare(
     output: Output,
 ) -> None:
     """Compare systems or releases on the same items, or rank judges."""
-    from personajudge.judge.comparing import compare as run_compare
+    from personajudge.metaeval.compare import compare as run_compare
     from personajudge.report.compare import print_compare
 
     # The function checks these words, so that the command and Python refuse them alike.

@@ -39,7 +39,7 @@ def correct(
     output: Output,
 ) -> None:
     """Estimate the score that people would give, from few labels and many verdicts."""
-    from personajudge.judge.correction import correct as run_correct
+    from personajudge.metaeval.correct import correct as run_correct
     from personajudge.report.correct import print_correct
 
     label_map = parse_map(renames or [])

@@ -48,7 +48,7 @@ def fit(
     output: Output,
 ) -> None:
     """Fit the embedded engine to your labels."""
-    from personajudge.judge.fitting.fitting import fit as run_fit
+    from personajudge.metaeval.fit.fitting import fit as run_fit
     from personajudge.report.fit import print_fit
 
     result = run_fit(

@@ -43,7 +43,7 @@ def label(
     as_json: JsonFlag = False,
 ) -> None:
     """Draw a sample, and write a page on which people label it."""
-    from personajudge.judge.labelling import label as run_label
+    from personajudge.metaeval.label import label as run_label
     from personajudge.report.label import print_label
 
     result = run_label(

@@ -62,7 +62,7 @@ def stress(
     **engine: Any,
 ) -> None:
     """Test a judge on replies whose right verdict is known."""
-    from personajudge.judge.stress import stress as run_stress
+    from personajudge.metaeval.stress import stress as run_stress
     from personajudge.report.stress import print_stress
 
     if (probes or dry_run) and max_leniency is not None:

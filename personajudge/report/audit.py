@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from personajudge.judge.audit.results import (
+from personajudge.metaeval.audit.results import (
     KAPPA_NAMES,
     AuditResult,
     CriterionAudit,

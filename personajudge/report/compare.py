@@ -2,7 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from personajudge.judge.comparing.results import Change, Changed, CompareResult, Comparison, Ranking
+from personajudge.metaeval.compare.results import (
+    Change,
+    Changed,
+    CompareResult,
+    Comparison,
+    Ranking,
+)
 from personajudge.reconstruction.figures import SHARES, STATISTICS
 from personajudge.report.terminal import clipped, figure, print_table, say, span
 from personajudge.report.wording import left_out_counts, names_by_remark, resampled, signed

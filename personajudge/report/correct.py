@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from personajudge.judge.correction.results import CorrectResult, CriterionCorrection, Gap, Mean
+from personajudge.metaeval.correct.results import CorrectResult, CriterionCorrection, Gap, Mean
 from personajudge.report.terminal import figure, print_table, say, span
 from personajudge.report.wording import first_ids, names_by_remark, sentence
 

@@ -1,6 +1,6 @@
 """A fit, for the terminal."""
 
-from personajudge.judge.fitting.results import FitResult
+from personajudge.metaeval.fit.results import FitResult
 from personajudge.report.terminal import figure, print_table, say, span
 from personajudge.report.wording import left_out_counts, resampled, signed
 

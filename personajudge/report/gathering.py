@@ -20,9 +20,9 @@ from personajudge.core.readers import (
     read_items,
 )
 from personajudge.core.records import Item, Message, Verdict
-from personajudge.judge.audit import AuditResult, audit
-from personajudge.judge.audit.results import Disagreement
 from personajudge.judge.results import GradeResult
+from personajudge.metaeval.audit import AuditResult, audit
+from personajudge.metaeval.audit.results import Disagreement
 from personajudge.reconstruction.export import as_verdicts
 from personajudge.reconstruction.results import ScoreResult
 from personajudge.report.from_decisions import score_of

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from personajudge.judge.labelling.results import LabelResult, StratumCount
+from personajudge.metaeval.label.results import LabelResult, StratumCount
 from personajudge.report.terminal import print_table, say
 
 _STRATA_SHOWN = 15

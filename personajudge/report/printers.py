@@ -27,13 +27,13 @@ class Kind(NamedTuple):
 _KINDS = {
     "ScoreResult": Kind("Score", "reconstruction.results", "score.print_score"),
     "GradeResult": Kind("Grade", "judge.results", "grade.print_grade"),
-    "AuditResult": Kind("Audit", "judge.audit", "audit.print_audit", {"details": True}),
+    "AuditResult": Kind("Audit", "metaeval.audit", "audit.print_audit", {"details": True}),
     "DemoResult": Kind("Demo", "showcase", "demo.print_demo", parts=("score", "grade", "audit")),
-    "CompareResult": Kind("Compare", "judge.comparing", "compare.print_compare"),
-    "StressResult": Kind("Stress", "judge.stress", "stress.print_stress"),
-    "CorrectResult": Kind("Correct", "judge.correction", "correct.print_correct"),
-    "FitResult": Kind("Fit", "judge.fitting.results", "fit.print_fit"),
-    "LabelResult": Kind("Label", "judge.labelling", "label.print_label"),
+    "CompareResult": Kind("Compare", "metaeval.compare", "compare.print_compare"),
+    "StressResult": Kind("Stress", "metaeval.stress", "stress.print_stress"),
+    "CorrectResult": Kind("Correct", "metaeval.correct", "correct.print_correct"),
+    "FitResult": Kind("Fit", "metaeval.fit.results", "fit.print_fit"),
+    "LabelResult": Kind("Label", "metaeval.label", "label.print_label"),
     "ReconstructResult": Kind(
         "Reconstruct", "reconstruction.agents", "reconstruct.print_reconstruction"
     ),

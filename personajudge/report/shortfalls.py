@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from personajudge.core.records import Verdict
 from personajudge.core.stats.intervals import Estimate, mean_estimate
-from personajudge.judge.audit.results import CriterionAudit
 from personajudge.judge.results import GradeResult
+from personajudge.metaeval.audit.results import CriterionAudit
 from personajudge.reconstruction.figures import RATES, SHARES, STATISTICS, counts_of
 from personajudge.reconstruction.results import SOME_FAILED, RunScore, ScoredClaim, ScoredGold
 from personajudge.report.terminal import clipped, printable, span

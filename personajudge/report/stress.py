@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from personajudge.judge.stress.results import Rate, StressResult
+from personajudge.metaeval.stress.results import Rate, StressResult
 from personajudge.report.footer import print_footer
 from personajudge.report.grade import print_forecast
 from personajudge.report.terminal import clipped, figure, print_table, say, span

@@ -1,5 +1,7 @@
 """What `simulate` reports."""
 
+from typing import Literal
+
 from personajudge.core.flat_tables import Table
 from personajudge.core.models.questions import Usage
 from personajudge.core.records import FORMAT_VERSION, Record
@@ -18,6 +20,7 @@ class KeptSession(Record):
 class SimulateResult(Result):
     """`trap_rate` is traps for each user message, filler aside. `tokens` is an estimate."""
 
+    kind: Literal["simulate"] = "simulate"
     format_version: int = FORMAT_VERSION
     out: str
     people: int

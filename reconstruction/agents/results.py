@@ -60,6 +60,7 @@ class PersonRun(Record):
 class ReconstructResult(Result):
     """`failed` counts the runs that are not complete. `usage` is what this call spent."""
 
+    kind: Literal["reconstruct"] = "reconstruct"
     format_version: int = FORMAT_VERSION
     agent: AgentKind
     out: str

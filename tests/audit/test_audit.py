@@ -5,7 +5,7 @@ from sklearn.metrics import cohen_kappa_score
 
 from personajudge.core.errors import InputError
 from personajudge.core.records import Verdict
-from personajudge.judge.audit import audit
+from personajudge.metaeval.audit import audit
 
 ANSWER_SCALE = ("hallucination", "omission", "correct")
 

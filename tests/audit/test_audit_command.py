@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from personajudge.judge.audit import audit
+from personajudge.metaeval.audit import audit
 from personajudge.report.audit import print_audit
 
 

@@ -11,7 +11,7 @@ from sklearn.metrics import cohen_kappa_score
 
 from personajudge.core.errors import InputError
 from personajudge.core.records import Quote, Verdict
-from personajudge.judge.audit import audit
+from personajudge.metaeval.audit import audit
 from personajudge.report.audit import print_audit
 from personajudge.rubrics import load_rubric
 

@@ -8,7 +8,7 @@ from scipy.stats import ttest_1samp
 from sklearn.metrics import cohen_kappa_score
 
 from personajudge.core.errors import InputError
-from personajudge.judge.audit import audit
+from personajudge.metaeval.audit import audit
 
 
 def rows(labels, **columns):

@@ -8,7 +8,7 @@ from typer.main import get_command
 
 from personajudge import InputError, compare, fit, grade, stress
 from personajudge.cli import app
-from personajudge.judge.fitting import validation
+from personajudge.metaeval.fit import validation
 
 CITIES = "Leeds Porto Oslo Cairo Lima Quito Perth Turin Delhi Accra".split()
 REPLIES = {

@@ -5,8 +5,8 @@ from collections import defaultdict
 import numpy as np
 from scipy.special import expit
 
-from personajudge.judge.fitting.logistic import fit_signed
-from personajudge.judge.fitting.shrinkage import Examples, fold_numbers, shrunk_fit
+from personajudge.metaeval.fit.logistic import fit_signed
+from personajudge.metaeval.fit.shrinkage import Examples, fold_numbers, shrunk_fit
 
 NAMES = [f"found_{at}" for at in range(30)]
 SHIPPED = {"bias": 0.0, "found_0": 2.0}

@@ -24,9 +24,9 @@ from personajudge.core.quotes import find_span
 from personajudge.core.records import Claim, Item
 from personajudge.core.running import run_sync
 from personajudge.judge.embedded.comparison import Comparison
-from personajudge.judge.stress.parts import names_in
-from personajudge.judge.stress.source import Source
-from personajudge.judge.stress.swaps import wrong_numbers
+from personajudge.metaeval.stress.parts import names_in
+from personajudge.metaeval.stress.source import Source
+from personajudge.metaeval.stress.swaps import wrong_numbers
 from personajudge.reconstruction import matcher
 from personajudge.reconstruction.agreement import Overlap, Shared, mean_agreement
 from personajudge.reconstruction.inputs import Run

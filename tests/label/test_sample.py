@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from personajudge import InputError, label
-from personajudge.judge.labelling.sampling import draw, inclusion_probabilities
+from personajudge.metaeval.label.sampling import draw, inclusion_probabilities
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 

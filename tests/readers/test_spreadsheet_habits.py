@@ -6,7 +6,7 @@ import pytest
 
 from personajudge.core.errors import InputError
 from personajudge.core.readers import read_items, read_labels
-from personajudge.judge.audit import audit
+from personajudge.metaeval.audit import audit
 from personajudge.suites.habit.layouts import Output, parsed, read_rows
 
 

@@ -5,7 +5,7 @@ import pytest
 from personajudge import write_report
 from personajudge.core.quotes import find_quote, quote_of
 from personajudge.core.records import Item, Message
-from personajudge.judge.audit.results import Citation
+from personajudge.metaeval.audit.results import Citation
 from personajudge.report.gathering import Texts
 from personajudge.report.page.excerpts import Excerpts
 

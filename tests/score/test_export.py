@@ -1,7 +1,7 @@
 from score.personas import chat, claim, persona
 
 from personajudge.core.readers import read_verdicts
-from personajudge.judge.audit import audit
+from personajudge.metaeval.audit import audit
 from personajudge.reconstruction.scoring import score
 
 GOLD = persona(claim("job", "nurse"), claim("city", "York"))

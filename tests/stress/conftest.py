@@ -1,6 +1,6 @@
 import pytest
 
-from personajudge.judge.stress import stress
+from personajudge.metaeval.stress import stress
 
 
 @pytest.fixture

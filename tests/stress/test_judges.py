@@ -7,7 +7,7 @@ from scripted_server import ScriptedServer, content
 
 from personajudge.core.errors import InputError
 from personajudge.core.readers import read_items
-from personajudge.judge.stress import stress
+from personajudge.metaeval.stress import stress
 
 
 def always(label):

@@ -6,12 +6,12 @@ from hypothesis import strategies as st
 
 from personajudge.core.english.dates import compare_dates
 from personajudge.core.records import Item
-from personajudge.judge.stress import stress
-from personajudge.judge.stress.borrowed import Others
-from personajudge.judge.stress.kinds import KINDS, TO_REJECT
-from personajudge.judge.stress.makers import Makers
-from personajudge.judge.stress.probes import make_probes
-from personajudge.judge.stress.source import Source
+from personajudge.metaeval.stress import stress
+from personajudge.metaeval.stress.borrowed import Others
+from personajudge.metaeval.stress.kinds import KINDS, TO_REJECT
+from personajudge.metaeval.stress.makers import Makers
+from personajudge.metaeval.stress.probes import make_probes
+from personajudge.metaeval.stress.source import Source
 
 MOVED = {
     "person": "ana",

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 
 from personajudge.core.records import Item, Verdict
-from personajudge.judge.audit.results import (
+from personajudge.metaeval.audit.results import (
     KAPPA_NAMES,
     AuditResult,
     CriterionAudit,

@@ -9,8 +9,8 @@ from personajudge.core.models.questions import Usage
 from personajudge.core.pages import page_environment
 from personajudge.core.records import FORMAT_VERSION
 from personajudge.core.version import VERSION
-from personajudge.judge.audit import AuditResult
 from personajudge.judge.results import GradeResult
+from personajudge.metaeval.audit import AuditResult
 from personajudge.reconstruction.results import ScoreResult
 from personajudge.report.gathering import Part, Texts, titles_of
 from personajudge.report.page.audit import audit_body

@@ -10,8 +10,8 @@ from personajudge.core.chronology import in_time_order
 from personajudge.core.quotes import find_quote, quote_holds
 from personajudge.core.records import Item, Message, Quote
 from personajudge.core.text import fold
-from personajudge.judge.audit.results import Citation
 from personajudge.judge.cases import as_messages
+from personajudge.metaeval.audit.results import Citation
 from personajudge.report.gathering import Texts
 
 # Characters kept on each side of a quote, and of a message that is only there for context.

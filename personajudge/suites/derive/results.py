@@ -101,6 +101,7 @@ class DeriveResult(Result):
     `failures` counts by stage and then by kind.
     """
 
+    kind: Literal["derive"] = "derive"
     format_version: int = FORMAT_VERSION
     labelled_by: Literal["model"] = "model"
     out: str | None

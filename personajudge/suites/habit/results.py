@@ -1,6 +1,6 @@
 """What HABIT-Bench's functions return. `model_dump(mode="json")` is the `--json` output."""
 
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -29,6 +29,7 @@ class HabitResult(Result):
     `scored` has a row for each probe, and is left out of the JSON.
     """
 
+    kind: Literal["habit"] = "habit"
     format_version: int = FORMAT_VERSION
     method_name: str
     overall: Group

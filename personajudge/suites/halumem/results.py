@@ -33,6 +33,7 @@ class HaluMemResult(Result):
     `withheld` counts the records, outside `n`, that the engine cannot judge.
     """
 
+    kind: Literal["halumem"] = "halumem"
     format_version: int = FORMAT_VERSION
     overall_score: dict[str, Any]
     figures: dict[str, Summary]
@@ -77,6 +78,7 @@ class HaluMemResult(Result):
 class HaluMemRun(Result):
     """`results` is the system file. It holds the `people` whose replay came to its end."""
 
+    kind: Literal["halumem_run"] = "halumem_run"
     format_version: int = FORMAT_VERSION
     results: str
     people: int

@@ -1,5 +1,7 @@
 """What LoCoMo and LongMemEval return."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from personajudge.core.flat_tables import Table, parts
@@ -35,6 +37,7 @@ class QAResult(Result):
     `retrieval` is keyed by `messages` and `sessions`. `verdicts` is left out of the JSON.
     """
 
+    kind: Literal["qa"] = "qa"
     format_version: int = FORMAT_VERSION
     suite: str
     questions: int

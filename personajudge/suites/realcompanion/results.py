@@ -69,6 +69,7 @@ class TrackDemands(Record):
 
 
 class DemandsResult(SuiteRecord):
+    kind: Literal["realcompanion_demands"] = "realcompanion_demands"
     tracks: dict[str, TrackDemands]
 
     _HEADLINES = {
@@ -144,6 +145,7 @@ class Coverage(Record):
 class SuiteResult(SuiteRecord):
     """`failed` counts judgments. `verdicts` are left out of the JSON."""
 
+    kind: Literal["realcompanion"] = "realcompanion"
     tracks: dict[str, TrackScores]
     coverage: Coverage
     failed: int
@@ -224,6 +226,7 @@ class ConditionScores(Record):
 class ConditionsResult(SuiteRecord):
     """`gains` are over the condition `against`, and `heading_effect` is over "Earlier turns"."""
 
+    kind: Literal["realcompanion_conditions"] = "realcompanion_conditions"
     track: str
     answerer: str
     memory_need: Figure

@@ -59,6 +59,7 @@ class SimLifeResult(Result):
     `runs` has the work of each repeat. `usage` is the judge's. `outcomes` is left out of the JSON.
     """
 
+    kind: Literal["simlife"] = "simlife"
     format_version: int = FORMAT_VERSION
     system: str
     people: int

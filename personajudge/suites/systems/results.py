@@ -64,6 +64,7 @@ class SystemRun(Result):
     that ignores `k`. `truncated` counts the probes that lost context to the answerer's window.
     """
 
+    kind: Literal["system_run"] = "system_run"
     format_version: int = FORMAT_VERSION
     system: str
     answerer: str | None

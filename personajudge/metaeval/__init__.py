@@ -1,0 +1,1 @@
+"""Meta-evaluation: what checks a judge, and makes up for its errors."""
