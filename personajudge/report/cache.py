@@ -7,14 +7,14 @@ from personajudge.report.terminal import print_table, say
 from personajudge.report.wording import counted
 
 
-def print_contents(contents: CacheContents, title: str = "In the cache") -> None:
+def print_contents(contents: CacheContents, verb: str = "In the cache") -> None:
     if contents.groups:
         rows = [
             (group.kind, group.model, f"{group.entries:,}", decimal(group.bytes))
             for group in contents.groups
         ]
-        print_table(title, ("kind", "model", "entries", "size"), rows, text_columns=2)
-    say(f"{title}: {counted(contents.entries, 'entry', 'entries')}, {decimal(contents.bytes)}.")
+        print_table(verb, ("kind", "model", "entries", "size"), rows, text_columns=2)
+    say(f"{verb}: {counted(contents.entries, 'entry', 'entries')}, {decimal(contents.bytes)}.")
     say(f"Folder: {contents.directory}", "dim")
 
 

@@ -10,7 +10,7 @@ from personajudge.suites.derive import DeriveResult
 _LONGEST_REASON = 200
 
 
-def print_derived(result: DeriveResult, history: str) -> None:
+def print_derived(result: DeriveResult, history: str = "HISTORY") -> None:
     print_table(
         f"{result.items} model-labelled item(s), from {result.user_messages:,} user message(s)",
         ["stratum", "wanted", "examined", "written", "unlabelled", "need memory", "reference"],

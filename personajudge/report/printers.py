@@ -80,7 +80,9 @@ def kind_of(result: object) -> Kind:
 
 def blocks_of(result: BaseModel) -> list[Line | Grid]:
     """The lines and tables that the terminal shows of a result."""
-    kind = kind_of(result)
-    module, function = kind.printer.split(".")
-    printer = getattr(import_module(f"{__package__}.{module}"), function)
-    return recorded(partial(printer, result, **kind.options))
+    return recorded(partial(print_result, result, **kind_of(result).options))
+
+
+def print_result(result: object, **options: object) -> None:
+    module, function = kind_of(result).printer.split(".")
+    getattr(import_module(f"{__package__}.{module}"), function)(result, **options)

@@ -11,8 +11,8 @@ from rich.table import Table
 from rich.text import Text
 
 from personajudge.report.table_layout import GAP, layout
+from personajudge.report.wording import printable as printable
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _INTERVAL = re.compile(r"\d to [-+]?\d")
 # Stands for a space while a line is wrapped: a noncharacter, one column wide.
 _TIE = "\ufdd0"
@@ -42,11 +42,6 @@ def recorded(render: Callable[[], None]) -> list[Line | Grid]:
     finally:
         _recording.reset(outer)
     return blocks
-
-
-def printable(text: str) -> str:
-    """Spell out escape codes and direction overrides instead of obeying them."""
-    return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
 def figure(value: float | None) -> str:

@@ -1,9 +1,16 @@
 """Phrases that several printers, and the page, share."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _IDS_SHOWN = 3
+
+
+def printable(text: str) -> str:
+    """Spell out escape codes and direction overrides instead of obeying them."""
+    return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
 def signed(value: float | None) -> str:
