@@ -4,9 +4,10 @@ from personajudge.suites.realcompanion.context_trial import conditions
 from personajudge.suites.realcompanion.corpus_demands import demands
 from personajudge.suites.realcompanion.results import ConditionsResult, DemandsResult, SuiteResult
 from personajudge.suites.realcompanion.running import run
-from personajudge.suites.realcompanion.scoring import score
+from personajudge.suites.realcompanion.scoring import KS, score
 
 __all__ = [
+    "KS",
     "ConditionsResult",
     "DemandsResult",
     "SuiteResult",
