@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from personajudge.core.stats.intervals import mean_estimate, pooled_estimate
+from personajudge.core.stats.intervals import Figure, mean_estimate, pooled_estimate
 
 
 def ratio(sums):
@@ -22,6 +22,42 @@ def test_no_scores_have_no_mean():
     estimate = mean_estimate([])
     assert (estimate.value, estimate.interval) == (None, None)
     assert "undefined" in estimate.note
+
+
+def test_failures_stay_out_of_a_mean_and_widen_its_bounds():
+    estimate = mean_estimate([1, 0, 1], failed=1)
+    assert (estimate.value, estimate.n, estimate.coverage) == (2 / 3, 3, 0.75)
+    assert estimate.bounds == (0.5, 0.75)
+    assert mean_estimate([], failed=2).bounds == (0, 1)
+
+
+def test_the_scores_of_a_lone_cluster_are_resampled_only_with_a_note_that_says_so():
+    estimate = mean_estimate([1, 1, 0, 1], ["ana"] * 4, if_one_cluster="only Ana")
+    assert (estimate.interval, estimate.note) == (mean_estimate([1, 1, 0, 1]).interval, "only Ana")
+
+
+def test_a_figure_publishes_the_keys_that_it_lists_and_makes_up_no_others():
+    class Share(Figure):
+        share: float | None
+        n: int
+        reason: str | None
+        interval_note: str | None
+
+    rough, empty = mean_estimate([1, 0], failed=3), mean_estimate([], if_empty="no cats")
+    assert dict(Share.of(rough)) == {
+        "share": 0.5,
+        "n": 2,
+        "reason": None,
+        "interval_note": rough.note,
+    }
+    assert dict(Share.of(empty)) == {
+        "share": None,
+        "n": 0,
+        "reason": "no cats",
+        "interval_note": None,
+    }
+    read_back = Share.of(rough).estimate
+    assert (read_back.value, read_back.note, read_back.failed) == (0.5, rough.note, None)
 
 
 def test_a_zero_denominator_is_undefined():

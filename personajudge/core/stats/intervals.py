@@ -1,4 +1,4 @@
-"""95% intervals from resampling clusters.
+"""A figure with its 95% interval, which comes from resampling clusters.
 
 Percentiles of the draws are too narrow with few clusters, and collapse when all scores are equal.
 So the draws give only the variance. The interval is Wilson's for the sample size that has this
@@ -7,13 +7,15 @@ a few items unlike any that were seen.
 """
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil, isnan, sqrt
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtri, stdtrit
 
+from personajudge.core.records import Record
 from personajudge.core.stats.resampling import (
     DRAWS,
     Floats,
@@ -25,6 +27,8 @@ from personajudge.core.stats.resampling import (
 Interval = tuple[float, float]
 Statistic = Callable[[Floats], Floats]
 
+_PARTS = ("interval", "n", "failed", "bounds", "joint_interval")
+
 _ENOUGH_CLUSTERS = 30
 _ENOUGH_EQUAL_CLUSTERS = 10
 
@@ -34,16 +38,105 @@ _ASSUMED_CORRELATION = 0.1
 
 @dataclass(frozen=True)
 class Estimate:
-    """A figure and its interval. `note` says why either is None, or how far to trust them.
+    """A figure and its interval, as every statistic returns it. What is not known is None.
 
-    `undefined_draws` counts the resamples in which the figure did not exist; they are left out.
+    Attributes:
+        note: Why the value or the interval is None, or how far to trust them.
+        n: How many judgments the value rests on.
+        failed: How many more were due, and failed.
+        bounds: The value if all that failed were the worst, and the best, that can be.
+        joint_interval: The interval of a difference, widened by Bonferroni's rule so that those
+            of all the comparisons hold together 95% of the time.
+        undefined_draws: The resamples that are left out because the figure did not exist in them.
     """
 
     value: float | None
     interval: Interval | None = None
     note: str | None = None
-    undefined_draws: int = 0
+    n: int | None = None
+    failed: int | None = None
+    bounds: Interval | None = None
+    joint_interval: Interval | None = None
     standard_error: float | None = None
+    undefined_draws: int = 0
+
+    @property
+    def coverage(self) -> float | None:
+        """The share of the judgments due that were made."""
+        if self.n is None or self.failed is None or not self.n + self.failed:
+            return None
+        return self.n / (self.n + self.failed)
+
+
+class Figure(Record):
+    """An `Estimate` under the keys by which a result publishes it. A subclass only lists them.
+
+    The first field holds the value. `interval`, `n`, `failed`, `bounds`, `coverage` and
+    `joint_interval` are the estimate's. Its note goes to `note` or `reason`; if the subclass has
+    `interval_note`, the note goes there unless the value is None.
+    """
+
+    @classmethod
+    def of(cls, estimate: Estimate, **own: object) -> Self:
+        """`own` has the subclass's other fields, and overrides what the estimate would give."""
+        keys = cls.model_fields
+        is_about_interval = "interval_note" in keys and estimate.value is not None
+        parts = {name: getattr(estimate, name) for name in (*_PARTS, "coverage")} | {
+            next(iter(keys)): estimate.value,
+            "note": estimate.note,
+            "reason": None if is_about_interval else estimate.note,
+            "interval_note": estimate.note if is_about_interval else None,
+        }
+        # A field with a default keeps it where the estimate knows nothing.
+        given = {
+            key: part
+            for key, part in parts.items()
+            if key in keys and (part is not None or keys[key].is_required())
+        }
+        return cls.model_validate(given | own)
+
+    @property
+    def estimate(self) -> Estimate:
+        """The figure in the one form that any code can read, whatever its keys."""
+        fields = dict(self)
+        return Estimate(
+            value=fields[next(iter(type(self).model_fields))],
+            note=fields.get("reason") or fields.get("note") or fields.get("interval_note"),
+            **{name: fields.get(name) for name in _PARTS},
+        )
+
+
+def mean_estimate(
+    scores: Sequence[float],
+    clusters: Sequence[Hashable] | None = None,
+    *,
+    failed: int = 0,
+    if_empty: str = "undefined: there is no score",
+    if_one_cluster: str | None = None,
+) -> Estimate:
+    """The mean of scores from 0 to 1, with its interval, counts and bounds.
+
+    Args:
+        scores: Those of the judgments that did not fail.
+        clusters: Each score's cluster. None makes each its own.
+        failed: How many more judgments were due.
+        if_empty: The note for when there is no score.
+        if_one_cluster: One cluster gives no interval. With this note, its scores are resampled
+            one by one instead, and the note is there to say so.
+    """
+    if not len(scores):
+        found = Estimate(None, note=if_empty)
+    elif if_one_cluster and clusters is not None and len(scores) > 1 and len(set(clusters)) == 1:
+        found = replace(_resampled_mean(scores, None), note=if_one_cluster)
+    else:
+        found = _resampled_mean(scores, clusters)
+    return replace(found, n=len(scores), failed=failed, bounds=mean_bounds(scores, failed))
+
+
+def mean_bounds(scores: Sequence[float], failed: int) -> Interval | None:
+    """The mean if each failed judgment had scored 0, and if each had scored 1."""
+    due, total = len(scores) + failed, sum(scores)
+    return (total / due, (total + failed) / due) if due else None
 
 
 def pooled_estimate(
@@ -89,11 +182,16 @@ def pooled_estimate(
     else:
         worst, best = if_unseen(unseen)
     interval = max(lowest, min(low, worst)), min(1.0, max(high, best))
-    return Estimate(value, interval, caution(sizes), draws - len(defined), sqrt(variance))
+    return Estimate(
+        value,
+        interval,
+        caution(sizes),
+        standard_error=sqrt(variance),
+        undefined_draws=draws - len(defined),
+    )
 
 
-def mean_estimate(scores: Sequence[float], clusters: Sequence[Hashable] | None = None) -> Estimate:
-    """The mean of scores in 0..1. `clusters` names each score's; None makes each its own."""
+def _resampled_mean(scores: Sequence[float], clusters: Sequence[Hashable] | None) -> Estimate:
     values = np.asarray(scores, dtype=np.float64)
     # Summing in a fixed order keeps even the rounding independent of the rows' order.
     order = np.argsort(values)

@@ -169,12 +169,11 @@ def _against_others(ratings: Ratings, judge: Integers, kappa: Kappa) -> list[Flo
 
 
 def _doubled(half: Estimate) -> Estimate:
-    return Estimate(
-        None if half.value is None else 2 * half.value,
-        half.interval and (2 * half.interval[0], 2 * half.interval[1]),
-        half.note,
-        half.undefined_draws,
-        half.standard_error and 2 * half.standard_error,
+    return replace(
+        half,
+        value=None if half.value is None else 2 * half.value,
+        interval=half.interval and (2 * half.interval[0], 2 * half.interval[1]),
+        standard_error=half.standard_error and 2 * half.standard_error,
     )
 
 

@@ -1,4 +1,4 @@
-"""Intervals for the difference between two figures on the same clusters.
+"""The second of two figures on the same clusters less the first, with its interval.
 
 Each cluster is left out in turn, from both sides at once. That variance errs on the wide side
 with few clusters, where the bootstrap's errs on the narrow. The interval uses Student's t, reaches
@@ -6,7 +6,6 @@ further the way the changes are skewed, as Wilson's does, and leaves room for a 
 """
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
 from math import sqrt
 from typing import NamedTuple
 
@@ -14,26 +13,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
-from personajudge.core.stats.intervals import Interval, caution, equal_clusters
+from personajudge.core.stats.intervals import Estimate, Interval, caution, equal_clusters
 from personajudge.core.stats.kappa import Kappa, Weighting
 from personajudge.core.stats.resampling import Floats, number_clusters
 from personajudge.core.stats.samples import Sample
 
 _MISSES = 0.05
-
-
-@dataclass(frozen=True)
-class Difference:
-    """The second figure less the first. `note` says why something is None, or rough.
-
-    `joint_interval` is widened by Bonferroni's rule, so that those of all the comparisons hold
-    together 95% of the time.
-    """
-
-    value: float | None
-    interval: Interval | None = None
-    joint_interval: Interval | None = None
-    note: str | None = None
 
 
 class Rated(NamedTuple):
@@ -51,14 +36,14 @@ def paired_difference(
     sizes: ArrayLike,
     *,
     comparisons: int = 1,
-) -> Difference:
+) -> Estimate:
     """Both sides hold a row of counts for each cluster, and `sizes` its number of items.
 
     `statistic` maps sums [..., k] to figures [...] from 0 to 1, with NaN where there is none.
     """
     weights = np.asarray(sizes, dtype=np.float64)
     if not weights.any():
-        return Difference(None, note="undefined: nothing was scored on both sides")
+        return Estimate(None, note="undefined: nothing was scored on both sides")
     before, after = (
         _jackknifed(np.asarray(side, dtype=np.float64)[weights > 0], statistic)
         for side in (first, second)
@@ -72,7 +57,7 @@ def mean_difference(
     clusters: Sequence[Hashable] | None = None,
     *,
     comparisons: int = 1,
-) -> Difference:
+) -> Estimate:
     """Of two systems' scores, from 0 to 1, for the same items."""
     numbers = number_clusters(clusters, len(first))
     sizes = np.bincount(numbers)
@@ -90,16 +75,16 @@ def kappa_difference(
     weighting: Weighting = "plain",
     weights: ArrayLike | None = None,
     comparisons: int = 1,
-) -> Difference:
+) -> Estimate:
     """Of two judges' kappas with people, on the same items. `weights` are the items' own."""
     if not clusters:
-        return Difference(None, note="undefined: no item has every label")
+        return Estimate(None, note="undefined: no item has every label")
     sample = Sample.of(len(clusters), clusters, weights)
     (before, by_chance), (after, by_chance_after) = (
         _jackknifed_kappa(one, sample, weighting) for one in (first, second)
     )
     if not by_chance or not by_chance_after:
-        return Difference(None, note="undefined: one label only")
+        return Estimate(None, note="undefined: one label only")
     # Kish's correction: unequal weights leave fewer items' worth of evidence.
     sizes = np.bincount(sample.clusters, sample.weights) * sample.weights.sum()
     sizes /= (sample.weights**2).sum()
@@ -128,16 +113,16 @@ def _jackknifed_kappa(rated: Rated, sample: Sample, weighting: Weighting) -> tup
 
 def _difference(
     figures: Floats, sizes: Floats, comparisons: int, *, widest: float, step: float
-) -> Difference:
+) -> Estimate:
     """`step` is how far the figure would move if every item changed."""
     clusters = len(sizes)
     if not np.isfinite(figures[0]):
-        return Difference(None, note="undefined: its denominator is zero")
+        return Estimate(None, note="undefined: its denominator is zero")
     value = _rounded(figures[0])
     if clusters < 2:
-        return Difference(value, note="no interval: it takes two or more clusters")
+        return Estimate(value, note="no interval: it takes two or more clusters")
     if not np.isfinite(figures).all():
-        return Difference(value, note="no interval: the figure rests on one cluster")
+        return Estimate(value, note="no interval: the figure rests on one cluster")
     pulls = figures[1:].mean() - figures[1:]
     squares = float((pulls**2).sum())
     variance = squares * (clusters - 1) / clusters
@@ -154,7 +139,7 @@ def _difference(
         return _rounded(max(low, -widest)), _rounded(min(high, widest))
 
     joint = interval(_MISSES / max(comparisons, 1))
-    return Difference(value, interval(_MISSES), joint, caution(sizes))
+    return Estimate(value, interval(_MISSES), caution(sizes), joint_interval=joint)
 
 
 def _rounded(value: float) -> float:

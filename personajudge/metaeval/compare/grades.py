@@ -12,7 +12,7 @@ from personajudge.core.stats.paired import mean_difference
 from personajudge.metaeval.audit.sides import UNNAMED, Side
 from personajudge.metaeval.compare.grouping import Groups, group_items
 from personajudge.metaeval.compare.item_scores import ItemScore, choose_scoring, item_score
-from personajudge.metaeval.compare.results import Change, Changed, Comparison, Paired
+from personajudge.metaeval.compare.results import Change, Changed, Comparison
 from personajudge.metaeval.compare.systems import System
 
 Pairs = Mapping[str, tuple[ItemScore, ItemScore]]
@@ -103,8 +103,8 @@ def _change(pairs: Pairs, whole: Sequence[str], groups: Groups, comparisons: int
     for item, pair in pairs.items():
         if why := _why_left_out(*pair):
             left_out[why].append(item)
-    return Change(
-        **dict(Paired.of(mean_difference(before, after, groups.of_items, comparisons=comparisons))),
+    return Change.of(
+        mean_difference(before, after, groups.of_items, comparisons=comparisons),
         baseline=fmean(before) if whole else None,
         value=fmean(after) if whole else None,
         n=len(whole),

@@ -18,7 +18,7 @@ from personajudge.metaeval.audit.sides import UNNAMED, Side
 from personajudge.metaeval.audit.weights import sampling_weights
 from personajudge.metaeval.compare.grades import chosen
 from personajudge.metaeval.compare.grouping import group_items
-from personajudge.metaeval.compare.results import JudgePair, JudgeRank, Paired, Ranking
+from personajudge.metaeval.compare.results import JudgePair, JudgeRank, Ranking
 
 # For each judge's name, the people's rows and its own.
 Sides = Mapping[str, tuple[Side, Side]]
@@ -106,7 +106,7 @@ def rank_on_criterion(
             weights=judged[higher].weights_of(items),
             comparisons=comparisons,
         )
-        pairs.append(JudgePair(**dict(Paired.of(found)), judge=lower, against=higher))
+        pairs.append(JudgePair.of(found, judge=lower, against=higher))
     ranking = Ranking(
         n=len(items),
         labelled=len({row.id for row in human.rows if human.label_of(row)}),

@@ -11,7 +11,7 @@ from personajudge.core.stats.paired import paired_difference
 from personajudge.core.stats.resampling import Floats
 from personajudge.metaeval.compare.grades import chosen
 from personajudge.metaeval.compare.item_scores import tallied
-from personajudge.metaeval.compare.results import Change, Changed, Comparison, Paired
+from personajudge.metaeval.compare.results import Change, Changed, Comparison
 from personajudge.metaeval.compare.scored_runs import ScoredRun
 from personajudge.metaeval.compare.systems import System
 from personajudge.reconstruction.figures import RATES, SHARES, STATISTICS, UNNAMED, WITH_INTERVALS
@@ -202,8 +202,8 @@ def _change(figure: str, pairs: _Pairs, column: str, comparisons: int) -> Change
         ]
         ends = statistic(np.sum(cases or [np.zeros((1, 2, 2, 3))], axis=0))
     differences = (ends[:, 1] - ends[:, 0, ::-1]).round(12)
-    return Change(
-        **dict(Paired.of(found, lower_is_better=figure in RATES)),
+    return Change.of(
+        found,
         baseline=None if np.isnan(before) else before,
         value=None if np.isnan(after) else after,
         n=len(pairs) - sum(map(len, left_out.values())),

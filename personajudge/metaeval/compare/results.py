@@ -1,19 +1,18 @@
 """What `compare` returns. `model_dump(mode="json")` is the command's `--json` output."""
 
-from typing import Literal
+from typing import Literal, Self
 
 from personajudge.core.flat_tables import Table
 from personajudge.core.records import FORMAT_VERSION, Record
 from personajudge.core.results import Result
 from personajudge.core.signature import Signature
-from personajudge.core.stats.intervals import Interval
-from personajudge.core.stats.paired import Difference
+from personajudge.core.stats.intervals import Estimate, Figure, Interval
 
 Finding = Literal["better", "worse", "unclear"]
 GateOn = Literal["difference", "interval"]
 
 
-class Paired(Record):
+class Paired(Figure):
     """`finding` is unclear unless `joint_interval`, which allows for all comparisons, excludes 0.
 
     `reason` says why the difference or its interval is None, or why the interval is rough.
@@ -25,17 +24,12 @@ class Paired(Record):
     finding: Finding
     reason: str | None
 
-    @staticmethod
-    def of(found: Difference, *, lower_is_better: bool = False) -> "Paired":
-        low, high = found.joint_interval or (0, 0)
-        low, high = (-high, -low) if lower_is_better else (low, high)
-        return Paired(
-            difference=found.value,
-            interval=found.interval,
-            joint_interval=found.joint_interval,
-            finding="better" if low > 0 else "worse" if high < 0 else "unclear",
-            reason=found.note,
-        )
+    @classmethod
+    def of(cls, estimate: Estimate, **own: object) -> Self:
+        low, high = estimate.joint_interval or (0, 0)
+        low, high = (-high, -low) if own.get("lower_is_better") else (low, high)
+        finding = "better" if low > 0 else "worse" if high < 0 else "unclear"
+        return super().of(estimate, **{"finding": finding, **own})
 
 
 class Change(Paired):

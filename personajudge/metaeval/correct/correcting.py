@@ -12,7 +12,7 @@ from personajudge.core.readers import LabelSource
 from personajudge.core.readers.notices import listed
 from personajudge.core.records import Label
 from personajudge.core.signature import sign
-from personajudge.core.stats.intervals import Estimate, mean_estimate
+from personajudge.core.stats.intervals import mean_estimate
 from personajudge.core.stats.prediction_powered import prediction_powered_mean
 from personajudge.metaeval.audit.clusters import Clusters, find_clusters
 from personajudge.metaeval.audit.overlap import pair_criteria, require_a_shared_id
@@ -131,12 +131,14 @@ def _correct_criterion(
         clusters.of_items,
     )
     scored = [at for at, score in enumerate(judged) if not isnan(score)]
-    raw = Estimate(None, note="undefined: the judge scored nothing")
-    if scored:
-        raw = mean_estimate([judged[at] for at in scored], [clusters.of_items[at] for at in scored])
-    labels = sum(not isnan(score) for score in labelled.values())
     unscored = gaps["failed"] + gaps["blank"]
-    total, due = sum(judged[at] for at in scored), len(scored) + len(unscored)
+    raw = mean_estimate(
+        [judged[at] for at in scored],
+        [clusters.of_items[at] for at in scored],
+        failed=len(unscored),
+        if_empty="undefined: the judge scored nothing",
+    )
+    labels = sum(not isnan(score) for score in labelled.values())
     if labels and unscored and labelled.keys().isdisjoint(unscored):
         notes.append(
             "No item that lacks a verdict was labelled: they are taken to be like the rest."
@@ -144,10 +146,10 @@ def _correct_criterion(
     if found.is_lopsided:
         notes.append(_LOPSIDED)
     return CriterionCorrection(
-        corrected=_mean(found.corrected, labels),
-        judge=_mean(raw, len(scored)),
-        labels_only=_mean(found.labels_only, labels),
-        judge_bounds=(total / due, (total + len(unscored)) / due) if due else None,
+        corrected=Mean.of(found.corrected, n=labels),
+        judge=Mean.of(raw),
+        labels_only=Mean.of(found.labels_only, n=labels),
+        judge_bounds=raw.bounds,
         power=found.power,
         label_scores={
             label: score
@@ -201,7 +203,3 @@ def _clusters(human: Side, judge: Side, items: list[str], asked: str | None) -> 
         if error.file == human.source and error.row is None:
             error.file, error.fix = judge.source, f"give every verdict its {asked}"
         raise
-
-
-def _mean(estimate: Estimate, n: int) -> Mean:
-    return Mean(mean=estimate.value, interval=estimate.interval, n=n, reason=estimate.note)

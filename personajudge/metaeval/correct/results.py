@@ -6,7 +6,7 @@ from personajudge.core.flat_tables import Table
 from personajudge.core.records import FORMAT_VERSION, Record
 from personajudge.core.results import Result
 from personajudge.core.signature import Signature
-from personajudge.core.stats.intervals import Interval
+from personajudge.core.stats.intervals import Figure, Interval
 
 Gap = Literal[
     "failed",
@@ -19,7 +19,7 @@ Gap = Literal[
 ]
 
 
-class Mean(Record):
+class Mean(Figure):
     """`reason` says why the mean or its interval is None, or why the interval is rough."""
 
     mean: float | None

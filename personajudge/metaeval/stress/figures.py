@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import zip_longest
 
-from personajudge.core.stats.intervals import Estimate, mean_estimate
+from personajudge.core.stats.intervals import mean_estimate
 from personajudge.metaeval.stress.kinds import KINDS, expected_of
 from personajudge.metaeval.stress.outcomes import Outcome, State
 from personajudge.metaeval.stress.probes import Probe
@@ -44,25 +44,13 @@ def _rate_of(state: State, judged: _JudgedProbes) -> Rate:
     """Probes of one item share its difficulty, so the interval resamples items."""
     states = Counter(outcome.state for _, outcome in judged)
     decided = [(probe, one) for probe, one in judged if one.state in ("accepted", "rejected")]
-    estimate, reason = Estimate(None), None
-    if decided:
-        hits = [float(one.state == state) for _, one in decided]
-        estimate = mean_estimate(hits, [probe.source for probe, _ in decided])
-    else:
-        reason = "undefined: " + ("no probe was judged" if judged else "there is no such probe")
-    count, failed = states[state], states["failed"]
-    due = len(decided) + failed
-    return Rate(
-        rate=estimate.value,
-        interval=estimate.interval,
-        count=count,
-        n=len(decided),
-        failed=failed,
-        not_applicable=states["not_applicable"],
-        bounds=(count / due, (count + failed) / due) if due else None,
-        reason=reason,
-        interval_note=estimate.note,
+    estimate = mean_estimate(
+        [float(one.state == state) for _, one in decided],
+        [probe.source for probe, _ in decided],
+        failed=states["failed"],
+        if_empty="undefined: " + ("no probe was judged" if judged else "there is no such probe"),
     )
+    return Rate.of(estimate, count=states[state], not_applicable=states["not_applicable"])
 
 
 def _worst_misses(judged: _JudgedProbes) -> tuple[Miss, ...]:

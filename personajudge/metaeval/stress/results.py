@@ -9,12 +9,12 @@ from personajudge.core.models.questions import Forecast, Usage
 from personajudge.core.records import FORMAT_VERSION, Item, Record
 from personajudge.core.results import Result
 from personajudge.core.signature import Signature
-from personajudge.core.stats.intervals import Interval
+from personajudge.core.stats.intervals import Figure, Interval
 from personajudge.judge.results import Escalation
 from personajudge.metaeval.stress.kinds import Expected
 
 
-class Rate(Record):
+class Rate(Figure):
     """`count` of `n` judged probes. `bounds` is the rate if no failed probe counted, or all did."""
 
     rate: float | None
