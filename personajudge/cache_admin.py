@@ -5,7 +5,7 @@ import logging
 import time
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from personajudge.cache import Cache
 from personajudge.cache.maintenance import (
@@ -34,9 +34,10 @@ _DAY = 24 * 60 * 60
 log = logging.getLogger("personajudge")
 
 
-class CacheContents(Record):
+class CacheEntries(Record):
     """Some entries of the cache in `directory`. `bytes` counts their keys and values."""
 
+    kind: str
     directory: str
     entries: int
     bytes: int
@@ -54,16 +55,24 @@ class CacheContents(Record):
         )
 
 
-class CacheImport(CacheContents):
+class CacheContents(CacheEntries):
+    """The entries that the cache holds, or that were exported from it."""
+
+    kind: Literal["cache"] = "cache"
+
+
+class CacheImport(CacheEntries):
     """The entries added. `kept` were there already, and `different` of those differ."""
 
+    kind: Literal["cache_import"] = "cache_import"
     kept: int
     different: int
 
 
-class CachePruning(CacheContents):
+class CachePruning(CacheEntries):
     """The entries chosen, and whether they were removed."""
 
+    kind: Literal["cache_pruning"] = "cache_pruning"
     removed: bool
 
 

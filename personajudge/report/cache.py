@@ -2,12 +2,12 @@
 
 from rich.filesize import decimal
 
-from personajudge.cache_admin import CacheContents, CacheImport, CachePruning
+from personajudge.cache_admin import CacheEntries, CacheImport, CachePruning
 from personajudge.report.terminal import print_table, say
 from personajudge.report.wording import counted
 
 
-def print_contents(contents: CacheContents, verb: str = "In the cache") -> None:
+def print_contents(contents: CacheEntries, verb: str = "In the cache") -> None:
     if contents.groups:
         rows = [
             (group.kind, group.model, f"{group.entries:,}", decimal(group.bytes))
