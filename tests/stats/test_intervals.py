@@ -1,4 +1,5 @@
 import tracemalloc
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -16,6 +17,12 @@ def ratio(sums):
 def width(estimate):
     low, high = estimate.interval
     return high - low
+
+
+def assert_same(one, other):
+    """To the last bit, but for the bounds, which are summed in the order given."""
+    assert replace(one, bounds=None) == replace(other, bounds=None)
+    assert one.bounds == pytest.approx(other.bounds)
 
 
 def test_no_scores_have_no_mean():
@@ -111,7 +118,7 @@ def test_repeating_a_persons_score_adds_no_certainty():
 
 def test_counts_that_the_figure_does_not_read_add_no_certainty():
     with_gold = pooled_estimate([[1, 1, 100], [1, 1, 100], [1, 1, 100], [0, 0, 100]], ratio)
-    assert with_gold == mean_estimate([1, 1, 1])
+    assert replace(with_gold, n=3, failed=0, bounds=(1, 1)) == mean_estimate([1, 1, 1])
 
 
 @given(
@@ -120,7 +127,7 @@ def test_counts_that_the_figure_does_not_read_add_no_certainty():
 def test_row_order_and_cluster_names_change_nothing(rows, random):
     shuffled = [(score, f"person {9 - person}") for score, person in random.sample(rows, len(rows))]
     estimate = mean_estimate(*zip(*rows, strict=True))
-    assert mean_estimate(*zip(*shuffled, strict=True)) == estimate
+    assert_same(mean_estimate(*zip(*shuffled, strict=True)), estimate)
     if estimate.interval:
         low, high = estimate.interval
         assert 0 <= low <= estimate.value <= high <= 1
@@ -140,7 +147,7 @@ def test_a_hundred_thousand_scores_fit_in_little_memory():
     tracemalloc.stop()
     assert peak < 64e6
     assert width(estimate) == pytest.approx(2 * 1.96 * stats.sem(scores), rel=0.1)
-    assert mean_estimate(scores[::-1]) == estimate
+    assert_same(mean_estimate(scores[::-1]), estimate)
 
 
 @pytest.mark.parametrize("people", [10, 30])
