@@ -1,0 +1,89 @@
+"""Keeping the model libraries offline and quiet, without changing the program that hosts us.
+
+litellm, onnxruntime and the hub's client are configured by environment variables and module
+globals, which belong to the whole process. So the library changes them only for the length of an
+import or a call. The command owns its process, and calls `configure_for_command`.
+"""
+
+import logging
+import os
+import threading
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+# They log faults that we report ourselves, and at lower levels whole requests and their URLs.
+_PROVIDER_LOGGERS = (
+    "LiteLLM",
+    "LiteLLM Proxy",
+    "LiteLLM Router",
+    "instructor",
+    "instructor.v2",
+    "instructor.v2.retry",
+    "httpx",
+    "httpx2",
+)
+
+_in_our_call = ContextVar("in_our_call", default=False)
+
+_overriding = threading.Lock()
+_open_overrides: Counter[tuple[object, str]] = Counter()
+_originals: dict[tuple[object, str], object] = {}
+
+
+def configure_for_command() -> None:
+    """Turn off the libraries' logs and telemetry for good, and for any child process."""
+    for name in _PROVIDER_LOGGERS:
+        logging.getLogger(name).setLevel(logging.CRITICAL + 1)
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+
+
+@contextmanager
+def environment_defaults(**values: str) -> Iterator[None]:
+    """Set those of the variables that are not set, for the import of a library that reads them."""
+    missing = {name: value for name, value in values.items() if name not in os.environ}
+    os.environ.update(missing)
+    try:
+        yield
+    finally:
+        for name in missing:
+            os.environ.pop(name, None)
+
+
+@contextmanager
+def overridden(module: object, name: str, value: object) -> Iterator[None]:
+    """Set a library's global. Where blocks overlap, the last to end puts the original back."""
+    place = (module, name)
+    with _overriding:
+        _originals.setdefault(place, getattr(module, name))
+        _open_overrides[place] += 1
+        setattr(module, name, value)
+    try:
+        yield
+    finally:
+        with _overriding:
+            _open_overrides[place] -= 1
+            if not _open_overrides[place]:
+                setattr(module, name, _originals.pop(place))
+
+
+@contextmanager
+def provider_logs_dropped() -> Iterator[None]:
+    """Drop what the provider libraries log in this block, and in the tasks that it starts.
+
+    The filter stays on their loggers, since litellm logs about a call after it has returned.
+    It lets every record of the host's own calls through.
+    """
+    for name in _PROVIDER_LOGGERS:
+        logging.getLogger(name).addFilter(_is_the_hosts)
+    outer = _in_our_call.set(True)
+    try:
+        yield
+    finally:
+        _in_our_call.reset(outer)
+
+
+def _is_the_hosts(_record: logging.LogRecord) -> bool:
+    return not _in_our_call.get()
