@@ -1,7 +1,7 @@
 """Turn users' files into records. Bad input raises InputError, and nothing else."""
 
 from personajudge.core.readers.columns import Columns
-from personajudge.core.readers.documents import load_document
+from personajudge.core.readers.documents import as_yaml, load_document, read_json_values
 from personajudge.core.readers.histories import Histories
 from personajudge.core.readers.history import HistorySource, read_histories, read_history
 from personajudge.core.readers.items import ItemSource, read_items, spool_items
@@ -10,6 +10,7 @@ from personajudge.core.readers.personas import PersonaSource, read_personas
 from personajudge.core.readers.rows import Row
 from personajudge.core.readers.source import Source
 from personajudge.core.readers.tables import TableSource, read_table
+from personajudge.core.readers.validation import LenientModel, validated
 from personajudge.core.readers.verdicts import VerdictSource, read_verdicts
 
 __all__ = [
@@ -18,18 +19,22 @@ __all__ = [
     "HistorySource",
     "ItemSource",
     "LabelSource",
+    "LenientModel",
     "PersonaSource",
     "Row",
     "Source",
     "TableSource",
     "VerdictSource",
+    "as_yaml",
     "load_document",
     "read_histories",
     "read_history",
     "read_items",
+    "read_json_values",
     "read_labels",
     "read_personas",
     "read_table",
     "read_verdicts",
     "spool_items",
+    "validated",
 ]

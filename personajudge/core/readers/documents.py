@@ -1,9 +1,14 @@
 """One JSON or YAML value from a file."""
 
+import io
 import os
+import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 from pydantic import JsonValue
+from ruamel.yaml import YAML
+from ruamel.yaml.resolver import VersionedResolver
 
 from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg
@@ -39,6 +44,30 @@ def load_document(path: PathArg) -> JsonValue:
     if document is None:
         raise empty_file(file)
     return document
+
+
+def read_json_values(path: PathArg) -> Iterator[tuple[int, JsonValue]]:
+    """Each top-level value of a JSON or JSON Lines file, with the line that it starts on."""
+    return json_values(read_text(path), os.fspath(path))
+
+
+def as_yaml(value: object, *, ascii_only: bool = False) -> str:
+    """Plain data as YAML in block style, with its keys in order and no line folded."""
+    yaml, text = YAML(typ="safe", pure=True), io.StringIO()
+    yaml.Resolver = _Yaml11
+    yaml.default_flow_style = yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
+    yaml.allow_unicode = not ascii_only
+    yaml.width = sys.maxsize
+    yaml.dump(value, text)
+    return text.getvalue()
+
+
+class _Yaml11(VersionedResolver):
+    """Quotes `no` and `1:30`, which other programs' readers take for false and 90."""
+
+    @property
+    def processing_version(self) -> tuple[int, int]:
+        return 1, 1
 
 
 def empty_file(file: str | None) -> InputError:

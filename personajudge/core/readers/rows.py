@@ -6,19 +6,23 @@ import re
 import unicodedata
 import warnings
 from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from pydantic import JsonValue, ValidationError
+from pydantic import BaseModel, JsonValue, ValidationError
 
 from personajudge.core.errors import InputError
+from personajudge.core.readers.columns import field_called
 from personajudge.core.readers.gaps import is_gap, is_nobody
 from personajudge.core.readers.notices import shown
 from personajudge.core.readers.plain import plain
 from personajudge.core.readers.source import DateOrder
+from personajudge.core.readers.validation import validated
 from personajudge.core.records import FORMAT_VERSION, Record, Tags
 
 Cells = dict[str, JsonValue]
+_T = TypeVar("_T")
+_Model = TypeVar("_Model", bound=BaseModel)
 _RecordT = TypeVar("_RecordT", bound=Record)
 
 _WHOLE_NUMBER_WITH_ZEROS = re.compile(r"(-?(?:0|[1-9][0-9]*))\.0+")
@@ -215,6 +219,27 @@ class Row:
             return dict(value)
         names = re.split("[,;]", value) if isinstance(value, str) else self.texts("tags")
         return {name.strip(): True for name in names if name.strip()}
+
+    def parse(self, model: type[_Model], fix: str) -> _Model:
+        """The cells that are named for the model's fields, as that model.
+
+        A null is a key left out. So is a blank cell of a grid, unless the field is a `str`.
+        """
+        fields = model.model_fields
+        spelt = {field_called(name, fields) or name: name for name in self.cells}
+        exact = {name: name for name in self.cells if name in fields}
+        row = replace(self, columns={**spelt, **exact, **self.columns})
+        values = {}
+        for field, info in fields.items():
+            cell = row.get(field)
+            if cell is None or (self.origin.grid and is_blank(cell) and info.annotation is not str):
+                continue
+            values[field] = cell if info.annotation in (str, str | None) else row.structure(field)
+        return row.validate(model, values, fix)
+
+    def validate(self, shape: type[_T], value: object, fix: str, field: str = "") -> _T:
+        """`value`, which was found at `field` of this row, as that type."""
+        return validated(shape, value, self.origin.file, self.number, fix, field)
 
     def build(self, record: type[_RecordT], **fields: object) -> _RecordT:
         try:
