@@ -1,70 +1,63 @@
-"""Which engine to use, and how."""
+"""Settings: the options that `core/options.py` declares, checked and with their defaults."""
 
-from pathlib import Path
-from typing import ClassVar, Literal, TypedDict, Unpack
+from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
+from typing import Any, ClassVar, TypeVar, Unpack
 
-from pydantic import Field, SecretStr, ValidationError
+from pydantic import BaseModel, Field, SecretStr, ValidationError, create_model
 
 from personajudge.core.errors import InputError
-from personajudge.core.files import PathArg
+from personajudge.core.options import EMBEDDED as EMBEDDED
+from personajudge.core.options import KEY_VARIABLE as KEY_VARIABLE
+from personajudge.core.options import EngineOptions as EngineOptions
+from personajudge.core.options import OutputMode as OutputMode
+from personajudge.core.options import declared
 from personajudge.core.records import Record
 
-EMBEDDED = "embedded"
-KEY_VARIABLE = "PERSONAJUDGE_API_KEY"
-
-OutputMode = Literal["auto", "json_schema", "tools", "json", "prompt"]
+Settings = TypeVar("Settings", bound=BaseModel)
 
 
-class EngineOptions(TypedDict, total=False):
-    """The keyword arguments of every function that asks a model."""
-
-    model: str
-    base_url: str | None
-    api_key: str | None
-    api_key_env: str | None
-    cache_dir: PathArg | None
-    model_dir: PathArg | None
-    concurrency: int
-    temperature: float | None
-    max_tokens: int | None
-    context_tokens: int | None
-    timeout: float
-    output_mode: OutputMode
-    offline: bool
-    max_cost: float | None
-    input_price: float | None
-    output_price: float | None
-    requests_per_minute: int | None
-    tokens_per_minute: int | None
-    scheduler: str | None
+def record_of(options: type) -> type[Record]:
+    """A record with a field for each declared option, to be the base of a class of settings."""
+    fields: dict[str, Any] = {
+        name: (
+            SecretStr | None if one.secret else kind,
+            Field(
+                one.default, ge=one.ge, gt=one.gt, min_length=one.min_length, repr=not one.hidden
+            ),
+        )
+        for name, (kind, one) in declared(options).items()
+    }
+    return create_model(options.__name__, __base__=Record, **fields)
 
 
-class EngineSettings(Record):
-    """`EngineOptions`, checked and with defaults filled in."""
+def checked(settings: type[Settings], options: Mapping[str, object]) -> Settings:
+    """The error names the option and never its value, which may be a secret."""
+    try:
+        return settings.model_validate(options)
+    except ValidationError as error:
+        first = error.errors()[0]
+    name = str(first["loc"][0])
+    if first["type"] == "extra_forbidden":
+        raise InputError(f"there is no option '{name}'", fix=suggest(name, settings.model_fields))
+    raise InputError(f"option '{name}': {first['msg']}", fix="correct it, or leave it out")
+
+
+def suggest(misspelt: str, names: Iterable[str]) -> str:
+    """The fix for an option that does not exist."""
+    known = list(names)
+    guess = "".join(f"did you mean '{one}'? " for one in get_close_matches(misspelt, known, 1, 0.7))
+    return f"{guess}{'The' if guess else 'the'} options are {', '.join(known)}"
+
+
+class EngineSettings(record_of(EngineOptions)):  # type: ignore[misc]
+    """Which engine to use, and how."""
 
     KEY_FLAG: ClassVar[str] = "--api-key-env"
 
-    model: str = Field(default=EMBEDDED, min_length=1)
-    # A URL can hold a password.
-    base_url: str | None = Field(default=None, repr=False)
-    api_key: SecretStr | None = None
-    # The key itself may have been given in place of its variable's name.
-    api_key_env: str | None = Field(default=None, repr=False)
-    cache_dir: Path | None = None
-    model_dir: Path | None = None
-    concurrency: int = Field(default=8, ge=1)
-    temperature: float | None = Field(default=0.0, ge=0)
-    max_tokens: int | None = Field(default=None, ge=1)
-    context_tokens: int | None = Field(default=None, ge=2048)
-    timeout: float = Field(default=120.0, gt=0)
-    output_mode: OutputMode = "auto"
-    offline: bool = False
-    max_cost: float | None = Field(default=None, ge=0)
-    input_price: float | None = Field(default=None, ge=0)
-    output_price: float | None = Field(default=None, ge=0)
-    requests_per_minute: int | None = Field(default=None, ge=1)
-    tokens_per_minute: int | None = Field(default=None, ge=1)
-    scheduler: str | None = Field(default=None, min_length=1)
+    @property
+    def is_llm(self) -> bool:
+        return bool(self.model != EMBEDDED)
 
     @property
     def takes_our_key(self) -> bool:
@@ -73,15 +66,8 @@ class EngineSettings(Record):
 
 
 def engine_settings(**options: Unpack[EngineOptions]) -> EngineSettings:
-    try:
-        settings = EngineSettings.model_validate(options)
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise InputError(
-            f"option '{first['loc'][0]}': {first['msg']}",
-            fix=f"the engine's options are {', '.join(EngineSettings.model_fields)}",
-        ) from None
-    if settings.model == EMBEDDED and settings.base_url:
+    settings = checked(EngineSettings, options)
+    if settings.base_url and not settings.is_llm:
         raise InputError(
             "a base URL was given, but the embedded engine calls no server",
             fix="add --model PROVIDER/NAME, such as --model openai/my-model",
@@ -92,6 +78,13 @@ def engine_settings(**options: Unpack[EngineOptions]) -> EngineSettings:
             fix="give both --input-price and --output-price, in US dollars a million tokens",
         )
     return settings
+
+
+def require_llm(settings: EngineSettings, problem: str) -> None:
+    if not settings.is_llm:
+        raise InputError(
+            problem, fix="add --model PROVIDER/NAME, and --base-url URL for a local server"
+        )
 
 
 def refuse_scheduler(options: EngineOptions, job: str) -> None:
