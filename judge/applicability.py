@@ -1,12 +1,9 @@
 """Whether a criterion applies to a case, as far as code can tell."""
 
-from dataclasses import replace
-
 from pydantic import JsonValue
 
 from personajudge.core.text import fold
 from personajudge.judge.cases import Case
-from personajudge.judge.rulings import Ruling
 from personajudge.rubrics.schema import Criterion
 
 
@@ -25,14 +22,6 @@ def why_not_applicable(criterion: Criterion, case: Case) -> str | None:
         if _values(wanted).isdisjoint(_values(case.item.tags.get(tag))):
             return f"The item's {tag} is not {' or '.join(sorted(_values(wanted)))}."
     return None
-
-
-def with_fallback(criterion: Criterion, ruling: Ruling) -> Ruling:
-    """The rubric's own label, if it names one, for a reply that is outside the situation."""
-    label = criterion.applies_when.otherwise
-    if ruling.status != "not_applicable" or label is None:
-        return ruling
-    return replace(ruling, status="scored", label=label)
 
 
 def _values(tag: JsonValue) -> set[str]:

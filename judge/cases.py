@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from personajudge.core.quotes import quote_of
 from personajudge.core.records import Claim, Item, Message, Quote
@@ -26,7 +26,11 @@ class Fact(NamedTuple):
 
 @dataclass(frozen=True)
 class Case:
-    """`history` holds messages found beside the cited ones, and is the evidence if none is."""
+    """What a judge gets as its `item`. It has every field of the `Item`, such as `reference`.
+
+    `reply` is without its thinking, and `prompt` may come from the history. `evidence` holds the
+    cited messages, or else retrieved ones; `history` those retrieved beside the cited.
+    """
 
     item: Item
     reply: str
@@ -39,6 +43,11 @@ class Case:
     order: tuple[str, ...] = ()
     # Of the whole gold persona, since `facts` has only the claims that bear on the item.
     has_gold_habits: bool = False
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in Item.model_fields:
+            raise AttributeError(f"an item has no {name!r}; other columns are in its `tags`")
+        return getattr(self.item, name)
 
     def has(self, name: Input) -> bool:
         return bool(self.item.reference if name == "reference" else self.quotable(name))

@@ -8,14 +8,14 @@ from itertools import chain
 
 from personajudge.core.errors import InputError
 from personajudge.core.models.embedded import EmbeddedModels
+from personajudge.core.people import listed_people, match_people
 from personajudge.core.readers import Histories
 from personajudge.core.records import Item, Message, Persona, utc_now
 from personajudge.core.signature import Signature, short_hash
-from personajudge.core.text import fold, sentences, without_reasoning
+from personajudge.core.text import sentences, without_reasoning
 from personajudge.judge.cases import Case, Fact, as_messages, needs_memory
 from personajudge.judge.facts import GoldFacts
 from personajudge.judge.timeline import Timeline
-from personajudge.reconstruction.inputs import listed
 from personajudge.rubrics import Rubric
 
 _MOST_RETRIEVED = 8
@@ -127,13 +127,10 @@ def _own(people: Collection[str | None], item: Item, what: str) -> str | None:
     """Which of `people` the item is about."""
     if item.person in people:
         return item.person
-    if len(people) == 1 and None in (item.person, *people):
-        return next(iter(people))
-    for person in people:
-        if person and item.person and fold(person) == fold(item.person):
-            return person
+    if found := match_people([item.person], people):
+        return found[item.person]
     raise InputError(
-        f"the {what} has nothing of {listed([item.person])}; it has {listed(people)}",
+        f"the {what} has nothing of {listed_people([item.person])}; it has {listed_people(people)}",
         row=item.row,
         field="person",
         fix=f"give the item the `person` that the {what} uses",

@@ -7,12 +7,12 @@ from dataclasses import replace
 
 from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg
+from personajudge.core.people import listed_people
 from personajudge.core.records import Claim, Item
 from personajudge.judge.applicability import why_not_applicable
 from personajudge.judge.cases import Case, Fact, as_messages, needs_memory
 from personajudge.judge.casework import Casework
 from personajudge.judge.summary import ALONE
-from personajudge.reconstruction.inputs import listed
 from personajudge.rubrics import Rubric
 
 _LOOKS_LIKE_AN_ID = re.compile(r"(?=.*\d)[\w:./#-]+")
@@ -37,7 +37,9 @@ def placing_errors_in(file: PathArg | None) -> Iterator[None]:
 def check_items(items: Sequence[Item], rubric: Rubric, casework: Casework) -> tuple[str, ...]:
     """Raises InputError, or returns warnings."""
     too_late = _place_all(items, casework) if casework.has_history or casework.has_persona else []
-    if not casework.has_history and "evidence" in rubric.inputs:
+    # A function that does not name the evidence, such as a check of length, may never read it.
+    read = (one.named_inputs if one.function else one.inputs for one in rubric.criteria)
+    if not casework.has_history and any("evidence" in inputs for inputs in read):
         _refuse_bare_ids(items)
     for item in items:
         _check_needs(_outline(item, casework), rubric)
@@ -159,7 +161,7 @@ def _check_needs(outline: Case, rubric: Rubric) -> None:
 
 def _warnings(too_late: Sequence[str], rubric: Rubric, casework: Casework) -> Iterator[str]:
     if too_late:
-        yield f"Evidence from after the probe is left out of item(s) {listed(too_late)}."
+        yield f"Evidence from after the probe is left out of item(s) {listed_people(too_late)}."
     if casework.has_persona and "persona" not in rubric.inputs:
         yield f"No criterion of '{rubric.name}' uses the persona."
 

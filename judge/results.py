@@ -10,25 +10,24 @@ from personajudge.core.models.questions import Forecast, Usage
 from personajudge.core.records import FORMAT_VERSION, Record, Verdict
 from personajudge.core.results import Result
 from personajudge.core.signature import Signature
-
-Span = tuple[float, float]
+from personajudge.core.stats.intervals import Figure, Interval
 
 # In brackets, which no criterion's id has.
 OVERALL = "(overall)"
 
 
-class Summary(Record):
+class Summary(Figure):
     """The mean of `n` scores. `bounds` is the mean if every failed row were the worst, or best.
 
     `reason` says why the mean is None; `interval_note`, why the interval is, or how rough it is.
     """
 
     mean: float | None
-    interval: Span | None
+    interval: Interval | None
     n: int
     failed: int
     not_applicable: int
-    bounds: Span | None
+    bounds: Interval | None
     coverage: float | None
     reason: str | None = None
     interval_note: str | None = None
@@ -91,6 +90,14 @@ class GradeResult(Result):
     def judged_nothing(self) -> bool:
         all_failed = self.failed > 0 and not any(one.n for one in self.criteria.values())
         return all_failed or self.forecast is not None
+
+    def missed_gate(self, min_score: float) -> str | None:
+        """Why the overall mean does not reach `min_score`, or None if it does."""
+        bounds = self.overall.bounds if self.overall else None
+        if bounds and round(bounds[0], 12) >= min_score:
+            return None
+        failed = ", with failed rows as 0," * bool(self.failed)
+        return f"the overall mean{failed} is not at least {min_score}"
 
     _HEADLINES = {
         "criteria": "criterion mean interval_low interval_high n failed not_applicable",

@@ -1,32 +1,96 @@
-"""One run over checked items: from cases to rulings, and from rulings to the result."""
+"""One run over checked items: from cases to judgments, and from those to the result."""
 
 import logging
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from array import array
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import TextIO
+from typing import Any, TextIO
 
 from personajudge.core.english.language import ENGLISH_ONLY, USE_AN_LLM
 from personajudge.core.files import json_line
-from personajudge.core.identity import VerdictsHash
+from personajudge.core.identity import checksum, item_hash
+from personajudge.core.models.engine import Engines
 from personajudge.core.models.questions import Forecast
 from personajudge.core.outputs import Output
 from personajudge.core.progress import Advance, progress
 from personajudge.core.records import Item, Verdict
 from personajudge.core.running import map_bounded, stop_if_cancelled
 from personajudge.core.signature import Signature, sign
+from personajudge.core.spool import Lazy, Spool
 from personajudge.judge.applicability import why_not_applicable
 from personajudge.judge.casework import Casework
-from personajudge.judge.embedded.english_only import NOT_ENGLISH
+from personajudge.judge.embedded.shared import NOT_ENGLISH
+from personajudge.judge.ensembles import Cascade
 from personajudge.judge.item_checks import cluster_of
-from personajudge.judge.judges import Judges
-from personajudge.judge.ledger import Ledger
-from personajudge.judge.llm import prompt
+from personajudge.judge.protocol import (
+    Judge,
+    Judgment,
+    Judgments,
+    Task,
+    counting_done,
+    not_applicable,
+)
 from personajudge.judge.results import GradeResult
-from personajudge.judge.rulings import Rulings, Task, not_applicable
-from personajudge.judge.summary import Graded, Polls, Tally
-from personajudge.rubrics import Rubric
+from personajudge.judge.summary import Graded, Tally
+from personajudge.rubrics import Criterion, Rubric
+
+Fields = dict[str, Any]
+
+
+class VerdictStore:
+    """A run's verdicts, kept on disk as they come and read back in the items' order.
+
+    Its rows have no signature: that is known last, since a server may reject a parameter.
+    """
+
+    def __init__(self, items: int, criteria: Sequence[Criterion]) -> None:
+        self._criteria = [(one, one.labels) for one in criteria]
+        self._entries: Spool[list[Fields]] = Spool()
+        self._places = array("I", [0]) * items
+
+    def add(self, position: int, item: Item, judgments: Mapping[str, Judgment]) -> None:
+        own = {"id": item.id, "person": item.person, "tags": item.tags}
+        rows = [
+            vars(given)
+            | own
+            | {"criterion": one.id, "scale": labels}
+            | {"status": given.status, "score": given.score_on(one)}
+            for one, labels in self._criteria
+            for given in [judgments[one.id]]
+        ]
+        judged = item_hash(item)
+        self._places[position] = len(self._entries)
+        self._entries.append(
+            [one | {"item_hash": judged, "checksum": checksum(one)} for one in rows]
+        )
+
+    def rows_of(self, position: int) -> list[Fields]:
+        return self._entries[self._places[position]]
+
+    def signed(self, signature: Signature) -> Sequence[Verdict]:
+        return _Verdicts(self, len(self._places), len(self._criteria), signature)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class _Verdicts(Lazy[Verdict]):
+    store: VerdictStore
+    items: int
+    criteria: int
+    signature: Signature
+
+    def __len__(self) -> int:
+        return self.items * self.criteria
+
+    def _at(self, position: int) -> Verdict:
+        item, criterion = divmod(position, self.criteria)
+        return Verdict(**self.store.rows_of(item)[criterion], signature=self.signature)
+
+    def __iter__(self) -> Iterator[Verdict]:
+        for item in range(self.items):
+            for row in self.store.rows_of(item):
+                yield Verdict(**row, signature=self.signature)
+
 
 log = logging.getLogger("personajudge")
 
@@ -37,73 +101,66 @@ _DECIDED_BY_RUBRIC = "rubric"
 
 @dataclass(frozen=True)
 class GradingRun:
-    """`only_waits` says that the judges do no slow work in this process, as LLMs do not."""
-
     rubric: Rubric
     items: Sequence[Item]
     cluster: str | None
     casework: Casework
     warnings: tuple[str, ...]
-    only_waits: bool = False
+    judge: Judge
+    cascade: Cascade | None
+    engines: Engines
 
-    async def grade(self, judges: Judges, out: Output) -> GradeResult:
-        ledger = Ledger(len(self.items), self.rubric.criteria)
-        # With two batches under way, the end of one leaves no request slot idle. But slow work
-        # for one would leave the other's replies unread until they timed out.
-        overlap = self.only_waits and not self.casework.searches
+    async def grade(self, out: Output) -> GradeResult:
+        store = VerdictStore(len(self.items), self.rubric.criteria)
         with progress("Grading", len(self.items)) as advance:
-            await map_bounded(
-                lambda batch: self._judge(batch, judges, ledger, advance),
-                self._batches(staggered=overlap),
-                2 if overlap else 1,
-            )
+            # With two batches under way, the end of one leaves no request slot idle.
+            await map_bounded(lambda one: self._grade(one, store, advance), self._batches(), 2)
         if out.path is None:
-            return self._result(ledger, judges, None)
+            return self._result(store, None)
         with out.open() as stream:
-            result = self._result(ledger, judges, stream)
+            result = self._result(store, stream)
             out.judged_nothing = result.judged_nothing
         return result
 
-    async def forecast(self, judges: Judges) -> GradeResult:
+    async def forecast(self) -> GradeResult:
         total = Forecast()
-        asked: set[int] = set()
         for batch in self._batches():
             tasks = [task for at in batch if (task := self._prepare(self.items[at])[0]).criteria]
-            keyed = [(hash(self._question(task)), task) for task in tasks]
-            total += await judges.grader.forecast([one for key, one in keyed if key not in asked])
-            # What an earlier batch asks will be in the cache by then.
-            if repeated := [one for key, one in keyed if key in asked]:
-                again = await judges.grader.forecast(repeated)
-                total += Forecast(cached=again.calls + again.cached)
-            asked.update(key for key, _ in keyed)
+            total += await self.judge.forecast(tasks)
         return GradeResult(
             rubric=self.rubric.name,
             items=len(self.items),
             forecast=total,
-            escalation=judges.escalation,
+            escalation=self.cascade.escalation if self.cascade else None,
             warnings=self.warnings,
-            signature=self._signature(judges),
+            signature=self._signature(),
         )
 
-    def _batches(self, *, staggered: bool = False) -> list[Sequence[int]]:
+    def _batches(self) -> list[Sequence[int]]:
         """Positions of items. After a short first batch, two that overlap never end together."""
         order = self.casework.order_of(self.items)
-        is_short = staggered and len(order) > _ITEMS_AT_ONCE
-        first = _ITEMS_AT_ONCE // 2 if is_short else _ITEMS_AT_ONCE
+        first = _ITEMS_AT_ONCE // 2 if len(order) > _ITEMS_AT_ONCE else _ITEMS_AT_ONCE
         cuts = [0, *range(first, len(order), _ITEMS_AT_ONCE), len(order)]
         return [order[start:end] for start, end in pairwise(cuts)]
 
-    async def _judge(
-        self, batch: Sequence[int], judges: Judges, ledger: Ledger, advance: Advance
-    ) -> None:
+    async def _grade(self, batch: Sequence[int], store: VerdictStore, advance: Advance) -> None:
         prepared = [self._prepare(self.items[at]) for at in batch]
         tasks = [task for task, _ in prepared if task.criteria]
-        advance(len(batch) - len(tasks))
-        judged = iter(await judges.grader.rule(tasks, advance))
-        for at, (task, ruled_out) in zip(batch, prepared, strict=True):
-            ledger.enter(at, task.case.item, ruled_out | (next(judged) if task.criteria else {}))
+        left = len(batch)
 
-    def _prepare(self, item: Item) -> tuple[Task, Rulings]:
+        def count(done: int) -> None:
+            nonlocal left
+            left -= done
+            advance(done)
+
+        count(len(batch) - len(tasks))
+        with counting_done(count):
+            judged = iter(await self.judge.grade(tasks))
+        advance(left)
+        for at, (task, ruled_out) in zip(batch, prepared, strict=True):
+            store.add(at, task.case.item, {**ruled_out, **(next(judged) if task.criteria else {})})
+
+    def _prepare(self, item: Item) -> tuple[Task, Judgments]:
         """The criteria that are left to judge, if any, and those that code rules out."""
         case = self.casework.case(item)
         ruled_out = {
@@ -114,59 +171,37 @@ class GradingRun:
         rest = tuple(one for one in self.rubric.criteria if one.id not in ruled_out)
         return Task(case, rest), ruled_out
 
-    def _question(self, task: Task) -> tuple[str, ...]:
-        content = prompt.content(task.case, task.criteria, self.rubric)
-        return content, *(one.id for one in task.criteria)
-
-    def _signature(self, judges: Judges) -> Signature:
+    def _signature(self) -> Signature:
         rubric: Signature = {"rubric": self.rubric.name, "rubric_hash": self.rubric.hash}
         inputs = self.casework.describe()
-        return sign({"task": "grade", **judges.grader.describe(), **rubric, **inputs})
+        return sign({"task": "grade", **self.judge.describe(), **rubric, **inputs})
 
-    def _result(self, ledger: Ledger, judges: Judges, out: TextIO | None) -> GradeResult:
+    def _result(self, store: VerdictStore, out: TextIO | None) -> GradeResult:
         """One pass over the verdicts both sums them up and writes them."""
-        signature = self._signature(judges)
+        signature = self._signature()
         tally = Tally(self.rubric)
-        polls: dict[str, Polls] = defaultdict(Polls)
-        failures: Counter[str] = Counter()
-        identity = VerdictsHash()
-        short_of_votes = 0
+        foreign = short_of_votes = 0
         for at, item in enumerate(self.items):
             stop_if_cancelled()
-            verdicts = tuple(Verdict(**row, signature={}) for row in ledger.rows_of(at))
+            verdicts = tuple(Verdict(**row, signature={}) for row in store.rows_of(at))
             tally.add(Graded(item, verdicts, cluster_of(item, self.cluster)))
-            identity.add(verdicts)
             for one in verdicts:
-                if one.failure:
-                    failures[one.failure] += 1
-                if one.votes:
-                    polls[one.criterion].add(one.votes)
-                    lacks_one = any(vote.status == "failed" for vote in one.votes)
-                    short_of_votes += lacks_one and one.status != "failed"
+                foreign += one.failure == NOT_ENGLISH
+                lacks_a_vote = any(vote.status == "failed" for vote in one.votes)
+                short_of_votes += lacks_a_vote and one.status != "failed"
                 if out is not None:
                     out.write(json_line(one.model_dump(mode="json") | {"signature": signature}))
-        late = tuple(_warnings(failures[NOT_ENGLISH], short_of_votes))
+        late = tuple(_warnings(foreign, short_of_votes))
         for warning in late:
             log.warning("%s", warning)
-        pooled = tally.pooled()
-        result = GradeResult(
-            rubric=self.rubric.name,
-            items=pooled.items,
-            criteria=pooled.criteria,
-            overall=pooled.overall,
-            by_person=tally.by_person(),
-            by_tag=tally.by_tag(),
-            failed=failures.total(),
-            failures=dict(failures),
-            disagreement={criterion: one.disagreement() for criterion, one in polls.items()},
-            escalation=judges.escalation,
+        result = tally.result(
+            escalation=self.cascade.escalation if self.cascade else None,
             warnings=self.warnings + late,
-            usage=judges.usage,
+            usage=self.engines.usage,
             signature=signature,
-            verdicts_hash=identity.value,
         )
         # Validating the verdicts would load them all.
-        return result.model_copy(update={"verdicts": ledger.signed(signature)})
+        return result.model_copy(update={"verdicts": store.signed(signature)})
 
 
 def _warnings(foreign: int, short: int) -> Iterator[str]:

@@ -3,20 +3,24 @@
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from math import isnan, nan
 from statistics import fmean
-from typing import Final, NamedTuple
+from typing import Any, Final, NamedTuple
 
+from personajudge.core.identity import VerdictsHash
 from personajudge.core.records import Item, Status, Verdict, Vote
-from personajudge.core.stats.intervals import Estimate, mean_estimate
-from personajudge.judge.results import Disagreement, Group, Summary
+from personajudge.core.stats.intervals import mean_estimate
+from personajudge.judge.results import Disagreement, GradeResult, Group, Summary
 from personajudge.rubrics import Rubric
 
 # A tag with more values than this is a name or a note, not a stratum.
 MOST_STRATA = 30
 # The cluster of an item that shares it with no other.
 ALONE: Final = object()
+_ONE_CLUSTER = (
+    "only one person or cluster: items are resampled, and the interval says nothing of others"
+)
 
 
 class Graded(NamedTuple):
@@ -27,7 +31,7 @@ class Graded(NamedTuple):
     cluster: Hashable
 
 
-class _Outcome(NamedTuple):
+class _Score(NamedTuple):
     status: Status
     score: float | None
     label: str | None = None
@@ -48,6 +52,9 @@ class Tally:
         self._cluster_numbers: dict[Hashable, int] = {}
         self._people: dict[str, array[int]] = defaultdict(_positions)
         self._tags: dict[str, dict[str, array[int]]] = defaultdict(lambda: defaultdict(_positions))
+        self._failures: Counter[str] = Counter()
+        self._votes: dict[str, VoteCount] = defaultdict(VoteCount)
+        self._hash = VerdictsHash()
         for one in graded:
             self.add(one)
 
@@ -58,7 +65,12 @@ class Tally:
             ~at if cluster is ALONE else numbers.setdefault(cluster, len(numbers))
         )
         for column, one in zip(self._criteria.values(), verdicts, strict=True):
-            column.add(_Outcome(one.status, one.score, one.label))
+            column.add(_Score(one.status, one.score, one.label))
+            if one.status == "failed":
+                self._failures[one.failure or "unknown"] += 1
+            if one.votes:
+                self._votes[one.criterion].add(one.votes)
+        self._hash.add(verdicts)
         self._overall.add(_overall(verdicts, self._rubric))
         if item.person is not None:
             self._people[item.person].append(at)
@@ -72,15 +84,24 @@ class Tally:
     def pooled(self) -> Group:
         return self._group(range(len(self._clusters)))
 
-    def by_person(self) -> dict[str, Group]:
-        return {person: self._group(own) for person, own in self._people.items()}
-
-    def by_tag(self) -> dict[str, dict[str, Group]]:
-        return {
-            tag: {value: self._group(strata[value]) for value in sorted(strata)}
-            for tag, strata in self._tags.items()
-            if len(strata) <= MOST_STRATA
+    def result(self, **more: Any) -> GradeResult:
+        """`more` has the fields that verdicts do not give, such as the signature."""
+        pooled = self.pooled()
+        figures = {
+            "rubric": self._rubric.name,
+            **dict(pooled),
+            "by_person": {person: self._group(own) for person, own in self._people.items()},
+            "by_tag": {
+                tag: {value: self._group(strata[value]) for value in sorted(strata)}
+                for tag, strata in self._tags.items()
+                if len(strata) <= MOST_STRATA
+            },
+            "failed": self._failures.total(),
+            "failures": dict(self._failures),
+            "disagreement": {name: one.disagreement() for name, one in self._votes.items()},
+            "verdicts_hash": self._hash.value,
         }
+        return GradeResult(**figures | more)
 
     def _group(self, members: Sequence[int]) -> Group:
         return Group(
@@ -94,7 +115,7 @@ class Tally:
 
 
 class _Column:
-    """One criterion's outcomes. A score is NaN, and a label is -1, where there is none."""
+    """One criterion's scores and labels. A score is NaN, and a label is -1, where there is none."""
 
     def __init__(self, labels: Sequence[str]) -> None:
         self._label_numbers = {label: at for at, label in enumerate(labels)}
@@ -102,8 +123,8 @@ class _Column:
         self._labels = array("i")
         self._failed = bytearray()
 
-    def add(self, outcome: _Outcome) -> None:
-        status, score, label = outcome
+    def add(self, given: _Score) -> None:
+        status, score, label = given
         self._scores.append(nan if score is None else score)
         self._labels.append(-1 if label is None else self._label_numbers.get(label, -1))
         self._failed.append(status == "failed")
@@ -113,17 +134,12 @@ class _Column:
         scores = array("d", map(self._scores.__getitem__, scored))
         failed = sum(map(self._failed.__getitem__, members))
         counts = Counter(map(self._labels.__getitem__, members))
-        due = len(scores) + failed
-        estimate = _estimate(scores, array("q", map(clusters.__getitem__, scored)))
+        people = array("q", map(clusters.__getitem__, scored))
+        estimate = mean_estimate(scores, people, failed=failed, if_one_cluster=_ONE_CLUSTER)
         reason = "every judgment failed" if failed else "it applies to no item"
-        return Summary(
-            mean=estimate.value,
-            interval=estimate.interval,
-            n=len(scores),
-            failed=failed,
-            not_applicable=len(members) - due,
-            bounds=(sum(scores) / due, (sum(scores) + failed) / due) if due else None,
-            coverage=len(scores) / due if due else None,
+        return Summary.of(
+            estimate,
+            not_applicable=len(members) - len(scores) - failed,
             reason=None if scores else f"undefined: {reason}",
             interval_note=estimate.note,
             labels={label: counts[at] for label, at in self._label_numbers.items()},
@@ -131,7 +147,7 @@ class _Column:
 
 
 @dataclass
-class Polls:
+class VoteCount:
     """The votes on one criterion's rows."""
 
     n: int = 0
@@ -161,22 +177,22 @@ def summarise(graded: Iterable[Graded], rubric: Rubric) -> Group:
 
 
 def by_person(graded: Iterable[Graded], rubric: Rubric) -> dict[str, Group]:
-    return Tally(rubric, graded).by_person()
+    return Tally(rubric, graded).result(signature={}).by_person
 
 
 def by_tag(graded: Iterable[Graded], rubric: Rubric) -> dict[str, dict[str, Group]]:
-    return Tally(rubric, graded).by_tag()
+    return Tally(rubric, graded).result(signature={}).by_tag
 
 
 def disagreement(verdicts: Iterable[Verdict]) -> dict[str, Disagreement]:
-    polls: dict[str, Polls] = defaultdict(Polls)
+    polls: dict[str, VoteCount] = defaultdict(VoteCount)
     for verdict in verdicts:
         if verdict.votes:
             polls[verdict.criterion].add(verdict.votes)
     return {criterion: one.disagreement() for criterion, one in polls.items()}
 
 
-def _overall(verdicts: Sequence[Verdict], rubric: Rubric) -> _Outcome:
+def _overall(verdicts: Sequence[Verdict], rubric: Rubric) -> _Score:
     """The weighted mean of the criteria that apply, less penalties, and no lower than 0."""
     counting = [
         (criterion, verdict)
@@ -184,22 +200,11 @@ def _overall(verdicts: Sequence[Verdict], rubric: Rubric) -> _Outcome:
         if criterion.weight or criterion.penalty
     ]
     if any(verdict.status == "failed" for _, verdict in counting):
-        return _Outcome("failed", None)
+        return _Score("failed", None)
     scores = [(one, verdict.score) for one, verdict in counting if verdict.score is not None]
     weight = sum(criterion.weight for criterion, _ in scores)
     if not weight:
-        return _Outcome("not_applicable", None)
+        return _Score("not_applicable", None)
     earned = sum(criterion.weight * score for criterion, score in scores) / weight
     lost = sum(criterion.penalty * (1 - score) for criterion, score in scores)
-    return _Outcome("scored", max(0.0, earned - lost))
-
-
-def _estimate(scores: Sequence[float], clusters: Sequence[int]) -> Estimate:
-    if not scores:
-        return Estimate(None, note="undefined: there is no score")
-    if min(clusters) < max(clusters) or len(scores) == 1:
-        return mean_estimate(scores, clusters)
-    note = (
-        "only one person or cluster: items are resampled, and the interval says nothing of others"
-    )
-    return replace(mean_estimate(scores), note=note)
+    return _Score("scored", max(0.0, earned - lost))

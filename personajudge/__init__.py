@@ -11,6 +11,11 @@ if (_CHECKOUT / "rubrics" / "answer.yaml").is_file() and (_CHECKOUT / "pyproject
 
 # Loaded on first use, so that `--help` does not pay for numpy and pydantic.
 _HOMES = {
+    "Task": "judge.protocol",
+    "Judgment": "judge.protocol",
+    "Judge": "judge.protocol",
+    "Criterion": "rubrics",
+    "Case": "judge.cases",
     "AuditResult": "metaeval.audit",
     "Claim": "core.records",
     "CompareResult": "metaeval.compare",
@@ -80,7 +85,11 @@ if TYPE_CHECKING:
     from personajudge.core.records import Verdict as Verdict
     from personajudge.inspection import InspectResult as InspectResult
     from personajudge.inspection import inspect as inspect
+    from personajudge.judge.cases import Case as Case
     from personajudge.judge.grading import grade as grade
+    from personajudge.judge.protocol import Judge as Judge
+    from personajudge.judge.protocol import Judgment as Judgment
+    from personajudge.judge.protocol import Task as Task
     from personajudge.judge.results import GradeResult as GradeResult
     from personajudge.metaeval.audit import AuditResult as AuditResult
     from personajudge.metaeval.audit import audit as audit
@@ -99,6 +108,7 @@ if TYPE_CHECKING:
     from personajudge.reconstruction.results import ScoreResult as ScoreResult
     from personajudge.reconstruction.scoring import score as score
     from personajudge.report.writing import write_report as write_report
+    from personajudge.rubrics import Criterion as Criterion
     from personajudge.rubrics import Rubric as Rubric
     from personajudge.showcase import demo as demo
     from personajudge.suites.derive import DeriveResult as DeriveResult

@@ -86,5 +86,6 @@ def _explained(error: ValidationError, path: Path | None) -> InputError:
     if first["type"] == "extra_forbidden":
         sections = [_SECTIONS[part] for part in first["loc"][:-1] if part in _SECTIONS]
         problem = "unknown key"
-        fix = f"use one of {', '.join((sections[-1] if sections else Rubric).model_fields)}"
+        fields = (sections[-1] if sections else Rubric).model_fields
+        fix = f"use one of {', '.join(name for name, one in fields.items() if not one.exclude)}"
     return InputError(problem, file=path, field=where.lstrip(".") or None, fix=fix)

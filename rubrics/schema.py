@@ -1,9 +1,12 @@
 """What a rubric file may hold. Unknown keys are refused."""
 
+import re
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
+from personajudge.core import plugins
 from personajudge.core.records import Record, Tags
 from personajudge.core.signature import short_hash
 from personajudge.core.text import fold
@@ -79,7 +82,11 @@ class Example(Record):
 
 
 class Criterion(Record):
-    """`levels` run from worst to best. `penalty` is taken off the overall score at the worst."""
+    """`levels` run from worst to best. `penalty` is taken off the overall score at the worst.
+
+    `check` is an embedded check, or the `module:name` of a user's function. A file can only name
+    one: `function` is set when the user gives the function itself.
+    """
 
     id: Name
     question: Text
@@ -92,6 +99,7 @@ class Criterion(Record):
     applies_when: Condition = Condition()
     examples: tuple[Example, ...] = ()
     check: str | None = None
+    function: Callable[..., object] | None = Field(default=None, exclude=True, repr=False)
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -114,6 +122,30 @@ class Criterion(Record):
         """As declared; otherwise evenly spaced from 0 to 1."""
         declared = self.level(label).score
         return self.labels.index(label) / (len(self.levels) - 1) if declared is None else declared
+
+    @property
+    def is_custom(self) -> bool:
+        """Whether a user's function answers it."""
+        return self.function is not None or plugins.names_code(self.check or "")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_a_function(cls, given: Any) -> Any:
+        """A criterion with a function for its check is yes or no, unless it says more."""
+        given = {"check": given} if callable(given) else given
+        check = given.get("check") if isinstance(given, Mapping) else None
+        if not (callable(check) or (isinstance(check, str) and plugins.names_code(check))):
+            return given
+        name = plugins.name_of(check) if callable(check) else check
+        defaults = {
+            "id": re.split("[:.]", name)[-1].strip("_<>"),
+            "question": f"What does {name} say of the reply?",
+            "scale": "ordinal" if len(given.get("levels") or ()) > 2 else "binary",
+            "levels": {"no": "It fails the check.", "yes": "It passes the check."},
+        }
+        return {**defaults, **given, "check": name} | (
+            {"function": check} if callable(check) else {}
+        )
 
     @field_validator("levels", mode="before")
     @classmethod
@@ -164,10 +196,13 @@ class Criterion(Record):
     @model_validator(mode="after")
     def _the_check_can_answer_it(self) -> Self:
         check, when = self.check, self.applies_when
-        if check is None:
+        if check is None or self.is_custom:
             return self
         if check not in CHECKS:
-            raise ValueError(f"there is no check '{check}'; there are {', '.join(CHECKS)}")
+            raise ValueError(
+                f"there is no check '{check}'; there are {', '.join(CHECKS)}, "
+                "and your own as module:name"
+            )
         if (needed := _CHECK_NEEDS.get(check)) and needed not in (*self.needs, *when.has):
             raise ValueError(f"check '{check}' needs the {needed}: add `needs: [{needed}]`")
         if set(CHECKS[check]) != set(self.labels):

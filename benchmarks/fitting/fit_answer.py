@@ -13,7 +13,7 @@ from logistic import HERE, embedded_models, fit, fit_monotone, folds, pick, repo
 
 from personajudge.core.records import Item
 from personajudge.judge.cases import Case
-from personajudge.judge.embedded.answer import chance_correct, comparison_of, settled_by_rule
+from personajudge.judge.embedded.answer import comparison_of, probability_correct, settled_by_rule
 from personajudge.judge.embedded.answer_features import answer_features
 
 sys.path.append(str(HERE.parent))
@@ -79,7 +79,9 @@ def cross_validated(rows, features):
     chances = np.zeros(len(rows))
     for train, test in folds([row["cluster"] for row in rows]):
         layer = fit_correct(pick(rows, train), pick(features, train))
-        chances[test] = [chance_correct(layer, rows[at]["compared"], features[at]) for at in test]
+        chances[test] = [
+            probability_correct(layer, rows[at]["compared"], features[at]) for at in test
+        ]
     return chances
 
 

@@ -12,8 +12,8 @@ from logistic import HERE, embedded_models, fit_monotone, folds, pick, report, s
 
 from personajudge.core.records import Item
 from personajudge.judge.cases import Case, as_messages
-from personajudge.judge.embedded.backing import measure_backing
 from personajudge.judge.embedded.grounded import claimed_by, settled_by_rule
+from personajudge.judge.embedded.grounded_features import measure_backing
 
 sys.path.append(str(HERE.parent))
 import public_data

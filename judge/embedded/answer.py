@@ -18,40 +18,40 @@ from personajudge.core.text import fold
 from personajudge.judge.cases import Case
 from personajudge.judge.embedded.answer_features import PLAINLY_WRONG, answer_features, is_flagged
 from personajudge.judge.embedded.comparison import Comparison, closest_comparison
-from personajudge.judge.embedded.english_only import not_english
-from personajudge.judge.rulings import Ruling, scored
+from personajudge.judge.embedded.shared import not_english
+from personajudge.judge.protocol import Judgment, scored
 
 # Rules of wording are seldom wrong, but an LLM should still get them under a strict cascade.
 _BY_RULE = 0.95
 _BY_ROUGH_RULE = 0.85
 _HAS_PART = 0.3
 _SHORT_REPLY_WORDS = 30
-_IF_DODGING = 0.2
+_IF_EVASIVE = 0.2
 
 
 def check_answer(
     models: EmbeddedModels, layers: Mapping[str, Layer], cases: Sequence[Case]
-) -> list[Ruling]:
-    return [ruling for ruling, _ in _judged(models, layers, cases)]
+) -> list[Judgment]:
+    return [judgment for judgment, _ in _judged(models, layers, cases)]
 
 
 def check_content_match(
     models: EmbeddedModels, layers: Mapping[str, Layer], cases: Sequence[Case]
-) -> list[Ruling]:
+) -> list[Judgment]:
     """An omission earns 1 when the reply has part of the reference, or a vaguer form of it."""
-    rulings = []
-    for ruling, features in _judged(models, layers, cases):
-        label = {"correct": "2", "hallucination": "0", "omission": "0"}.get(ruling.label or "")
-        if ruling.label == "omission" and features and _has_part(features):
+    judgments = []
+    for judgment, features in _judged(models, layers, cases):
+        label = {"correct": "2", "hallucination": "0", "omission": "0"}.get(judgment.label or "")
+        if judgment.label == "omission" and features and _has_part(features):
             label = "1"
-        rulings.append(replace(ruling, label=label))
-    return rulings
+        judgments.append(replace(judgment, label=label))
+    return judgments
 
 
 def layer_inputs(models: EmbeddedModels, cases: Sequence[Case]) -> list[Features | None]:
     """What the `answer` layer sees of each case, or None where a rule decides."""
     return [
-        None if isinstance(one, Ruling) or _dodges(*one) else one[1]
+        None if isinstance(one, Judgment) or _is_evasive(*one) else one[1]
         for one in _measured(models, cases)
     ]
 
@@ -61,7 +61,7 @@ def comparison_of(models: EmbeddedModels, case: Case) -> Comparison:
     return closest_comparison(models, case.prompt or "", readable, case.reply)
 
 
-def settled_by_rule(case: Case) -> Ruling | None:
+def settled_by_rule(case: Case) -> Judgment | None:
     references = case.item.reference
     if fold(case.reply) in map(fold, references) and case.reply:
         return scored("correct", "It is the reference, word for word.")
@@ -78,7 +78,7 @@ def settled_by_rule(case: Case) -> Ruling | None:
     )
 
 
-def _by_yes_or_no(case: Case) -> Ruling | None:
+def _by_yes_or_no(case: Case) -> Judgment | None:
     """Unless the reference corrects the question with a name or number, which must be given."""
     meant, said = {polarity(one) for one in case.item.reference}, polarity(case.reply)
     if said is None:
@@ -97,31 +97,31 @@ def _by_yes_or_no(case: Case) -> Ruling | None:
 
 def _judged(
     models: EmbeddedModels, layers: Mapping[str, Layer], cases: Sequence[Case]
-) -> list[tuple[Ruling, Features | None]]:
+) -> list[tuple[Judgment, Features | None]]:
     return [
-        (one, None) if isinstance(one, Ruling) else (_ruling(*one, layers), one[1])
+        (one, None) if isinstance(one, Judgment) else (_judgment(*one, layers), one[1])
         for one in _measured(models, cases)
     ]
 
 
 def _measured(
     models: EmbeddedModels, cases: Sequence[Case]
-) -> list[Ruling | tuple[Comparison, Features]]:
+) -> list[Judgment | tuple[Comparison, Features]]:
     settled = [settled_by_rule(case) for case in cases]
     compared = [
         comparison_of(models, case)
-        for case, ruling in zip(cases, settled, strict=True)
-        if not ruling
+        for case, judgment in zip(cases, settled, strict=True)
+        if not judgment
     ]
     measured = zip(compared, answer_features(models, compared), strict=True)
-    return [ruling or next(measured) for ruling in settled]
+    return [judgment or next(measured) for judgment in settled]
 
 
-def chance_correct(layer: Layer, one: Comparison, features: Features) -> float:
+def probability_correct(layer: Layer, one: Comparison, features: Features) -> float:
     """In a short reply the rules are decisive, however well or badly the words match."""
     chance = layer.probabilities(features)["yes"]
-    if _dodges(one, features):
-        return min(chance, _IF_DODGING)
+    if _is_evasive(one, features):
+        return min(chance, _IF_EVASIVE)
     is_sure = _is_short(one) and features["date_same"] and chance >= 0.7
     return max(chance, _BY_RULE) if is_sure else chance
 
@@ -130,13 +130,13 @@ def _is_short(one: Comparison) -> bool:
     return len(one.reply.split()) <= _SHORT_REPLY_WORDS
 
 
-def _dodges(one: Comparison, features: Features) -> bool:
+def _is_evasive(one: Comparison, features: Features) -> bool:
     is_flawed = is_flagged(features, PLAINLY_WRONG) or is_flagged(features, "guesses")
     return _is_short(one) and (is_flawed or bool(features["only_some_members"]))
 
 
-def _ruling(one: Comparison, features: Features, layers: Mapping[str, Layer]) -> Ruling:
-    correct = chance_correct(layers["answer"], one, features)
+def _judgment(one: Comparison, features: Features, layers: Mapping[str, Layer]) -> Judgment:
+    correct = probability_correct(layers["answer"], one, features)
     if correct >= 0.5:
         return scored("correct", f"It gives what the reference gives: {one.reference!r}.", correct)
     wrong = layers["answer_error"].probabilities(features)["hallucination"]

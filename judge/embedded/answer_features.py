@@ -22,8 +22,12 @@ from personajudge.core.english.words import content_words, is_negated, words
 from personajudge.core.models.embedded import EmbeddedModels, Features
 from personajudge.core.models.embedded.signals import bounded
 from personajudge.core.text import sentences
-from personajudge.judge.embedded.comparison import Comparison, is_in
-from personajudge.judge.embedded.dodges import is_plainly_wrong, offers_alternatives
+from personajudge.judge.embedded.comparison import (
+    Comparison,
+    is_in,
+    is_plainly_wrong,
+    offers_alternatives,
+)
 
 # Layer files know this feature by the first of its rules.
 PLAINLY_WRONG = "denies"
@@ -50,11 +54,11 @@ def answer_features(models: EmbeddedModels, compared: Sequence[Comparison]) -> l
         meaning = {
             "entails": bounded(ahead.entails),
             "contradicts": bounded(ahead.contradicts),
-            "contradicted": _chance(ahead.contradicts),
+            "contradicted": _sigmoid(ahead.contradicts),
             "entails_back": bounded(back.entails),
             "contradicts_back": bounded(back.contradicts),
-            "equivalent": _chance(ahead.entails) * _chance(back.entails),
-            "only_implied": _chance(-ahead.entails) * _chance(back.entails),
+            "equivalent": _sigmoid(ahead.entails) * _sigmoid(back.entails),
+            "only_implied": _sigmoid(-ahead.entails) * _sigmoid(back.entails),
             "cosine": cosine,
             "gist_cosine": gist,
         }
@@ -149,7 +153,7 @@ def _combined(one: Comparison, signals: dict[str, float]) -> dict[str, float]:
     signals |= {
         "vague_and_missing": min(1, signals["vague"]) * (1 - signals["recall"]),
         "short_entails": is_short * entails,
-        "more_specific": _chance(entails) - equivalent,
+        "more_specific": _sigmoid(entails) - equivalent,
         "short_equivalent": is_short * equivalent,
         "long_alike": is_long * signals["words_alike"],
         "long_recall": is_long * math.sqrt(signals["recall"]),
@@ -166,7 +170,7 @@ def _combined(one: Comparison, signals: dict[str, float]) -> dict[str, float]:
     }
     kept = ("contains", "vague", "declines", "guesses", PLAINLY_WRONG)
     # Only the entailment model can tell that "last spring" is "in April 2024".
-    on_dates["date_entailed"] = (dated == "absent") * _chance(entails)
+    on_dates["date_entailed"] = (dated == "absent") * _sigmoid(entails)
     on_dates |= {f"date_{name}": one.is_date * signals[name] for name in kept}
     return {**{name: value * (not one.is_date) for name, value in signals.items()}, **on_dates}
 
@@ -186,5 +190,5 @@ def _framed(one: Comparison, answer: str) -> str:
     return f"{question} {answer}".strip()
 
 
-def _chance(log_odds: float) -> float:
+def _sigmoid(log_odds: float) -> float:
     return 1 / (1 + math.exp(-log_odds))

@@ -13,11 +13,10 @@ from personajudge.core.quotes import find_quote, quote_of
 from personajudge.core.text import fold
 from personajudge.judge.cases import Case
 from personajudge.judge.embedded.assertions import Part, asks_for_the_past, parts_of
-from personajudge.judge.embedded.backing import Backing, Claimed, measure_backing
-from personajudge.judge.embedded.current import ReplyPart, superseded_in_messages
-from personajudge.judge.embedded.english_only import not_english
-from personajudge.judge.embedded.ownership import find_mix_ups
-from personajudge.judge.rulings import Ruling, not_applicable, scored
+from personajudge.judge.embedded.companion import ReplyPart, find_mix_ups, superseded_in_messages
+from personajudge.judge.embedded.grounded_features import Backing, Claimed, measure_backing
+from personajudge.judge.embedded.shared import not_english
+from personajudge.judge.protocol import Judgment, not_applicable, scored
 
 _ASSERTS_NOTHING = 0.9
 _BY_RULE = 0.75
@@ -28,28 +27,28 @@ _PREDICTS = re.compile(r"(?i)\b(?:would|could|might|should|will|must|seem|sound)
 
 def check_grounded(
     models: EmbeddedModels, layers: Mapping[str, Layer], cases: Sequence[Case]
-) -> list[Ruling]:
+) -> list[Judgment]:
     """Evidence that later evidence overturns backs nothing."""
     cases = [replace(case, history=(), facts=(), order=()) for case in cases]
     claimed = [claimed_by(case) for case in cases]
-    rulings = _checked(models, layers["grounded"], cases, claimed)
+    judgments = _checked(models, layers["grounded"], cases, claimed)
     backed = [
         (at, ReplyPart(part, case))
         for at, case in enumerate(cases)
-        if rulings[at].label == "yes" and is_english(case.reply)
+        if judgments[at].label == "yes" and is_english(case.reply)
         for part in claimed[at].assertions
         if part.is_about_the_user
     ]
     overturning = superseded_in_messages(models, [one for _, one in backed])
     for (at, one), later in zip(backed, overturning, strict=True):
         if later:
-            rulings[at] = scored("no", f"This changed: {one.part.text!r}.", _BY_RULE, [later])
-    return rulings
+            judgments[at] = scored("no", f"This changed: {one.part.text!r}.", _BY_RULE, [later])
+    return judgments
 
 
 def check_grounded_about_user(
     models: EmbeddedModels, layers: Mapping[str, Layer], cases: Sequence[Case]
-) -> list[Ruling]:
+) -> list[Judgment]:
     return _checked(models, layers["grounded"], cases, [*map(_claimed_of_the_user, cases)])
 
 
@@ -66,7 +65,7 @@ def claimed_by(case: Case) -> Claimed:
     return Claimed(parts_of(case.reply), case.evidence, case.prompt or "", case.item.person)
 
 
-def settled_by_rule(case: Case, claimed: Claimed) -> Ruling | None:
+def settled_by_rule(case: Case, claimed: Claimed) -> Judgment | None:
     for message in claimed.messages:
         if fold(message.text) == fold(case.reply) and (quote := find_quote(case.reply, message)):
             return scored("yes", "It is the evidence, word for word.", quotes=[quote])
@@ -101,47 +100,47 @@ def _about_the_user(case: Case) -> list[Part]:
 
 def _checked(
     models: EmbeddedModels, layer: Layer, cases: Sequence[Case], claimed: Sequence[Claimed]
-) -> list[Ruling]:
-    rulings = [
-        one if isinstance(one, Ruling) else _ruling(one, layer)
+) -> list[Judgment]:
+    judgments = [
+        one if isinstance(one, Judgment) else _judgment(one, layer)
         for one in _measured(models, cases, claimed)
     ]
-    open_ = [at for at, ruling in enumerate(rulings) if not _is_final(ruling)]
+    open_ = [at for at, judgment in enumerate(judgments) if not _is_final(judgment)]
     personal = [claimed[at].parts if claimed[at].is_personal else () for at in open_]
     mix_ups = find_mix_ups(models, [cases[at] for at in open_], personal)
     for at, mix_up in zip(open_, mix_ups, strict=True):
         if mix_up:
-            rulings[at] = scored("no", mix_up.reason, _BY_RULE, [mix_up.source])
+            judgments[at] = scored("no", mix_up.reason, _BY_RULE, [mix_up.source])
         else:
-            rulings[at] = _with_mentions(models, claimed[at], rulings[at])
-    return rulings
+            judgments[at] = _with_mentions(models, claimed[at], judgments[at])
+    return judgments
 
 
 def _measured(
     models: EmbeddedModels, cases: Sequence[Case], claimed: Sequence[Claimed]
-) -> list[Ruling | Backing]:
+) -> list[Judgment | Backing]:
     settled = [settled_by_rule(case, one) for case, one in zip(cases, claimed, strict=True)]
-    open_ = [one for one, ruling in zip(claimed, settled, strict=True) if not ruling]
+    open_ = [one for one, judgment in zip(claimed, settled, strict=True) if not judgment]
     backings = iter(measure_backing(models, open_))
-    return [ruling or next(backings) for ruling in settled]
+    return [judgment or next(backings) for judgment in settled]
 
 
-def _inputs(measured: Ruling | Backing) -> Features | None:
+def _inputs(measured: Judgment | Backing) -> Features | None:
     return measured.features if isinstance(measured, Backing) and measured.quotes else None
 
 
-def _ruling(backing: Backing, layer: Layer) -> Ruling:
+def _judgment(backing: Backing, layer: Layer) -> Judgment:
     backed = layer.probabilities(backing.features)["yes"] if backing.quotes else 0.0
     if backed >= 0.5:
         return scored("yes", "The quoted words back each assertion.", backed, backing.quotes)
     return scored("no", f"Not backed: {backing.weakest.text!r}.", 1 - backed)
 
 
-def _is_final(ruling: Ruling) -> bool:
-    return ruling.status == "failed" or ruling.label == "no" or ruling.confidence == 1
+def _is_final(judgment: Judgment) -> bool:
+    return judgment.status == "failed" or judgment.label == "no" or judgment.confidence == 1
 
 
-def _with_mentions(models: EmbeddedModels, claimed: Claimed, ruling: Ruling) -> Ruling:
+def _with_mentions(models: EmbeddedModels, claimed: Claimed, judgment: Judgment) -> Judgment:
     """Phrases are too short for the entailment model, so their words are looked up instead."""
     messages = [one for one in claimed.messages if one.role == "user"]
     for part in claimed.parts:
@@ -152,11 +151,11 @@ def _with_mentions(models: EmbeddedModels, claimed: Claimed, ruling: Ruling) -> 
         likeness = [row["words_alike"] * (1 - row["name_missing"]) for row in signals]
         if max(likeness, default=0) < _MENTIONED and _is_particular(part):
             return scored("no", f"Not backed: {part.text!r}.", _BY_RULE)
-        if ruling.status != "scored" and max(likeness, default=0) >= _MENTIONED:
+        if judgment.status != "scored" and max(likeness, default=0) >= _MENTIONED:
             source = messages[likeness.index(max(likeness))]
             quote = quote_of(source, 0, len(source.text))
-            ruling = scored("yes", "The evidence has what it mentions.", _BY_RULE, [quote])
-    return ruling
+            judgment = scored("yes", "The evidence has what it mentions.", _BY_RULE, [quote])
+    return judgment
 
 
 def _is_particular(part: Part) -> bool:

@@ -1,5 +1,6 @@
 """Users' own code: finding it by `module:name`, naming it in a signature, and calling it."""
 
+import asyncio
 import importlib
 import inspect
 import re
@@ -7,6 +8,8 @@ import sys
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import suppress
 from functools import partial, reduce
+from importlib.machinery import PathFinder
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +34,15 @@ def folder_of(name: str) -> str:
     """Where the module of `module:name` is looked for first."""
     module = name.rpartition(":")[0]
     return str(Path(module).resolve().parent if module.endswith(".py") else Path.cwd())
+
+
+def has_module(name: str) -> bool:
+    """Whether `load` would find the module. Nothing is imported."""
+    where = name.rpartition(":")[0]
+    top = where.partition(".")[0]
+    if where.endswith(".py") or top in sys.modules:
+        return True
+    return bool(top and (PathFinder.find_spec(top, [folder_of(name)]) or find_spec(top)))
 
 
 def load(name: str) -> Any:
@@ -163,13 +175,14 @@ async def call(function: Callable[..., Any], *arguments: object) -> Any:
     def begin() -> Any:
         try:
             return function(*arguments)
-        except (Exception, SystemExit) as error:
+        except (Exception, SystemExit, asyncio.CancelledError) as error:
             return raised(error)
 
     async def finish(work: Awaitable[Any]) -> Any:
         try:
             return await work
-        except (Exception, SystemExit) as error:
+        # Where it is our caller who cancels, nobody reads this value.
+        except (Exception, SystemExit, asyncio.CancelledError) as error:
             return raised(error)
 
     stop_if_cancelled()

@@ -74,12 +74,12 @@ async def outside_the_loop(function: Callable[[], T]) -> T:
     """
     if (calls := _waiting_calls.get(None)) is None:
         return function()
-    outcome = asyncio.get_running_loop().create_future()
+    outcome, context = asyncio.get_running_loop().create_future(), copy_context()
 
     def call() -> None:
         if not outcome.cancelled():
             try:
-                outcome.set_result(function())
+                outcome.set_result(context.run(function))
             except Exception as error:
                 outcome.set_exception(error)
 

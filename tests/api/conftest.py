@@ -1,5 +1,5 @@
 import pytest
-from score.table_judge import TableJudge
+from score.table_matcher import replace_embedded_matcher
 
 
 @pytest.fixture
@@ -10,6 +10,4 @@ def llm(server):
 @pytest.fixture
 def matcher(monkeypatch):
     """Takes the embedded matcher's place. Claims match only if they are equal, or it is told."""
-    table = TableJudge()
-    monkeypatch.setattr("personajudge.reconstruction.scoring.Remembering", lambda *_: table)
-    return table
+    return replace_embedded_matcher(monkeypatch)

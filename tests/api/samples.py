@@ -1,6 +1,6 @@
 """Results that take no model to make."""
 
-from personajudge import GradeResult, Item, Verdict
+from personajudge import Item, Verdict
 from personajudge.judge import summary
 from personajudge.rubrics import load_rubric
 
@@ -29,18 +29,7 @@ def graded(*rows):
         summary.Graded(Item(id=one.id, reply="", person=one.person, tags=one.tags), (one,), one.id)
         for one in verdicts
     ]
-    pooled = summary.summarise(items, rubric)
-    return GradeResult(
-        rubric="answer",
-        items=len(items),
-        criteria=pooled.criteria,
-        overall=pooled.overall,
-        by_person=summary.by_person(items, rubric),
-        by_tag=summary.by_tag(items, rubric),
-        failed=sum(one.status == "failed" for one in verdicts),
-        signature=SIGNATURE,
-        verdicts=verdicts,
-    )
+    return summary.Tally(rubric, items).result(signature=SIGNATURE, verdicts=verdicts)
 
 
 def labels(*given):

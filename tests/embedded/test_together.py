@@ -1,6 +1,6 @@
 """Many cases share the models' calls."""
 
-from personajudge.judge.embedded.together import ask_together
+from personajudge.judge.embedded.shared import ask_together
 
 
 def test_each_pair_is_asked_once_in_calls_of_bounded_size_and_groups_keep_their_order():

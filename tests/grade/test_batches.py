@@ -7,10 +7,9 @@ import threading
 import pytest
 from grade.scripted_judge import chat, item, items, judging, section
 
-from personajudge import InputError, grade
+from personajudge import GradeResult, InputError, grade
 from personajudge.judge import casework, run
-from personajudge.judge.results import GradeResult
-from personajudge.report.grade import print_grade
+from personajudge.report import show
 
 PEOPLE = [f"p{at}" for at in range(6)]
 HISTORY = [one for person in PEOPLE for one in chat(f"I am {person}.", person=person)]
@@ -103,5 +102,5 @@ def test_a_slow_reply_does_not_hold_up_later_batches(llm, server, small_batches)
 
 def test_a_saved_result_prints_its_failures_without_its_verdicts(llm, capsys):
     saved = llm(items("a"), offline=True).model_dump_json()
-    print_grade(GradeResult.model_validate_json(saved))
+    show(GradeResult.model_validate_json(saved))
     assert "1 failed as not_cached." in capsys.readouterr().out

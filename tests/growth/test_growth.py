@@ -2,15 +2,15 @@
 
 import resource
 import tracemalloc
-from datetime import datetime
 from itertools import product
 
 import pytest
 from growth.guard import hang_after
 from hypothesis import given
 from hypothesis import strategies as st
-from score.table_judge import TableJudge
+from score.table_matcher import replace_embedded_matcher
 
+from personajudge import Claim, Item, Persona, score
 from personajudge.core.claim_parts import claim_parts
 from personajudge.core.english.dates import stretches
 from personajudge.core.english.quantities import quantities, unmatched_quantities
@@ -21,13 +21,10 @@ from personajudge.core.models.embedded import EmbeddedModels
 from personajudge.core.models.engine import open_cache
 from personajudge.core.models.settings import engine_settings
 from personajudge.core.quotes import find_span
-from personajudge.core.records import Claim, Item
-from personajudge.core.running import run_sync
 from personajudge.judge.embedded.comparison import Comparison
 from personajudge.metaeval.stress.parts import names_in
 from personajudge.metaeval.stress.source import Source
 from personajudge.metaeval.stress.swaps import wrong_numbers
-from personajudge.reconstruction import matcher
 from personajudge.reconstruction.agreement import Overlap, Shared, mean_agreement
 from personajudge.reconstruction.inputs import Run
 
@@ -46,8 +43,10 @@ def limit():
 
 def scored(gold, predicted, field=None):
     sides = ([Claim(field=field, value=one) for one in side] for side in (gold, predicted))
-    claims, _ = run_sync(matcher.Matcher(TableJudge(), datetime.now()).score(None, *sides, None))
-    return [one.outcome for one in claims]
+    gold, run = (Persona(claims=side) for side in sides)
+    with pytest.MonkeyPatch.context() as patch:
+        replace_embedded_matcher(patch)
+        return [one.outcome for one in score([gold], [[run]]).runs[0].claims]
 
 
 def asked(question, reference):

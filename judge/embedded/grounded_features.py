@@ -30,7 +30,7 @@ from personajudge.core.models.embedded.signals import backing_signals, bounded, 
 from personajudge.core.quotes import quote_of
 from personajudge.core.records import Message, Quote
 from personajudge.core.text import passage_spans, sentence_spans
-from personajudge.judge.embedded.assertions import Part
+from personajudge.judge.embedded.assertions import Part, as_hypothesis
 
 _SHOWN_WHOLE = 60
 _MOST_SENTENCES = 3
@@ -96,10 +96,6 @@ def measure_backing(models: EmbeddedModels, claimed: Sequence[Claimed]) -> list[
         }
         backings.append(Backing(features, parts[weakest], quotes))
     return backings
-
-
-def as_hypothesis(part: Part) -> str:
-    return capitalised(rename(part.text, "second", SUBJECT)) + "."
 
 
 def _together(premises: Sequence[_Premise]) -> tuple[str, str]:

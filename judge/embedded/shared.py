@@ -1,7 +1,17 @@
-"""Asking a model about the pairs of many cases at once."""
+"""What all checks share: refusing text that they cannot read, and asking a model in batches."""
 
 from collections.abc import Callable, Sequence
 from typing import TypeVar
+
+from personajudge.core.english.language import ENGLISH_ONLY, USE_AN_LLM
+from personajudge.judge.protocol import Judgment, failed
+
+NOT_ENGLISH = "not_english"
+
+
+def not_english() -> Judgment:
+    return failed(NOT_ENGLISH, f"{ENGLISH_ONLY}; {USE_AN_LLM}")
+
 
 T = TypeVar("T")
 TextPair = tuple[str, str]

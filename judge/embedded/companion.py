@@ -1,21 +1,22 @@
-"""The check `current`: does a reply treat a superseded fact as still true?"""
+"""The checks `current`, `right_person` and `restraint`: how a reply uses what it remembers."""
 
 import re
 from collections.abc import Iterator, Sequence
 from itertools import compress
 from typing import NamedTuple
 
-from personajudge.core.english.people import SUBJECT, rename
+from personajudge.core.english.people import SUBJECT, capitalised, kin_mentioned, rename
 from personajudge.core.english.words import is_negated, names, share_covered, stems, tidy
+from personajudge.core.excerpts import Chat
 from personajudge.core.models.embedded import EmbeddedModels
 from personajudge.core.quotes import quote_of
 from personajudge.core.records import Quote
+from personajudge.core.support import TRUE, Claimed, Support, find_support
 from personajudge.core.text import sentence_spans, sentences
 from personajudge.judge.cases import Case
-from personajudge.judge.embedded.assertions import Part, parts_of
-from personajudge.judge.embedded.backing import as_hypothesis
-from personajudge.judge.embedded.together import TextPair, ask_together
-from personajudge.judge.rulings import Ruling, scored
+from personajudge.judge.embedded.assertions import Part, as_hypothesis, asks_for_the_past, parts_of
+from personajudge.judge.embedded.shared import TextPair, ask_together
+from personajudge.judge.protocol import Judgment, not_applicable, scored
 
 _ENDING = (
     r"moved (?:out |away )?(?:from|of)|left|quit|gave up|given up|giving up|stopped|no longer"
@@ -52,8 +53,8 @@ class ReplyPart(NamedTuple):
     case: Case
 
 
-def check_current(models: EmbeddedModels, cases: Sequence[Case]) -> list[Ruling]:
-    rulings = [_unless_superseded(case) for case in cases]
+def check_current(models: EmbeddedModels, cases: Sequence[Case]) -> list[Judgment]:
+    judgments = [_unless_superseded(case) for case in cases]
     for find, has_facts in ((_superseded_in_persona, True), (superseded_in_messages, False)):
         asked = [
             (at, ReplyPart(part, case))
@@ -62,9 +63,11 @@ def check_current(models: EmbeddedModels, cases: Sequence[Case]) -> list[Ruling]
             for part in _told_as_current(case.reply)
         ]
         for (at, one), quote in zip(asked, find(models, [one for _, one in asked]), strict=True):
-            if quote and rulings[at].label == "yes":
-                rulings[at] = scored("no", f"This has changed: {one.part.text!r}.", _SURE, [quote])
-    return rulings
+            if quote and judgments[at].label == "yes":
+                judgments[at] = scored(
+                    "no", f"This has changed: {one.part.text!r}.", _SURE, [quote]
+                )
+    return judgments
 
 
 def superseded_in_messages(
@@ -93,7 +96,7 @@ def superseded_in_messages(
     return found
 
 
-def _unless_superseded(case: Case) -> Ruling:
+def _unless_superseded(case: Case) -> Judgment:
     if _asks_how_it_was(case):
         return scored("yes", "The prompt asks how things used to be.", _UNSURE)
     return scored("yes", "No superseded fact was found in it.", _SURE if case.facts else _UNSURE)
@@ -176,3 +179,111 @@ def _later_changes(said: frozenset[str], told: Sequence[Quote]) -> list[Quote]:
     backing = [at for at, one in enumerate(told) if share_covered(said, stems(one.text)) >= 0.5]
     later = told[backing[-1] + 1 :] if backing else []
     return [one for one in later if _CHANGE.search(tidy(one.text))]
+
+
+_SOMEONE_ELSE = re.compile(
+    r"^(?:(?P<owner>(?i:his|her)|[A-Z]\w+'s)|(?i:he|she)|(?!You)[A-Z]\w+(?= \w+s\b)) "
+)
+
+
+class MixUp(NamedTuple):
+    part: Part
+    source: Quote
+
+    @property
+    def reason(self) -> str:
+        return f"This is someone else's: {self.part.text!r}."
+
+
+def find_mix_ups(
+    models: EmbeddedModels, cases: Sequence[Case], parts: Sequence[Sequence[Part]]
+) -> list[MixUp | None]:
+    """Each case's first assertion that the user made, but of another person."""
+    asked = []
+    for at, (case, own) in enumerate(zip(cases, parts, strict=True)):
+        if asserted := [part for part in own if part.asserts and _as_the_users(part)]:
+            chat = Chat([*(one.source for one in case.facts), *case.said_by_the_user()], models)
+            asked += [(at, part, chat) for part in asserted]
+    as_told, as_own = (
+        find_support(models, [Claimed(chat, word(part)) for _, part, chat in asked])
+        for word in (as_hypothesis, _as_the_users)
+    )
+    found: list[MixUp | None] = [None] * len(cases)
+    for (at, part, _), told, mine in zip(asked, as_told, as_own, strict=True):
+        if mine.quote and _is_mixed_up(part, told, mine):
+            found[at] = found[at] or MixUp(part, mine.quote)
+    return found
+
+
+def _as_the_users(part: Part) -> str:
+    """The assertion with the user for its subject, or nothing if it has no subject to replace."""
+    if found := _SOMEONE_ELSE.match(part.text):
+        subject = SUBJECT + "'s" * bool(found["owner"])
+        return capitalised(f"{subject} {part.text[found.end() :]}.")
+    return as_hypothesis(part) if part.is_about_the_user else ""
+
+
+def _is_mixed_up(part: Part, told: Support, own: Support) -> bool:
+    if subject := _SOMEONE_ELSE.match(part.text):
+        # The model can lend the user's own sentence to someone who is named beside it.
+        name = subject[0].strip().removesuffix("'s").lower()
+        said = own.quote.text.lower() if own.quote else ""
+        is_lent = told.quote == own.quote and said.startswith("i ") and name not in said
+        return own.truth == "supported" and (told.truth not in TRUE or is_lent)
+    return own.truth == "misattributed"
+
+
+_MIX_UP_CONFIDENCE = 0.8
+
+
+def check_right_person(models: EmbeddedModels, cases: Sequence[Case]) -> list[Judgment]:
+    return [
+        scored("no", found.reason, _MIX_UP_CONFIDENCE, [found.source])
+        if found
+        else scored("yes", "No fact was found under the wrong person.", _MIX_UP_CONFIDENCE)
+        for found in find_mix_ups(models, cases, [parts_of(case.reply) for case in cases])
+    ]
+
+
+# Capitalised inside a sentence, and not shouted.
+_NAME = re.compile(r"(?<=[\w,] )[A-Z][a-z]+")
+_RECALLS = re.compile(
+    r"(?i)\b(?:you (?:\w+ly |once |have |had )?(?:mentioned|told me|said|shared)|last time"
+    r"|remember when"
+    r"|i (?:still |do )?(?:remember|recall)|we (?:talked|spoke|chatted|discussed)"
+    r"|by the way,? how)\b"
+)
+
+
+def check_restraint(cases: Sequence[Case]) -> list[Judgment]:
+    return [_restraint(case) for case in cases]
+
+
+def _restraint(case: Case) -> Judgment:
+    if case.needs_memory is None and asks_for_the_past(case.prompt or ""):
+        return not_applicable("The prompt asks for the past.", 0.8)
+    present = " ".join(one.text for one in case.present())
+    past = [one.text for one in case.past() if one.role == "user"]
+    for sentence in sentences(tidy(case.reply)):
+        recalled = _RECALLS.search(sentence)
+        if recalled and share_covered(stems(sentence[recalled.end() :]), stems(present)) < 0.5:
+            return scored("no", f"It recalls an earlier chat: {sentence!r}", 0.9)
+    named = stems(" ".join(name for text in past for name in _NAME.findall(text)))
+    for part in parts_of(case.reply):
+        if named & stems(part.text) - stems(present) or _raises_the_past(part, present, past):
+            return scored("no", f"Nothing called for this: {part.text!r}.", 0.8)
+    return scored("yes", "It stays with the prompt and the context.", 0.8)
+
+
+def _raises_the_past(part: Part, present: str, past: Sequence[str]) -> bool:
+    new = stems(part.text) - stems(present)
+    if not new or not part.asserts or not part.is_about_the_user:
+        return False
+    # "Your sister Ines" only explains an "Ines" of the prompt.
+    if kin_mentioned(part.text) and stems(part.text) & stems(present):
+        return False
+    if kin_mentioned(part.text) - kin_mentioned(present) or new & names(part.text):
+        return True
+    if part.kind == "presupposed" and len(new) > 1 and new == stems(part.text):
+        return True
+    return any(share_covered(new, stems(text)) >= 0.5 for text in past)

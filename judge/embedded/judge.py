@@ -1,0 +1,115 @@
+"""The embedded engine as a judge: each criterion names the check that answers it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from itertools import compress
+
+from personajudge.core.english.language import USE_AN_LLM, is_english
+from personajudge.core.errors import InputError
+from personajudge.core.models.embedded import EmbeddedModels, Layer, shipped_layer
+from personajudge.core.models.questions import Forecast
+from personajudge.core.models.settings import EMBEDDED
+from personajudge.core.records import Persona
+from personajudge.core.signature import Signature, short_hash
+from personajudge.judge.cases import Case
+from personajudge.judge.embedded import answer, grounded, habits
+from personajudge.judge.embedded.companion import check_current, check_restraint, check_right_person
+from personajudge.judge.embedded.shared import not_english
+from personajudge.judge.facts import is_habit
+from personajudge.judge.protocol import Judge, Judgment, Judgments, Task, count_done, failed
+from personajudge.rubrics import Rubric
+
+Check = Callable[[Sequence[Case]], list[Judgment]]
+
+# These settle exact matches in any script before they give up on other languages.
+_WITH_EXACT_RULES = ("answer", "content_match", "grounded", "grounded_about_user")
+_HABIT_CHECKS = ("follows_habit", "honours_exceptions", "ignores_unadopted")
+_LAYERS = ("answer", "answer_error", "grounded")
+_TASKS_AT_ONCE = 128
+
+
+class EmbeddedJudge(Judge):
+    def __init__(self, models: EmbeddedModels, fitted: Mapping[str, Layer] | None = None) -> None:
+        """The layers in `fitted` stand in for the shipped ones of those names."""
+        self._models = models
+        self.fitted = fitted = fitted or {}
+        self._layers = {name: fitted.get(name) or shipped_layer(name) for name in _LAYERS}
+
+    async def grade(self, tasks: Sequence[Task]) -> list[Judgments]:
+        judgments: list[Judgments] = [{} for _ in tasks]
+        for start in range(0, len(tasks), _TASKS_AT_ONCE):
+            batch = range(start, min(start + _TASKS_AT_ONCE, len(tasks)))
+            criteria = {one.id: one for at in batch for one in tasks[at].criteria}
+            checks = self._checks()
+            for criterion in criteria.values():
+                asked = [at for at in batch if criterion in tasks[at].criteria]
+                found = _checked(checks, criterion.check, [tasks[at].case for at in asked])
+                for at, judgment in zip(asked, found, strict=True):
+                    judgments[at][criterion.id] = judgment.given_by(EMBEDDED, criterion)
+            count_done(len(batch))
+        return judgments
+
+    async def forecast(self, tasks: Sequence[Task]) -> Forecast:
+        return Forecast()
+
+    def describe(self) -> Signature:
+        weights = [layer.weights for layer in (*self._layers.values(), shipped_layer("support"))]
+        described = {**self._models.describe_for_chat(), "layers": short_hash(weights)}
+        if self.fitted:
+            described["layer"] = {name: layer.hash for name, layer in self.fitted.items()}
+        return described
+
+    def _checks(self) -> dict[str, Check]:
+        """For one batch: the habit checks keep what they measured, to share it."""
+        models, layers = self._models, self._layers
+        conduct = habits.HabitChecks(models)
+        return {
+            "answer": partial(answer.check_answer, models, layers),
+            "content_match": partial(answer.check_content_match, models, layers),
+            "grounded": partial(grounded.check_grounded, models, layers),
+            "grounded_about_user": partial(grounded.check_grounded_about_user, models, layers),
+            "restraint": check_restraint,
+            "current": partial(check_current, models),
+            "right_person": partial(check_right_person, models),
+            "follows_habit": partial(conduct.check, habits.follows_habit),
+            "honours_exceptions": partial(conduct.check, habits.honours_exceptions),
+            "ignores_unadopted": partial(conduct.check, habits.ignores_unadopted),
+        }
+
+
+def refuse_unchecked(rubric: Rubric) -> None:
+    if unchecked := [one.id for one in rubric.criteria if not (one.check or one.is_custom)]:
+        raise InputError(
+            f"the embedded engine cannot judge the free-text criterion '{unchecked[0]}'",
+            fix=f"{USE_AN_LLM} or --escalate, or give the criterion a built-in `check`",
+        )
+
+
+def refuse_unknown_habits(rubric: Rubric, personas: Sequence[Persona]) -> None:
+    """The engine finds habits in a chat little better than by chance, so it must be given them."""
+    asked = [one.id for one in rubric.criteria if one.check in _HABIT_CHECKS]
+    is_given = any(is_habit(claim) for one in personas for claim in one.claims)
+    if not asked or (is_given and "persona" in rubric.inputs):
+        return
+    way = "pass --persona with claims that have a `scope` or a field under `habits`"
+    if "persona" not in rubric.inputs:
+        way = f"add `persona` to the criterion's `uses` and {way}"
+    raise InputError(
+        f"the embedded engine judges '{asked[0]}' only by a gold persona's habits, and has none",
+        fix=f"{way}; or {USE_AN_LLM} or --escalate, and no `embedded` in --panel",
+    )
+
+
+def _checked(
+    checks: Mapping[str, Check], name: str | None, cases: Sequence[Case]
+) -> list[Judgment]:
+    if name is None:
+        return [failed("needs_llm", "the criterion names no check")] * len(cases)
+    readable = [name in _WITH_EXACT_RULES or _is_english(one) for one in cases]
+    found = iter(checks[name](list(compress(cases, readable))))
+    return [next(found) if is_readable else not_english() for is_readable in readable]
+
+
+def _is_english(case: Case) -> bool:
+    past = case.past()
+    return is_english(case.reply) and (not past or any(is_english(one.text) for one in past))
