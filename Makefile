@@ -4,13 +4,16 @@ BIN := $(abspath $(VENV))/bin
 VIEW := build/view/personajudge
 MAPPED := cache examples judge reconstruction rubrics
 
-.PHONY: demo test lint view wheel-check install constraints clean
+.PHONY: demo test test-quick lint view wheel-check install constraints clean
 
 demo: install
 	$(BIN)/personajudge demo
 
 test: install
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+test-quick: install
+	$(BIN)/pytest --numprocesses 2 --dist loadfile -m "not (models or cluster or browser or slow)"
 
 lint: install view
 	$(BIN)/ruff check .

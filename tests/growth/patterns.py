@@ -2,7 +2,6 @@
 
 import ast
 import importlib
-import pkgutil
 import re
 import tomllib
 from collections import defaultdict
@@ -34,13 +33,13 @@ def package_patterns():
 
 
 def _modules():
-    """Those that ship. In a checkout, the package's path also holds the tests and itself."""
-    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())
-    for package in project["tool"]["setuptools"]["packages"]:
-        yield package
-        for one in pkgutil.iter_modules(importlib.import_module(package).__path__[:1]):
-            if not one.ispkg:
-                yield f"{package}.{one.name}"
+    """Those that ship, from the folders that the wheel is made of."""
+    root = Path(__file__).parents[2]
+    project = tomllib.loads((root / "pyproject.toml").read_text())
+    for package, folder in project["tool"]["setuptools"]["package-dir"].items():
+        for file in sorted((root / folder).rglob("*.py")):
+            parts = file.relative_to(root / folder).with_suffix("").parts
+            yield ".".join((package, *parts)).removesuffix(".__init__")
 
 
 def patterns_of(source, names):
