@@ -1,4 +1,4 @@
-"""Finding what the user says of themselves and of those close to them, clause by clause."""
+"""The baseline's grammar: what the user says of themselves and their kin, and its rewording."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -6,11 +6,18 @@ from dataclasses import dataclass
 from functools import partial
 
 from personajudge.core.english.clauses import clauses
-from personajudge.core.english.people import kin_group
+from personajudge.core.english.people import capitalised, kin_group
+from personajudge.core.english.quantities import WEEKDAYS
+from personajudge.core.english.verbs import is_finite_verb
 from personajudge.core.english.words import FUNCTION_WORDS, tidy
 from personajudge.core.records import Message
 from personajudge.core.text import sentence_spans
-from personajudge.reconstruction.agents.baseline_wording import ADVERB
+
+ADVERB = (
+    r"(?:(?!(?:apply|reply|rely|supply|fly)\b)\w+ly|just|also|always|never|still|often|now"
+    r"|already|sometimes|seldom|even|do(?= (?:love|like|enjoy|have)\b)|both|all|no longer)"
+)
+
 
 _CHAT_OPENERS = (
     r"and|but|so|oh|ooh|well|yes|yeah|yep|yup|nope|nah|no(?=,)|ok|okay|also|plus|anyway|actually"
@@ -98,20 +105,20 @@ class Remark:
 
 
 def remarks(history: Sequence[Message], positions: Sequence[int]) -> Iterator[Remark]:
-    cast = _Cast()
+    relatives = _Relatives()
     for position in positions:
         text = history[position].text
         reported = {at for found in _REPORTED.finditer(text) for at in range(*found.span())}
         for start, end in sentence_spans(text):
             if reported.isdisjoint(range(start, end)):
-                yield from _of_sentence(tidy(text[start:end]), position, (start, end), cast)
+                yield from _of_sentence(tidy(text[start:end]), position, (start, end), relatives)
 
 
 def is_asked_or_supposed(sentence: str) -> bool:
     return "?" in sentence[-3:] or _SUPPOSING.search(sentence) is not None
 
 
-class _Cast:
+class _Relatives:
     """The relatives met so far, and the one that "he" or "she" would now mean."""
 
     def __init__(self) -> None:
@@ -123,7 +130,7 @@ class _Cast:
         if relative.name:
             self._named[relative.name] = relative
 
-    def in_view(self, position: int) -> Relative | None:
+    def referent(self, position: int) -> Relative | None:
         if self._latest and position - self._latest[1] <= _TURNS_A_PRONOUN_REACHES:
             return self._latest[0]
         return None
@@ -134,7 +141,7 @@ class _Cast:
         if found := _RELATIVE.match(clause):
             relative, rest = _relative(found), clause[found.end() :].strip()
         elif first.lower() in ("he", "she"):
-            relative = self.in_view(position)
+            relative = self.referent(position)
         else:
             relative = self._named.get(first)
         if relative:
@@ -145,7 +152,7 @@ class _Cast:
 
 
 def _of_sentence(
-    sentence: str, position: int, span: tuple[int, int], cast: _Cast
+    sentence: str, position: int, span: tuple[int, int], relatives: _Relatives
 ) -> Iterator[Remark]:
     parts = _clauses_with_their_dates(sentence)
     if "?" in sentence[-3:]:
@@ -156,12 +163,12 @@ def _of_sentence(
     for clause in parts:
         if _QUESTION.match(clause) and not _UNSAID_I.match(clause):
             continue
-        about, rest = cast.opening_relative(clause, position)
+        about, rest = relatives.opening_relative(clause, position)
         met = [one for found in _RELATIVE.finditer(clause) if (one := _relative(found))]
-        if (naming := _NAMING.match(clause)) and (unnamed := cast.in_view(position)):
+        if (naming := _NAMING.match(clause)) and (unnamed := relatives.referent(position)):
             met = [Relative(unnamed.tie, unnamed.group, naming[1].title())]
         for relative in met:
-            cast.meet(relative, position)
+            relatives.meet(relative, position)
             if relative.name or relative.tie.split()[-1] in _WORTH_SAYING:
                 yield said("", relative=relative, introduces=True)
         if about and rest and not re.match(r"(?i)and (?:i|me)\b", rest):
@@ -209,3 +216,82 @@ def _relative(found: re.Match[str]) -> Relative | None:
     name = found["name"] if (found["name"] or "").lower() not in FUNCTION_WORDS else None
     is_compound = _COMPOUND.match(found.string, found.end())
     return Relative(found["tie"].lower(), group, name) if group and not is_compound else None
+
+
+# Rewording "i swim with my dog" as "Swims with their dog"
+
+
+_UNCHANGED = frozenset(
+    """can could will would must should was had did been began bought broke brought built came
+    chose drank drew drove fell felt flew found gave got grew kept knew left lost made met paid quit
+    ran rode said sang sat saw sent slept sold spent spoke stood swam taught thought told took went
+    woke won wore wrote ate became heard caught forgot held led hurt""".split()
+)
+_IRREGULAR = {"am": "is", "are": "is", "were": "was", "have": "has"}
+_PRONOUNS = {
+    "i am": "they are",
+    "i was": "they were",
+    "i": "they",
+    "we": "they",
+    "my": "their",
+    "our": "their",
+    "me": "them",
+    "us": "them",
+    "mine": "theirs",
+    "myself": "themselves",
+    "ourselves": "themselves",
+}
+# ASCII only: ignoring case would also match the Turkish dotless i.
+_PRONOUN = re.compile(rf"(?<![\w-])(?!US\b)(?ai:{'|'.join(_PRONOUNS)})(?![\w-])")
+_WEEKDAY = re.compile(rf"\b(?:{'|'.join(WEEKDAYS)})")
+_OPENING = re.compile(rf"(?i)((?:{ADVERB} )*)(\w+)(.*)")
+_HANGS_ON_ANOTHER = re.compile(r"(?i)(?>.*?\b(?:to \w+|not \w+|i|we|can)\b).*\b(?:and|but)\b")
+_SECOND_VERB = re.compile(rf"\b(and|but) ((?:{ADVERB} )*)([a-z]+)\b")
+
+
+def is_past(verb: str) -> bool:
+    verb = verb.lower()
+    is_regular = verb.endswith("ed") and not verb.endswith("eed")
+    return is_regular or (verb in _UNCHANGED and verb not in ("can", "will", "must"))
+
+
+def main_verb(predicate: str) -> str:
+    found = _OPENING.match(predicate)
+    return found[2].lower() if found else ""
+
+
+def in_third_person(predicate: str) -> str:
+    """What follows "I", as it would follow the person's name."""
+    found = _OPENING.match(predicate)
+    if found is None:
+        return predicate
+    adverbs, verb, rest = re.sub(r"\bdo ", "", found[1].lower()), found[2].lower(), found[3]
+    # In "like to swim and run", the second verb hangs on "to".
+    if not _HANGS_ON_ANOTHER.match(verb + rest):
+        rest = _SECOND_VERB.sub(_agreeing_if_a_verb, rest)
+    return as_theirs(adverbs + _with_s_ending(verb) + rest)
+
+
+def as_theirs(text: str) -> str:
+    theirs = _PRONOUN.sub(lambda found: _PRONOUNS[found[0].lower()], text)
+    theirs = _WEEKDAY.sub(lambda found: found[0].title(), theirs)
+    return capitalised(theirs.replace("can not", "cannot"))
+
+
+def _agreeing_if_a_verb(found: re.Match[str]) -> str:
+    agreeing = _with_s_ending(found[3])
+    has_object = re.match(r" \w", found.string[found.end() : found.end() + 2])
+    return (
+        f"{found[1]} {found[2]}{agreeing}" if is_finite_verb(agreeing) and has_object else found[0]
+    )
+
+
+def _with_s_ending(verb: str) -> str:
+    """For a word known to be a verb. `people.rename` cannot know that, and keeps to a list."""
+    if verb in _IRREGULAR:
+        return _IRREGULAR[verb]
+    if verb in _UNCHANGED or is_past(verb) or (is_finite_verb(verb) and verb.endswith("s")):
+        return verb
+    if re.search(r"[^aeiou]y$", verb):
+        return verb[:-1] + "ies"
+    return verb + ("es" if verb.endswith(("s", "sh", "ch", "x", "z", "o")) else "s")

@@ -1,16 +1,194 @@
-"""Which remarks are lasting facts, and of what kind. Kinds are the default template's fields."""
+"""The baseline's rules: which remarks are lasting facts, and the claim that each one makes.
+
+A claim's kind is a field of the default template.
+"""
 
 import re
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import datetime, time
+from itertools import pairwise
 
 from personajudge.core.english.attitudes import attitudes
+from personajudge.core.english.dates import stretches
+from personajudge.core.english.memo import remembered
 from personajudge.core.english.people import kin_group
 from personajudge.core.english.quantities import WEEKDAYS
 from personajudge.core.english.verbs import is_hedged, is_only_a_wish, mentions_an_end
-from personajudge.core.english.words import content_words, is_negated, words
-from personajudge.reconstruction.agents.baseline_remarks import Remark
-from personajudge.reconstruction.agents.baseline_wording import ADVERB, is_past, main_verb
+from personajudge.core.english.words import content_words, is_negated, tidy, words
+from personajudge.core.quotes import quote_of
+from personajudge.core.records import Claim, Message
+from personajudge.core.text import sentence_spans
+from personajudge.reconstruction.agents.baseline_remarks import (
+    ADVERB,
+    Remark,
+    as_theirs,
+    in_third_person,
+    is_past,
+    main_verb,
+    remarks,
+)
+from personajudge.reconstruction.agents.protocol import dropped
+from personajudge.reconstruction.agents.results import Dropped
+from personajudge.reconstruction.agents.timeline import Finding, closed
 
-HABIT = "habits.routine"
+_HABIT = "habits.routine"
+_CONFIDENCE = {"quirks.oddities": 0.5, "personality.values": 0.6, "preferences.likes": 0.6}
+_USUAL_CONFIDENCE = 0.8
+_OVER = re.compile(r"(?i)(?:\w+ly )?(?:used to|was an?|lived|worked)\b(?!.*\bsince\b)")
+_AFTERTHOUGHT = re.compile(
+    r"(?i), (?:which|who|only|no|so|like|and|but|would|just|not|ever|the|'?cause)\b.*"
+    r"| (?:not )?so (?!much).*| 'cause .*| (?:from|of) (?:it|that)$"
+)
+_EMPHASIS = re.compile(
+    r"(?i)\b(?:officially|really|literally|definitely|actually|absolutely|totally|still|just) "
+    r"|^now | now\b(?! and)"
+    r"|^also (?=lost|quit)| (?:yesterday|(?:this|last) (?:month|week|weekend))$"
+)
+_SINCE = re.compile(r"(?i),? since .*")
+_PLACE_NAMED = re.compile(
+    r"(?is)(?<!used) (?:in|to) (.+?)(?=,| (?:since|last|for|with|in|on|when|until|and|because"
+    r"|after|this|from|any ?more|yesterday|today|recently|(?:\w+ ){2}ago|a few)\b|$)"
+)
+_TURNS_AN_EXCEPTION_REACHES = 2
+_MOST_REPEATS_IN_A_MESSAGE = 3
+
+
+def found_in(
+    history: Sequence[Message], positions: Sequence[int]
+) -> tuple[list[Finding], list[Dropped]]:
+    """`positions` are the user's messages that can be read."""
+    findings, left_out = [], []
+    times_said: Counter[Remark] = Counter()
+    for remark in remarks(history, positions):
+        times_said[wording := replace(remark, span=(0, 0))] += 1
+        if times_said[wording] <= _MOST_REPEATS_IN_A_MESSAGE and (kind := _kind_of(remark)):
+            claim = _claim(remark, kind, history[remark.position])
+            if reason := _why_no_fact(remark, kind):
+                left_out.append(dropped(claim, reason))
+            else:
+                findings.append(Finding(claim, remark.position))
+    findings = _without_bare_introductions(findings)
+    return list(_with_exceptions(findings, history, set(positions))), left_out
+
+
+def _claim(remark: Remark, kind: str, message: Message) -> Claim:
+    is_habit = kind == _HABIT and not what_ended(remark.predicate)
+    scope = _scope_of(remark.predicate) if is_habit else None
+    claim = Claim(
+        value=_value(remark, kind),
+        field=kind,
+        layer="profile",
+        evidence=(message.id,),
+        quotes=(quote_of(message, *remark.span),),
+        confidence=_CONFIDENCE.get(kind, _USUAL_CONFIDENCE),
+        valid_from=_start(remark, message),
+        scope=scope and as_theirs(scope),
+        endorsed=is_habit or None,
+    )
+    is_over = not remark.relative and not remark.thing and _OVER.match(remark.predicate)
+    return closed(claim, message) if is_over else claim
+
+
+def _value(remark: Remark, kind: str) -> str:
+    said = _EMPHASIS.sub("", _AFTERTHOUGHT.sub("", remark.predicate))
+    if remark.relative and remark.introduces:
+        tie, name = remark.relative.tie, remark.relative.name
+        article = "" if tie.endswith(("s", "children")) else "an " if tie[0] in "aeiou" else "a "
+        return f"Has {article}{tie}" + (f" named {name}" if name else "")
+    if remark.relative:
+        return as_theirs(f"my {remark.relative} {said}")
+    if remark.thing:
+        return as_theirs(remark.thing + said)
+    if kind == "demographics.age" and (age := re.search(r"\d+", said)):
+        return f"Is {age[0]} years old"
+    if kind == "demographics.name":
+        return f"Is called {said.split()[-1]}"
+    if kind == "demographics.city" and (place := _PLACE_NAMED.search(said)):
+        name = place[1].title() if place[1].islower() else place[1]
+        verb = re.sub(r"(?i)^.*\b(?:moved|relocated|settled)\b.*", "live", said[: place.start()])
+        return in_third_person(f"{verb} in {name}")
+    if kind.startswith("work."):
+        said = _SINCE.sub("", said)
+    return in_third_person(_without_exceptions(said) if kind == _HABIT else said)
+
+
+def _start(remark: Remark, message: Message) -> datetime | None:
+    """The date after "since", if it names one that has passed; else that of the message."""
+    since = _SINCE.search(remark.predicate)
+    if since is None or message.time is None:
+        return message.time
+    days = (one.first for one in stretches(since[0], message.time.year))
+    return min([*(datetime.combine(day, time()) for day in days), message.time])
+
+
+def _without_bare_introductions(findings: Sequence[Finding]) -> list[Finding]:
+    """ "Has a sister" adds nothing to "Has a sister named Samira"."""
+    values = [str(one.claim.value) for one in findings]
+    named = {value.partition(" named ")[0] for value in values if " named " in value}
+    return [one for one, value in zip(findings, values, strict=True) if value not in named]
+
+
+def _with_exceptions(
+    findings: Sequence[Finding], history: Sequence[Message], readable: set[int]
+) -> Iterator[Finding]:
+    """An exception follows its habit, in the same message or in the user's next."""
+    habits = [one for one in findings if one.claim.endorsed]
+    following = {id(one): after for one, after in pairwise(habits)}
+    for finding in findings:
+        claim = finding.claim
+        if claim.endorsed:
+            for position, start, end in _reach(finding, following.get(id(finding)), history):
+                message = history[position]
+                found = _exceptions_in(tidy(message.text[start:end]))
+                if found and position in readable:
+                    update = {
+                        "exceptions": (*claim.exceptions, *map(_as_exception, found)),
+                        "evidence": tuple(dict.fromkeys((*claim.evidence, message.id))),
+                        "quotes": tuple(
+                            dict.fromkeys((*claim.quotes, quote_of(message, start, end)))
+                        ),
+                    }
+                    claim = claim.model_copy(update=update)
+        yield replace(finding, claim=claim)
+
+
+def _as_exception(text: str) -> str:
+    return as_theirs(re.sub(r"(?i)^(?=(?:i|we|it) )", "when ", text))
+
+
+def _reach(
+    habit: Finding, next_habit: Finding | None, history: Sequence[Message]
+) -> Iterator[tuple[int, int, int]]:
+    """The habit's own sentence, and later ones close by that open with an exception."""
+    own = habit.claim.quotes[0]
+    yield habit.position, own.start, own.end
+    last = min(habit.position + _TURNS_AN_EXCEPTION_REACHES, len(history) - 1)
+    limit = (next_habit.position, next_habit.claim.quotes[0].start) if next_habit else (last + 1, 0)
+    for position in range(habit.position, last + 1):
+        message = history[position]
+        if message.session != history[habit.position].session:
+            return
+        spans = _exception_spans(position, message.text)
+        first, after = (
+            bisect_left(spans, place, key=lambda one: one[:2])
+            for place in ((habit.position, own.start + 1), limit)
+        )
+        yield from spans[first:after]
+
+
+@remembered
+def _exception_spans(position: int, text: str) -> list[tuple[int, int, int]]:
+    return [
+        (position, start, end)
+        for start, end in sentence_spans(text)
+        if _opens_with_exception(tidy(text[start:end]))
+    ]
+
+
+# Which remarks are lasting facts, and of what kind
 
 
 def _pattern(text: str) -> re.Pattern[str]:
@@ -189,7 +367,7 @@ _OWN_DOING = _pattern(rf"(?:^|\b(?:i|we) )(?:(?!nearly)(?:{ADVERB}|have|has|had)
 _MOST_WORDS = 22
 
 
-def kind_of(remark: Remark) -> str | None:
+def _kind_of(remark: Remark) -> str | None:
     """None for small talk, and for what does not stand without its context."""
     text = remark.predicate
     if remark.relative:
@@ -205,11 +383,11 @@ def kind_of(remark: Remark) -> str | None:
     named = next((kind for kind, pattern in _KINDS.items() if pattern.search(text)), None)
     kind = named or _looser_kind(text)
     # "We never argue" and "we talk on Sundays" say nothing without the other party.
-    is_shared = remark.is_plural and kind in (HABIT, "quirks.oddities")
+    is_shared = remark.is_plural and kind in (_HABIT, "quirks.oddities")
     return None if is_shared and len(content_words(_FREQUENCY.sub("", text))) < 3 else kind
 
 
-def why_no_fact(remark: Remark, kind: str) -> str | None:
+def _why_no_fact(remark: Remark, kind: str) -> str | None:
     text = remark.predicate
     if remark.is_supposed or is_hedged(text) or is_only_a_wish(text) or _NOT_YET.match(text):
         return "a wish or hypothetical"
@@ -219,21 +397,21 @@ def why_no_fact(remark: Remark, kind: str) -> str | None:
     return None
 
 
-def scope_of(text: str) -> str | None:
+def _scope_of(text: str) -> str | None:
     found = _FREQUENCY.search(text)
     return found[0] if found else None
 
 
-def exceptions_in(text: str) -> list[str]:
+def _exceptions_in(text: str) -> list[str]:
     return [found[1].strip() for found in _EXCEPTION.finditer(text)]
 
 
-def opens_with_exception(text: str) -> bool:
+def _opens_with_exception(text: str) -> bool:
     found = _EXCEPTION.search(text)
     return found is not None and len(words(text[: found.start()])) <= 2
 
 
-def without_exceptions(text: str) -> str:
+def _without_exceptions(text: str) -> str:
     found = _EXCEPTION.search(text)
     return text[: found.start()].rstrip(" ,") if found and found.start() else text
 
@@ -254,7 +432,7 @@ def _looser_kind(text: str) -> str | None:
         if group := next(groups, None):
             return _kin_kind(group)
     if _POINTING.search(_PASSING.sub("", own_clause)) or len(content_words(own_clause)) < 2:
-        return HABIT if _is_bare_habit(own_clause) else None
+        return _HABIT if _is_bare_habit(own_clause) else None
     if _REACTION.match(text):
         return None
     if _UNDER_WAY.match(text) and not (_LEISURE.search(text) or _FREQUENCY.search(text)):
@@ -263,13 +441,13 @@ def _looser_kind(text: str) -> str | None:
     if attitude := next((kind for name, kind in _ATTITUDE_KINDS.items() if name in felt), None):
         return attitude
     if _FREQUENCY.search(text) and not re.match(r"(?i)was |do not |am (?!\w+ing)", text):
-        return HABIT
+        return _HABIT
     if _LEISURE.search(text):
         return "preferences.hobbies"
     if _USUALLY.search(own_clause) and not is_past(main_verb(text)):
         return "quirks.oddities"
     is_practice = re.match(rf"(?i){_I}(?:smoke|drink|drive|eat|wear|own|ride)\b", text)
-    return HABIT if is_practice or what_ended(text) else None
+    return _HABIT if is_practice or what_ended(text) else None
 
 
 def _is_bare_habit(text: str) -> bool:

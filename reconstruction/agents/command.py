@@ -1,34 +1,35 @@
 """Any program as the agent: it is handed a fresh folder, and leaves a persona there."""
 
+import asyncio
 import os
 import re
 import shlex
-from collections.abc import Collection, Sequence
+import signal
+import sys
+from collections.abc import Collection, Mapping
+from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
 
-import yaml
 from pydantic import ValidationError
 
 from personajudge.core.errors import InputError
 from personajudge.core.files import json_line
 from personajudge.core.masking import masked, secrets_in
 from personajudge.core.models.questions import Usage
-from personajudge.core.readers import load_document, read_personas
-from personajudge.core.readers.notices import collecting, skip, warn
-from personajudge.core.records import FORMAT_VERSION, Claim, Record
+from personajudge.core.readers import as_yaml, load_document
+from personajudge.core.records import FORMAT_VERSION
 from personajudge.core.signature import Signature, short_hash
 from personajudge.core.temporary import private_folder
-from personajudge.core.text import fold
-from personajudge.reconstruction.agents.agent import Draft, Task
-from personajudge.reconstruction.agents.citations import PROBLEMS, with_checked_citations
+from personajudge.reconstruction.agents.checking import (
+    bad_citations,
+    checked_claims,
+    without_secrets,
+)
 from personajudge.reconstruction.agents.llm_prompts import WHAT_COUNTS
-from personajudge.reconstruction.agents.process import run_command, tail
+from personajudge.reconstruction.agents.protocol import Agent, Draft, Task
 from personajudge.reconstruction.agents.results import AgentKind, RunFailure
-from personajudge.reconstruction.agents.sources import SCRIPT_SUFFIXES, source_hashes
+from personajudge.reconstruction.agents.sources import SCRIPT_SUFFIXES, command_hashes
 from personajudge.reconstruction.agents.template import Template
-
-R = TypeVar("R", bound=Record)
 
 DEFAULT_TIME_LIMIT = 1800.0
 
@@ -54,19 +55,21 @@ _OUTPUT_SUFFIXES = (".json", ".jsonl", ".yaml", ".yml", ".csv", ".tsv", ".xlsx",
 _QUOTED_OR_WORD = re.compile(r"""'[^']*'|"[^"]*"|[^\s'";|&<>()]+""")
 _UNSEEN = "what a command reads cannot be seen"
 _UNREPORTED = "the command did not report it in usage.json"
+_LONGEST_TAIL = 2000
+_BYTES_MASKED = 50_000
 
 
-class CommandAgent:
+class CommandAgent(Agent):
     kind: AgentKind = "command"
 
     def __init__(
-        self, command: str, template: Template, time_limit: float | None, workers: int
+        self, command: str, template: Template, time_limit: float | None, concurrency: int
     ) -> None:
         if not command.strip():
             raise InputError("the agent command is empty", fix="name a program to run")
         if time_limit is not None and not time_limit > 0:
             raise InputError(f"{time_limit} is no time limit", fix="give it in seconds, above 0")
-        self.workers = workers
+        self.concurrency = concurrency
         self._template = template
         self._time_limit = time_limit or DEFAULT_TIME_LIMIT
         self._command = _with_scripts_found(command)
@@ -75,12 +78,9 @@ class CommandAgent:
             "model": "external command",
             # A command line can hold a key, so only its hash is written down.
             "command": short_hash(command),
-            "scripts": [*source_hashes(command)],
+            "scripts": [*command_hashes(command)],
             "prompts": short_hash(INSTRUCTIONS),
         }
-
-    def setup(self) -> Signature:
-        return self._signature
 
     def describe(self) -> Signature:
         return self._signature
@@ -89,7 +89,7 @@ class CommandAgent:
         with private_folder() as top:
             folder, stdout, stderr = (top / name for name in ("task", "stdout.json", "stderr"))
             self._lay_out(folder, task)
-            code = await run_command(
+            code = await _run(
                 self._command,
                 folder,
                 {
@@ -101,7 +101,7 @@ class CommandAgent:
                 stderr=stderr,
                 time_limit=self._time_limit,
             )
-            usage = _masked(_reported_usage(folder / "usage.json"), self._secrets)
+            usage = without_secrets(_reported_usage(folder / "usage.json"), self._secrets)
             if code is None:
                 kind, reason = "timeout", f"it was ended after {self._time_limit:g} seconds"
             elif code:
@@ -109,12 +109,14 @@ class CommandAgent:
                 kind, reason = "crash", f"it {how}"
             else:
                 try:
-                    claims = _claims(_output(folder, stdout), task.person, self._secrets)
-                    return _checked(claims, task, usage)
+                    output = _output(folder, stdout)
+                    claims = checked_claims(output, task, output.name, self._secrets)
+                    faulty = bad_citations(claims)
+                    return Draft(claims, None, _UNSEEN, bad_citations=faulty, usage=usage)
                 except InputError as error:
                     problem = str(error).replace(f"{top}{os.sep}", "")
                     kind, reason = "bad_output", masked(problem, self._secrets)
-            if last_words := tail(stderr, self._secrets):
+            if last_words := _tail(stderr, self._secrets):
                 reason += f"\nIts stderr ends: {last_words}"
         failure = RunFailure(step="command", kind=kind, reason=reason)
         return Draft(None, None, _UNSEEN, failures=[failure], usage=usage)
@@ -128,10 +130,8 @@ class CommandAgent:
             "history.jsonl": "".join(
                 json_line({**row, "format_version": FORMAT_VERSION}) for row in rows
             ),
-            "template.yaml": yaml.safe_dump(
-                {"format_version": FORMAT_VERSION, "fields": self._template.as_document()},
-                allow_unicode=True,
-                sort_keys=False,
+            "template.yaml": as_yaml(
+                {"format_version": FORMAT_VERSION, "fields": self._template.as_document()}
             ),
             "INSTRUCTIONS.md": INSTRUCTIONS,
         }
@@ -155,6 +155,50 @@ def _with_scripts_found(command: str) -> str:
     return _QUOTED_OR_WORD.sub(absolute, command.strip())
 
 
+async def _run(
+    command: str,
+    folder: Path,
+    variables: Mapping[str, str],
+    *,
+    stdin: Path,
+    stdout: Path,
+    stderr: Path,
+    time_limit: float,
+) -> int | None:
+    """The exit code, or None if time ran out. Nothing that the command started outlives it."""
+    # Files and not pipes, which a child that lingers could hold open.
+    inherited = {name: value for name, value in os.environ.items() if name != "OLDPWD"}
+    with stdin.open("rb") as given, stdout.open("wb") as out, stderr.open("wb") as errors:
+        process = await asyncio.create_subprocess_shell(
+            command,
+            cwd=folder,
+            env={**inherited, "PWD": str(folder), **variables},
+            stdin=given,
+            stdout=out,
+            stderr=errors,
+            start_new_session=True,
+        )
+    try:
+        return await asyncio.wait_for(process.wait(), time_limit)
+    except TimeoutError:
+        return None
+    finally:
+        with suppress(ProcessLookupError, PermissionError):
+            if sys.platform == "win32":
+                process.kill()
+            else:
+                os.killpg(process.pid, signal.SIGKILL)
+        await process.wait()
+
+
+def _tail(path: Path, secrets: Collection[str]) -> str:
+    """Masked before it is cut, as the cut may fall inside a key or after its name."""
+    with path.open("rb") as stream:
+        skipped = stream.seek(max(0, path.stat().st_size - _BYTES_MASKED))
+        text = masked(stream.read(_BYTES_MASKED).decode(errors="replace"), secrets).strip()
+    return "…" * bool(skipped or len(text) > _LONGEST_TAIL) + text[-_LONGEST_TAIL:]
+
+
 def _output(folder: Path, stdout: Path) -> Path:
     """Printed text counts only if it is JSON: "Done!" would otherwise be read as a claim."""
     for suffix in _OUTPUT_SUFFIXES:
@@ -167,36 +211,6 @@ def _output(folder: Path, stdout: Path) -> Path:
         "it left no persona",
         fix="have it write persona.json (or .yaml, .txt, .csv) in its folder, or print JSON",
     )
-
-
-def _claims(output: Path, person: str, secrets: Collection[str]) -> Sequence[Claim]:
-    with collecting() as notices:
-        personas = read_personas(output)
-    for _file, notice in notices.warnings:
-        warn(output.name, masked(notice, secrets))
-    skip(output.name, masked(dict(notices.skipped), secrets))
-    if len(personas) > 1:
-        personas = [one for one in personas if fold(one.person or "") == fold(person)]
-    if len(personas) != 1:
-        raise InputError(
-            f"it describes several people, and '{person}' is not clearly one of them",
-            file=output,
-            fix="have it describe the user alone",
-        )
-    return _masked(personas[0], secrets).claims
-
-
-def _masked(record: R, secrets: Collection[str]) -> R:
-    given = record.model_dump()
-    clean = masked(given, secrets, is_data=True)
-    return record if clean == given else record.model_validate(clean)
-
-
-def _checked(claims: Sequence[Claim], task: Task, usage: Usage) -> Draft:
-    messages = {one.id: one for one in task.history}
-    checked = [with_checked_citations(claim, messages) for claim in claims]
-    faulty = sum(PROBLEMS in claim.tags for claim in checked)
-    return Draft(checked, None, _UNSEEN, bad_citations=faulty, usage=usage)
 
 
 def _reported_usage(path: Path) -> Usage:

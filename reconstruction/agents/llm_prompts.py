@@ -1,10 +1,28 @@
-"""What an LLM is asked when it reconstructs a persona, and the shape of its replies."""
+"""What the LLM reader asks, the shape of the replies, and how a history is cut to fit a prompt.
 
+The prompts and the reply classes, with their names, are part of cache keys.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
 from pydantic import BaseModel
 
-from personajudge.core.models.prompting import DATA_NOT_ORDERS, Citation, one_of
+from personajudge.core.errors import InputError
+from personajudge.core.models.batching import pack
+from personajudge.core.models.llm.sizes import question_tokens
+from personajudge.core.models.prompting import (
+    DATA_NOT_ORDERS,
+    Citation,
+    estimate_tokens,
+    one_of,
+    transcript,
+)
+from personajudge.core.models.questions import Question
+from personajudge.core.records import Message
+from personajudge.core.text import sentence_spans
 from personajudge.reconstruction.agents.template import Template, TemplateField
 
 CONFIDENCE = {"low": 0.5, "medium": 0.75, "high": 0.95}
@@ -119,3 +137,127 @@ def _field_line(field: TemplateField) -> str:
     notes = ", ".join(mark for mark, applies in marks.items() if applies)
     description = f": {' '.join(field.description.split())}" if field.description else ""
     return field.path + description + (f" ({notes})" if notes else "")
+
+
+# How much fits a prompt
+
+
+_MOST_REPLY_TOKENS = 16_000
+_REPLY_TOKENS_A_CLAIM = 25
+_FRAME_TOKENS = 100
+_LEAST_ROOM = 900
+_NUMBER_TOKENS = 2
+_MOST_LEAD_TOKENS = 120
+_SHORTEST_PIECE = 80
+
+
+@dataclass(frozen=True)
+class Sizes:
+    """Tokens for the content of a prompt, and for its reply."""
+
+    room: int
+    reply: int
+
+    @property
+    def most_claims(self) -> int:
+        """How many claims one reply has room to rule on."""
+        return max(1, self.reply // _REPLY_TOKENS_A_CLAIM)
+
+
+def sizes_for(context: int, instructions: str, max_tokens: int | None) -> Sizes:
+    """Space is kept for a re-ask, which sends the faulty reply back."""
+    usual_reply = min(context // 6, _MOST_REPLY_TOKENS)
+    reply = max_tokens or usual_reply
+    fixed = question_tokens(Question(instructions, "", ReadReply))
+    room = context - fixed - _FRAME_TOKENS - reply - min(reply, usual_reply)
+    if room < _LEAST_ROOM:
+        raise InputError(
+            f"a context of {context} tokens leaves no room for messages beside the instructions "
+            f"and template ({fixed}) and the reply ({reply})",
+            fix="raise --context-tokens, lower --max-tokens, or shorten the template",
+        )
+    return Sizes(room, reply)
+
+
+@dataclass(frozen=True)
+class Piece:
+    """The message at `position`, or the part of it that begins at `offset`."""
+
+    position: int
+    offset: int
+    message: Message
+
+    @cached_property
+    def tokens(self) -> int:
+        return estimate_tokens(transcript([self.message])) + _NUMBER_TOKENS
+
+    def halves(self) -> list["Piece"]:
+        """Nothing, if it is too short to divide."""
+        text = self.message.text
+        if len(text) < _SHORTEST_PIECE:
+            return []
+        middle = _break_near_the_middle(text)
+        return [
+            Piece(self.position, self.offset + at, self.message.model_copy(update={"text": part}))
+            for at, part in ((0, text[:middle]), (middle, text[middle:]))
+        ]
+
+
+@dataclass(frozen=True)
+class Window:
+    """`lead` repeats the assistant's turn before the window, which its first words may answer."""
+
+    pieces: Sequence[Piece]
+    lead: Piece | None = None
+
+    @property
+    def shown(self) -> list[Piece]:
+        return [self.lead, *self.pieces] if self.lead else list(self.pieces)
+
+    def halves(self) -> list["Window"]:
+        pieces = self.pieces if len(self.pieces) > 1 else self.pieces[0].halves()
+        if not pieces:
+            return []
+        first, second = pieces[: len(pieces) // 2], pieces[len(pieces) // 2 :]
+        return [Window(first, self.lead), Window(second, _as_lead(first[-1]))]
+
+
+def windows(history: Sequence[Message], room: int) -> list[Window]:
+    """Every character of the history lands in exactly one."""
+    whole = [Piece(at, 0, message) for at, message in enumerate(history)]
+    if sum(one.tokens for one in whole) <= room:
+        return [Window(whole)]
+    room -= _MOST_LEAD_TOKENS
+    pieces = [piece for one in whole for piece in _fitted(one, room)]
+    sizes = [one.tokens for one in pieces]
+    batches = pack(sizes, [()] * len(sizes), [], room=room, most_questions=len(sizes))
+    return [
+        Window(
+            [pieces[at] for at in batch.questions],
+            _as_lead(pieces[batch.questions[0] - 1]) if batch.questions[0] else None,
+        )
+        for batch in batches
+    ]
+
+
+def _fitted(piece: Piece, room: int) -> Iterator[Piece]:
+    halves = piece.halves() if piece.tokens > room else []
+    if not halves:
+        yield piece
+    for half in halves:
+        yield from _fitted(half, room)
+
+
+def _as_lead(piece: Piece) -> Piece | None:
+    is_short = piece.tokens <= _MOST_LEAD_TOKENS
+    return piece if piece.message.role == "assistant" and is_short else None
+
+
+def _break_near_the_middle(text: str) -> int:
+    """Between sentences if possible, else between words."""
+    middle = len(text) // 2
+    start = max(middle // 2, middle - 500)
+    near = text[start:middle]
+    if len(spans := sentence_spans(near)) > 1:
+        return start + spans[-1][0]
+    return start + near.rindex(" ") + 1 if " " in near else middle

@@ -1,35 +1,32 @@
-"""The LLM reader: read every window, merge in time order, then review."""
+"""The LLM reader as an agent: it takes each run through the steps of `llm_steps`."""
 
 import asyncio
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import replace
+from functools import partial
 
 from personajudge.cache import Cache
-from personajudge.core.models.prompting import tagged, transcript
-from personajudge.core.models.questions import Failure, Question
+from personajudge.core.models.llm import Budget, LanguageModel
+from personajudge.core.models.questions import Usage
 from personajudge.core.models.settings import EngineSettings
 from personajudge.core.records import Message
 from personajudge.core.signature import Signature, short_hash
 from personajudge.reconstruction.agents import llm_prompts as prompts
-from personajudge.reconstruction.agents.agent import Draft, Task, dropped
-from personajudge.reconstruction.agents.llm_asking import Asker, sizes_for
-from personajudge.reconstruction.agents.llm_findings import checked_finding
-from personajudge.reconstruction.agents.llm_lanes import Lanes, spent_since
-from personajudge.reconstruction.agents.llm_merge import find_links
-from personajudge.reconstruction.agents.llm_review import review
-from personajudge.reconstruction.agents.results import AgentKind, Dropped, RunFailure
+from personajudge.reconstruction.agents.llm_steps import Asker, find_links, read, review
+from personajudge.reconstruction.agents.protocol import Agent, Draft, Task, dropped
+from personajudge.reconstruction.agents.results import AgentKind
 from personajudge.reconstruction.agents.template import Template
 from personajudge.reconstruction.agents.timeline import Finding, merged, without_claims
-from personajudge.reconstruction.agents.windows import Window, windows
 
 
-class LLMReader:
+class LLMReader(Agent):
     kind: AgentKind = "llm"
 
     def __init__(self, settings: EngineSettings, cache: Cache, template: Template) -> None:
         self._lanes = Lanes(settings, cache)
-        self.workers = self._lanes.count
+        self.concurrency = self._lanes.count
         self._settings = settings
         self._cache = cache
         self._template = template
@@ -37,7 +34,9 @@ class LLMReader:
         self._slots = asyncio.Semaphore(settings.concurrency)
         model = self._lanes.first
         self._engine = model.describe()
-        self._sizes = sizes_for(model.context_window(), self._instructions, settings.max_tokens)
+        self._sizes = prompts.sizes_for(
+            model.context_window(), self._instructions, settings.max_tokens
+        )
 
     def setup(self) -> Signature:
         asked = {"temperature": self._settings.temperature, "max_tokens": self._settings.max_tokens}
@@ -65,31 +64,22 @@ class LLMReader:
         await self._lanes.aclose()
 
     async def _draft(self, asker: Asker, history: Sequence[Message]) -> Draft:
-        parts = windows(history, self._sizes.room)
-        outcomes = await asker.ask_each("Reading", parts, self._question, Window.halves)
-        failures = [_unread(part, one) for part, one in outcomes if isinstance(one, Failure)]
-        if len(failures) == len(outcomes):
-            return Draft(None, share_read=0.0, failures=failures)
-        checked = [
-            checked_finding(noted, window.shown, history, self._template)
-            for window, outcome in outcomes
-            if not isinstance(outcome, Failure)
-            for noted in outcome.claims
-        ]
-        findings = [one for one in checked if isinstance(one, Finding)]
-        findings.sort(key=lambda one: (one.position, one.claim.valid_to is None))
-        needs_merge = len(outcomes) > 1 or self._has_rival_values(findings)
+        reading = await read(asker, history, self._template)
+        if len(reading.failures) == reading.windows:
+            return Draft(None, share_read=0.0, failures=reading.failures)
+        findings = reading.findings
+        needs_merge = reading.windows > 1 or self._has_rival_values(findings)
         links, unmerged = await find_links(asker, findings) if needs_merge else ([], [])
         timeline = merged(findings, links, history)
         reasons, unreviewed = await review(asker, timeline.claims, history)
         rejected = [dropped(timeline.claims[at], reason) for at, reason in reasons.items()]
         claims = merged(*without_claims(reasons, timeline, findings, links), history).claims
-        unread = {message for failure in failures for message in failure.messages}
+        unread = {message for failure in reading.failures for message in failure.messages}
         return Draft(
             claims,
             share_read=1 - len(unread) / len(history),
-            dropped=[*(one for one in checked if isinstance(one, Dropped)), *rejected],
-            failures=[*failures, *unmerged, *unreviewed],
+            dropped=[*reading.dropped, *rejected],
+            failures=[*reading.failures, *unmerged, *unreviewed],
         )
 
     def _has_rival_values(self, findings: Sequence[Finding]) -> bool:
@@ -97,11 +87,46 @@ class LLMReader:
         current = Counter(one.claim.field for one in findings if one.claim.valid_to is None)
         return any(field.single and current[field.path] > 1 for field in self._template.fields)
 
-    def _question(self, window: Window) -> Question[prompts.ReadReply]:
-        chat = transcript([piece.message for piece in window.shown])
-        return Question(self._instructions, tagged({"chat": chat}), prompts.ReadReply)
+
+class Lanes:
+    """All lanes share one cost limit. A limit on pace is kept by a model, so it allows one lane."""
+
+    def __init__(self, settings: EngineSettings, cache: Cache) -> None:
+        is_paced = settings.requests_per_minute or settings.tokens_per_minute
+        self.count = 1 if is_paced else settings.concurrency
+        self._open = partial(LanguageModel, settings, cache, Budget(settings.max_cost))
+        self.first = self._open()
+        self._idle = [self.first]
+        self._first_run: asyncio.Event | None = None
+
+    @asynccontextmanager
+    async def lane(self) -> AsyncIterator[LanguageModel]:
+        """The first run goes alone, so that the others start from what the server taught it."""
+        if self._first_run is None:
+            self._first_run = asyncio.Event()
+        else:
+            await self._first_run.wait()
+        model = self._idle.pop() if self._idle else self._open()
+        try:
+            yield model
+        finally:
+            self._idle.append(model)
+        self._first_run.set()
+
+    async def aclose(self) -> None:
+        for model in self._idle:
+            await model.aclose()
 
 
-def _unread(window: Window, failure: Failure) -> RunFailure:
-    messages = tuple(dict.fromkeys(piece.message.id for piece in window.pieces))
-    return RunFailure(step="read", kind=failure.kind, reason=failure.reason, messages=messages)
+def spent_since(before: Usage, model: LanguageModel) -> Usage:
+    now = model.usage
+    if now.requests == before.requests:
+        return Usage(cached=now.cached - before.cached)
+    return Usage(
+        requests=now.requests - before.requests,
+        cached=now.cached - before.cached,
+        prompt_tokens=now.prompt_tokens - before.prompt_tokens,
+        completion_tokens=now.completion_tokens - before.completion_tokens,
+        cost=None if now.cost is None else now.cost - (before.cost or 0.0),
+        cost_reason=now.cost_reason,
+    )

@@ -2,20 +2,17 @@
 
 import logging
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AsyncExitStack
-from functools import partial
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from contextlib import aclosing, asynccontextmanager
 from typing import Unpack
 
-from personajudge.core.cluster import open_cluster
-from personajudge.core.english.language import ENGLISH_ONLY, USE_AN_LLM
+from personajudge.core import plugins
 from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg, file_of
 from personajudge.core.models.embedded import EmbeddedModels
 from personajudge.core.models.engine import open_cache
 from personajudge.core.models.questions import Usage
 from personajudge.core.models.settings import (
-    EMBEDDED,
     EngineOptions,
     EngineSettings,
     engine_settings,
@@ -26,14 +23,15 @@ from personajudge.core.readers.notices import listed
 from personajudge.core.records import Message
 from personajudge.core.running import map_bounded, run_sync
 from personajudge.core.signature import Signature, short_hash, sign
-from personajudge.reconstruction.agents.agent import Agent, Draft, Task
+from personajudge.core.workers import open_workers
 from personajudge.reconstruction.agents.baseline import Baseline
 from personajudge.reconstruction.agents.command import CommandAgent
 from personajudge.reconstruction.agents.folder import OutputFolder, file_names
+from personajudge.reconstruction.agents.function import AgentFunction, FunctionAgent
 from personajudge.reconstruction.agents.llm_reader import LLMReader
 from personajudge.reconstruction.agents.people import chosen_histories
+from personajudge.reconstruction.agents.protocol import Agent, Draft, Task
 from personajudge.reconstruction.agents.results import PersonRun, ReconstructResult, RunFailure
-from personajudge.reconstruction.agents.spreading import SpreadAgent, on_a_worker
 from personajudge.reconstruction.agents.template import Template, TemplateSource, load_template
 
 log = logging.getLogger("personajudge")
@@ -50,6 +48,7 @@ def reconstruct(
     runs: int = 1,
     person: str | Sequence[str] | None = None,
     template: TemplateSource | None = None,
+    agent: AgentFunction | str | None = None,
     agent_command: str | None = None,
     time_limit: float | None = None,
     force: bool = False,
@@ -57,8 +56,8 @@ def reconstruct(
 ) -> ReconstructResult:
     """Reconstruct each person's persona into `out`/run-N/<person>.json, which `score` reads.
 
-    The agent is `agent_command` if given, else the LLM named by `model`, else the embedded
-    baseline. Runs that an earlier call finished in `out` are kept, and the rest are made.
+    The agent is `agent`, `agent_command` or the LLM named by `model`, and with none of them the
+    embedded baseline. Runs that an earlier call finished in `out` are kept, and the rest are made.
 
     Args:
         history: The chats.
@@ -66,6 +65,8 @@ def reconstruct(
         runs: How many independent runs to make of each person.
         person: Only this person, or these. It also names a history that names nobody.
         template: The fields to fill: a YAML file, a mapping or a pydantic model.
+        agent: A plain or async function, or its `module:name`. It gets one person's messages,
+            oldest first, and returns their persona in any shape that `score` reads.
         agent_command: A shell command, run in a fresh folder that holds the history.
         time_limit: Seconds that one run of the command may take. Default: 1,800.
         force: Make anew the runs in `out` that are of another agent, version or history.
@@ -74,6 +75,12 @@ def reconstruct(
     settings = engine_settings(**engine)
     if runs < 1:
         raise InputError(f"cannot make {runs} runs", fix="give --runs 1 or more")
+    if agent is not None and template is not None:
+        raise InputError(
+            "a function is not handed the template, and chooses its own fields",
+            fix="give --agent or --template",
+        )
+    function = plugins.load(agent) if isinstance(agent, str) else agent
     fields = load_template(template)
     wanted = [person] if isinstance(person, str) else person or ()
     messages = read_history(history, people=wanted)
@@ -86,70 +93,71 @@ def reconstruct(
     }
     folder = OutputFolder(out, force)
 
-    async def work() -> tuple[list[PersonRun], list[str], Usage]:
-        async with AsyncExitStack() as stack:
-            agent = _agent(settings, fields, agent_command, time_limit, stack)
-            if settings.scheduler is None:
-                records, others = await _Job(agent, fields, histories, folder).finish(tasks)
-                return records, others, sum((one.usage for one in records if not one.kept), Usage())
-            cache = stack.enter_context(open_cache(settings))
-            opener = partial(on_a_worker, fields)
-            async with open_cluster(settings, cache, opener, agent.workers) as cluster:
-                job = _Job(SpreadAgent(agent, cluster, len(tasks)), fields, histories, folder)
-                return *await job.finish(tasks), cluster.usage
-
-    records, other_files, usage = run_sync(work())
     is_unnamed = not person and messages[0].person is None
-    result = _result(out, records, usage, tuple(_warnings(records, other_files, is_unnamed)))
+
+    async def work() -> ReconstructResult:
+        async with _open_agent(settings, fields, function, agent_command, time_limit) as chosen:
+            records, other_files = await _Job(chosen, fields, histories, folder).finish(tasks)
+        warnings = (*_warnings(records, other_files, is_unnamed), *chosen.warnings(records))
+        usage = sum((one.usage for one in records if not one.kept), Usage())
+        return _result(out, records, usage, warnings)
+
+    result = run_sync(work())
     for warning in result.warnings:
         log.warning("%s", warning)
     folder.write_summary(result)
     return result
 
 
-def _result(
-    out: PathArg, records: Sequence[PersonRun], usage: Usage, warnings: tuple[str, ...] = ()
-) -> ReconstructResult:
-    return ReconstructResult(
-        agent=records[0].agent,
-        out=os.fspath(out),
-        runs=tuple(records),
-        failed=sum(one.status != "complete" for one in records),
-        warnings=warnings,
-        usage=usage,
-        signature=records[-1].signature,
-    )
-
-
-def _agent(
+@asynccontextmanager
+async def _open_agent(
     settings: EngineSettings,
     template: Template,
+    function: AgentFunction | None,
     command: str | None,
     time_limit: float | None,
-    stack: AsyncExitStack,
-) -> Agent:
-    if command is not None:
-        if settings.model != EMBEDDED:
-            raise InputError("two agents are named", fix="give --agent-command or --model")
-        if settings.scheduler is not None:
-            raise InputError(
-                "an external command runs on this machine only",
-                fix="give --agent-command or --scheduler",
-            )
+) -> AsyncIterator[Agent]:
+    """The one place that tells the agents apart."""
+    _refuse_clashes(settings, function, command, time_limit)
+    if function is not None:
+        yield FunctionAgent(function, settings.concurrency)
+    elif command is not None:
         # Runs of a memory system may share its store, so they overlap only when asked to.
-        workers = settings.concurrency if "concurrency" in settings.model_fields_set else 1
-        return CommandAgent(command, template, time_limit, workers)
-    if time_limit is not None:
+        concurrency = settings.concurrency if "concurrency" in settings.model_fields_set else 1
+        yield CommandAgent(command, template, time_limit, concurrency)
+    elif settings.is_llm:
+        with open_cache(settings) as cache:
+            async with aclosing(LLMReader(settings, cache, template)) as reader:
+                yield reader
+    else:
+        with open_cache(settings) as cache:
+            models = EmbeddedModels(settings, cache)
+            async with open_workers(settings, cache, models) as workers:
+                yield Baseline(models, workers, template)
+
+
+def _refuse_clashes(
+    settings: EngineSettings,
+    function: AgentFunction | None,
+    command: str | None,
+    time_limit: float | None,
+) -> None:
+    given = {
+        "--agent": function is not None,
+        "--agent-command": command is not None,
+        "--model": settings.is_llm,
+    }
+    flags = [flag for flag, is_given in given.items() if is_given]
+    if len(flags) > 1:
+        raise InputError("two agents are named", fix=f"give {' or '.join(flags)}")
+    if flags and not settings.is_llm and settings.scheduler is not None:
+        own = "a function" if command is None else "an external command"
+        raise InputError(f"{own} runs on this machine only", fix=f"give {flags[0]} or --scheduler")
+    if time_limit is not None and command is None:
         raise InputError(
             "a time limit applies only to an external command",
             fix="add --agent-command, or limit an LLM's requests with --timeout",
         )
-    cache = stack.enter_context(open_cache(settings))
-    if settings.model == EMBEDDED:
-        return Baseline(EmbeddedModels(settings, cache), template)
-    reader = LLMReader(settings, cache, template)
-    stack.push_async_callback(reader.aclose)
-    return reader
 
 
 class _Job:
@@ -200,7 +208,7 @@ class _Job:
                     self._folder.write_run(file, records[file], draft.claims)
                 advance(1)
 
-            await map_bounded(make, unfinished, self._agent.workers)
+            await map_bounded(make, unfinished, self._agent.concurrency)
         ours = {records[file].file for file in tasks}
         return [records[file] for file in tasks], sorted(one for one in earlier if one not in ours)
 
@@ -227,6 +235,20 @@ class _Job:
         )
 
 
+def _result(
+    out: PathArg, records: Sequence[PersonRun], usage: Usage, warnings: tuple[str, ...] = ()
+) -> ReconstructResult:
+    return ReconstructResult(
+        agent=records[0].agent,
+        out=os.fspath(out),
+        runs=tuple(records),
+        failed=sum(one.status != "complete" for one in records),
+        warnings=warnings,
+        usage=usage,
+        signature=records[-1].signature,
+    )
+
+
 def _warnings(
     records: Sequence[PersonRun], other_files: Sequence[str], is_unnamed: bool
 ) -> Iterator[str]:
@@ -237,14 +259,3 @@ def _warnings(
         )
     if other_files:
         yield f"`score` will also read these earlier runs in the folder: {listed(other_files)}."
-    if records[0].agent != "baseline":
-        if failed := sum(one.status != "complete" for one in records):
-            yield f"{failed} of {len(records)} run(s) did not finish. Run again to retry them."
-        return
-    if records[-1].run > 1:
-        yield "The baseline gives the same persona in every run, so its agreement says nothing."
-    if foreign := list(dict.fromkeys(one.person for one in records if one.share_read != 1)):
-        yield (
-            f"The baseline skipped messages of {listed(foreign)}: {ENGLISH_ONLY}. "
-            f"To read them, {USE_AN_LLM}."
-        )

@@ -8,7 +8,7 @@ from personajudge.core.records import FORMAT_VERSION, ClaimValue, Record
 from personajudge.core.results import Result
 from personajudge.core.signature import Signature
 
-AgentKind = Literal["baseline", "llm", "command"]
+AgentKind = Literal["baseline", "llm", "command", "function"]
 
 
 class Dropped(Record):
@@ -23,7 +23,7 @@ class Dropped(Record):
 class RunFailure(Record):
     """A step that gave no result. `messages` are the ids that went unread because of it."""
 
-    step: Literal["read", "merge", "review", "command", "run"]
+    step: Literal["read", "merge", "review", "command", "function", "run"]
     kind: str
     reason: str
     messages: tuple[str, ...] = ()

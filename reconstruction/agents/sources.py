@@ -1,4 +1,4 @@
-"""The files that make up an agent command, found by reading and never by running."""
+"""The files that make up a user's agent, found by reading and never by running."""
 
 import hashlib
 import os
@@ -27,7 +27,7 @@ _SETTINGS_SUFFIXES = (".yaml", ".yml", ".toml", ".ini")
 _INSTALLED = {"site-packages", "dist-packages"}
 
 
-def source_hashes(command: str) -> list[str]:
+def command_hashes(command: str) -> list[str]:
     """Of the scripts, modules and settings that it names, and of all that those name or import.
 
     Installed libraries are left out, but for a package that the command itself runs.
@@ -39,6 +39,15 @@ def source_hashes(command: str) -> list[str]:
     files = [Path(one) for one in named if _is_source(one) or one.endswith(_SETTINGS_SUFFIXES)]
     files += filter(_is_the_users, programs)
     files += modules.used_in(command, Path.cwd(), is_launcher=True)
+    return _hashes(files, modules)
+
+
+def module_hashes(file: Path) -> list[str]:
+    """Of this Python file first, and then of all that it names or imports, but for libraries."""
+    return _hashes([file], _Modules([]))
+
+
+def _hashes(files: list[Path], modules: "_Modules") -> list[str]:
     hashes: dict[Path, str] = {}
     for file in files:  # The list grows as its files are read.
         with suppress(OSError):

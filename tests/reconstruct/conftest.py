@@ -1,17 +1,8 @@
-import os
-
 import pytest
 from reconstruct.scripted_reader import ScriptedReader
 from scripted_server import ScriptedServer
 
-from personajudge.reconstruction.agents import reconstruct
-
-
-@pytest.fixture(autouse=True)
-def no_provider_settings(monkeypatch):
-    for name in list(os.environ):
-        if name.startswith("OPENAI_"):
-            monkeypatch.delenv(name)
+from personajudge import reconstruct
 
 
 @pytest.fixture

@@ -7,8 +7,7 @@ import sys
 import pytest
 from reconstruct.chats import chat, claims_in, record_in
 
-from personajudge import InputError
-from personajudge.reconstruction.agents import reconstruct
+from personajudge import InputError, reconstruct
 from personajudge.reconstruction.agents.template import load_template
 
 HISTORY = chat("A: You could try yoga.", "I live in Leeds and never eat meat.")
@@ -108,6 +107,7 @@ def wait_until_free(lock):
 @pytest.mark.parametrize(
     ("then", "limit", "kinds"), [("sleep 600", 1, ["timeout"]), ("echo '[]'", None, [])]
 )
+@pytest.mark.slow
 def test_nothing_that_the_command_started_outlives_it(out, tmp_path, then, limit, kinds):
     command = f"{holding(tmp_path / 'lock')}; {then}"
     (run,) = reconstruct(HISTORY, out, agent_command=command, time_limit=limit).runs
@@ -115,6 +115,7 @@ def test_nothing_that_the_command_started_outlives_it(out, tmp_path, then, limit
     wait_until_free(tmp_path / "lock")
 
 
+@pytest.mark.slow
 def test_finished_runs_are_not_paid_for_twice_after_a_kill(out, tmp_path, write):
     history, calls, lock = write("history.jsonl", HISTORY), tmp_path / "calls", tmp_path / "lock"
     command = (

@@ -3,12 +3,12 @@ from pathlib import Path
 import pytest
 from reconstruct.chats import chat, claims_in, day, small_talk
 
+from personajudge import reconstruct
 from personajudge.core.models.embedded import EmbeddedModels
 from personajudge.core.quotes import quote_holds
 from personajudge.core.readers import read_history, read_personas
-from personajudge.reconstruction.agents import reconstruct
-from personajudge.reconstruction.agents.baseline_findings import found_in
-from personajudge.report.reconstruct import print_reconstruction
+from personajudge.reconstruction.agents.baseline_rules import found_in
+from personajudge.report import show
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "history.jsonl"
 
@@ -108,11 +108,13 @@ def test_a_habit_carries_its_scope_and_exceptions(texts):
         ("I smoke.", "Tom quit smoking.", False),
     ],
 )
-def test_only_a_real_change_closes_the_old_claim(out, old, new, closes):
+@pytest.mark.models
+def test_only_a_real_change_closes_the_old_claim(out, networks_loaded_once, old, new, closes):
     reconstruct(chat(old, new), out)
     assert claims_in(out)[0].valid_to == (day(1) if closes else None)
 
 
+@pytest.mark.models
 def test_speaking_style_is_measured(out):
     reconstruct(chat(*["so good!"] * 9, "Fine."), out)
     shares = {one.value: one.tags["share_of_messages"] for one in claims_in(out)}
@@ -120,6 +122,7 @@ def test_speaking_style_is_measured(out):
     assert "Often uses emoji" not in shares
 
 
+@pytest.mark.models
 def test_claims_are_filed_under_the_users_template_or_dropped(out):
     template = {"occupation": None, "residence": "The town where they live"}
     history = chat("I'm a nurse.", "I live in Leeds.", "I'm allergic to nuts.")
@@ -128,8 +131,9 @@ def test_claims_are_filed_under_the_users_template_or_dropped(out):
     assert [one.value for one in run.dropped] == ["Is allergic to nuts"]
 
 
+@pytest.mark.models
 def test_every_claim_on_the_example_quotes_the_user(out, capsys):
-    print_reconstruction(reconstruct(EXAMPLE, out))
+    show(reconstruct(EXAMPLE, out))
     messages = {one.id: one for one in read_history(EXAMPLE) if one.role == "user"}
     claims = [claim for one in read_personas(out / "run-1") for claim in one.claims]
 
@@ -139,6 +143,7 @@ def test_every_claim_on_the_example_quotes_the_user(out, capsys):
     assert "baseline" in capsys.readouterr().out
 
 
+@pytest.mark.models
 def test_other_languages_are_not_guessed_at(out):
     chinese = "我上个月搬到了成都。"
     result = reconstruct(chat("I'm a nurse.", chinese) + chat(chinese, person="li"), out)
@@ -149,6 +154,7 @@ def test_other_languages_are_not_guessed_at(out):
     assert "English only" in result.warnings[-1]
 
 
+@pytest.mark.models
 def test_13000_messages_need_entailment_only_for_rival_claims(out, monkeypatch):
     asked, infer = [], EmbeddedModels.infer
     monkeypatch.setattr(

@@ -7,7 +7,7 @@ import sys
 import pytest
 from reconstruct.chats import chat, claims_in
 
-from personajudge.reconstruction.agents import reconstruct
+from personajudge import reconstruct
 
 KEY = "q7-made-up-0123456789-a1b2c3d4e5"
 HISTORY = chat("I live in Leeds and run postgres.")
@@ -48,6 +48,7 @@ def test_the_tail_of_stderr_never_begins_inside_a_key(out, monkeypatch, after):
     assert KEY[-2:] not in reason
 
 
+@pytest.mark.slow
 def test_a_key_in_the_command_line_reaches_no_terminal_or_report(cli, write, tmp_path):
     history = write("history.jsonl", HISTORY)
     command = f"K_TOKEN={KEY}; set -x; false $K_TOKEN"
@@ -65,6 +66,7 @@ def test_a_claim_keeps_a_word_that_is_also_a_password(out, monkeypatch):
     assert (claims_in(out)[0].value, result.runs[0].bad_citations) == ("Runs postgres", 0)
 
 
+@pytest.mark.slow
 def test_the_chats_of_a_killed_run_are_removed_by_the_next(write, tmp_path):
     (temporary := tmp_path / "tmp").mkdir()
     history = write("history.jsonl", HISTORY)

@@ -3,9 +3,8 @@ import sys
 import pytest
 from reconstruct.chats import chat
 
-from personajudge import InputError
-from personajudge.reconstruction.agents import reconstruct
-from personajudge.reconstruction.agents.sources import source_hashes
+from personajudge import InputError, reconstruct
+from personajudge.reconstruction.agents.sources import command_hashes
 
 SITE = "venv/lib/python3.12/site-packages"
 # The command, its files, and last the one that changes.
@@ -46,19 +45,19 @@ def lay_out(tmp_path, write, monkeypatch):
 @pytest.mark.parametrize(("command", "files", "changed"), AGENTS)
 def test_a_change_to_what_the_command_runs_is_seen(lay_out, tmp_path, command, files, changed):
     lay_out({**files, changed: "one"})
-    before = source_hashes(command.format(top=tmp_path))
-    assert source_hashes(command.format(top=tmp_path)) == before
+    before = command_hashes(command.format(top=tmp_path))
+    assert command_hashes(command.format(top=tmp_path)) == before
     lay_out({changed: "two"})
-    assert source_hashes(command.format(top=tmp_path)) != before
+    assert command_hashes(command.format(top=tmp_path)) != before
 
 
 @pytest.mark.parametrize("changed", ["b.py", "calls.txt", "out.yaml", f"{SITE}/library.py"])
 def test_its_logs_libraries_and_neighbours_play_no_part(lay_out, changed):
     command = "venv/bin/python a.py --log calls.txt > out.yaml"
     lay_out({"venv/bin/python": "", "a.py": "import library", changed: "one"})
-    before = source_hashes(command)
+    before = command_hashes(command)
     lay_out({changed: "two"})
-    assert source_hashes(command) == before
+    assert command_hashes(command) == before
     assert len(before) == 1
 
 

@@ -181,6 +181,7 @@ def test_windows_are_read_at_the_same_time(with_llm, reader):
 
 
 @pytest.mark.parametrize("filler", ["It rained {} times. ", "word{} ", "雨{}雨", "line {}\n"])
+@pytest.mark.slow
 def test_one_huge_message_is_split_and_never_cut(with_llm, server, out, filler):
     text = "".join(map(filler.format, range(5000))) + " " + LEEDS
     history = chat(text)
@@ -215,6 +216,7 @@ def test_a_window_that_proves_too_large_is_read_in_smaller_ones_once(
     assert len(server.requests) == paid
 
 
+@pytest.mark.slow
 def test_a_model_that_never_stops_is_not_asked_for_ever(with_llm, reader, server, out):
     reader.read = lambda _body: content("{", finish_reason="length")
     (run,) = with_llm(chat(*["hello"] * 200)).runs
@@ -238,6 +240,7 @@ def test_a_failed_window_is_reported_and_alone_is_read_again(with_llm, reader, s
     assert len(server.requests) == 1
 
 
+@pytest.mark.slow
 def test_13000_messages_are_all_sent_to_an_8k_model_and_no_request_overflows(with_llm, server, out):
     texts = small_talk(13_000)
     for at in range(0, 13_000, 10):
@@ -254,6 +257,7 @@ def test_13000_messages_are_all_sent_to_an_8k_model_and_no_request_overflows(wit
     assert [one.value for one in claims_in(out) if one.valid_to] == ["Leeds"]
 
 
+@pytest.mark.slow
 def test_a_rerun_after_a_kill_sends_only_what_was_unfinished(with_llm, reader, server, write, out):
     history = write("history.jsonl", chat(*small_talk(300)))
     read, stuck = reader.read, threading.Event()

@@ -3,9 +3,8 @@ import json
 import pytest
 from reconstruct.chats import chat
 
-from personajudge import InputError
+from personajudge import InputError, reconstruct
 from personajudge.core.readers import read_personas
-from personajudge.reconstruction.agents import reconstruct
 
 AGENT = """echo '{"claims": ["Lives in Leeds"]}'"""
 HISTORY = chat("I live in Leeds.")
@@ -74,6 +73,7 @@ def test_a_history_that_names_nobody_takes_the_given_name(out, tmp_path):
     assert "--person" in run(history, tmp_path / "other").warnings[0]
 
 
+@pytest.mark.models
 def test_score_reads_the_folder_unchanged(cli, write, out):
     history = write("history.jsonl", HISTORY)
     made = cli("reconstruct", history, "--out", out, "--runs", 2, "--json")
@@ -86,6 +86,7 @@ def test_score_reads_the_folder_unchanged(cli, write, out):
     assert "skipped" not in scored.stderr
 
 
+@pytest.mark.slow
 def test_a_failed_run_exits_with_1_and_says_why(cli, write, out):
     history = write("history.jsonl", HISTORY)
     done = cli("reconstruct", history, "--out", out, "--agent-command", "echo oops >&2; exit 3")

@@ -7,7 +7,6 @@ from reconstruct.chats import chat
 from scripted_server import content
 
 from personajudge import InputError, compare, reconstruct, score
-from personajudge.reconstruction.agents.command import CommandAgent
 
 AGENT = """echo '{"claims": ["Lives in Leeds"]}'"""
 NOT_BO = f"! grep -q York history.jsonl && {AGENT}"
@@ -34,21 +33,6 @@ def test_a_failed_run_is_not_a_person_whose_facts_were_all_missed(out):
     reconstruct(HISTORY, out, agent_command=NOT_BO, person="ana")
     with pytest.raises(InputError, match="'bo' is incomplete"):
         score(GOLD, out)
-
-
-def test_an_interrupted_call_is_scored_only_once_it_is_finished(out, monkeypatch):
-    real = CommandAgent.reconstruct
-
-    async def stopping(self, task):
-        return await real(self, task) if task.person == "ana" else 1 / 0
-
-    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(CommandAgent, "reconstruct", stopping)
-        reconstruct(HISTORY, out, agent_command=AGENT)
-    with pytest.raises(InputError, match="'bo' is incomplete"):
-        score(GOLD, out)
-    reconstruct(HISTORY, out, agent_command=AGENT)
-    assert score(GOLD, out).runs[0].recall == 1
 
 
 def test_force_makes_anew_the_runs_of_another_agent_and_leaves_none_beside_them(out):

@@ -1,13 +1,13 @@
-"""The one interface of the three agents."""
+"""What `reconstruct` asks of an agent, and what it gets back."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
 from personajudge.core.models.questions import Usage
 from personajudge.core.records import Claim, Message
 from personajudge.core.signature import Signature
-from personajudge.reconstruction.agents.results import AgentKind, Dropped, RunFailure
+from personajudge.reconstruction.agents.results import AgentKind, Dropped, PersonRun, RunFailure
 
 
 @dataclass(frozen=True)
@@ -33,18 +33,24 @@ class Draft:
 
 
 class Agent(Protocol):
-    """`workers` is how many tasks it may be given at once."""
+    """Reads one person's history and drafts a persona. It gets `concurrency` tasks at once."""
 
     kind: AgentKind
-    workers: int
+    concurrency: int
 
-    async def reconstruct(self, task: Task) -> Draft: ...
-
-    def setup(self) -> Signature:
-        """What the user chose. Runs may share a folder only if this is equal."""
+    async def reconstruct(self, task: Task) -> Draft:
+        """What goes wrong with this task alone is a failure in the draft, not an exception."""
 
     def describe(self) -> Signature:
-        """Its part of the signature: the setup, as it was really carried out."""
+        """Its part of a finished run's signature."""
+
+    def setup(self) -> Signature:
+        """`describe` less what only a run can tell. Runs share a folder only if this is equal."""
+        return self.describe()
+
+    def warnings(self, runs: Sequence[PersonRun]) -> Iterator[str]:
+        if failed := sum(one.status != "complete" for one in runs):
+            yield f"{failed} of {len(runs)} run(s) did not finish. Run again to retry them."
 
 
 def dropped(claim: Claim, reason: str) -> Dropped:
