@@ -1,32 +1,14 @@
-"""The `personajudge` command. Modules here import the library only when a command runs."""
+"""The `personajudge` command.
 
-import atexit
-import gc
+A command turns its flags into a call of one public function, and the result into output and an
+exit code. The library is imported only when a command runs, so that `--help` is quick.
+"""
 
 import typer
 
-from personajudge.cli.audit import audit
-from personajudge.cli.cache import cache
-from personajudge.cli.compare import compare
-from personajudge.cli.correct import correct
-from personajudge.cli.demo import demo
-from personajudge.cli.derive import derive
-from personajudge.cli.fit import fit
-from personajudge.cli.grade import grade
-from personajudge.cli.groups import Group
-from personajudge.cli.inspect import inspect
-from personajudge.cli.label import label
-from personajudge.cli.reconstruct import reconstruct
-from personajudge.cli.report import report
-from personajudge.cli.rubrics import rubrics
-from personajudge.cli.score import score
-from personajudge.cli.shell import run_app
-from personajudge.cli.simulate import simulate
-from personajudge.cli.stress import stress
-from personajudge.cli.suite import suite
-
-# At Python's 700, the collector keeps scanning the half million objects that the libraries hold.
-_NEW_OBJECTS_FOR_A_COLLECTION = 20_000
+from personajudge.cli import grading, metaeval, personas, suites, tools
+from personajudge.cli.flags import Group
+from personajudge.cli.process import run_app
 
 app = Group(
     name="personajudge",
@@ -54,17 +36,27 @@ def _root(
     pass
 
 
-for command in (demo, score, reconstruct, grade, stress, label, audit, correct, compare, fit):
+# In the order of `--help`.
+for command in (
+    tools.demo,
+    personas.score,
+    personas.reconstruct,
+    grading.grade,
+    metaeval.stress,
+    metaeval.label,
+    metaeval.audit,
+    metaeval.correct,
+    metaeval.compare,
+    metaeval.fit,
+    tools.inspect,
+    tools.report,
+    tools.derive,
+    tools.simulate,
+):
     app.command()(command)
-for command in (inspect, report, derive, simulate):
-    app.command()(command)
-app.add_typer(rubrics, name="rubrics")
-app.add_typer(suite)
-app.add_typer(cache)
+for group in (grading.rubrics, suites.suite, tools.cache):
+    app.add_typer(group)
 
 
 def main() -> None:
-    gc.set_threshold(_NEW_OBJECTS_FOR_A_COLLECTION)
-    # Or it would scan them all again on the way out.
-    atexit.register(gc.freeze)
     run_app(app)

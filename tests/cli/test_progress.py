@@ -6,10 +6,9 @@ from contextvars import copy_context
 import pytest
 from rich.cells import cell_len
 
-from personajudge.cli import progress_display
-from personajudge.cli.progress_display import ProgressDisplay, Spending
-from personajudge.core.models.llm.meter import Meter
-from personajudge.core.progress import progress
+from personajudge.cli import progress as progress_display
+from personajudge.cli.progress import ProgressDisplay, Spending
+from personajudge.core.progress import progress, report_spending
 
 
 class Terminal(io.StringIO):
@@ -49,11 +48,10 @@ def test_a_log_gets_a_line_now_and_then_with_the_cost_of_all_models(monkeypatch)
     monkeypatch.setattr(progress_display, "monotonic", lambda: clock[0])
 
     def work():
-        panel = Meter(), Meter()
         with progress("Grading", 7) as advance:
             for _ in range(7):
-                for meter in panel:
-                    meter.add_reply(100, 20, 0.01)
+                for _model in ("one", "another"):
+                    report_spending(120, 0.01)
                 clock[0] += 10
                 advance(1)
 
@@ -71,8 +69,8 @@ def test_the_bar_fits_80_columns_and_its_name_gives_way_to_the_figures(monkeypat
 
     def work():
         with progress("[/x]\x1b]0;t" + "字" * 80, 10_000) as advance:
-            Meter().add_reply(100, 20, 12.5)
-            Meter().add_reply(1_000_000, 1, None)
+            report_spending(120, 12.5)
+            report_spending(1_000_001, None)
             advance(9_999)
 
     told_during(work)

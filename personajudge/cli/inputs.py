@@ -1,17 +1,30 @@
-"""Handing each reading flag to the inputs that it is meant for."""
+"""Arguments that name inputs, and the flags that say how to read them."""
 
+import inspect
 import os
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal
 
-from personajudge.cli.flags import Arguments
-from personajudge.cli.input_paths import leaves, with_leaves
+import typer
+
+from personajudge.cli.flags import Arguments, Command, Decorator, Flag, with_flags
 from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg
-from personajudge.core.readers.source import Source
+
+ItemsArgument = Annotated[Path, typer.Argument(metavar="ITEMS", help="The replies, one a row.")]
+HistoryArgument = Annotated[Path | None, typer.Argument(metavar="HISTORY", help="The chats.")]
+HistoryFlag = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="The chats that evidence comes from.")
+]
+PersonaFlag = Annotated[
+    Path | None,
+    typer.Option("--persona", "--gold", metavar="PATH", help="What is current, and superseded."),
+]
+
+Kind = Literal["history", "persona", "runs", "results", "table", "any"]
 
 _DATE_ORDERS = ("dmy", "mdy", "ymd")
 # JSON and YAML are UTF-8 by their standards, and so is what an app or a spreadsheet zips.
@@ -20,8 +33,101 @@ _UTF8_SUFFIXES = (".json", ".jsonl", ".ndjson", ".af", ".yaml", ".yml", ".xlsx",
 _File = tuple[str, str]
 
 
-class Inputs:
-    """`kinds` holds every input of the command, the main one first, and `given` their paths."""
+def with_reading_options(**inputs: Kind) -> Decorator:
+    """Add `--format`, `--column` and the like. The paths that they bear on arrive as `Source`s.
+
+    Args:
+        **inputs: What each parameter holds, the main input first, such as `items="table"`.
+            `runs` are reconstructions and `results` are verdicts; both may be given as
+            SYSTEM=PATH, and arrive grouped. `any` is a file of any kind.
+    """
+
+    def decorate(command: Command) -> Command:
+        # `label --sheet` names a sheet to write.
+        sheet = "input_sheet" if "sheet" in inspect.signature(command).parameters else "sheet"
+
+        def prepare(own: Arguments, given: Arguments) -> Arguments:
+            for name, kind in inputs.items():
+                if kind in ("runs", "results"):
+                    own[name] = _runs_by_system(own[name])
+            if not given:
+                return own
+            present = {name: own[name] for name in inputs if list(leaves(own[name]))}
+            return own | _Inputs(inputs, present).as_sources(given)
+
+        names = f" (INPUT: {', '.join(inputs)})" if len(inputs) > 1 else ""
+        return with_flags(command, _flags(inputs, sheet), prepare, section=f"Reading{names}")
+
+    return decorate
+
+
+def _flags(inputs: dict[str, Kind], sheet: str) -> dict[str, Flag]:
+    kinds = set(inputs.values())
+    has_chats = bool(kinds & {"history", "any"})
+    examples = ["mem0" if "runs" in kinds else "csv", "whatsapp" if has_chats else "jsonl"]
+    several = len(inputs) > 1
+    which = "[INPUT=]" * several
+    flags: dict[str, Flag] = {
+        "format": Flag(
+            list[str],
+            f"{which}NAME",
+            f"Such as {' or '.join(examples)}. Else detected.",
+        ),
+        "column": Flag(
+            list[str],
+            f"{'[INPUT.]' * several}FIELD=COLUMN",
+            "The column that holds a field. Repeatable.",
+        ),
+        "subject": Flag(str, "NAME", "In a chat between people, whose history."),
+        "date_order": Flag(list[str], f"{which}ORDER", "dmy, mdy or ymd, for dates like 01/02/25."),
+        "encoding": Flag(list[str], f"{which}NAME", "Such as cp1252, gbk or utf-16. Else UTF-8."),
+        sheet: Flag(list[str], f"{which}NAME", "The sheet of a workbook to read."),
+    }
+    if not has_chats:
+        del flags["subject"]
+    return flags
+
+
+def _runs_by_system(arguments: list[str]) -> list[str] | dict[str, list[str]]:
+    named = [one for one in arguments if "=" in one and not os.path.lexists(one)]
+    if not named:
+        return arguments
+    if len(named) < len(arguments):
+        raise InputError(
+            f"'{named[0]}' is no file, and only some of the runs name a system",
+            fix="write every run as SYSTEM=PATH, or none",
+        )
+    systems: dict[str, list[str]] = {}
+    for argument in arguments:
+        system, _, path = argument.partition("=")
+        if not system or not path:
+            raise InputError(f"cannot read the run '{argument}'", fix="write it as SYSTEM=PATH")
+        systems.setdefault(system, []).append(path)
+    return systems
+
+
+def leaves(argument: Any) -> Iterator[Any]:
+    """The values of an argument that holds none, one, several, or several for each system."""
+    if isinstance(argument, list | dict):
+        for one in argument.values() if isinstance(argument, dict) else argument:
+            yield from leaves(one)
+    elif argument is not None:
+        yield argument
+
+
+def _with_leaves(argument: Any, change: Callable[[Any], Any]) -> Any:
+    if isinstance(argument, dict):
+        return {name: _with_leaves(one, change) for name, one in argument.items()}
+    if isinstance(argument, list):
+        return [_with_leaves(one, change) for one in argument]
+    return change(argument)
+
+
+class _Inputs:
+    """Hands each reading flag to the inputs that it is meant for.
+
+    `kinds` holds every input of the command, the main one first, and `given` their paths.
+    """
 
     def __init__(self, kinds: Mapping[str, str], given: Arguments) -> None:
         self._kinds, self._given = kinds, given
@@ -47,7 +153,9 @@ class Inputs:
         return sources
 
     def _wrapped(self, name: str) -> Any:
-        return with_leaves(
+        from personajudge import Source
+
+        return _with_leaves(
             self._given[name], lambda path: Source(path, **self._settings[name, os.fspath(path)])
         )
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+import personajudge
 from personajudge.report import writing
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -44,7 +45,7 @@ def test_an_earlier_report_is_replaced_in_the_flags_format_whatever_its_name(aud
     ],
 )
 def test_a_bad_path_is_refused_before_the_work(run, write, monkeypatch, flags, cause):
-    monkeypatch.setattr("personajudge.reconstruction.scoring.score", pytest.fail)
+    monkeypatch.setitem(vars(personajudge), "score", pytest.fail)
     gold = write("gold.csv", "value\nLikes tea\n")
     write("runs/one/ana.json", ["Likes tea"]), write("chat.jsonl", []), write("folder/x", "")
     Path("link.csv").symlink_to(gold)

@@ -1,12 +1,14 @@
 """Progress on stderr, with what the command has spent: a bar, or in a log a line now and then."""
 
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from time import monotonic
 
 from personajudge.core import progress
+from personajudge.report import printable
 
 _SECONDS_BETWEEN_LINES = 30
 # A short bar, the time left, and the gaps between the columns.
@@ -37,20 +39,28 @@ class Spending:
 
 
 class ProgressDisplay:
+    """Steps and spending are reported from several threads, so one at a time is let in."""
+
     def __init__(self, tell: Callable[[str], None]) -> None:
         self._tell = tell
+        self._lock = threading.Lock()
         self._spending = Spending()
         self._last_line = monotonic()
-        self._advance: progress.Advance | None = None
+        self._shown: progress.Advance | None = None
 
     def listen(self) -> None:
         progress.listener.set(self._step)
         progress.spending_listener.set(self._spend)
 
     def _spend(self, tokens: int, cost: float | None) -> None:
-        self._spending.add(tokens, cost)
-        if self._advance:
-            self._advance(0)
+        with self._lock:
+            self._spending.add(tokens, cost)
+        self._advance(0)
+
+    def _advance(self, steps: int) -> None:
+        with self._lock:
+            if self._shown:
+                self._shown(steps)
 
     @contextmanager
     def _step(self, description: str, total: int) -> Iterator[progress.Advance]:
@@ -58,11 +68,12 @@ class ProgressDisplay:
 
         can_redraw = sys.stderr.isatty() and Console(stderr=True).is_interactive
         with (self._bar if can_redraw else self._lines)(description, total) as advance:
-            self._advance = advance
+            self._shown = advance
             try:
-                yield advance
+                yield self._advance
             finally:
-                self._advance = None
+                with self._lock:
+                    self._shown = None
 
     @contextmanager
     def _lines(self, description: str, total: int) -> Iterator[progress.Advance]:
@@ -83,8 +94,6 @@ class ProgressDisplay:
         from rich import progress as bars
         from rich.console import Console
         from rich.text import Text
-
-        from personajudge.report.terminal import printable
 
         console = Console(stderr=True)
 

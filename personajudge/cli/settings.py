@@ -1,0 +1,208 @@
+"""`personajudge.toml` on the command line: finding it, what applies of it, and what it may do.
+
+A file that `--settings` names is trusted like flags. One that is merely found may have come with
+somebody else's repository, so it never directs a key, joins a cluster or writes outside its folder.
+"""
+
+import os
+import re
+from collections.abc import Callable, Collection, Mapping
+from pathlib import Path
+from typing import TypeVar
+
+from personajudge.cli.flags import Arguments, Command, Decorator, Flag, with_flags
+from personajudge.cli.process import tell
+from personajudge.core.errors import InputError
+from personajudge.core.files import real_path
+from personajudge.core.options import EMBEDDED
+
+T = TypeVar("T")
+
+FILE_NAME = "personajudge.toml"
+
+_FLAGS = {
+    "settings": Flag(Path, "FILE", f"Read and trust this file. Default: {FILE_NAME}, if here."),
+    "no_settings": Flag(bool, "", "Read no settings file."),
+}
+
+# These mean different things to different commands, so each command says which it takes.
+_OPT_IN = {"model", "rubric", "history"}
+_PRICES = {"input_price", "output_price"}
+# True of the file's model, and of no other.
+_OF_ITS_MODEL = {"base_url", "api_key_env", "context_tokens", *_PRICES}
+# Every other setting is about asking an LLM.
+_WITHOUT_AN_LLM = {"cache_dir", "model_dir", "scheduler", *_OPT_IN}
+# With one of these flags, neither engine does the command's work.
+_NO_ENGINE = ("judge", "matcher", "agent", "agent_command", "probes", "verdicts", "search_only")
+
+# litellm takes a name such as huggingface/https://host for the server's address.
+_PLAIN_MODEL = re.compile(r"[\w.@+/-]+(:[\w.:-]+)?")
+# What a server gets in place of a key, since the clients insist on one.
+_NO_KEY = "none"
+_TRUST = f"you trust the file, name it: --settings {FILE_NAME}"
+
+
+def with_settings(
+    *takes: str, unless: Mapping[str, Callable[[Arguments], bool]] | None = None
+) -> Decorator:
+    """Fill the flags that were not given from the settings file. Stands above other decorators.
+
+    Args:
+        *takes: Which of `model`, `rubric` and `history` the command takes from the file.
+        unless: For any of those, a test of the filled arguments that leaves it out after all.
+    """
+
+    def prepare(arguments: Arguments, given: Arguments) -> Arguments:
+        if not (file := _chosen_file(**given)):
+            return arguments
+        from personajudge.settings_file import read_settings
+
+        held = read_settings(file)
+        offered = {
+            key: one for key, one in held.items() if key in arguments and arguments[key] is None
+        }
+        unwanted = _OPT_IN - set(takes)
+        for key, is_unwanted in (unless or {}).items():
+            if key in offered and is_unwanted(arguments | offered):
+                unwanted.add(key)
+        unwanted |= _not_applying(file, held, offered.keys() - unwanted, arguments)
+        used = {key: one for key, one in offered.items() if key not in unwanted}
+        _announce(file, used, [key for key in offered if key in unwanted])
+        return arguments | (used if "settings" in given else _restricted(used, arguments))
+
+    def decorate(command: Command) -> Command:
+        return with_flags(command, _FLAGS, prepare, section="Settings")
+
+    return decorate
+
+
+def required(value: T | None, argument: str) -> T:
+    """For an argument that typer cannot insist on, since the file may hold it."""
+    if value is None:
+        key = argument.lstrip("-").lower()
+        raise InputError(
+            f"no {key} was given", fix=f'give {argument}, or write {key} = "..." in {FILE_NAME}'
+        )
+    return value
+
+
+def _chosen_file(settings: Path | None = None, no_settings: bool = False) -> Path | None:
+    """Parent folders are not searched: a file there is easily forgotten, or somebody else's."""
+    if settings and no_settings:
+        raise InputError("--settings and --no-settings are both given", fix="leave one out")
+    if settings or no_settings:
+        return settings
+    return Path(FILE_NAME) if os.path.isfile(FILE_NAME) else None  # noqa: PTH113 (never raises)
+
+
+def _not_applying(
+    file: Path, held: Arguments, offered: Collection[str], flags: Arguments
+) -> set[str]:
+    """The keys that make no sense beside these flags. `offered` are those that no flag gives."""
+    left_out = set()
+    panel = flags.get("panel") or []
+    if any(flags.get(name) for name in _NO_ENGINE):
+        left_out |= {"model", "scheduler"}
+    # Both ask for the embedded engine.
+    if flags.get("escalate") or (flags.get("layer") and EMBEDDED not in panel):
+        left_out.add("model")
+
+    model = held["model"] if "model" in set(offered) - left_out else flags.get("model")
+    llms = _llms(model, flags)
+    its_model = held.get("model")
+    others = [name for name in llms if its_model not in (None, name)]
+    if len(others) == len(llms):
+        left_out |= _OF_ITS_MODEL
+    elif others and (shared := sorted(_OF_ITS_MODEL.intersection(offered))):
+        raise InputError(
+            f"this is for {its_model}, but would hold for {others[0]} too",
+            file=file,
+            field=shared[0],
+            fix=f"give --{shared[0].replace('_', '-')} if it is right for both; "
+            "else add --no-settings",
+        )
+    if flags.get("base_url") and held.keys() & {"model", "base_url"}:
+        its_server = held.get("base_url", "")
+        if flags["base_url"].rstrip("/") != its_server.rstrip("/"):
+            left_out.add("api_key_env")
+
+    # A suite's answerer has a server, key and window of its own, but shares the prices and limits.
+    answerer = flags.get("answerer")
+    if answerer not in (None, EMBEDDED, "extractive"):
+        left_out |= _PRICES if its_model not in (None, answerer) else set()
+    elif not llms:
+        left_out |= held.keys() - _WITHOUT_AN_LLM
+    return left_out
+
+
+def _llms(model: str | None, flags: Arguments) -> list[str]:
+    """The LLMs that will judge."""
+    from personajudge.core.plugins import has_module, names_code
+
+    beside = [flags.get("judge"), flags.get("escalate"), *(flags.get("panel") or ())]
+    # With no such module, llama3:latest can be a model.
+    named = [one for one in beside if one and not (names_code(one) and has_module(one))]
+    return [name for name in (model, *named) if name and name != EMBEDDED]
+
+
+def _announce(file: Path, used: Arguments, left_out: list[str]) -> None:
+    """The model and the server are spelt out, since the user's texts go there."""
+    shown = {key: key for key in used}
+    if "model" in used:
+        shown["model"] = f"model {used['model']}"
+    if "base_url" in used:
+        shown["base_url"] = f"base_url {used['base_url'].partition('?')[0]}"
+    if used:
+        tell(f"Using {file}: {', '.join(shown.values())}.")
+    if left_out:
+        tell(f"Not used here, from {file}: {', '.join(left_out)}.")
+
+
+def _restricted(used: Arguments, flags: Arguments) -> Arguments:
+    """The settings of a file that was merely found, less the power to send a key anywhere new."""
+    used = dict(used)
+    model = used.get("model") or flags.get("model")
+    providers = {name.partition("/")[0] for name in _llms(model, flags)}
+    server = used.get("base_url") or flags.get("base_url")
+    usual_variables = {f"{name.upper()}_API_KEY" for name in providers}
+    if not server and usual_variables == {used.get("api_key_env")}:
+        del used["api_key_env"]  # The provider gets that key anyway.
+    has_named_key = flags.get("api_key_env") is not None
+    refusals = [
+        ("api_key_env", True, "choose which of your variables is sent as a key"),
+        ("scheduler", True, "name a cluster, whose members get your texts and can run code here"),
+        ("base_url", has_named_key, "say where the key of --api-key-env goes"),
+        # Anyone can have a host at Azure, and litellm signs in to it without a key.
+        ("base_url", providers & {"azure", "azure_ai"}, "say where your Azure login goes"),
+        (
+            "model",
+            has_named_key and model != EMBEDDED and not server,
+            "say who gets --api-key-env's key",
+        ),
+        ("model", model and not _PLAIN_MODEL.fullmatch(model), "name a model by an address"),
+        (
+            "cache_dir",
+            _leaves_the_folder(used.get("cache_dir")),
+            "put the cache outside its folder",
+        ),
+    ]
+    for key, applies, what in refusals:
+        if key in used and applies:
+            raise InputError(
+                f"a settings file that is merely found may not {what}",
+                file=FILE_NAME,
+                field=key,
+                fix=f"if {_TRUST}; or give --{key.replace('_', '-')} yourself, or --no-settings",
+            )
+    if "base_url" in used:
+        used["api_key"] = _NO_KEY
+        tell(f"That server gets no key. If it needs one, and {_TRUST}")
+    return used
+
+
+def _leaves_the_folder(cache_dir: Path | None) -> bool:
+    """The database is what is written and pruned, and it can be a link by itself."""
+    if cache_dir is None:
+        return False
+    places = (cache_dir, cache_dir / "cache.db")
+    return not all(real_path(one).is_relative_to(real_path(".")) for one in places)

@@ -1,0 +1,67 @@
+"""What the command does with its process: users' code, its streams, and a quick start."""
+
+import json
+import sys
+
+import pytest
+from grade.scripted_judge import items
+
+OWN = """
+print("on import")
+
+def judge(item, criterion):
+    from neighbour import LABEL
+    print("on a call")
+    return LABEL
+
+def short(item):
+    return len(item.reply) < 6
+"""
+
+
+@pytest.fixture
+def own(write):
+    write("i.jsonl", items("Porto", "Somewhere else"))
+    write("code/own.py", OWN)
+    write("code/neighbour.py", "LABEL = 'omission'")
+    yield
+    for name in ("own", "neighbour"):
+        sys.modules.pop(name, None)
+
+
+@pytest.mark.usefixtures("own")
+class TestUsersCode:
+    def test_a_judge_imports_its_neighbours_and_prints_to_stderr(self, run):
+        path = list(sys.path)
+        ended = run(*"grade i.jsonl --rubric answer --judge code/own.py:judge --json".split())
+        assert json.loads(ended.out)["criteria"]["answer"]["labels"]["omission"] == 2
+        assert ("on import" in ended.err, "on a call" in ended.err) == (True, True)
+        assert sys.path == path
+
+    def test_a_check_needs_no_rubric_and_can_be_gated(self, run):
+        command = "grade i.jsonl --check code/own.py:short --json --min-score".split()
+        met, missed = run(*command, "0.5"), run(*command, "0.6")
+        assert (met.code, json.loads(met.out)["criteria"]["short"]["mean"]) == (0, 0.5)
+        assert missed.code == 1
+        assert "Gate missed: the overall mean is not at least 0.6." in missed.err
+
+    def test_a_panel_takes_code(self, run, write):
+        write("second.py", "def judge(item, criterion): return 'omission'")
+        flags = "--rubric answer --judge second.py:judge --panel code/own.py:judge --json"
+        assert json.loads(run("grade", "i.jsonl", *flags.split()).out)["failed"] == 0
+
+    @pytest.mark.slow
+    def test_a_child_process_and_an_exit_handler_print_to_stderr_too(self, cli, write):
+        noise = "import atexit, os\nos.system('echo a child')\natexit.register(print, 'at exit')"
+        write("code/own.py", noise + OWN)
+        done = cli("grade", "i.jsonl", "--check", "code/own.py:short", "--json")
+        assert json.loads(done.stdout)["failed"] == 0
+        assert ("a child" in done.stderr, "at exit" in done.stderr) == (True, True)
+
+
+@pytest.mark.parametrize("arguments", ["--help", "--version", "suite habit run --help"])
+def test_help_and_version_import_no_heavy_library(cli, arguments):
+    done = cli(*arguments.split(), env={"PYTHONPROFILEIMPORTTIME": "1"})
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert (done.returncode, "typer" in imported) == (0, True)
+    assert not imported & {"numpy", "pydantic"}
