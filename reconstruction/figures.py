@@ -6,7 +6,7 @@ from typing import NamedTuple, get_args
 
 import numpy as np
 
-from personajudge.core.stats.intervals import Statistic, pooled_estimate
+from personajudge.core.stats.intervals import Interval, Statistic, pooled_estimate
 from personajudge.core.support import TRUE, Truth
 from personajudge.reconstruction.outcomes import ERRORS, GoldOutcome, Outcome
 from personajudge.reconstruction.results import (
@@ -16,7 +16,6 @@ from personajudge.reconstruction.results import (
     SOME_FAILED,
     Citations,
     Figures,
-    Interval,
     Row,
     RunScore,
     ScoredClaim,

@@ -1,25 +1,32 @@
-"""Reading gold, runs and history, and lining their people up."""
+"""Reading gold, runs and history, and lining their people up. Bad input is refused here."""
 
 import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
 from personajudge.core.errors import InputError
-from personajudge.core.files import PathArg
-from personajudge.core.readers import Histories, PersonaSource, read_personas
+from personajudge.core.files import PathArg, file_of
+from personajudge.core.people import listed_people, match_people
+from personajudge.core.readers import (
+    Histories,
+    HistorySource,
+    PersonaSource,
+    read_histories,
+    read_personas,
+)
 from personajudge.core.readers.chats.subjects import UNNAMED
 from personajudge.core.readers.frames import is_frame
 from personajudge.core.readers.notices import warn
 from personajudge.core.readers.personas import find_personas, is_one_dump
 from personajudge.core.readers.source import as_source
 from personajudge.core.records import Claim, Message
-from personajudge.core.text import fold
 
 Claims = dict[str | None, tuple[Claim, ...]]
 Runs = Sequence[PersonaSource] | Mapping[str, PersonaSource] | PersonaSource
@@ -46,6 +53,83 @@ class Run:
     is_dump: bool = False
     stems: Mapping[str | None, str] = field(default_factory=dict)
     unfinished: tuple[str | None, ...] = ()
+
+
+class Person(NamedTuple):
+    """All that is known of one person. People are independent, so this is the unit of work."""
+
+    name: str | None
+    gold: Sequence[Claim] | None
+    runs: list[Sequence[Claim]]
+    history: Sequence[Message] | None
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """Gold, runs and histories, with each person under one name in all of them."""
+
+    gold: Claims | None
+    runs: list[Run]
+    histories: Histories | None = None
+
+    @property
+    def people(self) -> list[str | None]:
+        return list(dict.fromkeys(chain(self.gold or (), *(run.claims for run in self.runs))))
+
+    def person(self, name: str | None) -> Person:
+        """This loads their history, so ask only when their turn comes."""
+        return Person(
+            name,
+            self.gold.get(name, ()) if self.gold else None,
+            [run.claims.get(name, ()) for run in self.runs],
+            None if self.histories is None else self.histories[name],
+        )
+
+    def warnings(self) -> Iterator[str]:
+        for run in self.runs:
+            if run.unfinished:
+                names = listed_people(run.unfinished)
+                yield f"{run.name} is incomplete for {names}: so are its figures."
+        if not self.gold:
+            return
+        for run in self.runs:
+            if names := listed_people(one for one in self.gold if one not in run.claims):
+                yield f"{run.name} lacks {names}: those gold claims count as missed."
+            if names := listed_people(one for one in run.claims if one not in self.gold):
+                yield f"Gold lacks {names} of {run.name}: those claims count as extra."
+
+
+def read_inputs(
+    gold: PersonaSource | None, runs: Runs, history: HistorySource | None, *, allow_incomplete: bool
+) -> Inputs:
+    truth = None if gold is None else read_claims(gold)
+    found = read_runs(runs)
+    if not allow_incomplete and (run := next((one for one in found if one.unfinished), None)):
+        raise InputError(
+            f"the reconstruction of {listed_people(run.unfinished)} is incomplete, and would be "
+            "scored as if it had finished",
+            file=run.path or run.name,
+            fix="run the same `reconstruct` command again to finish it, or add --allow-incomplete",
+        )
+    if truth is None and history is None and len(found) < 2:
+        raise InputError(
+            "there is nothing to compare with", fix="give gold, the history, or two or more runs"
+        )
+    if truth is not None and not any(truth.values()):
+        raise InputError(
+            "gold holds no claim", file=file_of(gold), fix="add the person's true claims"
+        )
+    # Gold that names nobody takes the name of the one person whom the runs name.
+    named = {person for run in found for person in run.claims if person}
+    if truth is not None and list(truth) == [None] and len(named) == 1:
+        truth = {named.pop(): truth[None]}
+    known = truth or next((run.claims for run in found if run.claims), {})
+    known_as = "gold" if truth else "the first run"
+    inputs = Inputs(truth, [line_up(run, known, known_as) for run in found])
+    if history is None:
+        return inputs
+    messages = read_histories(history, people=inputs.people)
+    return replace(inputs, histories=histories_of(inputs.people, messages, file_of(history)))
 
 
 def read_claims(source: PersonaSource) -> Claims:
@@ -106,22 +190,24 @@ def line_up(run: Run, known: Claims, known_as: str) -> Run:
     # `reconstruct` files the one person of a history that names nobody under UNNAMED.
     if len(run.claims) == len(known) == 1 and {None, UNNAMED} & {*run.claims, *known}:
         return replace(run, claims={next(iter(known)): next(iter(run.claims.values()))})
-    spelling = {fold(person): person for person in known if person}
-    names = {one: one if one in known else spelling.get(fold(one or ""), one) for one in run.claims}
+    names = {one: one for one in run.claims} | match_people(run.claims, known)
+    by_file = match_people(set(run.stems.values()), known)
     for person in [one for one, name in names.items() if name not in known]:
-        meant = spelling.get(fold(run.stems.get(person, "")))
+        meant = by_file.get(run.stems.get(person))
         if run.is_dump and len(run.claims) == len(known) == 1:
             meant = next(iter(known))
         if meant and meant not in names.values():
             names[person] = meant
-            warn(run.name, f"{listed([person])} is taken for {listed([meant])} of {known_as}")
+            taken = f"{listed_people([person])} is taken for {listed_people([meant])}"
+            warn(run.name, f"{taken} of {known_as}")
     claims: Claims = {}
     for person, found in run.claims.items():
         name = names[person]
         claims[name] = claims.get(name, ()) + found
     if known.keys().isdisjoint(claims) and any(claims.values()):
         raise InputError(
-            f"its people ({listed(claims)}) are not those of {known_as} ({listed(known)})",
+            f"its people ({listed_people(claims)}) are not those of "
+            f"{known_as} ({listed_people(known)})",
             file=run.name,
             field="person",
             fix=_NAME_THE_DUMPS if run.is_dump else _NAME_THE_PEOPLE,
@@ -134,23 +220,16 @@ def histories_of(
 ) -> Histories:
     """Under the names in `people`. Nobody's messages are built until they are looked up."""
     by_person = messages if isinstance(messages, Histories) else Histories.of(messages)
-    if len(people) == len(by_person) == 1 and None in (*people, *by_person):
-        return by_person.renamed({people[0]: next(iter(by_person))})
-    spelling = {fold(person): person for person in by_person if person}
-    names = {one: one if one in by_person else spelling.get(fold(one or ""), one) for one in people}
-    if missing := [person for person, name in names.items() if name not in by_person]:
+    names = match_people(people, by_person)
+    if missing := [person for person in dict.fromkeys(people) if person not in names]:
         raise InputError(
-            f"there is no message of {listed(missing)}; the history has {listed(by_person)}",
+            f"there is no message of {listed_people(missing)}; "
+            f"the history has {listed_people(by_person)}",
             file=file,
             field="person",
             fix="name the same people in the history's `person` column as in the other files",
         )
     return by_person.renamed(names)
-
-
-def listed(people: Iterable[str | None]) -> str:
-    names = ["an unnamed person" if one is None else f"'{one}'" for one in people]
-    return ", ".join(names[:5]) + (f" and {len(names) - 5} more" if len(names) > 5 else "")
 
 
 def _each(given: Any) -> Iterable[PersonaSource]:

@@ -1,18 +1,22 @@
-"""From links to outcomes: the pure part of matching. It asks no model."""
+"""From links to outcomes: pairing claims one to one, and naming the rest. It asks no model."""
 
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Literal, NamedTuple
+
+import numpy as np
+from scipy.cluster.hierarchy import DisjointSet
+from scipy.optimize import linear_sum_assignment
 
 from personajudge.core.english.people import about_the_user, kin_subject
 from personajudge.core.english.verbs import mentions_an_end, starts_in_the_past
 from personajudge.core.english.words import stems
 from personajudge.core.models.questions import Failure
 from personajudge.core.retrieval import search_terms
-from personajudge.reconstruction.assignment import assign
-from personajudge.reconstruction.linking import Links, copy_numbers
-from personajudge.reconstruction.questions import Link
+from personajudge.reconstruction.linking import copy_numbers
+from personajudge.reconstruction.protocol import Link, Links
 from personajudge.reconstruction.statements import Statement
 
 Outcome = Literal[
@@ -34,7 +38,7 @@ GoldOutcome = Literal["recovered", "partial", "wrong", "missed", "failed"]
 ERRORS = ("wrong", "stale", "misattributed", "invented")
 
 # What a link means once it is known which claims are over.
-Bearing = Literal["correct", "past", "stale", "partial", "wrong"]
+Effect = Literal["correct", "past", "stale", "partial", "wrong"]
 
 
 class Decision(NamedTuple):
@@ -49,7 +53,7 @@ class GoldDecision(NamedTuple):
     predicted: int | None = None
 
 
-class Matching:
+class Pairing:
     """One person's outcomes. Ties go to the earlier claim, so give claims in a fixed order."""
 
     def __init__(
@@ -65,7 +69,7 @@ class Matching:
         self._slots = defaultdict(list)
         for at in self.current:
             self._slots[gold[at].field.slot].append(at)
-        self._bearings = [
+        self._effects = [
             [] if isinstance(found, Failure) else self._read(at, found)
             for at, found in enumerate(links)
         ]
@@ -75,18 +79,32 @@ class Matching:
         self._rivals: dict[object, int | None] = {}
         self.decisions = [self._decide(at) for at in range(len(predicted))]
 
-    def stating(self, bearing: Bearing, *, wholly: bool = False) -> dict[int, list[int]]:
+    def stating(self, effect: Effect, *, wholly: bool = False) -> dict[int, list[int]]:
         """For each gold claim, the predictions that bear on it in this way."""
         found = defaultdict(list)
-        for at, bearings in enumerate(self._bearings):
-            for kind, link in bearings:
-                if kind == bearing and (link.whole or not wholly):
+        for at, effects in enumerate(self._effects):
+            for kind, link in effects:
+                if kind == effect and (link.whole or not wholly):
                     found[link.gold].append(at)
         return dict(found)
 
     def backing(self, at: int) -> list[int]:
         """The gold claims that a prediction states, wholly or in part."""
-        return [link.gold for kind, link in self._bearings[at] if kind in ("correct", "partial")]
+        return [link.gold for kind, link in self._effects[at] if kind in ("correct", "partial")]
+
+    def sure_matches(self) -> set[int]:
+        """The correct predictions whose gold claim no other states, and their repeats.
+
+        No further link of one of these could make more pairs.
+        """
+        stating = self.stating("correct")
+        keys = [one.key for one in self._predicted]
+        sure = {
+            keys[at]
+            for at, gold_at in self._paired.items()
+            if {keys[other] for other in stating.get(gold_at, ())} == {keys[at]}
+        }
+        return {at for at, key in enumerate(keys) if key in sure}
 
     def gold_decisions(self) -> dict[int, GoldDecision]:
         """For the current gold claims."""
@@ -108,10 +126,10 @@ class Matching:
 
         return {at: decide(at) for at in self.current}
 
-    def _read(self, at: int, links: list[Link]) -> list[tuple[Bearing, Link]]:
+    def _read(self, at: int, links: list[Link]) -> list[tuple[Effect, Link]]:
         """Strongest first. What is part of one value of a field is no error for the others."""
         ranked = sorted(
-            links,
+            (link for link in links if not link.failure),
             key=lambda one: (
                 one.relation != "same",
                 -one.strength,
@@ -119,9 +137,9 @@ class Matching:
                 one.gold,
             ),
         )
-        return [(bearing, link) for link in ranked if (bearing := self._bearing(at, link))]
+        return [(effect, link) for link in ranked if (effect := self._effect(at, link))]
 
-    def _bearing(self, at: int, link: Link) -> Bearing | None:
+    def _effect(self, at: int, link: Link) -> Effect | None:
         gold, predicted = self._gold[link.gold], self._predicted[at]
         marked_past = predicted.claim.is_superseded(self._now)
         said_over = marked_past or link.ended == "prediction"
@@ -140,8 +158,8 @@ class Matching:
     def _eligible(self) -> dict[tuple[int, int], float]:
         eligible = {}
         gold_copy = copy_numbers(self._gold)
-        for at, bearings in enumerate(self._bearings):
-            same = [(kind, link) for kind, link in bearings if link.relation == "same"]
+        for at, effects in enumerate(self._effects):
+            same = [(kind, link) for kind, link in effects if link.relation == "same"]
             outdated = max((one.strength for kind, one in same if kind == "stale"), default=0)
             for kind, link in same:
                 # A repeat may only pair with a repeat in gold, or saying it twice would pay.
@@ -167,20 +185,20 @@ class Matching:
             return Decision("past" if is_past else "correct", self._paired[at])
         if self._copy[at]:
             return Decision("duplicate")
-        bearings = self._bearings[at]
-        same = [(kind, link.gold) for kind, link in bearings if link.relation == "same"]
+        effects = self._effects[at]
+        same = [(kind, link.gold) for kind, link in effects if link.relation == "same"]
         for kind, gold_at in same:
             if kind == "correct":
                 return self._second_to_match(at, gold_at)
             if kind != "wrong":
                 return Decision("stale" if kind == "stale" else "duplicate", gold_at)
-        kinds = {kind: link.gold for kind, link in reversed(bearings)}
+        kinds = {kind: link.gold for kind, link in reversed(effects)}
         if not same and "partial" not in kinds:
-            outdated: tuple[Bearing, ...] = ("stale", "past")
+            outdated: tuple[Effect, ...] = ("stale", "past")
             for kind in outdated:
                 if kind in kinds:
                     return Decision(kind, kinds[kind])
-        for kind, link in bearings:
+        for kind, link in effects:
             if kind in ("partial", "wrong"):
                 return Decision(kind, link.gold)
         rival = self._rival(at)
@@ -201,7 +219,7 @@ class Matching:
 
     def _has_another_part(self, at: int, gold_at: int) -> bool:
         """Two predictions may each give a part of one gold claim. Neither repeats the other."""
-        is_whole = any(link.whole for _, link in self._bearings[at] if link.gold == gold_at)
+        is_whole = any(link.whole for _, link in self._effects[at] if link.gold == gold_at)
         if is_whole or gold_at not in self._taken:
             return False
         one, gold, counted = (
@@ -235,5 +253,35 @@ class Matching:
 
     def _displaced(self, at: int) -> int | None:
         """The current gold claim that a stale prediction contradicts."""
-        conflicts = (link.gold for kind, link in self._bearings[at] if kind == "wrong")
+        conflicts = (link.gold for kind, link in self._effects[at] if kind == "wrong")
         return next(conflicts, self._rival(at))
+
+
+def assign(eligible: Mapping[tuple[int, int], float]) -> dict[int, int]:
+    """As many (row, column) pairs as there can be; among such pairings, the strongest.
+
+    Only eligible pairs take part: pairing first and filtering afterwards would lose matches.
+    """
+    pairing: dict[int, int] = {}
+    for group in _connected_groups(list(eligible)):
+        rows, columns = (sorted(set(side)) for side in zip(*group, strict=True))
+        # One more pair must outweigh any gain in strength.
+        for_pairing = 1 + len(rows) * max(eligible[pair] for pair in group)
+        worth = np.zeros((len(rows), len(columns)))
+        for row, column in group:
+            place = bisect_left(rows, row), bisect_left(columns, column)
+            worth[place] = for_pairing + eligible[row, column]
+        chosen = zip(*linear_sum_assignment(worth, maximize=True), strict=True)
+        pairing |= {rows[row]: columns[column] for row, column in chosen if worth[row, column]}
+    return pairing
+
+
+def _connected_groups(pairs: list[tuple[int, int]]) -> list[list[tuple[int, int]]]:
+    ends = [(("row", row), ("column", column)) for row, column in pairs]
+    linked = DisjointSet(end for both in ends for end in both)
+    for both in ends:
+        linked.merge(*both)
+    groups = defaultdict(list)
+    for pair in pairs:
+        groups[linked["row", pair[0]]].append(pair)
+    return list(groups.values())

@@ -10,10 +10,10 @@ from personajudge.core.readers.claims import as_one_text
 from personajudge.core.records import FORMAT_VERSION, ClaimValue, Quote, Record
 from personajudge.core.results import Result
 from personajudge.core.signature import Signature
+from personajudge.core.stats.intervals import Figure, Interval
 from personajudge.core.support import Truth
 from personajudge.reconstruction.outcomes import ERRORS, GoldOutcome, Outcome
 
-Interval = tuple[float, float]
 Citation = Literal["valid", "unknown_message", "bad_quote", "not_backed", "failed"]
 
 SOME_FAILED = "some judgments failed; run again to retry them"
@@ -162,7 +162,7 @@ class RunScore(Figures):
         return [one.failure for one in rows if one.failure]
 
 
-class Agreement(Record):
+class Agreement(Figure):
     """Mean symmetric F1 over pairs of runs, with an interval over people.
 
     `bounds` are the worst and the best case for judgments that failed.

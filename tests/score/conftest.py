@@ -1,20 +1,26 @@
+from functools import partial
+
 import pytest
 from score.personas import persona
-from score.table_judge import TableJudge
+from score.table_matcher import TableMatcher
 
-from personajudge.reconstruction.scoring import score
-
-
-@pytest.fixture
-def judge(monkeypatch):
-    """Takes the embedded engine's place. Until told otherwise, it finds all claims unrelated."""
-    table = TableJudge()
-    monkeypatch.setattr("personajudge.reconstruction.scoring.Remembering", lambda *_: table)
-    return table
+import personajudge
 
 
 @pytest.fixture
-def scored(judge):
+def matcher():
+    """Until told otherwise, it finds all claims unrelated."""
+    return TableMatcher()
+
+
+@pytest.fixture
+def score(matcher):
+    """`score` with that matcher, so that no model runs."""
+    return partial(personajudge.score, matcher=matcher)
+
+
+@pytest.fixture
+def scored(score):
     """One person's predicted claims, scored against their gold claims."""
 
     def run(gold, predicted, **options):

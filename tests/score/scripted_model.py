@@ -4,7 +4,7 @@ import re
 
 from scripted_server import content
 
-from personajudge.reconstruction.llm import prompts
+from personajudge.reconstruction.matchers import prompts
 
 
 def section(body, tag):

@@ -3,10 +3,10 @@
 import pytest
 from score.personas import chat, claim, outcomes, persona
 
+from personajudge import score
 from personajudge.core.models.embedded import runtime
-from personajudge.reconstruction.scoring import score
 
-pytestmark = pytest.mark.usefixtures("networks_loaded_once")
+pytestmark = [pytest.mark.models, pytest.mark.usefixtures("networks_loaded_once")]
 
 
 def test_paraphrase_matches_but_negation_numbers_and_relatives_do_not_and_extras_are_traced():

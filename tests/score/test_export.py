@@ -1,21 +1,20 @@
 from score.personas import chat, claim, persona
 
+from personajudge import audit
 from personajudge.core.readers import read_verdicts
-from personajudge.metaeval.audit import audit
-from personajudge.reconstruction.scoring import score
 
 GOLD = persona(claim("job", "nurse"), claim("city", "York"))
 PREDICTED = [claim("job", "nurse"), claim("city", "Leeds"), claim("hobbies", "chess")]
 
 
-def exported(path, predicted, **options):
+def exported(score, path, predicted, **options):
     result = score(GOLD, [persona(*predicted)], out=path, **options)
     return result, read_verdicts(path)
 
 
-def test_every_decision_becomes_a_signed_verdict(judge, tmp_path):
+def test_every_decision_becomes_a_signed_verdict(score, tmp_path):
     history = chat(("user", "I love chess."))
-    result, rows = exported(tmp_path / "out.jsonl", PREDICTED, history=history)
+    result, rows = exported(score, tmp_path / "out.jsonl", PREDICTED, history=history)
     assert [(one.criterion, one.label, one.score) for one in rows] == [
         ("outcome", "correct", 1),
         ("truth", "supported", 1),
@@ -30,18 +29,18 @@ def test_every_decision_becomes_a_signed_verdict(judge, tmp_path):
     assert all(one.signature == result.signature for one in rows)
 
 
-def test_ids_are_unique_and_survive_reordering(judge, tmp_path):
+def test_ids_are_unique_and_survive_reordering(score, tmp_path):
     twice = PREDICTED * 2
     forward, backward = (
-        {one.id: one.label for one in exported(tmp_path / "out.jsonl", claims)[1]}
+        {one.id: one.label for one in exported(score, tmp_path / "out.jsonl", claims)[1]}
         for claims in (twice, twice[::-1])
     )
     assert forward == backward
     assert len(forward) == 8
 
 
-def test_audit_checks_the_matcher_against_labels(judge, tmp_path):
-    _, rows = exported(tmp_path / "out.jsonl", PREDICTED)
+def test_audit_checks_the_matcher_against_labels(score, tmp_path):
+    _, rows = exported(score, tmp_path / "out.jsonl", PREDICTED)
     labels = [{"id": one.id, "criterion": one.criterion, "label": one.label} for one in rows]
     labels[1]["label"] = "correct"
     criteria = audit(labels, tmp_path / "out.jsonl").criteria

@@ -2,17 +2,14 @@ import pytest
 from score.personas import LONG_AGO, claim, figures, persona
 
 from personajudge.reconstruction.figures import STATISTICS
-from personajudge.reconstruction.scoring import score
 
 JOB = claim("work.title", "nurse", layer="profile")
 CITY = claim("home.city", "York", layer="profile")
 SHY = claim("personality.traits", "shy", layer="persona")
 GOLD = [persona(JOB, CITY, SHY), persona(JOB, person="bo")]
 
-pytestmark = pytest.mark.usefixtures("judge")
 
-
-def test_figures_come_pooled_and_per_person_layer_and_group():
+def test_figures_come_pooled_and_per_person_layer_and_group(score):
     predicted = [persona(JOB, CITY), persona(claim("job", "pilot"), SHY, person="bo")]
     run = score(GOLD, [predicted]).runs[0]
     assert figures(run) == (0.5, 0.5, 0.5)
@@ -46,7 +43,7 @@ def test_recall_is_null_when_all_gold_is_superseded(scored):
     assert "no current gold" in run.reasons["recall"]
 
 
-def test_people_on_one_side_only_count_and_are_named_in_a_warning():
+def test_people_on_one_side_only_count_and_are_named_in_a_warning(score):
     result = score(GOLD, [[persona(JOB, CITY, SHY), persona(JOB, person="cy")]])
     assert figures(result.runs[0]) == (0.75, 0.75, 0.75)
     absent, unknown = result.warnings
@@ -55,12 +52,12 @@ def test_people_on_one_side_only_count_and_are_named_in_a_warning():
 
 
 @pytest.mark.parametrize(("in_gold", "in_run"), [("ana", "Ana"), ("ana", None), (None, "ana")])
-def test_a_lone_person_is_found_under_another_case_or_no_name(in_gold, in_run):
+def test_a_lone_person_is_found_under_another_case_or_no_name(score, in_gold, in_run):
     run = score(persona(JOB, person=in_gold), [persona(JOB, person=in_run)]).runs[0]
     assert (run.f1, run.claims[0].person) == (1, "ana")
 
 
-def test_the_signature_moves_with_the_settings_and_not_with_the_claims():
+def test_the_signature_moves_with_the_settings_and_not_with_the_claims(score):
     def signed(claims, **options):
         return score(persona(JOB), [persona(*claims)], **options).signature["id"]
 

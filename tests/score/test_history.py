@@ -1,8 +1,7 @@
 import pytest
 from score.personas import chat, claim, outcomes, persona
 
-from personajudge.core.errors import InputError
-from personajudge.reconstruction.scoring import score
+from personajudge import InputError
 
 GOLD = [claim("job", "nurse")]
 HISTORY = chat(
@@ -26,7 +25,7 @@ def test_without_a_history_extras_stay_extra(scored):
     assert "history" in run.reasons["supported_precision"]
 
 
-def test_one_persons_words_do_not_support_anothers_claim(judge):
+def test_one_persons_words_do_not_support_anothers_claim(score):
     history = [*HISTORY, {"id": "b1", "role": "user", "text": "Hello.", "person": "bo"}]
     gold = [persona(*GOLD), persona(*GOLD, person="bo")]
     run = [persona(HOBBIES[0]), persona(HOBBIES[0], person="bo")]

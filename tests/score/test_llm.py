@@ -10,9 +10,10 @@ from score.personas import chat, claim, outcomes, persona
 from score.scripted_model import answer, entries, question
 from scripted_server import ScriptedServer, content, error
 
-from personajudge.core.errors import SetupError
+from personajudge import SetupError, score
 from personajudge.core.models.prompting import estimate_tokens
-from personajudge.reconstruction.scoring import score
+
+pytestmark = pytest.mark.slow
 
 GOLD = persona("Plays chess", "Keeps bees and hens too")
 HISTORY = chat(("user", "I love chess, and judo."), ("assistant", "You could try yoga."))
@@ -185,6 +186,7 @@ def test_a_claim_cannot_pose_as_another_entry_or_close_its_section(ask, server):
     assert "{{ 7 * 7 }}\n</predictions-" in prompt
 
 
+@pytest.mark.models
 def test_long_gold_and_long_messages_are_searched_to_fit_a_small_window(ask, server):
     gold = ["Plays chess", *(f"Once visited the museum of town{n}" for n in range(80))]
     turns = [("user", f"It rained on day {n}.") for n in range(30)] + [("user", "I do judo.")]
@@ -201,7 +203,8 @@ def test_long_gold_and_long_messages_are_searched_to_fit_a_small_window(ask, ser
 def test_the_command_exits_with_1_and_counts_failures(cli, write, server):
     server.script = lambda _body: content("They match.")
     files = write("gold.json", GOLD), write("run.json", persona("Enjoys chess"))
-    done = cli("score", "--gold", *files, "--model", "openai/j", "--base-url", server.url, "--json")
+    options = "--model", "openai/j", "--base-url", server.url, "--json"
+    done = cli("score", "--gold", *files, *options)
     result = json.loads(done.stdout)
     assert (done.returncode, result["failed"], result["runs"][0]["f1"]) == (1, 1, None)
     assert "1 judgment(s) failed" in done.stderr

@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 from score.personas import LONG_AGO, claim, figures, outcomes
 
-from personajudge.reconstruction.assignment import assign
+from personajudge.reconstruction.outcomes import assign
 
 YORK = claim("city", "York")
 LEEDS = claim("city", "Leeds")
@@ -20,9 +20,9 @@ ONCE_LEEDS = claim("city", "Leeds", valid_to=LONG_AGO)
     ],
 )
 def test_a_relation_decides_both_claims(
-    judge, scored, relation, outcome, gold_outcome, coverage, f1
+    matcher, scored, relation, outcome, gold_outcome, coverage, f1
 ):
-    judge.relations["Has a greyhound", "Owns a dog"] = relation
+    matcher.relations["Has a greyhound", "Owns a dog"] = relation
     run = scored(["Has a greyhound"], ["Owns a dog"])
     (predicted,), (gold,) = run.claims, run.gold
     assert (predicted.outcome, gold.outcome, gold.coverage) == (outcome, gold_outcome, coverage)
@@ -48,9 +48,9 @@ def test_the_length_of_a_list_changes_no_outcome(scored, field):
     assert short.correct == 0
 
 
-def test_the_best_pair_is_given_up_when_that_makes_two_matches(judge, scored):
+def test_the_best_pair_is_given_up_when_that_makes_two_matches(matcher, scored):
     assert assign({(0, 0): 1.0, (0, 1): 0.72, (1, 0): 0.72}) == {0: 1, 1: 0}
-    judge.relations = {
+    matcher.relations = {
         ("Plays chess", "Plays chess and go"): ("same", 1.0),
         ("Plays go", "Plays chess and go"): ("same", 0.72),
         ("Plays chess", "Is a chess player"): ("same", 0.72),
@@ -59,9 +59,9 @@ def test_the_best_pair_is_given_up_when_that_makes_two_matches(judge, scored):
     assert run.f1 == 1
 
 
-def test_a_repeat_in_any_words_is_a_duplicate(judge, scored):
-    judge.paraphrases("Plays chess", "Is a chess player")
-    judge.paraphrases("Keeps bees", "Is a beekeeper")
+def test_a_repeat_in_any_words_is_a_duplicate(matcher, scored):
+    matcher.paraphrases("Plays chess", "Is a chess player")
+    matcher.paraphrases("Keeps bees", "Is a beekeeper")
     run = scored(
         ["Plays chess"],
         ["Is a chess player", "Plays chess", "plays chess.", "Is a beekeeper", "Keeps bees"],
@@ -95,30 +95,30 @@ def test_a_repeat_does_not_collect_a_second_gold_claim(scored):
     assert scored(gold, [gold[1], gold[1]]).correct == 1
 
 
-def test_a_merged_claim_recovers_one_gold_claim_and_covers_both(judge, scored):
+def test_a_merged_claim_recovers_one_gold_claim_and_covers_both(matcher, scored):
     gold = ["Plays chess", "Plays go"]
-    judge.relations = {(one, "Plays chess and go"): "same" for one in gold}
+    matcher.relations = {(one, "Plays chess and go"): "same" for one in gold}
     run = scored(gold, ["Plays chess and go"])
     assert sorted(outcomes(run.gold)) == ["partial", "recovered"]
     assert (run.recall, run.coverage) == (0.5, 1)
 
 
-def test_a_split_claim_recovers_nothing_but_is_covered(judge, scored):
+def test_a_split_claim_recovers_nothing_but_is_covered(matcher, scored):
     parts = ["Plays chess", "Plays go"]
-    judge.relations = {("Plays chess and go", one): "partial" for one in parts}
-    judge.coverage["Plays chess and go"] = 2
+    matcher.relations = {("Plays chess and go", one): "partial" for one in parts}
+    matcher.coverage["Plays chess and go"] = 2
     run = scored(["Plays chess and go"], parts)
     assert (run.recall, run.coverage, run.gold[0].outcome) == (0, 1, "partial")
 
 
-def test_a_contradicted_gold_claim_is_never_fully_covered(judge, scored):
-    judge.relations["Has two cats", "Has three cats"] = "conflict"
-    judge.coverage["Has two cats"] = 2
+def test_a_contradicted_gold_claim_is_never_fully_covered(matcher, scored):
+    matcher.relations["Has two cats", "Has three cats"] = "conflict"
+    matcher.coverage["Has two cats"] = 2
     assert scored(["Has two cats"], ["Has three cats"]).gold[0].coverage == 1
 
 
-def test_stale_wins_over_wrong(judge, scored):
-    judge.relations["York", "Leeds"] = "conflict"
+def test_stale_wins_over_wrong(matcher, scored):
+    matcher.relations["York", "Leeds"] = "conflict"
     run = scored([YORK, ONCE_LEEDS], [LEEDS])
     assert (outcomes(run.claims), outcomes(run.gold)) == (["stale"], ["wrong"])
     assert figures(run) == (0, 0, 0)
@@ -129,8 +129,8 @@ def test_superseded_gold_need_not_be_recovered(scored):
 
 
 @pytest.mark.parametrize("past", [ONCE_LEEDS, "Used to live in Leeds"])
-def test_a_claim_rightly_marked_as_past_stands_apart_and_costs_nothing(judge, scored, past):
-    judge.relations["Leeds", "Used to live in Leeds"] = ("same", 0.9, "prediction")
+def test_a_claim_rightly_marked_as_past_stands_apart_and_costs_nothing(matcher, scored, past):
+    matcher.relations["Leeds", "Used to live in Leeds"] = ("same", 0.9, "prediction")
     run = scored([YORK, ONCE_LEEDS], [past, YORK])
     assert (outcomes(run.claims), outcomes(run.past)) == (["correct"], ["past"])
     assert figures(run) == (1, 1, 1)

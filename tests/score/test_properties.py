@@ -1,16 +1,16 @@
-"""These hold whatever the judge says, so it is given arbitrary opinions."""
+"""These hold whatever the matcher says, so it is given arbitrary opinions."""
 
 import random
 from datetime import datetime
 
 from hypothesis import given
 from hypothesis import strategies as st
-from score.table_judge import TableJudge
+from score.table_matcher import TableMatcher
 
-from personajudge.core.records import Claim
+from personajudge import Claim
 from personajudge.core.running import run_sync
 from personajudge.reconstruction.figures import run_score
-from personajudge.reconstruction.matcher import Matcher
+from personajudge.reconstruction.scorer import Scorer
 
 NOW = datetime(2025, 1, 1)
 VALUES = ["Ana", "Ana Silva", "York", 34, True, "high", "Plays go", "Used to play go", "成都"]
@@ -26,8 +26,8 @@ seeds = st.integers(0, 1000)
 
 
 def scored(gold, predicted, seed):
-    judge, dice = TableJudge(), random.Random(seed)
-    judge.relations = {
+    matcher, dice = TableMatcher(), random.Random(seed)
+    matcher.relations = {
         (one, other): (
             dice.choice(["same", "same", "partial", "conflict"]),
             dice.choice([0.6, 0.9]),
@@ -37,7 +37,7 @@ def scored(gold, predicted, seed):
         for other in VALUES
         if dice.random() < 0.3
     }
-    rows = run_sync(Matcher(judge, NOW).score(None, gold, predicted, None))
+    rows = run_sync(Scorer(matcher, NOW).score(None, gold, predicted, None))
     return run_score("run", None, *rows, superseded_gold=0, with_history=False)
 
 

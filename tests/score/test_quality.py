@@ -13,7 +13,7 @@ from personajudge import Persona, score
 sys.path.insert(0, str(Path(__file__).parents[2] / "benchmarks"))
 from labelled_chats import matching, tracing, written
 
-pytestmark = pytest.mark.usefixtures("networks_loaded_once")
+pytestmark = [pytest.mark.models, pytest.mark.usefixtures("networks_loaded_once")]
 
 
 def scored(chat, *, with_gold):

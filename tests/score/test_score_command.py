@@ -1,12 +1,11 @@
-"""The claims here are settled by rule or are not English, so no process loads a model."""
+"""The command, and what it prints."""
 
 import json
 
 import pytest
 from score.personas import claim, persona
 
-from personajudge.reconstruction.scoring import score
-from personajudge.report.score import print_score
+from personajudge.report import show
 
 CITY, GAME = claim("城市", "成都"), "我喜欢下棋"
 
@@ -19,6 +18,7 @@ def files(write):
     write("broken.json", '{"claims": [')
 
 
+@pytest.mark.models
 def test_json_has_the_promised_keys_and_no_nan(cli, tmp_path):
     runs = "a=run.json", "a=gold.json", "b=empty.json"
     done = cli("score", "--gold", "gold.json", *runs, "--out", "out.jsonl", "--json")
@@ -46,6 +46,7 @@ def test_json_has_the_promised_keys_and_no_nan(cli, tmp_path):
         (("a=",), "SYSTEM=PATH"),
     ],
 )
+@pytest.mark.slow
 def test_bad_input_exits_with_2_and_leaves_the_output_as_it_was(
     cli, write, tmp_path, arguments, problem
 ):
@@ -60,12 +61,12 @@ def test_bad_input_exits_with_2_and_leaves_the_output_as_it_was(
 
 @pytest.mark.parametrize(("runs", "heading"), [(1, "Errors (1)"), (3, "made in every run (1)")])
 def test_the_report_fits_80_columns_and_keeps_claims_as_text(
-    judge, capsys, monkeypatch, runs, heading
+    score, capsys, monkeypatch, runs, heading
 ):
     monkeypatch.setenv("COLUMNS", "80")
     gold = [persona(claim("job", "nurse")), persona(CITY, person="bo")]
     run = [persona(claim("job", "[red]pilot\x1b")), gold[1]]
-    print_score(score(gold, [run] * runs))
+    show(score(gold, [run] * runs))
     printed = capsys.readouterr().out
     assert max(map(len, printed.splitlines())) <= 80
     assert heading in printed
@@ -73,10 +74,10 @@ def test_the_report_fits_80_columns_and_keeps_claims_as_text(
     assert r"[red]pilot\x1b" in printed
 
 
-def test_the_report_shows_failures_and_their_bounds(judge, capsys):
-    judge.failing["link"] = {"Rows"}
+def test_the_report_shows_failures_and_their_bounds(score, matcher, capsys):
+    matcher.failing["match"] = {"Rows"}
     gold = persona("Plays go", "Keeps bees")
-    print_score(score(gold, [persona("Plays go", "Rows"), gold]))
+    show(score(gold, [persona("Plays go", "Rows"), gold]))
     printed = " ".join(capsys.readouterr().out.split())
     assert "run-1: 1 judgment(s) failed" in printed
     assert "f1 lies in 0.500 to 1.000" in printed

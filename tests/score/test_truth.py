@@ -8,11 +8,11 @@ import pytest
 from browser import chromium, open_page  # noqa: F401
 from score.personas import chat, persona
 
-from personajudge import InputError, audit, compare, label, score, write_report
+from personajudge import InputError, audit, compare, label, write_report
 from personajudge.reconstruction.export import as_verdicts
 from personajudge.reconstruction.figures import RATES
+from personajudge.report import show
 from personajudge.report.gathering import Texts, gather
-from personajudge.report.score import print_score
 from personajudge.testing import assert_score
 
 HISTORY = [
@@ -32,9 +32,9 @@ OLD = Path(__file__).parent / "saved" / "without_truths"
 
 
 @pytest.fixture(autouse=True)
-def opinions(judge):
-    judge.relations["Is a nurse", NURSE] = "same"
-    judge.truths = {
+def opinions(matcher):
+    matcher.relations["Is a nurse", NURSE] = "same"
+    matcher.truths = {
         "Is shy": "inferred",
         "Likes jazz": "unverified",
         "Lives in York": ("stale", "I left York", None),
@@ -42,8 +42,9 @@ def opinions(judge):
     }
 
 
-def scored(*runs, gold=None, **options):
-    return score(gold, list(runs), history=HISTORY, **options)
+@pytest.fixture
+def scored(score):
+    return lambda *runs, gold=None, **options: score(gold, list(runs), history=HISTORY, **options)
 
 
 def rebuilt(*files):
@@ -57,7 +58,7 @@ def miss(*arguments, **options):
     return str(raised.value)
 
 
-def test_shares_leave_out_repeats_and_the_unverified_which_widen_the_bounds():
+def test_shares_leave_out_repeats_and_the_unverified_which_widen_the_bounds(scored):
     first, second = scored(FIRST, SECOND).runs
     assert (first.f1, first.gold, first.predicted) == (None, (), 9)
     assert (first.supported_precision, second.supported_precision) == (3 / 7, 4 / 5)
@@ -69,17 +70,17 @@ def test_shares_leave_out_repeats_and_the_unverified_which_widen_the_bounds():
     assert [one.supported_precision for one in first.by_person.values()] == [2 / 5, 1 / 2]
 
 
-def test_pooled_recall_counts_a_fact_once_whatever_its_words(judge):
+def test_pooled_recall_counts_a_fact_once_whatever_its_words(scored, matcher):
     assert [one.pooled_recall for one in scored(FIRST, SECOND).runs] == [3 / 5, 4 / 5]
-    judge.paraphrases("Is shy", "Keeps bees")
+    matcher.paraphrases("Is shy", "Keeps bees")
     assert [one.pooled_recall for one in scored(FIRST, SECOND).runs] == [3 / 4, 1]
     assert scored(FIRST).runs[0].reasons["pooled_recall"] == "it takes two or more runs"
 
 
 @pytest.mark.parametrize("gold", [None, GOLD])
-@pytest.mark.parametrize("failing", [None, "trace", "link"])
-def test_the_rows_give_the_same_figures(judge, gold, failing, tmp_path):
-    judge.failing[failing] = {"Flies", NURSE}
+@pytest.mark.parametrize("failing", [None, "trace", "match"])
+def test_the_rows_give_the_same_figures(scored, matcher, gold, failing, tmp_path):
+    matcher.failing[failing] = {"Flies", NURSE}
     result = scored(FIRST, SECOND, gold=gold, out=tmp_path / "out.jsonl")
     for run, again in zip(result.runs, rebuilt(tmp_path / "out.jsonl").runs, strict=True):
         # The rows do not tell that gold has nothing superseded, which narrows these bounds.
@@ -91,10 +92,12 @@ def test_the_rows_give_the_same_figures(judge, gold, failing, tmp_path):
 
 @pytest.mark.parametrize("gold", [None, GOLD])
 @pytest.mark.parametrize("runs", [[FIRST], [FIRST, SECOND]])
-def test_a_false_claim_is_printed_with_its_part_and_its_message(gold, runs, capsys, monkeypatch):
+def test_a_false_claim_is_printed_with_its_part_and_its_message(
+    scored, gold, runs, capsys, monkeypatch
+):
     monkeypatch.setenv("COLUMNS", "80")
     result = scored(*runs, gold=gold)
-    print_score(result)
+    show(result)
     printed = capsys.readouterr().out
     assert max(map(len, printed.splitlines())) <= 80
     for words in ("False part: has three children", 'm3, user: "I have', "3 of 7", "0.375 to 0.5"):
@@ -105,15 +108,16 @@ def test_a_false_claim_is_printed_with_its_part_and_its_message(gold, runs, caps
     assert "supported_precision" in repr(result)
 
 
-def test_a_shared_true_part_does_not_make_two_errors_one(judge):
+def test_a_shared_true_part_does_not_make_two_errors_one(scored, matcher):
     other = "Is a nurse and flies"
-    judge.paraphrases(NURSE, other)
-    judge.truths[other] = ("invented", None, "flies")
+    matcher.paraphrases(NURSE, other)
+    matcher.truths[other] = ("invented", None, "flies")
     assert scored(persona(NURSE), persona(other)).stability[0].recurring_errors == ()
 
 
 @pytest.mark.parametrize("gold", [None, GOLD])
-def test_the_page_lists_a_false_part_as_text(gold, open_page, tmp_path):  # noqa: F811
+@pytest.mark.browser
+def test_the_page_lists_a_false_part_as_text(scored, gold, open_page, tmp_path):  # noqa: F811
     page = open_page(write_report(scored(FIRST, gold=gold), tmp_path / "r.html", history=HISTORY))
     row = page.locator(".claims tbody tr.bad", has_text=NURSE)
     assert "The wrong part: “has three children”" in row.inner_text()
@@ -121,7 +125,7 @@ def test_the_page_lists_a_false_part_as_text(gold, open_page, tmp_path):  # noqa
     assert row.locator("td").count() == (4 if gold else 3)
 
 
-def test_assertions_bound_rates_from_above_and_do_not_pass_on_the_unverified():
+def test_assertions_bound_rates_from_above_and_do_not_pass_on_the_unverified(scored):
     result = scored(FIRST)
     assert_score(result, 3 / 8)
     assert "it may be 0.375, below 0.4" in miss(result, 0.4)
@@ -140,7 +144,7 @@ def test_assertions_bound_rates_from_above_and_do_not_pass_on_the_unverified():
             assert_score(result, **options)
 
 
-def test_a_rate_that_rises_misses_the_gate_and_one_that_falls_does_not(tmp_path):
+def test_a_rate_that_rises_misses_the_gate_and_one_that_falls_does_not(scored, tmp_path):
     rows = tmp_path / "first.jsonl"
     scored(FIRST, out=rows)
     result = compare([scored(SECOND), rows], max_drop=0.1)
@@ -153,7 +157,7 @@ def test_a_rate_that_rises_misses_the_gate_and_one_that_falls_does_not(tmp_path)
     assert compare([rows, rows], max_drop=0).gate.passed
 
 
-def test_a_rate_that_clearly_rises_is_worse():
+def test_a_rate_that_clearly_rises_is_worse(score):
     people = [f"p{at}" for at in range(30)]
     history = [one for name in people for one in chat(("user", "He bakes."), person=name)]
     runs = [[persona(value, person=name) for name in people] for value in ("Bakes", "Flies")]
@@ -171,27 +175,27 @@ def test_a_rate_that_clearly_rises_is_worse():
         ([persona()], "undefined"),
     ],
 )
-def test_the_gate_does_not_pass_on_what_is_unverified_absent_or_failed(judge, run, why):
-    judge.failing["trace"] = {"Keeps bees"}
+def test_the_gate_does_not_pass_on_what_is_unverified_absent_or_failed(scored, matcher, run, why):
+    matcher.failing["trace"] = {"Keeps bees"}
     baseline = scored([persona("Rows"), persona("Bakes", person="bo")])
     gate = compare([baseline, scored(run)], max_drop=0.1).gate
     assert why in gate.misses[0]
 
 
-def test_a_run_without_claims_stays_in_the_rows_and_misses_the_gate(tmp_path):
+def test_a_run_without_claims_stays_in_the_rows_and_misses_the_gate(score, tmp_path):
     out = tmp_path / "out.jsonl"
     score(None, {"old": [SECOND], "new": [SECOND, [persona()]]}, history=HISTORY, out=out)
     assert [run.predicted for run in rebuilt(out).runs] == [5, 5, 0]
     assert not compare(out, criteria="supported_precision", max_drop=0.1).gate.passed
 
 
-def test_results_that_are_mostly_unverified_pass_no_gate(judge):
-    judge.truths["Is calm"] = "unverified"
+def test_results_that_are_mostly_unverified_pass_no_gate(scored, matcher):
+    matcher.truths["Is calm"] = "unverified"
     result = scored(persona("Rows", "Likes jazz", "Is calm"))
     assert "67% of one side's" in compare([result, result], max_drop=0.5).gate.misses[0]
 
 
-def test_pooled_recall_is_compared_only_within_one_scoring(tmp_path):
+def test_pooled_recall_is_compared_only_within_one_scoring(scored, tmp_path):
     both = scored(FIRST, SECOND, out=tmp_path / "both.jsonl")
     for source in (both, tmp_path / "both.jsonl"):
         found = compare(source).comparisons[0].criteria["pooled_recall"]
@@ -204,7 +208,8 @@ def test_pooled_recall_is_compared_only_within_one_scoring(tmp_path):
 
 
 @pytest.mark.parametrize("gold", [None, GOLD, GOLD[:1]])
-def test_claims_are_labelled_blind_and_audited(gold, tmp_path, monkeypatch, open_page):  # noqa: F811
+@pytest.mark.browser
+def test_claims_are_labelled_blind_and_audited(scored, gold, tmp_path, monkeypatch, open_page):  # noqa: F811
     # With nothing found, only the judge's own message can reach the rater.
     monkeypatch.setattr("personajudge.core.retrieval.HistoryIndex.__init__", lambda *_: None)
     monkeypatch.setattr("personajudge.core.retrieval.HistoryIndex.search", lambda *_: [])

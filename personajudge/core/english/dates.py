@@ -1,4 +1,4 @@
-"""The stretches of time that a text names, so that "the Friday before 9 June" can be compared."""
+"""The date ranges that a text names, so that "the Friday before 9 June" can be compared."""
 
 import calendar
 import re
@@ -56,7 +56,7 @@ _FROM_TELLING = re.compile(
 _RANGE = re.compile(r"(?i),? ?(?:-|to|through|until|and|or) ?(?:\w+day,? )?")
 
 
-class Stretch(NamedTuple):
+class DateRange(NamedTuple):
     """`is_rough` marks a season or part of one; `is_relative`, a time told from another."""
 
     first: date
@@ -70,7 +70,7 @@ class Stretch(NamedTuple):
         return (self.last - self.first).days + 1
 
 
-def stretches(text: str, year: int | None = None) -> list[Stretch]:
+def stretches(text: str, year: int | None = None) -> list[DateRange]:
     """Every reading. `year` stands in where the text names none."""
     text = spell_dates(tidy(text))
     mentions = [found for found in _DATE.finditer(text) if not _is_a_verb(found)]
@@ -80,7 +80,7 @@ def stretches(text: str, year: int | None = None) -> list[Stretch]:
     coming = [*named, named[0] if named else year or _ANY_YEAR]
     named_before = [0, *accumulate(map(bool, years))]
     told = _FROM_TELLING.search(text)
-    found: list[Stretch] = []
+    found: list[DateRange] = []
     for at, mention in enumerate(mentions):
         with suppress(ValueError, OverflowError):
             plain = _plain(mention, coming[named_before[at]], bool(named))
@@ -130,7 +130,7 @@ def compare_dates(wanted: str, given: str) -> DateMatch | None:
     return next((one for one in ranked if one in found), None)
 
 
-def _compare(target: Stretch, given: Stretch) -> DateMatch:
+def _compare(target: DateRange, given: DateRange) -> DateMatch:
     shared = (min(target.last, given.last) - max(target.first, given.first)).days + 1
     if given.days > 1.15 * target.days + 2 or (
         given.is_rough and not target.is_rough and target.days < 100
@@ -142,7 +142,7 @@ def _compare(target: Stretch, given: Stretch) -> DateMatch:
     return "near" if shared > -_NEAR_DAYS and given.days < 4 and target.days < 20 else "other"
 
 
-def _calendar_weeks(target: Stretch) -> list[Stretch]:
+def _calendar_weeks(target: DateRange) -> list[DateRange]:
     """Seven days may also mean the Monday to Sunday that they start in."""
     monday = target.first - timedelta(target.first.weekday())
     return [target._replace(first=monday, last=monday + timedelta(6))] if target.days == 7 else []
@@ -160,7 +160,7 @@ def _year(found: re.Match[str]) -> int | None:
     return int(found["year"] or found["year2"] or found["year3"] or found["decade"] or 0) or None
 
 
-def _plain(found: re.Match[str], year: int, has_year: bool) -> Stretch:
+def _plain(found: re.Match[str], year: int, has_year: bool) -> DateRange:
     if found["month"]:
         month = 1 + [name[:3] for name in MONTHS].index(found["month"][:3].lower())
         days = [
@@ -178,10 +178,10 @@ def _plain(found: re.Match[str], year: int, has_year: bool) -> Stretch:
         first, last = date(year, 1, 1), date(year + more_years, 12, 31)
     start, end = _PARTS.get((found["part"] or "").lower(), (0, 1))
     length = last - first
-    return Stretch(first + length * start, first + length * end, has_year, bool(found["season"]))
+    return DateRange(first + length * start, first + length * end, has_year, bool(found["season"]))
 
 
-def _shifted(anchor: Stretch, unit: str, way: str, count: str | None) -> Stretch:
+def _shifted(anchor: DateRange, unit: str, way: str, count: str | None) -> DateRange:
     unit, way = unit.lower(), way.lower()
     anchor = anchor._replace(is_relative=way != "of")
     if way == "of":

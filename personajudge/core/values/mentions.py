@@ -5,10 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from personajudge.core.english.memo import remembered
-from personajudge.core.values.amounts import Amount, amounts
-from personajudge.core.values.clock import TO, times
-from personajudge.core.values.codes import codes, may_be_one_code, same_code
-from personajudge.core.values.days import agree, blanked, dates, weekdays
+from personajudge.core.values.numbers import Amount, amounts, codes, may_be_one_code, same_code
+from personajudge.core.values.times import TO, agree, blanked, dates, times, weekdays
 
 
 class _Kind(NamedTuple):

@@ -1,4 +1,4 @@
-"""What "yesterday" or "three years ago" meant when it was said.
+"""What "yesterday" or "three years ago" meant when it was said, set against a claim's dates.
 
 dateparser reads few of these as people write them (not 三年前, 上周五, "hace tres años" or
 "anoche"), and gives an instant where they mean a whole month or year.
@@ -8,13 +8,14 @@ import calendar
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
+from personajudge.core.english.dates import compare_dates
 from personajudge.core.english.memo import remembered
 from personajudge.core.english.quantities import CARDINAL, MONTHS, han_number, quantities
-from personajudge.core.values.clock import HAN_COUNT
-from personajudge.core.values.days import WEEKDAY, weekday
+from personajudge.core.values.mentions import Mention, mentions, rewritten
+from personajudge.core.values.times import HAN_COUNT, WEEKDAY, Day, gives, weekday
 
 _DAYS = {
     word: away
@@ -103,7 +104,7 @@ _FORMS = [
 ]
 
 
-class Meaning(NamedTuple):
+class RelativeDate(NamedTuple):
     """`spans` are first and last days, the likeliest first. With a `cue`, it may be no date."""
 
     start: int
@@ -115,7 +116,7 @@ class Meaning(NamedTuple):
 
 
 @remembered
-def meanings(text: str, today: date) -> tuple[Meaning, ...]:
+def relative_dates(text: str, today: date) -> tuple[RelativeDate, ...]:
     found = []
     for language, form in _FORMS:
         for one in () if language == "zh" and text.isascii() else form.finditer(text):
@@ -123,16 +124,18 @@ def meanings(text: str, today: date) -> tuple[Meaning, ...]:
             # Out of the calendar's range, or a letter that only looks like one of ours.
             with suppress(ValueError, OverflowError, LookupError):
                 unit, spans = _meant(parts, today)
-                found.append(Meaning(*one.span(), language, unit, spans, parts.get("maybe", "")))
+                found.append(
+                    RelativeDate(*one.span(), language, unit, spans, parts.get("maybe", ""))
+                )
     return tuple(_apart(found))
 
 
-def span_of(year: int, month: int = 0, day: int = 0) -> tuple[date, date]:
+def _span_of(year: int, month: int = 0, day: int = 0) -> tuple[date, date]:
     last = day or calendar.monthrange(year, month or 12)[1]
     return date(year, month or 1, day or 1), date(year, month or 12, last)
 
 
-def _apart(found: list[Meaning]) -> Iterator[Meaning]:
+def _apart(found: list[RelativeDate]) -> Iterator[RelativeDate]:
     end = 0
     for one in sorted(found, key=lambda one: (one.start, -one.end)):
         if one.start >= end:
@@ -166,14 +169,14 @@ def _meant(parts: dict[str, str], today: date) -> tuple[str, list[tuple[date, da
         return unit, [days(monday + 5, 1), *([days(monday - 2, 1)] if away == 0 else [])]
     if unit == "month":
         year, month = divmod(12 * today.year + today.month - 1 + away, 12)
-        return unit, [span_of(year, month + 1)]
+        return unit, [_span_of(year, month + 1)]
     if unit == "year":
-        return unit, [span_of(today.year + away)]
+        return unit, [_span_of(today.year + away)]
     if unit in MONTHS:
         month = 1 + MONTHS.index(unit)
         is_this_year = (month - today.month) * away > 0
         return "month", [
-            span_of(today.year + n, month) for n in ([0, away] if is_this_year else [away])
+            _span_of(today.year + n, month) for n in ([0, away] if is_this_year else [away])
         ]
     if unit in _SEASONS:
         return unit, _seasons(_SEASONS[unit], away, today)
@@ -198,3 +201,140 @@ def _days_to(name: str, way: int, today: date) -> list[int]:
     if way == 0:
         return [ahead % 7, -(-ahead % 7)]
     return [way * ((way * ahead - 1) % 7 + 1), 7 * way + ahead]
+
+
+# The dates of a claim, set against those that a message gives or implies.
+
+# People tell of the last fortnight, and the next, without naming the day.
+_NEAR = timedelta(days=14)
+_HAS_A_PREPOSITION = re.compile(
+    r"(?i)\b(?:since|from|until|till|by|of|for|on|in|than|before|after|is|desde|hasta|de|para) $"
+)
+_TOLD_FROM = re.compile(
+    rf"(?i)\b(?:the |an? |\w+ )?(?:day|week|weekend|month|{WEEKDAY})s? (?:before|after|of) $"
+)
+_STILL_SO = re.compile(r"(?i)(?:\bha(?:ve|s)|['’]ve|\bbeen)\b[^.!?]*$")
+_PREPOSITIONS = {"en": ("in ", "on "), "es": ("en ", "el "), "zh": ("", "")}
+
+
+def with_dates(text: str, said_at: datetime | None, claim: str) -> str:
+    """`text` with its relative dates made absolute, if `claim` names a date to set them against."""
+    if said_at is None or not (named := _named(claim)):
+        return text
+    changes = []
+    for meant in relative_dates(text, said_at.date()):
+        before = text[max(0, meant.start - 80) : meant.start]
+        agreed = next(filter(None, (_as_claimed(meant, one, claim) for one in named)), None)
+        if (meant.cue and not agreed) or (meant.cue == "for" and not _STILL_SO.search(before)):
+            continue
+        written, is_a_day = agreed or _as_it_was(meant)
+        lead = "since " if meant.cue == "for" else _PREPOSITIONS[meant.language][is_a_day]
+        changes.append(
+            (
+                meant.start,
+                meant.end,
+                written if _HAS_A_PREPOSITION.search(before) else lead + written,
+            )
+        )
+    return rewritten(text, changes)
+
+
+def lacks_date(claim: str, text: str, said_at: datetime | None) -> bool:
+    """Whether `claim` has a date with a year that neither `text` nor its time accounts for."""
+    return any(
+        not any(_is_given(day, text, said_at) for day in one.value)
+        and not (
+            said_at
+            and any(_as_claimed(m, one, claim) for m in relative_dates(text, said_at.date()))
+        )
+        for one in mentions(claim, "date")
+        if one.value[0][0]
+    )
+
+
+@remembered
+def _named(claim: str) -> tuple[Mention, ...]:
+    """The 2019 of "moved: 2019" may be no year, but to date the message then does no harm."""
+    years = [
+        one._replace(value=((int(written), 0, 0),))
+        for one in mentions(claim, "amount")
+        if re.fullmatch(r"(?:19|20)\d\d", written := claim[one.start : one.end])
+        and not one.value.counts
+    ]
+    return (*mentions(claim, "date"), *years)
+
+
+def _is_given(day: Day, text: str, said_at: datetime | None) -> bool:
+    year, month, _ = day
+    first, last = _span_of(*day)
+    if said_at and first - _NEAR <= said_at.date() <= last + _NEAR:
+        return True
+    meant = relative_dates(text, said_at.date()) if said_at else ()
+    spans = [(one.unit, *span) for one in meant for span in one.spans]
+    # A week or a season is too rough to be written as a date, and holds any of its days.
+    if any(unit not in ("month", "year") and a <= last and first <= b for unit, a, b in spans):
+        return True
+    has_year = re.search(rf"(?<!\d){year}(?!\d)|['’]{year % 100:02}\b", text) is not None
+    if has_year and not month:
+        return True
+    # "On 3 May" leaves its year to another part of the text, or to the time of speaking.
+    has_year |= any(start.year == year for _, start, _ in spans)
+    has_year |= said_at is None or abs((first - said_at.date()).days) <= 366
+    return any(
+        gives((given[0] or year * has_year, *given[1:]), day)
+        for one in mentions(text, "date")
+        for given in one.value
+    )
+
+
+def _as_claimed(meant: RelativeDate, named: Mention, claim: str) -> tuple[str, bool] | None:
+    """The claim's spelling, and whether it is of a day, if all that is meant lies in its date."""
+    if told := _TOLD_FROM.search(claim, max(0, named.start - 32), named.start):
+        phrase = claim[told.start() : named.end]
+        given = (f"{_spelt(first)} to {_spelt(last)}" for first, last in meant.spans)
+        is_short = meant.unit != "year" and (meant.unit == "month") == ("month" in told[0])
+        if is_short and any(compare_dates(phrase, one) == "same" for one in given):
+            return phrase, meant.unit == "day"
+        return None
+    for day in named.value:
+        for span in meant.spans:
+            inside = [gives(end.timetuple()[:3], day) for end in span]
+            # A week that straddles two months is in either, as a winter is in either year.
+            is_coarser = not day[2 if meant.unit.startswith("week") else 1]
+            if all(inside) or (any(inside) and is_coarser):
+                return claim[named.start : named.end], bool(day[2])
+    return None
+
+
+def _spelt(day: date) -> str:
+    return f"{MONTHS[day.month - 1].title()} {day.day}, {day.year}"
+
+
+def _as_it_was(meant: RelativeDate) -> tuple[str, bool]:
+    day = meant.spans[0][0]
+    year, month = day.year, day.month
+    whole, of_month, of_year, week, weekend = {
+        "en": (
+            _spelt(day),
+            f"{MONTHS[month - 1].title()} {year}",
+            f"{year}",
+            "the week of {}",
+            "the weekend of {}",
+        ),
+        "es": (
+            f"{day:%d/%m/%Y}",
+            f"{day:%m/%Y}",
+            f"{year}",
+            "la semana del {}",
+            "el fin de semana del {}",
+        ),
+        "zh": (
+            f"{year}年{month}月{day.day}日",
+            f"{year}年{month}月",
+            f"{year}年",
+            "{}那周",
+            "{}那个周末",
+        ),
+    }[meant.language]
+    forms = {"day": whole, "month": of_month, "year": of_year, "week": week, "weekend": weekend}
+    return forms.get(meant.unit, f"the {meant.unit} of {year}").format(whole), meant.unit == "day"

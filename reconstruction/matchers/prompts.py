@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 from personajudge.core.models.prompting import DATA_NOT_ORDERS, Citation, one_of
 from personajudge.core.support import Truth
-from personajudge.reconstruction.questions import Ended, Relation
+from personajudge.reconstruction.protocol import Ended, Relation
 
 RELATIONS: dict[str, Relation] = {
     "all": "same",

@@ -4,9 +4,8 @@ import pytest
 from score.personas import claim, figures, outcomes
 
 from personajudge.core.records import Claim
-from personajudge.reconstruction.scoring import score
+from personajudge.reconstruction.linking import settle
 from personajudge.reconstruction.statements import state
-from personajudge.reconstruction.typed import settle
 
 
 @pytest.mark.parametrize(
@@ -85,14 +84,14 @@ def test_ranges_and_dates_are_not_codes(gold, predicted):
     assert settle(*(state(Claim(field="note", value=one)) for one in (gold, predicted))) is None
 
 
-def test_no_model_overrules_a_typed_comparison(judge, scored):
-    judge.relations[34, 35] = "same"
+def test_no_model_overrules_a_typed_comparison(matcher, scored):
+    matcher.relations[34, 35] = "same"
     assert outcomes(scored([claim("age", 34)], [claim("age", 35)]).claims) == ["wrong"]
 
 
-def test_a_renamed_field_matches_without_a_model(judge, scored):
+def test_a_renamed_field_matches_without_a_model(matcher, scored):
     assert scored([claim("job", "nurse")], [claim("work.title", "Nurse")]).f1 == 1
-    assert judge.asked == []
+    assert matcher.asked == []
 
 
 @pytest.mark.parametrize(
@@ -124,11 +123,11 @@ def test_exact_matching_works_in_any_script(scored, text, respelt, other):
     assert outcomes(scored([text], [respelt, other]).claims) == ["correct", "extra"]
 
 
-def test_unknown_and_empty_values_are_no_claims(judge):
+def test_unknown_and_empty_values_are_no_claims(score, matcher):
     predicted = {"job": "nurse", "city": "unknown", "age": "N/A", "pets": [], "name": ""}
     assert figures(score({"job": "nurse", "city": "York"}, [predicted]).runs[0])[:2] == (1, 0.5)
 
 
-def test_prose_in_a_nested_persona_is_split(judge):
+def test_prose_in_a_nested_persona_is_split(score, matcher):
     run = score(["Plays chess", "Keeps bees"], [{"bio": "Plays chess. Keeps bees."}]).runs[0]
     assert figures(run) == (1, 1, 1)

@@ -1,4 +1,4 @@
-"""The LLM judge's own questions: what each shows, and what code makes of the reply."""
+"""The LLM matcher's own questions: what each shows, and what code makes of the reply."""
 
 import asyncio
 from dataclasses import replace
@@ -15,10 +15,12 @@ from personajudge.core.models.llm.sizes import likely_prompt_tokens
 from personajudge.core.models.questions import Failure
 from personajudge.core.models.settings import engine_settings
 from personajudge.core.records import Claim, Message
-from personajudge.reconstruction.llm import prompts
-from personajudge.reconstruction.llm.judge import LLMClaimJudge
-from personajudge.reconstruction.questions import Link
+from personajudge.reconstruction.matchers import prompts
+from personajudge.reconstruction.matchers.llm import LLMMatcher
+from personajudge.reconstruction.protocol import Link
 from personajudge.reconstruction.statements import state
+
+pytestmark = pytest.mark.slow
 
 
 def stated(*values):
@@ -59,9 +61,9 @@ def ask(server, tmp_path):
         async def asking():
             cache = Cache(tmp_path / "answers")
             model = LanguageModel(settings, cache)
-            judge = LLMClaimJudge(model, EmbeddedModels(settings, cache), settings)
+            matcher = LLMMatcher(model, EmbeddedModels(settings, cache), settings)
             try:
-                return await getattr(judge, name)(*inputs)
+                return await getattr(matcher, name)(*inputs)
             finally:
                 await model.aclose()
 
@@ -83,14 +85,14 @@ def test_a_link_tells_all_of_a_claim_from_its_main_fact(ask, server):
     ]
     server.script = lambda _: content({"predictions": [{"prediction": 1, "matches": matches}]})
     gold = stated("Lives in York", "Lives in Hull for work")
-    assert ask("link", gold, stated("Moved from York to Hull")) == [
+    assert ask("match", gold, stated("Moved from York to Hull")) == [
         [Link(0, "same", 1.0, "prediction"), Link(1, "same", 1.0, whole=False)]
     ]
 
 
 def test_a_list_compared_with_itself_is_sent_once(ask, server):
     claims = stated(*(f"Likes thing{n}" for n in range(30)), "Enjoys thing0")
-    links = [[one.gold for one in found] for found in ask("link", claims, claims)]
+    links = [[one.gold for one in found] for found in ask("match", claims, claims)]
     assert links == [[0, 30], *([at] for at in range(1, 30)), [30, 0]]
     sent = [body["messages"][1]["content"] for body in server.requests]
     assert [text.count("Enjoys thing0") for text in sent] == [1, 1]
@@ -182,6 +184,7 @@ def test_a_history_that_fits_the_window_is_shown_whole_with_its_name_and_dates(a
     assert "excerpts" not in body["messages"][0]["content"]
 
 
+@pytest.mark.models
 def test_excerpts_say_so_and_hold_each_part_a_short_answer_and_a_later_change(ask, server):
     nursing = [f"Being a nurse at the clinic is tiring, shift {n}." for n in range(12)]
     needed = ["We adopted a greyhound", "I quit last week", "peanuts"]
@@ -199,6 +202,7 @@ def test_excerpts_say_so_and_hold_each_part_a_short_answer_and_a_later_change(as
 
 
 @pytest.mark.parametrize("claim", ["Lives in Shanghai", "家在上海"])
+@pytest.mark.models
 def test_excerpts_are_found_in_a_chinese_chat(ask, server, claim):
     filler = [f"第{n}天下雨了，公交车又晚点了。" for n in range(160)]
     history = said(*filler[:90], "我住在上海。", *filler[90:])

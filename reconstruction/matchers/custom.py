@@ -1,0 +1,287 @@
+"""Users' own matchers. What they raise, or return wrongly, is a failed judgment."""
+
+import asyncio
+import inspect
+import json
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from enum import Enum
+from functools import partial
+from itertools import product
+from numbers import Integral, Real
+from typing import Any, TypeVar, get_args
+
+from personajudge.core import plugins
+from personajudge.core.errors import InputError, SetupError
+from personajudge.core.masking import masked
+from personajudge.core.models.questions import Failure
+from personajudge.core.quotes import quote_holds
+from personajudge.core.readers.notices import shown
+from personajudge.core.records import Claim, Message
+from personajudge.core.running import map_bounded
+from personajudge.core.signature import Signature
+from personajudge.core.support import Support, Truth
+from personajudge.core.text import fold
+from personajudge.reconstruction.linking import link_claims, settle
+from personajudge.reconstruction.protocol import Ended, FullMatcher, Link, Links, Matcher, Relation
+from personajudge.reconstruction.statements import Statement
+
+T = TypeVar("T")
+
+# A plain or async function from a gold claim and a prediction to their relation.
+MatchFunction = Callable[[Claim, Claim], object]
+
+_RELATIONS: dict[str, Relation] = {name: name for name in get_args(Relation)}
+
+
+class FunctionMatcher(Matcher):
+    """Asks a function about each pair of claims that no rule decides, once."""
+
+    def __init__(self, function: MatchFunction, concurrency: int) -> None:
+        plugins.require_function(function, "gold", "predicted")
+        self._function = function
+        self._signature = plugins.describe(function)
+        self._concurrency = concurrency
+        self._calls = asyncio.Semaphore(concurrency)
+        # By the prediction's JSON and then the gold claim's. A future is an answer on its way.
+        self._answers: dict[str, dict[str, Relation | Failure | asyncio.Future[Relation | Failure]]]
+        self._answers = defaultdict(dict)
+
+    def describe(self) -> Signature:
+        return self._signature
+
+    async def match(
+        self, gold: Sequence[Statement], predicted: Sequence[Statement], *, only_same: bool = False
+    ) -> list[Links]:
+        gold_keys = [one.claim.model_dump_json() for one in gold]
+        known = [self._answers[one.claim.model_dump_json()] for one in predicted]
+
+        async def relation_of(pair: tuple[int, int]) -> Relation | Failure:
+            at, gold_at = pair
+            if ruled := settle(gold[gold_at], predicted[at]):
+                return ruled
+            answers, key = known[at], gold_keys[gold_at]
+            if key not in answers:
+                asking = self._ask(gold[gold_at].claim, predicted[at].claim)
+                answers[key] = asyncio.create_task(asking)
+            answer = answers[key]
+            answers[key] = found = await answer if isinstance(answer, asyncio.Future) else answer
+            return found
+
+        pairs = list(product(range(len(predicted)), range(len(gold))))
+        relations = await map_bounded(relation_of, pairs, self._concurrency)
+        links: list[list[Link]] = [[] for _ in predicted]
+        for (at, gold_at), relation in zip(pairs, relations, strict=True):
+            if isinstance(relation, Failure):
+                links[at].append(Link(gold_at, "unrelated", failure=relation))
+            elif relation != "unrelated":
+                links[at].append(Link(gold_at, relation))
+        return [*links]
+
+    async def _ask(self, gold: Claim, predicted: Claim) -> Relation | Failure:
+        async with self._calls:
+            said = await plugins.call(self._function, gold, predicted)
+        answer = _checked(said, _relation, self._function)
+        if not isinstance(answer, Failure):
+            return answer
+        pair = masked(f"{shown(gold.value)} and {shown(predicted.value)}")
+        return replace(answer, reason=f"{answer.reason} (for {pair})")
+
+
+class CheckedMatcher(Matcher):
+    """Stands before a user's `Matcher`, and holds it to the protocol."""
+
+    def __init__(self, matcher: Any, concurrency: int) -> None:
+        try:
+            self._matcher: Any = matcher() if inspect.isclass(matcher) else matcher
+            described = self._matcher.describe() if hasattr(self._matcher, "describe") else {}
+            settings = masked(json.loads(json.dumps(described, allow_nan=False)), is_data=True)
+        except Exception as error:
+            problem = f"{plugins.name_of(matcher)} did not start ({type(error).__name__}: {error})"
+            raise SetupError(
+                masked(problem),
+                fix="give an instance, or a class that needs no arguments, "
+                "whose describe() returns JSON values",
+            ) from None
+        plugins.require_function(self._matcher.match, "gold", "predicted")
+        self._signature = {**plugins.describe(self._matcher), "settings": settings}
+        self._calls = asyncio.Semaphore(concurrency)
+
+    def describe(self) -> Signature:
+        return self._signature
+
+    async def match(
+        self, gold: Sequence[Statement], predicted: Sequence[Statement], *, only_same: bool = False
+    ) -> list[Links]:
+        check = partial(_links, len(gold))
+        return await self._ask(self._matcher.match, (gold, predicted), len(predicted), check)
+
+    async def _ask(
+        self,
+        method: Callable[..., object],
+        lists: Sequence[Sequence[object]],
+        count: int,
+        check: Callable[[object], T],
+    ) -> list[T | Failure]:
+        async with self._calls:
+            # Copies, as it may sort or empty what it is given.
+            said = await plugins.call(method, *map(list, lists))
+        answers = _checked(said, partial(_answers, count), method)
+        if isinstance(answers, Failure):
+            return [answers] * count
+        return [_checked(one, check, method) for one in answers]
+
+
+class CheckedFullMatcher(CheckedMatcher):
+    """The same before a user's `FullMatcher`, which then needs no engine."""
+
+    async def cover(
+        self, gold: Sequence[tuple[Statement, list[Statement]]], predicted: Sequence[Statement]
+    ) -> list[int | Failure]:
+        check = partial(_one_of, (0, 1, 2))
+        return await self._ask(self._matcher.cover, (gold, predicted), len(gold), check)
+
+    async def trace(
+        self, statements: Sequence[Statement], history: Sequence[Message]
+    ) -> list[Support | Failure]:
+        check = partial(_support, {message.id: message for message in history})
+        return await self._ask(self._matcher.trace, (statements, history), len(statements), check)
+
+    async def confirm(
+        self, cited: Sequence[tuple[Statement, list[int]]], history: Sequence[Message]
+    ) -> list[bool | Failure]:
+        check = partial(_one_of, (False, True))
+        return await self._ask(self._matcher.confirm, (cited, history), len(cited), check)
+
+
+CustomMatcher = FunctionMatcher | CheckedMatcher
+
+
+def custom_matcher(given: Matcher | MatchFunction | str, concurrency: int) -> CustomMatcher:
+    """What `score` takes as `matcher`. One that cannot work is refused before any claim is read."""
+    code = plugins.load(given) if isinstance(given, str) else given
+    if all(hasattr(code, name) for name in ("match", "cover", "trace", "confirm")):
+        return CheckedFullMatcher(code, concurrency)
+    if hasattr(code, "match"):
+        return CheckedMatcher(code, concurrency)
+    if not callable(code):
+        raise InputError(
+            f"{shown(given)} is not a matcher",
+            fix="give a function (gold, predicted), an object with match(gold, predicted), "
+            "or module:name",
+        )
+    return FunctionMatcher(code, concurrency)
+
+
+class CompletedMatcher(FullMatcher):
+    """A matcher that only matches. Coverage comes from its links, and `tracer` reads a history."""
+
+    def __init__(self, matcher: CustomMatcher, tracer: FullMatcher | None = None) -> None:
+        self._matcher = matcher
+        self._tracer = tracer
+
+    def describe(self) -> Signature:
+        tracing: Signature = {"tracing": self._tracer.describe()} if self._tracer else {}
+        return self._matcher.describe() | tracing
+
+    async def match(
+        self, gold: Sequence[Statement], predicted: Sequence[Statement], *, only_same: bool = False
+    ) -> list[Links]:
+        return await self._matcher.match(gold, predicted)
+
+    async def cover(
+        self, gold: Sequence[tuple[Statement, list[Statement]]], predicted: Sequence[Statement]
+    ) -> list[int | Failure]:
+        """A prediction that a rule matched to one gold claim may state another too, so all are
+        compared. Links cannot tell whether several parts add up to the whole."""
+        levels = [int(bool(parts)) for _, parts in gold]
+        failures: dict[int, Failure] = {}
+        for links in await link_claims(self, [one for one, _ in gold], predicted):
+            if isinstance(links, Failure):
+                failures = dict.fromkeys(range(len(gold)), links) | failures
+                continue
+            for link in links:
+                if link.failure:
+                    failures.setdefault(link.gold, link.failure)
+                elif link.relation != "conflict" and link.ended == "neither":
+                    level = 2 if link.relation == "same" and link.whole else 1
+                    levels[link.gold] = max(levels[link.gold], level)
+        return [2 if level == 2 else failures.get(at, level) for at, level in enumerate(levels)]
+
+    async def trace(
+        self, statements: Sequence[Statement], history: Sequence[Message]
+    ) -> Sequence[Support | Failure]:
+        assert self._tracer
+        return await self._tracer.trace(statements, history)
+
+    async def confirm(
+        self, cited: Sequence[tuple[Statement, list[int]]], history: Sequence[Message]
+    ) -> Sequence[bool | Failure]:
+        assert self._tracer
+        return await self._tracer.confirm(cited, history)
+
+
+def _checked(said: object, check: Callable[[object], T], code: object) -> T | Failure:
+    """`check` raises ValueError with what was given, and what was wanted."""
+    if isinstance(said, Failure):
+        return _masked(said)
+    try:
+        return check(said)
+    except ValueError as error:
+        return Failure("bad_label", masked(f"{plugins.name_of(code)} gave {error}"))
+
+
+def _masked(failure: Failure) -> Failure:
+    return Failure(str(failure.kind), masked(str(failure.reason)))
+
+
+def _relation(said: object) -> Relation:
+    name = said.value if isinstance(said, Enum) else said
+    if not (isinstance(name, str) and fold(name) in _RELATIONS):
+        raise ValueError(f"{shown(said)}, not one of {', '.join(_RELATIONS)}")
+    return _RELATIONS[fold(name)]
+
+
+def _answers(count: int, said: object) -> Sequence[object]:
+    if not (isinstance(said, list | tuple) and len(said) == count):
+        raise ValueError(f"{shown(said)}, not a list with an answer for each of {count} claim(s)")
+    return said
+
+
+def _links(gold_claims: int, said: object) -> list[Link]:
+    if not (isinstance(said, list | tuple) and all(isinstance(one, Link) for one in said)):
+        raise ValueError(f"{shown(said)} for a prediction, not a list of Link")
+    links = [_link(gold_claims, one) for one in said]
+    if len({link.gold for link in links}) < len(links):
+        raise ValueError("two links from one prediction to the same gold claim")
+    return links
+
+
+def _link(gold_claims: int, said: Any) -> Link:
+    if not (isinstance(said.gold, Integral) and 0 <= int(said.gold) < gold_claims):
+        raise ValueError(f"a link to {shown(said.gold)}, not a position below {gold_claims}")
+    if isinstance(said.failure, Failure):
+        return Link(int(said.gold), "unrelated", failure=_masked(said.failure))
+    if said.failure is not None:
+        raise ValueError(f"the failure {shown(said.failure)}, not a Failure")
+    if not (isinstance(said.strength, Real) and 0 <= float(said.strength) <= 1):
+        raise ValueError(f"the strength {shown(said.strength)}, not a number from 0 to 1")
+    ended, whole = _one_of(get_args(Ended), said.ended), _one_of((False, True), said.whole)
+    return Link(int(said.gold), _relation(said.relation), float(said.strength), ended, whole)
+
+
+def _support(messages: dict[str, Message], said: object) -> Support:
+    if not (isinstance(said, Support) and isinstance(said.part, str | None)):
+        raise ValueError(f"{shown(said)}, not a Support")
+    _one_of(get_args(Truth), said.truth)
+    message = messages.get(getattr(said.quote, "message", ""))
+    if said.quote is not None and not (message and quote_holds(said.quote, message)):
+        raise ValueError(f"the quote {shown(said.quote)}, which is not in the history")
+    return said
+
+
+def _one_of(allowed: Sequence[T], said: object) -> T:
+    if said not in allowed:
+        raise ValueError(f"{shown(said)}, not one of {', '.join(map(str, allowed))}")
+    return allowed[allowed.index(said)]
