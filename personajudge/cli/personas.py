@@ -12,7 +12,7 @@ import personajudge
 from personajudge.cli.flags import with_engine_options
 from personajudge.cli.inputs import HistoryArgument, with_reading_options
 from personajudge.cli.outputs import Output, refuse_among_personas, with_output_options
-from personajudge.cli.process import fail_if
+from personajudge.cli.process import fail_if, users_code
 from personajudge.cli.settings import required, with_settings
 
 
@@ -86,6 +86,9 @@ def reconstruct(
     template: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The fields to fill, as YAML.")
     ] = None,
+    agent: Annotated[
+        str | None, typer.Option(metavar="MODULE:NAME", help="Your own function as the agent.")
+    ] = None,
     agent_command: Annotated[
         str | None,
         typer.Option(metavar="CMD", help="A shell command as the agent, run in a fresh folder."),
@@ -103,16 +106,18 @@ def reconstruct(
     if agent_command:
         # The command has a process group of its own, which only an orderly exit ends.
         signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
-    result = personajudge.reconstruct(
-        required(history, "HISTORY"),
-        out,
-        runs=runs,
-        person=person,
-        template=template,
-        agent_command=agent_command,
-        time_limit=time_limit,
-        force=output.force,
-        **engine,
-    )
+    with users_code(agent):
+        result = personajudge.reconstruct(
+            required(history, "HISTORY"),
+            out,
+            runs=runs,
+            person=person,
+            template=template,
+            agent=agent,
+            agent_command=agent_command,
+            time_limit=time_limit,
+            force=output.force,
+            **engine,
+        )
     output.show(result)
     fail_if(result.failed)

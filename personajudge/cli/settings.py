@@ -58,16 +58,15 @@ def with_settings(
         from personajudge.settings_file import read_settings
 
         held = read_settings(file)
-        offered = {
-            key: one for key, one in held.items() if key in arguments and arguments[key] is None
-        }
-        unwanted = _OPT_IN - set(takes)
+        # A key counts only if the command has its flag, and the flag was not given.
+        offered = {key: one for key, one in held.items() if arguments.get(key, False) is None}
+        unwanted = (_OPT_IN - set(takes)) | _displaced(arguments)
         for key, is_unwanted in (unless or {}).items():
             if key in offered and is_unwanted(arguments | offered):
                 unwanted.add(key)
-        unwanted |= _not_applying(file, held, offered.keys() - unwanted, arguments)
-        used = {key: one for key, one in offered.items() if key not in unwanted}
-        _announce(file, used, [key for key in offered if key in unwanted])
+        used = _without(offered, unwanted)
+        used = _without(used, _not_for_these_llms(file, held, used, arguments))
+        _announce(file, used, left_out=_without(offered, used))
         return arguments | (used if "settings" in given else _restricted(used, arguments))
 
     def decorate(command: Command) -> Command:
@@ -95,57 +94,56 @@ def _chosen_file(settings: Path | None = None, no_settings: bool = False) -> Pat
     return Path(FILE_NAME) if os.path.isfile(FILE_NAME) else None  # noqa: PTH113 (never raises)
 
 
-def _not_applying(
-    file: Path, held: Arguments, offered: Collection[str], flags: Arguments
-) -> set[str]:
-    """The keys that make no sense beside these flags. `offered` are those that no flag gives."""
-    left_out = set()
-    panel = flags.get("panel") or []
-    if any(flags.get(name) for name in _NO_ENGINE):
-        left_out |= {"model", "scheduler"}
-    # Both ask for the embedded engine.
-    if flags.get("escalate") or (flags.get("layer") and EMBEDDED not in panel):
-        left_out.add("model")
+def _without(settings: Arguments, keys: Collection[str]) -> Arguments:
+    return {key: one for key, one in settings.items() if key not in keys}
 
-    model = held["model"] if "model" in set(offered) - left_out else flags.get("model")
-    llms = _llms(model, flags)
+
+def _displaced(flags: Arguments) -> set[str]:
+    """The keys that give way to a flag of another name."""
+    if any(flags.get(name) for name in _NO_ENGINE):
+        return {"model", "scheduler"}
+    # Both ask for the embedded engine, which may be on the panel already.
+    if flags.get("escalate") or (flags.get("layer") and EMBEDDED not in (flags.get("panel") or ())):
+        return {"model"}
+    return set()
+
+
+def _not_for_these_llms(file: Path, held: Arguments, used: Arguments, flags: Arguments) -> set[str]:
+    """The keys that describe another model or server than the run's, or an LLM when it has none."""
     its_model = held.get("model")
+    llms = _llms(flags | used)
     others = [name for name in llms if its_model not in (None, name)]
-    if len(others) == len(llms):
-        left_out |= _OF_ITS_MODEL
-    elif others and (shared := sorted(_OF_ITS_MODEL.intersection(offered))):
+    left_out = set(_OF_ITS_MODEL) if others == llms else set()
+    if others and (shared := sorted((_OF_ITS_MODEL - left_out) & used.keys())):
         raise InputError(
             f"this is for {its_model}, but would hold for {others[0]} too",
             file=file,
             field=shared[0],
-            fix=f"give --{shared[0].replace('_', '-')} if it is right for both; "
-            "else add --no-settings",
+            fix=f"give {_flag(shared[0])} if it is right for both; else add --no-settings",
         )
-    if flags.get("base_url") and held.keys() & {"model", "base_url"}:
-        its_server = held.get("base_url", "")
-        if flags["base_url"].rstrip("/") != its_server.rstrip("/"):
-            left_out.add("api_key_env")
+
+    server, its_server = (one.get("base_url") or "" for one in (flags, held))
+    if server and (its_model or its_server) and server.rstrip("/") != its_server.rstrip("/"):
+        left_out.add("api_key_env")
 
     # A suite's answerer has a server, key and window of its own, but shares the prices and limits.
     answerer = flags.get("answerer")
-    if answerer not in (None, EMBEDDED, "extractive"):
-        left_out |= _PRICES if its_model not in (None, answerer) else set()
-    elif not llms:
-        left_out |= held.keys() - _WITHOUT_AN_LLM
-    return left_out
+    if answerer in (None, EMBEDDED, "extractive"):
+        return left_out if llms else used.keys() - _WITHOUT_AN_LLM
+    return left_out if its_model in (None, answerer) else left_out | _PRICES
 
 
-def _llms(model: str | None, flags: Arguments) -> list[str]:
+def _llms(arguments: Arguments) -> list[str]:
     """The LLMs that will judge."""
     from personajudge.core.plugins import has_module, names_code
 
-    beside = [flags.get("judge"), flags.get("escalate"), *(flags.get("panel") or ())]
+    beside = [arguments.get("judge"), arguments.get("escalate"), *(arguments.get("panel") or ())]
     # With no such module, llama3:latest can be a model.
     named = [one for one in beside if one and not (names_code(one) and has_module(one))]
-    return [name for name in (model, *named) if name and name != EMBEDDED]
+    return [name for name in (arguments.get("model"), *named) if name and name != EMBEDDED]
 
 
-def _announce(file: Path, used: Arguments, left_out: list[str]) -> None:
+def _announce(file: Path, used: Arguments, left_out: Collection[str]) -> None:
     """The model and the server are spelt out, since the user's texts go there."""
     shown = {key: key for key in used}
     if "model" in used:
@@ -160,13 +158,12 @@ def _announce(file: Path, used: Arguments, left_out: list[str]) -> None:
 
 def _restricted(used: Arguments, flags: Arguments) -> Arguments:
     """The settings of a file that was merely found, less the power to send a key anywhere new."""
-    used = dict(used)
-    model = used.get("model") or flags.get("model")
-    providers = {name.partition("/")[0] for name in _llms(model, flags)}
-    server = used.get("base_url") or flags.get("base_url")
+    filled = flags | used
+    model, server = filled.get("model"), filled.get("base_url")
+    providers = {name.partition("/")[0] for name in _llms(filled)}
     usual_variables = {f"{name.upper()}_API_KEY" for name in providers}
     if not server and usual_variables == {used.get("api_key_env")}:
-        del used["api_key_env"]  # The provider gets that key anyway.
+        used = _without(used, ["api_key_env"])  # The provider gets that key anyway.
     has_named_key = flags.get("api_key_env") is not None
     refusals = [
         ("api_key_env", True, "choose which of your variables is sent as a key"),
@@ -192,12 +189,16 @@ def _restricted(used: Arguments, flags: Arguments) -> Arguments:
                 f"a settings file that is merely found may not {what}",
                 file=FILE_NAME,
                 field=key,
-                fix=f"if {_TRUST}; or give --{key.replace('_', '-')} yourself, or --no-settings",
+                fix=f"if {_TRUST}; or give {_flag(key)} yourself, or --no-settings",
             )
-    if "base_url" in used:
-        used["api_key"] = _NO_KEY
-        tell(f"That server gets no key. If it needs one, and {_TRUST}")
-    return used
+    if "base_url" not in used:
+        return used
+    tell(f"That server gets no key. If it needs one, and {_TRUST}")
+    return used | {"api_key": _NO_KEY}
+
+
+def _flag(key: str) -> str:
+    return "--" + key.replace("_", "-")
 
 
 def _leaves_the_folder(cache_dir: Path | None) -> bool:

@@ -99,6 +99,7 @@ def test_named_systems_keep_their_reading_flags(run):
     assert json.loads(ended.out)["comparisons"][0]["criteria"]["label"]["difference"] == 0.5
 
 
+@pytest.mark.models
 def test_the_subject_of_a_chat_is_the_one_reconstructed(run, write):
     write(
         "chat.txt",

@@ -1,7 +1,6 @@
 """Every command replaces its own earlier output, and nothing else."""
 
 import json
-import os
 import shutil
 import subprocess
 import sys
@@ -25,10 +24,14 @@ COMMANDS = [
     "label i.jsonl --rubric answer --out o/p.html --sheet o/s.csv",
     "label i.jsonl --rubric answer --out o/p.html --sheet o/s.xlsx",
     f"report {SAVED / 'old.jsonl'} --out o/r.html",
+]
+SLOW_COMMANDS = [
     "simulate --people 2 --days 30 --out o",
     "suite habit run suites/habit --system bm25 --out o",
     "suite habit answer suites/habit suites/habit/memory_contexts.jsonl --out o",
     "suite habit score suites/habit suites/habit/predictions.jsonl --out o",
+]
+MODEL_COMMANDS = [
     "suite halumem run suites/halumem/dataset.jsonl --system bm25 --score --out o",
     "suite locomo score suites/locomo/answers.json --out o",
     "suite longmemeval run suites/longmemeval/data.json --system bm25 --out o",
@@ -53,7 +56,15 @@ def contents(folder="o"):
     return {one: one.read_bytes() for one in Path(folder).rglob("*") if one.is_file()}
 
 
-@pytest.mark.parametrize("command", COMMANDS, ids=lambda command: command[:24])
+@pytest.mark.parametrize(
+    "command",
+    [
+        *COMMANDS,
+        *(pytest.param(one, marks=pytest.mark.slow) for one in SLOW_COMMANDS),
+        *(pytest.param(one, marks=pytest.mark.models) for one in MODEL_COMMANDS),
+    ],
+    ids=lambda command: command[:24],
+)
 def test_only_an_earlier_output_is_replaced(do, command):
     assert [do(command).code, do(command).code] == [0, 0]
     ours = contents()
@@ -160,6 +171,7 @@ def test_a_run_that_judged_nothing_replaces_nothing(do, write, server):
     assert json.loads(Path("o/v.jsonl").read_text().splitlines()[0])["status"] == "failed"
 
 
+@pytest.mark.slow
 def test_the_next_run_clears_the_drafts_of_a_killed_one_and_of_no_live_one(do):
     writing = (
         "import sys; from personajudge.core import outputs, output_kinds\n"
@@ -174,22 +186,3 @@ def test_the_next_run_clears_the_drafts_of_a_killed_one_and_of_no_live_one(do):
         writer.kill()
     do(f"{GRADE} --out o/v.jsonl")
     assert list(contents()) == [Path("o/v.jsonl")]
-
-
-@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
-@pytest.mark.parametrize("flags", [["--json"], []])
-def test_a_full_disk_under_stdout_is_an_error_without_a_traceback(write, flags):
-    labels = os.fspath(write("labels.csv", LABELS["csv"]))
-    command = [sys.executable, "-m", "personajudge", "audit", "--human", labels, "--judge", labels]
-    with Path("/dev/full").open("w") as full:
-        done = subprocess.run([*command, *flags], stdout=full, stderr=subprocess.PIPE, text=True)
-    assert done.returncode == 2
-    assert done.stderr.splitlines()[-1].startswith("Error: cannot write the output (No space")
-    assert "Traceback" not in done.stderr
-
-
-@pytest.mark.parametrize("error", ["KeyboardInterrupt", "ImportError"])
-def test_ctrl_c_while_a_library_loads_is_quiet(write, cli, error):
-    load = f"try:\n  raise KeyboardInterrupt\nexcept BaseException:\n  raise {error}"
-    done = cli("--version", env={"PYTHONPATH": str(write("slow/typer.py", load).parent)})
-    assert (done.returncode, done.stderr) == (130, "")

@@ -1,7 +1,10 @@
 """What the command does with its process: users' code, its streams, and a quick start."""
 
 import json
+import os
+import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from grade.scripted_judge import items
@@ -65,3 +68,23 @@ def test_help_and_version_import_no_heavy_library(cli, arguments):
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert (done.returncode, "typer" in imported) == (0, True)
     assert not imported & {"numpy", "pydantic"}
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+@pytest.mark.parametrize("flags", [["--json"], []])
+def test_a_full_disk_under_stdout_is_an_error_without_a_traceback(write, flags):
+    labels = os.fspath(write("labels.csv", "id,label\nq1,correct\n"))
+    command = [sys.executable, "-m", "personajudge", "audit", "--human", labels, "--judge", labels]
+    with Path("/dev/full").open("w") as full:
+        done = subprocess.run([*command, *flags], stdout=full, stderr=subprocess.PIPE, text=True)
+    assert done.returncode == 2
+    assert done.stderr.splitlines()[-1].startswith("Error: cannot write the output (No space")
+    assert "Traceback" not in done.stderr
+
+
+@pytest.mark.parametrize("error", ["KeyboardInterrupt", "ImportError"])
+def test_ctrl_c_while_a_library_loads_is_quiet(write, cli, error):
+    load = f"try:\n  raise KeyboardInterrupt\nexcept BaseException:\n  raise {error}"
+    done = cli("--version", env={"PYTHONPATH": str(write("slow/typer.py", load).parent)})
+    assert (done.returncode, done.stderr) == (130, "")

@@ -176,6 +176,7 @@ def test_flags_win_even_when_they_repeat_a_default(passed, toml):
         ("stress i --verdicts v", {}),
         ("reconstruct h --out o", PROJECT),
         ("reconstruct h --out o --agent-command true", {}),
+        ("reconstruct h --out o --agent own.py:read", {}),
         ("derive h --out o", PROJECT),
         ("demo", {}),
         ("demo --model openai/local", PROJECT),
