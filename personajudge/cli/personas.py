@@ -38,6 +38,12 @@ def score(
             metavar="FILE", help="The chats, to find each claim true or false. Needs no gold."
         ),
     ] = None,
+    matcher: Annotated[
+        str | None,
+        typer.Option(
+            metavar="MODULE:NAME", help="Your own function or Matcher, in place of a model."
+        ),
+    ] = None,
     as_of: Annotated[
         datetime | None,
         typer.Option(metavar="DATE", help="When claims count as superseded. Default: now."),
@@ -54,16 +60,18 @@ def score(
     **engine: Any,
 ) -> None:
     """Score reconstructed personas against gold, the history, and each other."""
-    result = personajudge.score(
-        gold,
-        runs,
-        history=history,
-        as_of=as_of,
-        out=out,
-        allow_incomplete=allow_incomplete,
-        force=output.force,
-        **engine,
-    )
+    with users_code(matcher):
+        result = personajudge.score(
+            gold,
+            runs,
+            history=history,
+            matcher=matcher,
+            as_of=as_of,
+            out=out,
+            allow_incomplete=allow_incomplete,
+            force=output.force,
+            **engine,
+        )
     output.show(result)
     fail_if(result.failed)
 

@@ -171,6 +171,7 @@ def test_flags_win_even_when_they_repeat_a_default(passed, toml):
         ("grade i --judge own.py:judge", {}),
         ("grade i --judge own.py:judge --panel openai/other", LIMITS),
         ("score r", PROJECT),
+        ("score r --matcher own.py:match", {}),
         ("stress i", PROJECT),
         ("stress i --probes p", {}),
         ("stress i --verdicts v", {}),
