@@ -11,23 +11,24 @@ if (_CHECKOUT / "rubrics" / "answer.yaml").is_file() and (_CHECKOUT / "pyproject
 
 # Loaded on first use, so that `--help` does not pay for numpy and pydantic.
 _HOMES = {
-    "Task": "judge.protocol",
-    "Judgment": "judge.protocol",
-    "Judge": "judge.protocol",
-    "Criterion": "rubrics",
-    "Case": "judge.cases",
     "AuditResult": "metaeval.audit",
+    "Case": "judge.cases",
     "Claim": "core.records",
     "CompareResult": "metaeval.compare",
     "CorrectResult": "metaeval.correct",
+    "Criterion": "rubrics",
     "DeriveResult": "suites.derive",
     "FitResult": "metaeval.fit.results",
     "GradeResult": "judge.results",
     "InputError": "core.errors",
     "InspectResult": "inspection",
     "Item": "core.records",
+    "Judge": "judge.protocol",
+    "Judgment": "judge.protocol",
     "Label": "core.records",
     "LabelResult": "metaeval.label",
+    "Link": "reconstruction.protocol",
+    "Matcher": "reconstruction.protocol",
     "Message": "core.records",
     "Persona": "core.records",
     "PersonaJudgeError": "core.errors",
@@ -36,7 +37,9 @@ _HOMES = {
     "ScoreResult": "reconstruction.results",
     "SetupError": "core.errors",
     "Source": "core.readers.source",
+    "Statement": "reconstruction.statements",
     "StressResult": "metaeval.stress",
+    "Task": "judge.protocol",
     "Verdict": "core.records",
     "audit": "metaeval.audit",
     "audit_async": "awaitable",
@@ -53,6 +56,7 @@ _HOMES = {
     "grade_async": "awaitable",
     "inspect": "inspection",
     "label": "metaeval.label",
+    "read_settings": "settings_file",
     "reconstruct": "reconstruction.agents",
     "reconstruct_async": "awaitable",
     "score": "reconstruction.scoring",
@@ -105,11 +109,15 @@ if TYPE_CHECKING:
     from personajudge.metaeval.stress import stress as stress
     from personajudge.reconstruction.agents import ReconstructResult as ReconstructResult
     from personajudge.reconstruction.agents import reconstruct as reconstruct
+    from personajudge.reconstruction.protocol import Link as Link
+    from personajudge.reconstruction.protocol import Matcher as Matcher
     from personajudge.reconstruction.results import ScoreResult as ScoreResult
     from personajudge.reconstruction.scoring import score as score
+    from personajudge.reconstruction.statements import Statement as Statement
     from personajudge.report.writing import write_report as write_report
     from personajudge.rubrics import Criterion as Criterion
     from personajudge.rubrics import Rubric as Rubric
+    from personajudge.settings_file import read_settings as read_settings
     from personajudge.showcase import demo as demo
     from personajudge.suites.derive import DeriveResult as DeriveResult
     from personajudge.suites.derive import derive as derive
