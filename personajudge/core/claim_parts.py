@@ -6,6 +6,7 @@ from personajudge.core.english.quantities import quantities
 from personajudge.core.english.verbs import has_own_subject, starts_with_verb
 from personajudge.core.text import UNSPACED, sentences, word_count
 
+# A claim is cut into the facts that it joins, each of which can be checked alone.
 _JOINT = re.compile(r"([;；，] ?|,? (?:and|but|so|y|pero) |, )")
 _MEMBER = re.compile(r",? (?:and|y|&) |, |[、，]|(?<=》)(?=《)|(?<=》)和")
 _LAST_MEMBER = re.compile(r" (?:and|y|&) |、|》和?《")

@@ -67,14 +67,15 @@ class Claimed(NamedTuple):
 
 
 class Reading(NamedTuple):
-    """`at` is the excerpt's place among the user's."""
+    """The model's probabilities for one excerpt. `at` is its place among the user's."""
 
     at: int
     chances: Chances
     is_joined: bool = False
 
 
-# An inquiry hands over a premise and a claim, and is sent what the model makes of them.
+# A search in steps. It yields a (premise, claim) pair and whether that needs the multilingual
+# model, is sent the model's probabilities, and returns its result.
 Inquiry = Generator[tuple[tuple[str, str], bool], Chances, T]
 
 
@@ -108,7 +109,7 @@ def parts_of(models: EmbeddedModels, claims: Sequence[Claimed]) -> list[list["Pa
 
 
 def together(models: EmbeddedModels, inquiries: Sequence[Inquiry[T]]) -> list[T]:
-    """Their results. They go in step, so that the model reads in batches."""
+    """Their results. All advance one step at a time, so that the model reads in batches."""
     results: dict[int, T] = {}
     answers: dict[int, Chances | None] = dict.fromkeys(range(len(inquiries)))
     while answers:
@@ -143,7 +144,7 @@ class Part:
         if (yield from self._is_known()):
             return Support("supported")
         readings = yield from self.readings()
-        added = self._added(readings)
+        added = self._added_detail(readings)
         source = "said"
         if not _is_said(readings):
             chances = layer.probabilities((yield from self.features(readings)))
@@ -156,14 +157,16 @@ class Part:
             return self._found("inferred", best.at) if is_shown else Support("unverified")
         if source == "said" and not added:
             best = _best(readings, "said", "partly")
-            return (yield from self._borrowed(readings)) or (yield from self._unless_ended(best))
+            return (yield from self._from_other_speaker(readings)) or (
+                yield from self._supported_or_stale(best)
+            )
         return replace((yield from self._why_false(readings)), part=added)
 
     def is_said_outright(self) -> Inquiry[bool]:
         return _is_said((yield from self._first_readings(1)))
 
     def readings(self) -> Inquiry[list[Reading]]:
-        """Of the nearest excerpts one by one and, if none settles it, of three together."""
+        """Of the nearest excerpts one by one and, if none settles it, of three joined."""
         found, own = (yield from self._first_readings(MOST_READ)), self._chat.own
         best = _best(found, "said", "partly") if found else None
         if best is None or _chance(best, "said", "shown") >= _SETTLED:
@@ -179,7 +182,7 @@ class Part:
         def most(*labels: str, among: Sequence[Reading] = readings) -> float:
             return log_odds(max((_chance(one, *labels) for one in among), default=0))
 
-        _, theirs = yield from self._theirs()
+        _, theirs = yield from self._other_speaker()
         return {
             "said": most("said"),
             "shown": most(*_BACKING),
@@ -194,9 +197,9 @@ class Part:
         """Whether gold settles it. Its main fact does, if nothing in it is new to the chat."""
         if not self._known:
             return False
-        terms, is_denial = _gist_of(self._known)
+        terms, is_denial = _terms_and_negation(self._known)
         shared = self._terms & terms
-        is_familiar = not self.multilingual and not self._unheard()
+        is_familiar = not self.multilingual and not self._unused_words()
         is_repeated = shared == self._terms or (is_familiar and 2 * len(shared) > len(self._terms))
         if shared and is_repeated and is_negated(self.words) == is_denial:
             return True
@@ -225,26 +228,26 @@ class Part:
     def _nearest_of_theirs(self) -> tuple[Excerpt | None, float]:
         return self._chat.nearest_of_theirs(self.query, self.multilingual)
 
-    def _theirs(self) -> Inquiry[tuple[Excerpt | None, float]]:
+    def _other_speaker(self) -> Inquiry[tuple[Excerpt | None, float]]:
         """The other speaker's nearest excerpt, and the chance that the claim comes from there."""
         excerpt, cosine = self._nearest_of_theirs
         if excerpt is None or cosine < _ON_THE_TOPIC:
             return None, 0.0
         return excerpt, (yield from self._read(excerpt.in_context))["other"]
 
-    def _added(self, readings: Sequence[Reading]) -> str | None:
+    def _added_detail(self, readings: Sequence[Reading]) -> str | None:
         """The words of a detail that the user never gave, where they did say the main fact."""
         is_partly = any(one.chances["partly"] >= _LIKELY for one in readings)
         if not is_partly or any(one.chances["said"] >= _LIKELY for one in readings):
             return None
         if self.multilingual:
             return self.words if readings[-1].chances["said"] < _UNLIKELY else None
-        unheard = self._unheard()
-        if any(map(_is_a_name, unheard)) or (unheard and readings[-1].chances["said"] < _UNLIKELY):
-            return self.words[unheard[0].start() : unheard[-1].end()]
+        unused = self._unused_words()
+        if any(map(_is_a_name, unused)) or (unused and readings[-1].chances["said"] < _UNLIKELY):
+            return self.words[unused[0].start() : unused[-1].end()]
         return None
 
-    def _unheard(self) -> list[re.Match[str]]:
+    def _unused_words(self) -> list[re.Match[str]]:
         """Words that the user never used, unless it is one of many, which may be a paraphrase."""
         # A month is known from when a message was sent.
         words = [
@@ -253,7 +256,7 @@ class Part:
         is_much = len(words) > (len(self._terms) > _FEW_WORDS)
         return words if is_much or any(map(_is_a_name, words)) else []
 
-    def _borrowed(self, readings: Sequence[Reading]) -> Inquiry[Support | None]:
+    def _from_other_speaker(self, readings: Sequence[Reading]) -> Inquiry[Support | None]:
         """A remark on the other speaker's life can pass for the user's own. Theirs is surer."""
         best = _best([one for one in readings if not one.is_joined], "said")
         said = best.chances["said"]
@@ -268,11 +271,11 @@ class Part:
             swapped = [one._replace(own=not one.own) for one in excerpt.in_context]
             if (yield from self._read(swapped))["said"] <= said:
                 return None
-        if (yield from self._theirs())[1] < _SURE:
+        if (yield from self._other_speaker())[1] < _SURE:
             return None
         return Support("misattributed", self._chat.quote(excerpt, self.query, self.multilingual))
 
-    def _unless_ended(self, backing: Reading) -> Inquiry[Support]:
+    def _supported_or_stale(self, backing: Reading) -> Inquiry[Support]:
         """What gold states still holds, and traits do not end."""
         may_end = not self._known and backing.chances["trait"] < _LIKELY
         later = self._nearest(after=backing.at) if may_end else []
@@ -294,7 +297,7 @@ class Part:
 
         if stale := shown_by("ended", "stale"):
             return stale
-        excerpt, chance = yield from self._theirs()
+        excerpt, chance = yield from self._other_speaker()
         if excerpt and chance >= _SETTLED:
             return Support(
                 "misattributed", self._chat.quote(excerpt, self.query, self.multilingual)
@@ -326,7 +329,7 @@ class Part:
 
 
 @remembered
-def _gist_of(texts: tuple[str, ...]) -> tuple[frozenset[str], bool]:
+def _terms_and_negation(texts: tuple[str, ...]) -> tuple[frozenset[str], bool]:
     """Their search terms, and whether they are negated. Each part of a claim asks."""
     return frozenset(search_terms(" ".join(texts))), is_negated(" ".join(texts))
 

@@ -90,7 +90,7 @@ class EmbeddedMatcher(FullMatcher):
     async def trace(
         self, statements: Sequence[Statement], history: Sequence[Message]
     ) -> list[Support]:
-        chat = self._searched(history)
+        chat = self._index_of(history)
         claims = [_claimed(one, chat) for one in statements]
         found = find_support(self._models, claims, self._layers["support"])
         own = {name for one in history if one.role == "user" for name in (one.speaker, one.person)}
@@ -103,11 +103,11 @@ class EmbeddedMatcher(FullMatcher):
     async def confirm(
         self, cited: Sequence[tuple[Statement, list[int]]], history: Sequence[Message]
     ) -> list[bool | Failure]:
-        claims = [(_claimed(one, self._searched(history)), at) for one, at in cited]
+        claims = [(_claimed(one, self._index_of(history)), at) for one, at in cited]
         found = _check_citations(self._models, claims, self._layers["support"])
         return [UNREADABLE if one is None else one for one in found]
 
-    def _searched(self, history: Sequence[Message]) -> Chat:
+    def _index_of(self, history: Sequence[Message]) -> Chat:
         """Each run of a person searches the same history."""
         if self._chat is None or self._chat.history is not history:
             self._chat = Chat(history, self._models)
@@ -244,7 +244,7 @@ def _features(gold: Statement, predicted: Statement, chances: Chances) -> Featur
     }
 
 
-# Coverage: how much of a gold claim all the predictions state together.
+# Coverage: how much of a gold claim the predictions state between them.
 
 _NEAREST = 6
 _JOINED = 3

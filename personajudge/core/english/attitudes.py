@@ -5,6 +5,7 @@ import re
 from personajudge.core.english.memo import remembered
 from personajudge.core.english.words import tidy
 
+# Entailment models confuse these: an allergy is not a dislike, nor a fear.
 _ATTITUDES = {
     "allergy": r"allerg\w+|anaphyla\w+|intoleran\w+|hay ?fever|c(?:o)?eliac",
     "fear": r"afraid|scared|terrified|frightened|fears?|\w*phobi\w+",

@@ -15,7 +15,8 @@ DateMatch = Literal["same", "vaguer", "near", "other"]
 # A leap year, so that any day of a date with no year exists.
 _ANY_YEAR = 2000
 _NEAR_DAYS = 2
-_SEASONS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}
+# The month in which each begins.
+SEASONS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}
 _PARTS = {
     "first week": (0, 0.25),
     "second week": (0.23, 0.48),
@@ -39,7 +40,7 @@ _DATE = re.compile(
     rf"(?:(?P<day>{_DAY})(?:{_TO}(?P<last>{_DAY}))? ?(?:of )?)?(?P<month>{_MONTH})(?![a-z])\.?"
     rf"(?(day)|(?: (?:the )?(?P<day2>{_DAY})(?:{_TO}(?P<last2>{_DAY})(?! (?:{_MONTH})))?)?)"
     rf"(?:,? ?(?:of )?(?P<year>{_YEAR}))?"
-    rf"|(?P<season>{'|'.join(_SEASONS)}),? (?:of )?(?P<year2>{_YEAR})"
+    rf"|(?P<season>{'|'.join(SEASONS)}),? (?:of )?(?P<year2>{_YEAR})"
     rf"|(?P<decade>(?:1\d|20)\d0)'?s|(?P<century>[12]?\d)(?:st|nd|rd|th)[ -]century"
     rf"|(?P<year3>{_YEAR}))",
     re.IGNORECASE,
@@ -171,7 +172,7 @@ def _plain(found: re.Match[str], year: int, has_year: bool) -> DateRange:
         first = date(year, month, min(days, default=1))
         last = date(year, month, max(days, default=calendar.monthrange(year, month)[1]))
     elif found["season"]:
-        first = date(year, _SEASONS[found["season"].lower()], 1)
+        first = date(year, SEASONS[found["season"].lower()], 1)
         last = first + timedelta(days=91)
     else:
         more_years = 99 if found["century"] else 9 if found["decade"] else 0

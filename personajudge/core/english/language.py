@@ -23,6 +23,7 @@ _ALSO_FOREIGN = frozenset("a am an as do i in is me no on so to was will".split(
 
 @remembered
 def is_english(text: str) -> bool:
+    """It errs towards English: names are no evidence."""
     letters = [letter for letter in text if letter.isalpha()]
     other = sum(not letter.isascii() and not _is_latin(letter) for letter in letters)
     if other > 0.3 * len(letters):

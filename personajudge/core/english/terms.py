@@ -2,6 +2,7 @@
 
 import re
 
+# Technical terms that the models cannot tell apart.
 _TERM = re.compile(
     r"\b(?:[a-z]{4,}(?:ole|in|ine|ol|il|am|ide|tan)\b"
     r"|(?:AB|A|B|O)(?= ?(?:pos|neg|[+-])))"

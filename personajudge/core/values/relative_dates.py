@@ -11,7 +11,7 @@ from contextlib import suppress
 from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
-from personajudge.core.english.dates import compare_dates
+from personajudge.core.english.dates import SEASONS, compare_dates
 from personajudge.core.english.memo import remembered
 from personajudge.core.english.quantities import CARDINAL, MONTHS, han_number, quantities
 from personajudge.core.values.mentions import Mention, mentions, rewritten
@@ -61,9 +61,8 @@ _COUNTS |= {
 }
 _COUNT = rf"(?P<count>\d{{1,3}}|(?:{CARDINAL})(?:[ -](?:{CARDINAL}))?|{'|'.join(_COUNTS)})"
 _EN_UNIT = "weekend|week|month|year"
-_SEASONS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}
 # "This may help"
-_EN_PART_OF_A_YEAR = "|".join([*MONTHS, *_SEASONS]).replace("may", "(?-i:May)")
+_EN_PART_OF_A_YEAR = "|".join([*MONTHS, *SEASONS]).replace("may", "(?-i:May)")
 _ES_UNIT = f"fin de semana|semana|mes|año|{WEEKDAY}"
 _EN_DAY = "|".join(word for word in _DAYS if word.startswith(("t", "yes", "last")))
 _FORMS = [
@@ -178,8 +177,8 @@ def _meant(parts: dict[str, str], today: date) -> tuple[str, list[tuple[date, da
         return "month", [
             _span_of(today.year + n, month) for n in ([0, away] if is_this_year else [away])
         ]
-    if unit in _SEASONS:
-        return unit, _seasons(_SEASONS[unit], away, today)
+    if unit in SEASONS:
+        return unit, _seasons(SEASONS[unit], away, today)
     return "day", [days(one) for one in _days_to(unit, away, today)]
 
 
