@@ -17,10 +17,8 @@ from personajudge.core.language import needs_multilingual
 from personajudge.core.models.embedded import Features, Layer
 from personajudge.core.records import Claim
 from personajudge.core.support import Claimed, parts_of, together
-from personajudge.reconstruction.aliases import person_aliases
-from personajudge.reconstruction.embedded.coverage import coverage_features
-from personajudge.reconstruction.embedded.links import candidates
-from personajudge.reconstruction.statements import Statement, state
+from personajudge.reconstruction.matchers.embedded import candidates, coverage_features
+from personajudge.reconstruction.statements import Statement, person_aliases, state
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from labelled_chats import FALSE, Labelled, realtalk, written

@@ -43,7 +43,8 @@ def without_added_keys(now, then):
 def test_a_saved_result_opens_whole_and_makes_a_report(stored, name, tmp_path):
     then = read(stored / name)
     assert without_added_keys(read_saved(stored / name).model_dump(mode="json"), then) == then
-    assert "# " in pj.write_report(stored / name, tmp_path / "report.md").read_text("utf-8")
+    report = pj.write_report(stored / name, tmp_path / "report.md").read_text("utf-8")
+    assert len(report.splitlines()) > 3
 
 
 def test_verdicts_and_labels_give_the_audit_that_they_gave(stored):
@@ -79,8 +80,9 @@ def test_a_rubric_keeps_its_hash(stored):
 
 def test_every_claim_of_a_reconstructed_persona_is_read(stored):
     file = stored / "runs/run-1/noor.json"
-    claims = pj.score(file, [file], matcher=lambda *_: "unrelated").runs[0].claims
-    assert [one.value for one in claims] == [one["value"] for one in read(file)["claims"]]
+    [run] = pj.score(file, [file], matcher=lambda *_: "unrelated").runs
+    values = sorted(one.value for one in (*run.claims, *run.past))
+    assert values == sorted(one["value"] for one in read(file)["claims"])
 
 
 @pytest.mark.models
