@@ -2,38 +2,44 @@
 
 import asyncio
 import importlib
-import itertools
+import json
 import os
-import socket
+import signal
 import sys
 import threading
-import time
-from collections import Counter
+import zlib
 from contextlib import nullcontext
+from datetime import datetime
+from pathlib import Path
 
 import dask
 import distributed
 import psutil
 import pytest
-from cluster.processes import WORKERS_KEY, Processes, wait_until
-from grade.scripted_judge import item, items, judging, outcomes, section
-from reconstruct.chats import chat as days
+from cluster.processes import Processes, wait_until
+from grade.scripted_judge import items, judging, outcomes
+from reconstruct.chats import chat
 from reconstruct.scripted_reader import ScriptedReader
-from score.personas import chat, persona
+from score.personas import persona
 from score.scripted_model import answer
-from scripted_server import ScriptedServer, delayed, error
 
-from personajudge import SetupError, grade, grade_async, reconstruct, score
+from personajudge import SetupError, grade, reconstruct, reconstruct_async, score
 from personajudge.core import progress
-from personajudge.core.readers import Histories
 
-# A reply costs $0.02, and one that is never accounted for $0.10.
-PRICED = {"input_price": 0, "output_price": 1000, "max_tokens": 100}
-BY_LENGTH = judging(lambda reply, _: "correct" if len(reply) % 2 else "omission")
+pytestmark = [pytest.mark.cluster, pytest.mark.models]
+
+REPLIES = items("Porto", "", "It is Lisbon, I think.", "Up north, by the Douro.", "No idea.")
+GAMES = {"ana": "chess", "bo": "judo", "cy": "golf"}
+GOLD = [persona(f"Plays {game}", "Keeps bees", person=one) for one, game in GAMES.items()]
+RUNS = [
+    [persona(f"Likes {game}", extra, person=one) for one, game in GAMES.items()]
+    for extra in ("Does yoga", "Has bees")
+]
+CHATS = [said for one in GAMES for said in chat("I do yoga.", person=one)]
 
 
 @pytest.fixture(scope="module")
-def processes(tmp_path_factory):
+def processes(tmp_path_factory, networks_loaded_once):
     started = Processes(tmp_path_factory.mktemp("cluster"))
     yield started
     started.close()
@@ -42,13 +48,8 @@ def processes(tmp_path_factory):
 @pytest.fixture
 def cluster(processes):
     processes.have_workers(2)
+    processes.embedded()
     return processes
-
-
-@pytest.fixture
-def server():
-    with ScriptedServer(BY_LENGTH) as running:
-        yield running
 
 
 @pytest.fixture
@@ -57,16 +58,20 @@ def llm(server):
 
 
 @pytest.fixture
-def spread(cluster, llm):
-    return lambda rows, **more: grade(rows, "answer", scheduler=cluster.address, **(llm | more))
+def personas(tmp_path_factory):
+    """Reconstructs a person for each town. The baseline is the lightest job for a worker."""
+
+    def run(*towns, **options):
+        out = tmp_path_factory.mktemp("out")
+        result = reconstruct(residents(*towns), out, **options)
+        files = {one.relative_to(out): one.read_text() for one in out.glob("run-*/*.json")}
+        return result.model_dump(exclude={"out"}), files
+
+    return run
 
 
-def many(count):
-    return items(*(f"Town {at}" for at in range(count)))
-
-
-def asked(server):
-    return Counter(section(body, "reply") for body in server.requests)
+def residents(*towns):
+    return [said for town in towns for said in chat(f"I live in {town}.", person=town)]
 
 
 def whole(result):
@@ -74,215 +79,181 @@ def whole(result):
 
 
 @pytest.mark.parametrize(
-    "lineup",
+    "judges",
     [
-        {},
-        {"panel": ["openai/other"], "repeats": 2},
-        {"model": "embedded", "escalate": "openai/judge"},
         {"model": "embedded", "base_url": None},
+        {"model": "embedded", "escalate": "openai/judge"},
+        {"panel": ["embedded"]},
+        {"repeats": 2},
     ],
-    ids=["llm", "panel", "cascade", "embedded"],
+    ids=["embedded", "cascade", "panel", "llm"],
 )
-def test_grades_are_those_of_a_local_run(spread, llm, lineup, tmp_path):
-    # The embedded engine needs no network for these.
-    rows = items("Porto", "", "porto", "你住在波尔图。", "你住在波尔图", "你住在里斯本。")
-    local = grade(rows, "answer", cache_dir=tmp_path / "local", **(llm | lineup))
-    assert whole(spread(rows, **lineup)) == whole(local)
+def test_grades_are_those_of_a_local_run(cluster, server, llm, judges, tmp_path):
+    server.script = judging(lambda reply, _: "correct" if len(reply) % 2 else "omission")
+    local = grade(REPLIES, "answer", cache_dir=tmp_path / "local", **(llm | judges))
+    spread = grade(REPLIES, "answer", scheduler=cluster.address, **(llm | judges))
+
+    assert whole(spread) == whole(local)
     assert len(set(outcomes(local))) > 1
+    assert bool(cluster.embedded()) == ("embedded" in str(judges))
 
 
-def test_a_worker_runs_the_real_networks_and_fills_the_clients_cache(cluster, tmp_path):
-    given = persona("Works as a nurse"), [persona("Is employed as a nurse")]
-    result = score(*given, scheduler=cluster.address)
-    assert result.runs[0].f1 == 1
-    assert whole(score(*given, model_dir=tmp_path / "no-models")) == whole(result)
-
-
-def test_scores_are_those_of_a_local_run(cluster, llm, server, tmp_path):
-    server.script = answer
-    people = {"ana": "chess", "bo": "judo", "cy": "golf"}
-    gold = [persona(f"Plays {game}", "Keeps bees", person=one) for one, game in people.items()]
-    runs = [
-        [persona(f"Likes {game}", extra, person=one) for one, game in people.items()]
-        for extra in ("Does yoga", "Has bees")
-    ]
-    history = [said for one in people for said in chat(("user", "I do yoga."), person=one)]
-    local = score(gold, runs, history=history, cache_dir=tmp_path / "local", **llm)
-    assert whole(score(gold, runs, history=history, scheduler=cluster.address, **llm)) == whole(
-        local
+@pytest.mark.parametrize("is_spread", [False, True], ids=["local", "spread"])
+@pytest.mark.parametrize("llm_as", [{"escalate": "openai/judge"}, {"panel": ["openai/judge"]}])
+def test_a_fitted_layer_decides_and_is_named_beside_an_llm(cluster, write, llm_as, is_spread):
+    lenient = json.loads((Path(__file__).parents[1] / "fit/saved/layer.json").read_text())
+    lenient["layers"]["answer"]["weights"]["bias"] = 100
+    options = {"layer": write("layer.json", lenient), "offline": True, **llm_as}
+    result = grade(
+        REPLIES[2:3], "answer", scheduler=cluster.address if is_spread else None, **options
     )
-    assert [run.recall for run in local.runs] == [0.5, 1]
+
+    [verdict] = result.verdicts
+    assert (verdict.votes or [verdict])[0].label == "correct"
+    assert set(result.signature["judges"][0]["layer"]) == {"answer"}
 
 
-def test_a_history_is_loaded_only_when_a_worker_is_free(cluster, llm, server, monkeypatch):
-    people = [f"p{at}" for at in range(6)]
-    asked_before_each, load = [], Histories.__getitem__
+def test_scores_are_those_of_a_local_run_and_are_not_computed_again(cluster, tmp_path):
+    def scored(**options):
+        return whole(score(GOLD, RUNS, history=CHATS, as_of=datetime(2026, 1, 1), **options))
 
-    def noting_load(histories, person):
-        asked_before_each.append(len(server.requests))
-        return load(histories, person)
-
-    monkeypatch.setattr(Histories, "__getitem__", noting_load)
-    server.script = answer
-    gold = [persona(f"Plays chess {one}", person=one) for one in people]
-    run = [persona(f"Likes chess {one}", person=one) for one in people]
-    history = [said for one in people for said in chat(("user", "I do yoga."), person=one)]
-    score(gold, [run], history=history, scheduler=cluster.address, concurrency=2, **llm)
-    assert len(asked_before_each) == 6
-    assert asked_before_each.count(0) <= 2
-
-
-def test_reconstructions_are_those_of_a_local_run(cluster, llm, server, tmp_path):
-    server.script = ScriptedReader()
-    history = [*days("I live in Leeds."), *days("I live in Oslo.", person="bo")]
-
-    def made(name, **more):
-        out = tmp_path / name
-        result = reconstruct(
-            history, out, runs=2, cache_dir=tmp_path / f"{name}-cache", **llm | more
-        )
-        files = {one.relative_to(out): one.read_text() for one in out.glob("run-*/*.json")}
-        return result.model_dump(exclude={"out"}), files
-
-    local = made("local")
-    assert made("spread", scheduler=cluster.address) == local
-    assert (local[0]["failed"], len(local[1])) == (0, 4)
-
-
-def test_answers_reach_the_clients_cache_alone_and_none_is_asked_twice(
-    spread, cluster, llm, server
-):
-    rows = many(12)
-    grade(rows[:4], "answer", **llm)
-    twins = [{**one, "id": f"twin of {one['id']}"} for one in rows]
-    first, again = spread(rows + twins), spread(rows + twins)
-
-    assert list(asked(server).values()) == [1] * 12
-    assert (first.usage.requests, first.usage.cached) == (8, 16)
-    assert (again.usage.requests, again.usage.cached) == (0, 24)
-    assert grade(rows, "answer", offline=True, **llm).failed == 0
+    spread = scored(scheduler=cluster.address)
+    assert cluster.embedded()
+    assert spread == scored(cache_dir=tmp_path / "local")
+    assert spread == scored(model_dir=tmp_path / "no-models")
+    assert spread == scored(scheduler=cluster.address)
+    assert not cluster.embedded()
     assert not cluster.cache.exists()
 
 
-def test_the_concurrency_is_that_of_the_whole_run(spread, server):
-    in_flight, seen = [], []
-
-    def slowly(body):
-        in_flight.append(body)
-        seen.append(len(in_flight))
-        time.sleep(0.05)
-        in_flight.pop()
-        return BY_LENGTH(body)
-
-    server.script = slowly
-    spread(many(24), concurrency=3)
-    assert 1 < max(seen) <= 3
+def test_an_llms_scores_are_those_of_a_local_run(cluster, llm, server, tmp_path):
+    server.script = answer
+    local = score(GOLD, RUNS, history=CHATS, cache_dir=tmp_path / "local", **llm)
+    assert whole(score(GOLD, RUNS, history=CHATS, scheduler=cluster.address, **llm)) == whole(local)
+    assert [run.recall for run in local.runs] == [0.5, 1]
 
 
-def test_the_budget_buys_as_much_as_in_a_local_run(spread, llm, tmp_path, caplog):
-    options = {"max_cost": 0.24, **PRICED}
-    result = spread(many(12), **options)
-    assert "budget is reached" in caplog.text
-    local = grade(many(12), "answer", cache_dir=tmp_path / "local", **llm, **options)
-    assert result.failures == local.failures == {"over_budget": 4}
-    assert result.usage == local.usage
+@pytest.mark.parametrize("is_llm", [False, True], ids=["baseline", "llm"])
+def test_personas_are_those_of_a_local_run(cluster, personas, llm, server, tmp_path, is_llm):
+    server.script = ScriptedReader()
+    options = {"runs": 2, "template": ["town"], **(llm if is_llm else {})}
+    local = personas("Leeds", "Oslo", cache_dir=tmp_path / "local", **options)
+    assert personas("Leeds", "Oslo", scheduler=cluster.address, **options) == local
+    assert (local[0]["failed"], len(local[1]), bool(cluster.embedded())) == (0, 4, not is_llm)
 
 
-@pytest.mark.parametrize("limit", [{"requests_per_minute": 3}, {"tokens_per_minute": 1}])
-def test_a_rate_limit_holds_for_the_run_and_cancelling_ends_it(cluster, llm, server, limit):
-    allowed = limit.get("requests_per_minute", 1)
-
-    async def cancel_at_the_limit():
-        options = {"scheduler": cluster.address, **llm, **limit}
-        run = asyncio.create_task(grade_async(many(16), "answer", **options))
-        await asyncio.to_thread(wait_until, lambda: len(server.requests) >= allowed)
-        await asyncio.sleep(0.5)
-        run.cancel()
-        with pytest.raises(asyncio.CancelledError):
-            await run
-
-    asyncio.run(cancel_at_the_limit())
-    wait_until(lambda: not any(cluster.client.processing().values()))
-    assert len(server.requests) == allowed
+def test_a_worker_that_knows_a_text_still_fills_the_next_clients_cache(cluster, personas, tmp_path):
+    cluster.have_workers(1)
+    first = personas("Leeds", scheduler=cluster.address, cache_dir=tmp_path / "first")
+    personas("Leeds", scheduler=cluster.address)
+    assert personas("Leeds", model_dir=tmp_path / "no-models") == first
 
 
-def test_progress_and_cost_are_shown_by_the_client(spread):
-    steps, spent = [], []
+def test_no_key_travels_and_no_text_is_logged(cluster, personas, llm, server, monkeypatch):
+    sent, submit = [], distributed.Client.submit
+
+    def noting_submit(client, task, job, **options):
+        sent.append(zlib.decompress(job))
+        return submit(client, task, job, **options)
+
+    monkeypatch.setattr(distributed.Client, "submit", noting_submit)
+    grade(REPLIES, "answer", panel=["embedded"], api_key="my-key", scheduler=cluster.address, **llm)
+
+    assert b"Douro" in b"".join(sent)
+    assert not any(b"my-key" in job or server.url.encode() in job for job in sent)
+    assert {one["authorization"] for one in server.request_headers} == {"Bearer my-key"}
+    with pytest.raises(ZeroDivisionError, match="on a worker"):
+        personas("Faulty Towers", scheduler=cluster.address)
+    assert "Towers" not in cluster.log.read_text()
+
+
+def test_errors_and_warnings_are_those_of_a_local_run(cluster, personas, tmp_path, caplog):
+    def error_and_warnings(**options):
+        caplog.clear()
+        with pytest.raises(SetupError, match="no-models") as raised:
+            personas("Leeds", model_dir=tmp_path / "no-models", **options)
+        score(persona("Keeps bees"), [persona("Has bees" + " and bees" * 400)], **options)
+        return str(raised.value), [one for one in caplog.record_tuples if one[0] == "personajudge"]
+
+    spread = error_and_warnings(scheduler=cluster.address)
+    assert spread == error_and_warnings(cache_dir=tmp_path / "local")
+    assert "were cut" in caplog.text
+
+
+def test_progress_is_shown_by_the_client(cluster):
+    steps = []
     shown = progress.listener.set(lambda *_: nullcontext(steps.append))
-    counted = progress.spending_listener.set(lambda *reply: spent.append(reply))
     try:
-        spread(many(5), **PRICED)
+        grade(REPLIES, "answer", scheduler=cluster.address)
     finally:
         progress.listener.reset(shown)
-        progress.spending_listener.reset(counted)
-    assert (sum(steps), spent) == (5, [(120, pytest.approx(0.02))] * 5)
+    assert sum(steps) == len(REPLIES)
 
 
-def test_a_workers_warning_and_what_it_learnt_reach_the_client(spread, server, caplog):
-    refusal = error(400, "temperature is not supported")
-    server.script = lambda body: refusal if "temperature" in body else BY_LENGTH(body)
-    result = spread(many(6), max_cost=9, **PRICED)
-    assert (result.failed, result.signature["parameters"]) == (0, {"max_tokens": 100})
-    assert caplog.text.count("rejects a temperature") == 1
-
-
-def test_workers_send_only_a_key_that_was_named(spread, cluster, server, monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", "key-of-the-client")
-    spread([item()])
-    spread([item("Braga")], api_key_env="OPENAI_API_KEY")
-    server.script = lambda _body: error(401, "given-key is wrong")
-    with pytest.raises(SetupError, match="key is missing or was refused") as raised:
-        spread([item("Faro")], api_key="given-key")
-
-    keys = [one["authorization"] for one in server.request_headers]
-    assert keys == ["Bearer none", f"Bearer {WORKERS_KEY}", "Bearer given-key"]
-    assert "given-key" not in str(raised.value) + cluster.log.read_text()
-
-
-def test_workers_never_send_text_to_another_server_than_the_clients(cluster, server, monkeypatch):
-    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
-    with pytest.raises(SetupError, match="different servers"):
-        # Offline, so that nothing could leave this machine if the check were broken.
-        grade([item()], "answer", model="openai/judge", offline=True, scheduler=cluster.address)
-
-
-def test_the_users_own_client_is_left_alone(spread, cluster):
-    spread([item()])
-    assert dask.config.get("scheduler", None) is None
+def test_the_users_own_client_and_config_are_left_alone(cluster, personas):
+    config = repr(dask.config.config)
+    personas("Leeds", scheduler=cluster.address)
+    assert repr(dask.config.config) == config
     with distributed.Client(cluster.address) as own:
-        spread([item()])
+        personas("Oslo", scheduler=cluster.address)
         assert distributed.default_client() is own
         assert own.submit(abs, -1).result() == 1
 
 
-def test_a_run_leaves_nothing_on_the_scheduler(spread, cluster):
-    def left(dask_scheduler):
-        return len(dask_scheduler.tasks) + len(dask_scheduler.extensions["queues"].queues)
-
-    spread(many(3))
-    wait_until(lambda: cluster.client.run_on_scheduler(left) == 0, seconds=10)
-
-
-def test_nothing_listens_beyond_loopback(spread, cluster):
-    spread([item()])
+def test_a_run_leaves_nothing_on_the_scheduler_and_listens_nowhere(cluster, personas):
+    personas("Leeds", "Oslo", scheduler=cluster.address)
+    assert wait_until(lambda: cluster.tasks() == 0)
     pids = [os.getpid(), cluster.scheduler.pid, *(one.pid for one in cluster.workers)]
     sockets = [one for pid in pids for one in psutil.Process(pid).net_connections()]
     assert {one.laddr.ip for one in sockets if one.status == "LISTEN"} == {"127.0.0.1"}
 
 
-def test_a_worker_of_another_version_is_refused(spread, monkeypatch):
-    monkeypatch.setattr("personajudge.core.cluster.connecting.VERSION", "0.0.0")
+def test_cancelling_stops_the_job_on_its_worker(cluster, personas, tmp_path):
+    cluster.have_workers(1)
+
+    async def cancel_in_mid_job():
+        history = residents("Endless")
+        run = reconstruct_async(history, tmp_path / "out", scheduler=cluster.address)
+        running = asyncio.create_task(run)
+        await asyncio.to_thread(wait_until, cluster.embedded)
+        running.cancel()
+        with pytest.raises(asyncio.CancelledError):
+            await running
+
+    asyncio.run(cancel_in_mid_job())
+    wait_until(lambda: cluster.tasks() == 0)
+    assert personas("Leeds", scheduler=cluster.address)[0]["failed"] == 0
+
+
+def test_ctrl_c_stops_the_job_on_its_worker(cluster, personas):
+    cluster.have_workers(1)
+
+    def interrupt_in_mid_job():
+        wait_until(cluster.embedded)
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+
+    threading.Thread(target=interrupt_in_mid_job).start()
+    with pytest.raises(KeyboardInterrupt):
+        personas("Endless", scheduler=cluster.address)
+    wait_until(lambda: cluster.tasks() == 0)
+    assert personas("Leeds", scheduler=cluster.address)[0]["failed"] == 0
+
+
+def test_a_worker_of_another_version_is_refused(cluster, personas, monkeypatch):
+    monkeypatch.setattr("personajudge.core.workers.VERSION", "0.0.0")
     with pytest.raises(SetupError, match=r"worker at tcp.* has personajudge .* this is 0\.0\.0"):
-        spread([item()])
+        personas("Leeds", scheduler=cluster.address)
+    assert not cluster.embedded()
 
 
 @pytest.mark.parametrize(
-    ("missing", "problem"),
-    [("version", "has no personajudge"), ("cluster.serving", "could not run our task")],
+    ("name", "problem"),
+    [
+        ("personajudge.core.version", "has no personajudge"),
+        ("personajudge.core.workers", "could not run our task"),
+    ],
 )
-def test_a_worker_that_cannot_import_us_is_refused_and_lives_on(spread, cluster, missing, problem):
-    name = f"personajudge.core.{missing}"
-
+def test_a_worker_that_cannot_import_us_is_refused_and_lives_on(cluster, personas, name, problem):
     def hide():
         sys.hidden = importlib.import_module(name)
         sys.modules[name] = None
@@ -290,80 +261,61 @@ def test_a_worker_that_cannot_import_us_is_refused_and_lives_on(spread, cluster,
     cluster.client.run(hide)
     try:
         with pytest.raises(SetupError, match=problem):
-            spread([item()])
+            personas("Leeds", scheduler=cluster.address)
     finally:
         assert len(cluster.client.run(lambda: sys.modules.update({name: sys.hidden}))) == 2
 
 
-def test_a_missing_extra_or_scheduler_is_explained(monkeypatch):
-    monkeypatch.setattr("personajudge.core.cluster.connecting.SECONDS_TO_CONNECT", 0.2)
-    with socket.socket() as silent:
-        silent.bind(("127.0.0.1", 0))
-        address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
-        with pytest.raises(SetupError, match="no Dask scheduler answers"):
-            grade([item()], "answer", scheduler=address)
-        monkeypatch.setitem(sys.modules, "distributed", None)
-        with pytest.raises(SetupError, match=r"personajudge\[dask\]"):
-            grade([item()], "answer", scheduler=address)
-
-
-def test_a_killed_workers_answers_are_kept_and_the_rest_is_done_again(
-    spread, cluster, llm, server, tmp_path, caplog
+def test_a_killed_workers_results_are_kept_and_the_rest_is_done_again(
+    cluster, personas, tmp_path, caplog
 ):
-    arrivals, all_held, killed = itertools.count(1), threading.Barrier(4), threading.Event()
-
-    def kill_in_mid_run(body):
-        """Requests 17 to 20 fill all slots, so every answer before them has been settled."""
-        if 16 < next(arrivals) <= 20:
-            if all_held.wait(60) == 0:
-                time.sleep(0.5)  # The last of those answers is on its way to the client.
-                cluster.kill_a_worker()
-                killed.set()
-            killed.wait(60)
-        return delayed(BY_LENGTH(body), 0.02)
-
-    server.script = kill_in_mid_run
-    result = spread(many(48), concurrency=4, max_cost=48 * 0.02 + 5 * 0.1, **PRICED)
-    sent = [section(body, "reply") for body in server.requests]
+    towns = [*(f"Town{at}" for at in range(8)), "Once", *(f"City{at}" for at in range(8))]
+    spread = personas(*towns, scheduler=cluster.address)
+    calls = cluster.embedded()
 
     assert "was lost" in caplog.text
-    assert {one for one, times in asked(server).items() if times > 1} <= set(sent[16:20])
-    assert result.usage.requests == len(sent)
-    local = grade(many(48), "answer", cache_dir=tmp_path / "local", **llm, **PRICED)
-    assert [*result.verdicts] == [*local.verdicts]
+    assert spread == personas(*towns, cache_dir=tmp_path / "local")
+    # Besides the fatal job, the worker may have held one result that was not fetched yet.
+    assert sum("Once" in one for one in calls) == 2
+    assert len(set(calls)) == len(towns) >= len(calls) - 2
 
 
-def test_losing_all_workers_and_having_none_are_explained(processes, llm, server, monkeypatch):
-    monkeypatch.setattr("personajudge.core.cluster.dispatch.SECONDS_FOR_A_WORKER", 0.3)
+def test_a_worker_that_joins_in_mid_run_is_used(processes, personas):
+    processes.have_workers(0)
+    joining = threading.Thread(
+        target=lambda: (wait_until(processes.tasks), processes.have_workers(1))
+    )
+    joining.start()
+    assert personas("Leeds", "Oslo", "Rome", scheduler=processes.address)[0]["failed"] == 0
+    joining.join()
+
+
+def test_work_that_kills_one_worker_after_another_is_given_up(processes, personas):
+    processes.have_workers(5)
+    with pytest.raises(SetupError, match="more than 3 workers were lost on the same piece of work"):
+        personas("Fatal", scheduler=processes.address)
+    assert len(processes.client.nthreads()) == 1
+
+
+def test_losing_all_workers_and_having_none_are_explained(processes, personas, monkeypatch):
+    monkeypatch.setattr("personajudge.core.workers.SECONDS_FOR_A_WORKER", 0.3)
     processes.have_workers(1)
-
-    def kill_at_the_third(body):
-        if len(server.requests) == 3:
-            processes.kill_a_worker()
-        return BY_LENGTH(body)
-
-    server.script = kill_at_the_third
-    options = {"scheduler": processes.address, "concurrency": 1, **llm}
+    done = personas("Leeds", scheduler=processes.address)
     with pytest.raises(SetupError, match=r"all workers .* were lost"):
-        grade(many(8), "answer", **options)
-    assert grade(many(8), "answer", offline=True, **llm).usage.cached == 2
+        personas("Leeds", "Fatal", scheduler=processes.address)
     with pytest.raises(SetupError, match="has no workers"):
-        grade(many(8), "answer", **options)
+        personas("Oslo", scheduler=processes.address)
+    assert personas("Leeds", scheduler=processes.address) == done
 
 
-def test_losing_the_scheduler_is_explained(processes):
-    def waits_for_workers(dask_scheduler):
-        return bool(dask_scheduler.extensions["queues"].queues.keys() - before)
-
-    def kill_once_connected():
-        wait_until(lambda: processes.client.run_on_scheduler(waits_for_workers))
+def test_losing_the_scheduler_is_explained(processes, personas, monkeypatch):
+    def kill_once_it_has_a_job():
+        wait_until(processes.tasks)
         processes.client.close()
         processes.scheduler.kill()
 
+    monkeypatch.setattr("personajudge.core.workers.SECONDS_TO_CONNECT", 2)
     processes.have_workers(0)
-    before = processes.client.run_on_scheduler(
-        lambda dask_scheduler: set(dask_scheduler.extensions["queues"].queues)
-    )
-    threading.Thread(target=kill_once_connected).start()
+    threading.Thread(target=kill_once_it_has_a_job).start()
     with pytest.raises(SetupError, match=r"connection to the scheduler .* was lost"):
-        grade([item()], "answer", scheduler=processes.address)
+        personas("Leeds", scheduler=processes.address)
