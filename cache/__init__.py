@@ -1,6 +1,5 @@
 """The store of model results."""
 
-from personajudge.cache.keys import digest
-from personajudge.cache.store import Cache, CacheError, default_directory
+from personajudge.cache.store import Cache, CacheError, default_directory, digest
 
 __all__ = ["Cache", "CacheError", "default_directory", "digest"]

@@ -32,14 +32,14 @@ class Group:
     bytes: int
 
 
-def describe(key: str, text: str, stored: float = 0.0) -> Entry:
+def entry_of(key: str, text: str, stored: float = 0.0) -> Entry:
     kind = key.partition(":")[0]
     model = "embedded" if kind in EMBEDDED_KINDS else _model_named_in(text)
     return Entry(key, kind, model, len(key) + len(text), stored)
 
 
 def list_entries(cache: Cache) -> list[Entry]:
-    return [describe(*row) for row in cache.rows()]
+    return [entry_of(*row) for row in cache.rows()]
 
 
 def select(
@@ -59,14 +59,14 @@ def select(
     ]
 
 
-def sparing_needed_plans(doomed: Sequence[Entry], entries: Iterable[Entry]) -> list[Entry]:
+def without_needed_plans(chosen: Sequence[Entry], entries: Iterable[Entry]) -> list[Entry]:
     """A model's answers are found through its plans, so those stay as long as an answer does."""
-    keys = {entry.key for entry in doomed}
+    keys = {entry.key for entry in chosen}
     answered = {one.model for one in entries if one.kind == ANSWER and one.key not in keys}
-    return [one for one in doomed if one.kind != PLAN or one.model not in answered]
+    return [one for one in chosen if one.kind != PLAN or one.model not in answered]
 
 
-def groups(entries: Iterable[Entry]) -> tuple[Group, ...]:
+def group_entries(entries: Iterable[Entry]) -> tuple[Group, ...]:
     sizes: dict[tuple[str, str], list[int]] = defaultdict(list)
     for entry in entries:
         sizes[entry.kind, entry.model].append(entry.size)

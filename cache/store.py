@@ -1,5 +1,6 @@
 """A diskcache that holds JSON only, never evicts, and is private to its owner."""
 
+import hashlib
 import json
 import logging
 import os
@@ -44,6 +45,12 @@ class _TextOnlyDisk(diskcache.Disk):  # type: ignore[misc]
 
 def _refuse_constant(_name: str) -> NoReturn:
     raise _RefusedRow
+
+
+def digest(content: object) -> str:
+    """SHA-256 of JSON content, whatever the order of its keys."""
+    canonical = json.dumps(content, sort_keys=True, separators=(",", ":"), allow_nan=False)
+    return hashlib.sha256(canonical.encode("ascii")).hexdigest()
 
 
 def default_directory() -> Path:
@@ -127,6 +134,7 @@ class Cache:
             yield from database.execute(query, (_VERSION_KEY,))
 
     def close(self) -> None:
+        """Close this thread's connection. The next use opens another."""
         self._rows.close()
 
     def __enter__(self) -> Self:

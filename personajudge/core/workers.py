@@ -299,9 +299,9 @@ def _work(
     kwargs: dict[str, object],
 ) -> bytes:
     cache, relay = _NewRows(), _LogRelay()
-    models = EmbeddedModels(EngineSettings(model_dir=model_dir), cache)
     # Only the networks outlive a job: a kept vector would be missing from the client's cache.
-    models._networks = _loaded_networks[model_dir]
+    networks = _loaded_networks[model_dir]
+    models = EmbeddedModels(EngineSettings(model_dir=model_dir), cache, networks=networks)
     with _one_at_a_time:
         log.addHandler(relay)
         try:

@@ -160,7 +160,7 @@ except CacheError as error:
 
 
 def test_a_store_that_turns_read_only_is_an_error_not_an_endless_retry(cache):
-    cache._rows._sql("PRAGMA query_only = 1")  # File modes would not stop root.
+    cache._rows.reset("sqlite_query_only", 1, update=False)  # File modes would not stop root.
     with pytest.raises(CacheError, match="readonly"):
         cache.set("kind:1", 1)
 
@@ -173,6 +173,7 @@ def test_a_corrupt_store_is_named_and_left_as_it_is(folder, write):
     assert database.read_text() == "not a database " * 100
 
 
+@pytest.mark.slow
 def test_a_corrupt_store_gives_exit_2_and_a_fix(cli, write, folder):
     write("store/cache.db", "not a database " * 100)
     gold = write("gold.json", ["Mina keeps bees."])

@@ -27,10 +27,12 @@ REFERENCE = {
 }
 
 
+@pytest.mark.models
 def test_the_shipped_graph_gives_the_published_models_logits(models):
     np.testing.assert_allclose(models.infer(list(REFERENCE)), list(REFERENCE.values()), atol=0.002)
 
 
+@pytest.mark.models
 def test_padding_a_batch_does_not_change_a_result(models):
     pairs = [("It rained. " * count + DOG[0], DOG[1]) for count in (20, 0, 5)]
     network = models._network(ENTAILMENT)
@@ -40,6 +42,7 @@ def test_padding_a_batch_does_not_change_a_result(models):
         np.testing.assert_allclose(together[at], alone[0], atol=1e-4)
 
 
+@pytest.mark.models
 def test_a_vector_does_not_depend_on_its_neighbours(models):
     network = models._network(EMBEDDING)
     [alone] = network.outputs(["bees"])
@@ -47,6 +50,7 @@ def test_a_vector_does_not_depend_on_its_neighbours(models):
     assert np.array_equal(alone[0], among_others[1])
 
 
+@pytest.mark.models
 def test_a_reading_in_eight_bits_does_not_depend_on_its_batch(models):
     pairs = [(f"User: I keep {count} hives.{' Yes.' * count}", "Keeps bees") for count in range(7)]
     network = models._network(CHAT_ENTAILMENT)
@@ -56,18 +60,21 @@ def test_a_reading_in_eight_bits_does_not_depend_on_its_batch(models):
         np.testing.assert_allclose(together[at], alone[0], atol=1e-4)
 
 
+@pytest.mark.models
 def test_vectors_have_unit_length_and_follow_meaning(models):
     vectors = models.embed(["I keep bees.", "I am a beekeeper.", "The train was late.", ""])
     np.testing.assert_allclose(np.linalg.norm(vectors, axis=1), 1, atol=0.001)
     assert vectors[0] @ vectors[1] > vectors[0] @ vectors[2] + 0.3
 
 
+@pytest.mark.models
 def test_results_follow_the_order_asked_with_repeats(models):
     forward, backward, again = models.infer([DOG, DOG[::-1], DOG])
     assert forward == again
     assert forward.entails > 0 > backward.entails
 
 
+@pytest.mark.models
 def test_cached_results_are_equal_and_load_no_network(models, real_cache, tmp_path):
     fresh = [models.embed(["only here"]).tolist(), models.infer([("Only here.", "Here.")])]
     code = """
@@ -92,11 +99,13 @@ def test_asking_nothing_needs_no_model(tmp_path):
 
 
 @pytest.mark.parametrize("text", ["", " ", "cut \ud83d", "\x00", "成都 🐝", "[SEP]"], ids=ascii)
+@pytest.mark.models
 def test_odd_text_gives_finite_signals(models, text):
     for signals in backing_signals(models, [(text, "Mina keeps bees."), ("Bees.", text)]):
         assert all(map(math.isfinite, signals.values()))
 
 
+@pytest.mark.models
 def test_a_long_premise_is_cut_with_a_warning_and_the_hypothesis_is_kept(models, caplog):
     premise = "Mina lives in Leeds. " + "The weather was mild that week. " * 90
     [inference] = models.infer([(premise, "Mina does not live in Leeds.")])

@@ -46,6 +46,7 @@ def stub_hub(monkeypatch, *, copy=None, download=None):
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", False)
 
 
+@pytest.mark.models
 def test_a_local_folder_gives_the_same_results_without_the_hub(models, fresh, folder, monkeypatch):
     vectors, inferences = models.embed(PAIR), models.infer([PAIR])
     stub_hub(monkeypatch)
@@ -63,6 +64,7 @@ def test_the_option_wins_over_the_variable(fresh, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("content", [None, "{}"], ids=["missing", "another file"])
+@pytest.mark.models
 def test_a_bad_file_in_the_folder_is_named_with_the_command_that_fetches_it(folder, content):
     bad = folder / EMBEDDING.folder / "tokenizer.json"
     bad.unlink()
@@ -75,6 +77,7 @@ def test_a_bad_file_in_the_folder_is_named_with_the_command_that_fetches_it(fold
     assert command[-4:] == ["--revision", EMBEDDING.revision, "--local-dir", str(bad.parent)]
 
 
+@pytest.mark.slow
 def test_offline_with_no_copy_says_what_to_do(cli, write, tmp_path):
     gold, run = write("gold.json", [PAIR[0]]), write("run.json", [PAIR[1]])
     offline = {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path / "empty")}
@@ -86,6 +89,7 @@ def test_offline_with_no_copy_says_what_to_do(cli, write, tmp_path):
     assert "Downloading" not in done.stderr
 
 
+@pytest.mark.models
 def test_a_downloaded_model_is_not_asked_for_again(monkeypatch):
     first = locate(EMBEDDING, None)
     stub_hub(monkeypatch, copy=huggingface_hub.try_to_load_from_cache)
@@ -97,13 +101,16 @@ def test_a_download_is_pinned_announced_and_checked(monkeypatch, write, caplog):
 
     def download(_repository, name, revision):
         revisions.add(revision)
+        assert huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY
         return write(name, "a proxy's error page")
 
     stub_hub(monkeypatch, download=download)
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_DISABLE_TELEMETRY", False)
     with caplog.at_level("INFO", "personajudge"), pytest.raises(SetupError, match="not the file"):
         locate(EMBEDDING, None)
     assert revisions == {EMBEDDING.revision}
     assert "24 MB" in caplog.text
+    assert not huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY
 
 
 def test_a_failed_download_names_its_cause(monkeypatch):
@@ -115,6 +122,7 @@ def test_a_failed_download_names_its_cause(monkeypatch):
         locate(EMBEDDING, None)
 
 
+@pytest.mark.models
 def test_a_damaged_copy_is_named(fresh, monkeypatch, tmp_path, write):
     shutil.copy(locate(EMBEDDING, None)["tokenizer.json"], tmp_path)
     damaged = write("onnx/model_quantized.onnx", "cut short")

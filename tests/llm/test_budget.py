@@ -4,11 +4,11 @@ from contextlib import aclosing
 
 import pytest
 from llm.asking import PASS, ask, ask_all, numbered, question
-from scripted_server import content, dropped, error, in_turn
+from scripted_server import content, delayed, dropped, error, in_turn
 
 from personajudge.core.errors import InputError, SetupError
-from personajudge.core.models.llm import Budget, LanguageModel
-from personajudge.core.models.llm.prices import listed_price
+from personajudge.core.models.llm import Budget, LanguageModel, count_usage
+from personajudge.core.models.llm.costs import listed_price
 from personajudge.core.models.questions import Answer
 from personajudge.core.models.settings import EngineSettings, engine_settings
 
@@ -173,3 +173,37 @@ def test_the_worst_case_takes_the_dearest_rates_that_can_apply():
 def test_senseless_limits_are_refused(options):
     with pytest.raises(InputError):
         engine_settings(model="openai/judge", **options)
+
+
+def test_closing_stops_what_is_still_being_asked_and_settles_the_budget(server, cache):
+    arrived, budget = threading.Event(), Budget(5)
+    server.script = lambda _body: arrived.set() or delayed(content(PASS), 60)
+    settings = EngineSettings(model="openai/judge", base_url=server.url, concurrency=1, **PRICED)
+
+    async def work():
+        async with aclosing(LanguageModel(settings, cache, budget)) as model:
+            tasks = [asyncio.create_task(model.ask(one)) for one in numbered(3)]
+            assert await asyncio.to_thread(arrived.wait, 30)
+        assert (budget.spent, model.usage.requests) == (pytest.approx(1), 1)
+        await asyncio.wait(tasks)
+        return [task.cancelled() for task in tasks]
+
+    assert asyncio.run(work()) == [True] * 3
+
+
+def test_parts_of_the_work_on_one_model_are_counted_apart(engine):
+    ask(engine(**PRICED), question("item 0"))
+
+    async def part(model, questions):
+        with count_usage() as meter:
+            await asyncio.gather(*map(model.ask, questions))
+        return meter.usage()
+
+    async def work():
+        async with aclosing(engine(**PRICED)) as model:
+            parts = await asyncio.gather(part(model, numbered(3)), part(model, [question()]))
+            return *parts, model.usage
+
+    one, other, total = asyncio.run(work())
+    assert [(usage.requests, usage.cached) for usage in (one, other)] == [(2, 1), (1, 0)]
+    assert (one.cost, other.cost, total.cost) == pytest.approx((0.4, 0.2, 0.6))

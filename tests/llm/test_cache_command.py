@@ -4,9 +4,12 @@ import time
 import pytest
 from llm.asking import FAIL, PASS, ask, ask_all, numbered, question
 from scripted_server import content, error, in_turn, spelt
+from typer.testing import CliRunner
 
+from personajudge import score
 from personajudge.cache import Cache, digest
 from personajudge.cache_admin import export_cache, import_cache, prune_cache, show_cache
+from personajudge.cli import app
 from personajudge.core.errors import InputError
 from personajudge.core.models.llm import LanguageModel
 from personajudge.core.models.settings import EngineSettings
@@ -29,6 +32,12 @@ def exported(filled, tmp_path):
     return tmp_path / "answers.jsonl"
 
 
+def cli(*arguments):
+    done = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    assert done.exit_code == 0
+    return done.stdout
+
+
 def counts(result):
     return {(group.kind, group.model): group.entries for group in result.groups}
 
@@ -46,15 +55,16 @@ def test_entries_are_counted_by_kind_and_model(filled):
     assert contents.bytes == sum(group.bytes for group in contents.groups) > 0
 
 
-def test_an_imported_cache_replays_offline(engine, server, cache, cli, tmp_path):
+def test_an_imported_cache_replays_offline(engine, server, cache, tmp_path):
     reply = spelt('{"reason":"成都","verdict":"', {"pass": 0.75, "fail": 0.25}, '"}')
     server.script = in_turn(error(400, "temperature is not supported"), reply)
     asked = question(logprobs=True)
     recorder = engine(api_key="sk-hunter2-0123456789")
     recorded = ask(recorder, asked)
 
-    assert cli("cache", "export", "ci.jsonl", "--cache-dir", cache.directory).returncode == 0
-    assert json.loads(cli("cache", "import", "ci.jsonl", "--json").stdout)["entries"] == 2
+    cli("cache", "export", tmp_path / "ci.jsonl", "--cache-dir", cache.directory)
+    added = json.loads(cli("cache", "import", tmp_path / "ci.jsonl", "--json"))
+    assert (added["kind"], added["entries"]) == ("cache_import", 2)
 
     assert "hunter2" not in (tmp_path / "ci.jsonl").read_text()
     with Cache() as imported:
@@ -79,6 +89,17 @@ def test_export_takes_what_is_chosen_and_answers_bring_plans(filled, tmp_path, c
     written = export_cache(tmp_path / "out.jsonl", cache_dir=filled, **choice)
     assert written.entries == entries
     assert import_cache(tmp_path / "out.jsonl").groups == written.groups
+
+
+@pytest.mark.models
+def test_an_export_of_the_embedded_kinds_scores_again_without_the_weights(tmp_path):
+    claims = ["Mina keeps bees."], [["Mina has some hives."]]
+    first = score(*claims, cache_dir=tmp_path / "first")
+    export_cache(
+        tmp_path / "out.jsonl", kinds=["embedding", "entailment"], cache_dir=tmp_path / "first"
+    )
+    import_cache(tmp_path / "out.jsonl")
+    assert score(*claims, model_dir=tmp_path / "no weights").to_rows() == first.to_rows()
 
 
 def test_export_leaves_out_damaged_entries(filled, cache, tmp_path, caplog):
@@ -127,8 +148,9 @@ def test_import_warns_when_a_kept_plan_hides_the_answers(exported, server, caplo
         json.dumps({"key": f"embedding:{digest(1)}", "value": "AAAA"}),
         json.dumps({"key": f"entailment:{digest(1)}", "value": [1, 2, float("nan")]}),
         json.dumps({"key": f"entailment:{digest(1)}", "value": [1, 2, "3"]}),
+        json.dumps({"key": f"entailment:{digest(1)}", "value": [1, 2]}),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_one_bad_row_stops_the_whole_import(exported, last):
     lines = [*exported.read_text().splitlines()[:-1], last]
@@ -154,15 +176,15 @@ def test_a_foreign_cut_or_newer_file_is_refused(exported, change, problem):
         import_cache(exported)
 
 
-def test_prune_only_lists_until_told_yes(filled, cli):
+def test_prune_only_lists_until_told_yes(filled):
     command = ("cache", "prune", "--model", "openai/judge", "--cache-dir", filled)
     listed = cli(*command)
-    assert "Would remove: 4 entries" in listed.stdout
-    assert "--yes" in listed.stdout
+    assert "Would remove: 4 entries" in listed
+    assert "--yes" in listed
     assert show_cache(cache_dir=filled).entries == 7
 
-    assert json.loads(cli(*command, "--yes", "--json").stdout)["removed"]
-    shown = cli("cache", "show", "--cache-dir", filled).stdout
+    assert json.loads(cli(*command, "--yes", "--json"))["removed"]
+    shown = cli("cache", "show", "--cache-dir", filled)
     assert "openai/other" in shown
     assert "openai/judge" not in shown
 

@@ -142,8 +142,17 @@ def test_identical_questions_in_flight_are_paid_for_once(engine):
 
 
 def test_identical_questions_in_flight_share_a_failure(engine, server):
-    server.script = in_turn(content(None, refusal="No."))
-    assert [failure.kind for failure in ask_all(engine(), [question()] * 3)] == ["refusal"] * 3
+    released = threading.Event()
+    server.script = lambda _body: released.wait(30) and content(None, refusal="No.")
+
+    async def work():
+        async with aclosing(engine()) as model:
+            tasks = [asyncio.create_task(model.ask(question())) for _ in range(3)]
+            await asyncio.sleep(0)
+            released.set()
+            return await asyncio.gather(*tasks)
+
+    assert [failure.kind for failure in asyncio.run(work())] == ["refusal"] * 3
     assert len(server.requests) == 1
 
 
@@ -166,3 +175,62 @@ def test_cancelling_one_of_identical_questions_leaves_the_rest(engine, server, c
 
     server.script = script
     assert [answer.reply for answer in asyncio.run(work())] == [Verdict(**PASS)] * 2
+
+
+def test_the_plan_is_proven_with_the_first_answer_and_not_written_again(engine, cache, monkeypatch):
+    writes = []
+    set_many = cache.set_many
+    monkeypatch.setattr(cache, "set_many", lambda rows: (writes.append(rows), set_many(rows)))
+
+    ask_all(engine(), numbered(3))
+
+    kinds = [sorted(key.partition(":")[0] for key in rows) for rows in writes]
+    assert kinds == [["llm-plan"], ["llm", "llm-plan"], ["llm"], ["llm"]]
+    assert cache.get(*writes[0])["proven"] is True
+
+
+def test_an_answer_is_checked_and_stored_while_the_callers_thread_is_busy(
+    engine, server, cache, monkeypatch
+):
+    server.script = in_turn(error(503), content("hm"), content(PASS))
+    stored, set_many = threading.Event(), cache.set_many
+
+    async def work():
+        async with aclosing(engine()) as model:
+            asking = asyncio.create_task(model.ask(question()))
+            model.describe()
+            monkeypatch.setattr(cache, "set_many", lambda rows: (set_many(rows), stored.set()))
+            await asyncio.sleep(0)
+            assert stored.wait(30)
+            asking.cancel()
+
+    asyncio.run(work())
+    assert ask(engine(offline=True)).reply == Verdict(**PASS)
+
+
+@pytest.mark.parametrize(
+    ("first", "kinds", "requests"),
+    [(content(PASS), [None, None], 1), (error(400), ["rejected", None], 2)],
+    ids=["an answer", "not a failure"],
+)
+def test_calls_on_other_threads_share_what_is_in_flight(engine, server, first, kinds, requests):
+    arrived, released = threading.Event(), threading.Event()
+    responses = in_turn(first, content(PASS))
+
+    def script(body):
+        arrived.set()
+        assert released.wait(30)
+        return responses(body)
+
+    async def work():
+        elsewhere = asyncio.create_task(asyncio.to_thread(ask, engine()))
+        assert await asyncio.to_thread(arrived.wait, 30)
+        async with aclosing(engine()) as model:
+            here = asyncio.create_task(model.ask(question()))
+            await asyncio.sleep(0)
+            released.set()
+            return [await elsewhere, await here]
+
+    server.script = script
+    assert [getattr(one, "kind", None) for one in asyncio.run(work())] == kinds
+    assert len(server.requests) == requests

@@ -1,6 +1,7 @@
 import asyncio
 import socket
 import threading
+import time
 from contextlib import aclosing
 
 import pytest
@@ -10,7 +11,9 @@ from scripted_server import content, delayed, dripping, dropped, error, in_turn,
 from personajudge.core.errors import SetupError
 
 # litellm reaches these two through different HTTP code.
-both_routes = pytest.mark.parametrize("model", ["openai/judge", "hosted_vllm/judge"])
+both_routes = pytest.mark.parametrize(
+    "model", ["openai/judge", pytest.param("hosted_vllm/judge", marks=pytest.mark.slow)]
+)
 
 OVERFLOW = "request (9000 tokens) exceeds the available context size (8192 tokens)"
 
@@ -42,6 +45,7 @@ def test_a_lasting_fault_is_a_failure_after_bounded_attempts(
 
 
 @both_routes
+@pytest.mark.slow
 def test_a_silent_server_is_a_timeout(engine, server, model):
     ask(engine(model=model), question("warm up"))
     server.script = in_turn(delayed(content(PASS), 60))
@@ -51,6 +55,7 @@ def test_a_silent_server_is_a_timeout(engine, server, model):
 
 
 @both_routes
+@pytest.mark.slow
 def test_a_reply_that_drips_is_a_timeout_too(engine, server, model):
     ask(engine(model=model), question("warm up"))
     server.script = in_turn(dripping(content(PASS), 0.05))
@@ -58,6 +63,7 @@ def test_a_reply_that_drips_is_a_timeout_too(engine, server, model):
 
 
 @pytest.mark.parametrize(("has_answered", "requests"), [(False, 3), (True, 5)])
+@pytest.mark.slow
 def test_a_server_that_stays_silent_stops_the_run(engine, server, has_answered, requests):
     if has_answered:
         ask(engine(), question("warm up"))
@@ -75,6 +81,24 @@ def test_so_does_one_that_is_silent_when_asked_about_its_model(engine, server, m
         ask(engine(model="ollama_chat/judge", timeout=0.3))
 
 
+@pytest.mark.slow
+def test_a_reply_does_not_time_out_because_the_callers_thread_is_busy(engine, server):
+    ask(engine(), question("warm up"))
+
+    async def work():
+        async with aclosing(engine(timeout=2)) as model:
+            asking = asyncio.create_task(model.ask(question()))
+            while len(server.requests) < 2:
+                await asyncio.sleep(0)
+            time.sleep(2.5)
+            return await asking, model.usage.requests
+
+    server.script = in_turn(delayed(content(PASS), 0.1))
+    answer, requests = asyncio.run(work())
+    assert (answer.reply, requests) == (Verdict(**PASS), 1)
+
+
+@pytest.mark.slow
 def test_slow_questions_among_answered_ones_fail_alone(engine, server):
     ask(engine(), question("warm up"))
     server.script = lambda body: delayed(content(PASS), 60 * (last_message(body)[-1] in "024"))

@@ -11,6 +11,8 @@ import pytest
 from llm.asking import PASS, ask_all, last_message, numbered
 from scripted_server import content, delayed, dropped, error, in_turn
 
+pytestmark = pytest.mark.slow
+
 PROGRAM = """
 import json, sys
 from personajudge.cache import Cache
@@ -89,7 +91,15 @@ def test_a_killed_run_loses_no_finished_answer_and_shows_no_key(engine, server, 
         printed = "".join(process.communicate())
     assert reached
     assert key not in printed
+    assert printed.splitlines()[-1:] == (["KeyboardInterrupt"] if name == "SIGINT" else [])
 
     server.script = in_turn(content(PASS))
     answers = ask_all(engine(model="openai/gpt-5"), numbered(4))
     assert [answer.cached for answer in answers] == [True, True, True, False]
+
+
+def test_help_does_not_import_pydantic():
+    command = [sys.executable, "-X", "importtime", "-m", "personajudge", "grade", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "--rubric" in done.stdout
+    assert "pydantic" not in done.stderr

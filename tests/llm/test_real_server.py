@@ -9,7 +9,10 @@ from pydantic import BaseModel
 
 URL = os.environ.get("PERSONAJUDGE_TEST_LLM_URL")
 
-pytestmark = pytest.mark.skipif(not URL, reason="PERSONAJUDGE_TEST_LLM_URL is not set")
+pytestmark = [
+    pytest.mark.models,
+    pytest.mark.skipif(not URL, reason="PERSONAJUDGE_TEST_LLM_URL is not set"),
+]
 
 
 class Place(BaseModel):

@@ -11,6 +11,10 @@ from personajudge.core.models.llm.replies import InvalidReply, read_reply
 from personajudge.core.models.questions import Answer
 
 PASSED, FAILED = json.dumps(PASS), json.dumps(FAIL)
+# One reader serves every mode, so the quick tests give it their long lists of texts in one.
+in_every_mode = pytest.mark.parametrize(
+    "mode", [MODES[0], *(pytest.param(mode, marks=pytest.mark.slow) for mode in MODES[1:])]
+)
 CUT_OFF = content('{"reason": "Mina said she mov', finish_reason="length")
 
 
@@ -37,7 +41,7 @@ def test_built_schemas_keep_their_aliases_nesting_and_validators(engine, server,
     assert "right-person" in json.dumps(request)
 
 
-@pytest.mark.parametrize("mode", MODES)
+@in_every_mode
 @pytest.mark.parametrize(
     "text",
     [
@@ -54,7 +58,7 @@ def test_the_answer_is_found_after_reasoning_and_inside_fences(engine, server, m
     assert len(server.requests) == 1
 
 
-@pytest.mark.parametrize("mode", MODES)
+@in_every_mode
 @pytest.mark.parametrize(
     "text",
     [
@@ -176,6 +180,16 @@ def test_texts_arrive_intact(engine, server, mode):
     assert system["role"] == "system"
     assert system["content"].startswith(text)
     assert user == {"role": "user", "content": text}
+
+
+def test_an_empty_text_is_sent_as_text(engine, server):
+    ask(engine(), question(""))
+    assert last_message(server.requests[0]) == ""
+
+
+def test_an_empty_refusal_is_none(engine, server):
+    server.script = in_turn(content(PASS, refusal=""))
+    assert ask(engine(output_mode="tools")).reply == Verdict(**PASS)
 
 
 def test_half_an_emoji_does_not_fail_the_question(engine, server):

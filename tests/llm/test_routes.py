@@ -7,13 +7,14 @@ from llm.asking import PASS, ask
 from scripted_server import ScriptedServer, content, error, in_turn
 
 from personajudge.core.errors import SetupError
-from personajudge.core.models.llm import route
+from personajudge.core.models.llm import litellm_transport
+from personajudge.core.models.llm.litellm_transport import call_arguments
 from personajudge.core.models.llm.target import Target
 from personajudge.core.models.settings import EngineSettings
 
 # litellm asks a public hub about huggingface's models, and cannot ask the others our question.
 LEFT_OUT = {"huggingface", "aiohttp_openai", "anyscale", "clarifai", "ragflow", "v0"}
-PROVIDERS = sorted(route._TAKING_A_KEY - LEFT_OUT)
+PROVIDERS = sorted(litellm_transport._TAKING_A_KEY - LEFT_OUT)
 OPENAIS = "OPENAI_API_KEY OPENAI_ADMIN_KEY OPENAI_ORGANIZATION OPENAI_ORG_ID OPENAI_PROJECT_ID"
 OTHERS = (
     "ANTHROPIC_AUTH_TOKEN AZURE_OPENAI_API_KEY AZURE_AD_TOKEN AZURE_OPENAI_AD_TOKEN GOOGLE_API_KEY "
@@ -50,6 +51,15 @@ def openais_settings(monkeypatch):
     monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Team: private-1\nAuthorization: private-2")
 
 
+def each(providers):
+    """The quick tests take the best known."""
+    quick = ("openai", "anthropic", "groq")
+    return [
+        pytest.param(one, marks=() if one in quick else pytest.mark.slow)
+        for one in sorted(providers)
+    ]
+
+
 def received(server):
     assert server.requests
     return repr([server.request_headers, server.request_paths, server.requests])
@@ -67,7 +77,7 @@ def refused(engine, server, **options):
     return stop.value
 
 
-@pytest.mark.parametrize("provider", PROVIDERS)
+@pytest.mark.parametrize("provider", each(PROVIDERS))
 def test_a_base_url_gets_no_key_but_the_one_named_for_it(
     engine, server, second, monkeypatch, openais_settings, provider
 ):
@@ -89,7 +99,7 @@ def test_a_base_url_gets_no_key_but_the_one_named_for_it(
     assert "named-on-purpose" not in repr(second.request_headers)
 
 
-@pytest.mark.parametrize("provider", [one for one in PROVIDERS if one in route._BORROWING])
+@pytest.mark.parametrize("provider", each(set(PROVIDERS) & litellm_transport._OPENAI_COMPATIBLE))
 def test_a_provider_with_no_key_is_not_lent_openais(
     engine, server, monkeypatch, openais_settings, provider
 ):
@@ -140,7 +150,7 @@ def test_a_providers_own_host_is_known(monkeypatch, model, url, key):
     monkeypatch.setenv("OPENAI_API_KEY", "openais")
     monkeypatch.setenv("GROQ_API_KEY", "groqs")
     monkeypatch.delenv("CEREBRAS_API_KEY", raising=False)
-    assert route.call_arguments(Target(EngineSettings(model=model, base_url=url)))["api_key"] == key
+    assert call_arguments(Target(EngineSettings(model=model, base_url=url)))["api_key"] == key
 
 
 @pytest.mark.parametrize(
@@ -148,13 +158,13 @@ def test_a_providers_own_host_is_known(monkeypatch, model, url, key):
 )
 def test_a_provider_that_signs_in_by_itself_takes_no_base_url(server, provider):
     with pytest.raises(SetupError, match=f"{provider.upper()}_API_BASE"):
-        route.call_arguments(Target(EngineSettings(model=f"{provider}/a", base_url=server.url)))
+        call_arguments(Target(EngineSettings(model=f"{provider}/a", base_url=server.url)))
 
 
 @pytest.mark.parametrize("provider", ["litellm_proxy", "lm_studio", "hosted_vllm"])
 def test_a_provider_with_no_server_is_not_lent_openais(provider):
     with pytest.raises(SetupError, match="no server of its own"):
-        route.call_arguments(Target(EngineSettings(model=f"{provider}/a", api_key="its-key")))
+        call_arguments(Target(EngineSettings(model=f"{provider}/a", api_key="its-key")))
 
 
 @pytest.mark.parametrize("provider", "openai anthropic gemini azure azure_ai hosted_vllm".split())

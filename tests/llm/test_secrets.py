@@ -65,6 +65,7 @@ def test_no_credential_is_shown_logged_or_stored(engine, server, cache, options,
     assert SECRET.encode() not in stored
     assert SECRET not in "".join(traceback.format_exception(stop.value))
     assert SECRET not in caplog.text
+    assert base64.b64encode(f"mina:{SECRET}".encode()).decode() not in caplog.text
 
 
 def test_the_query_tells_servers_apart_but_a_new_key_in_it_does_not(engine, server, cache):

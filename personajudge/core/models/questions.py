@@ -1,7 +1,9 @@
 """What an LLM is asked, and what comes back. Nothing here imports a provider library."""
 
+import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Generic, Protocol, TypeVar
 
 from pydantic import BaseModel
@@ -28,8 +30,16 @@ class Question(Generic[Reply]):
     logprobs: bool = False
 
 
+@lru_cache(maxsize=256)
+def schema_text(schema: type[BaseModel]) -> str:
+    """As text, since a digest sorts keys and the order of fields changes what a model says."""
+    return json.dumps(schema.model_json_schema())
+
+
 class Logprobs(Protocol):
-    def chances(self, path: tuple[str, ...], labels: Sequence[str]) -> dict[str, float] | None: ...
+    def label_probabilities(
+        self, path: tuple[str, ...], labels: Sequence[str]
+    ) -> dict[str, float] | None: ...
 
 
 @dataclass(frozen=True)
@@ -44,7 +54,7 @@ class Answer(Generic[Reply]):
 
         None if the provider gave no logprobs, or they cannot be placed.
         """
-        return None if self.logprobs is None else self.logprobs.chances(path, labels)
+        return None if self.logprobs is None else self.logprobs.label_probabilities(path, labels)
 
 
 @dataclass(frozen=True)

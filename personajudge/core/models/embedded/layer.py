@@ -1,4 +1,4 @@
-"""The small fitted layer: a logistic regression over named features, stored as plain JSON."""
+"""A fitted layer: a logistic regression over named features, stored as plain JSON."""
 
 import math
 from collections.abc import Mapping
@@ -40,4 +40,5 @@ class Layer(Record):
 
 @cache
 def shipped_layer(name: str) -> Layer:
+    """One of those in `layers/`."""
     return Layer.model_validate_json((files(__package__) / f"layers/{name}.json").read_bytes())

@@ -1,11 +1,17 @@
-"""Sentence vectors and entailment, cached text by text and pair by pair."""
+"""Sentence vectors and entailment, cached text by text and pair by pair.
+
+The entailment models with an adapter were fine-tuned on two questions: does an excerpt support a
+claim, and do two claims match. Training and inference both format their inputs here, and
+benchmarks/fitting/pairs defines the labels.
+"""
 
 import base64
 import hashlib
 import math
 import os
+import re
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -16,7 +22,6 @@ from numpy.typing import NDArray
 
 from personajudge.cache import Cache, digest
 from personajudge.core.language import is_plain_english
-from personajudge.core.models.embedded.heads import OUTPUTS, SUPPORT, Chances
 from personajudge.core.models.embedded.weights import (
     CHAT_ENTAILMENT,
     EMBEDDING,
@@ -31,18 +36,44 @@ from personajudge.core.models.settings import EMBEDDED, EngineSettings
 from personajudge.core.progress import progress
 from personajudge.core.running import is_in_worker, stop_if_cancelled
 from personajudge.core.signature import Signature
+from personajudge.core.text import plain
 
 if TYPE_CHECKING:
-    from personajudge.core.models.embedded.runtime import Embedder, Transformer
+    from personajudge.core.models.embedded.runtime import Network
 
-_VECTOR_WIDTH = 384
+SUPPORT = ("said", "partly", "shown", "ended", "denied", "other", "none")
+MATCH = ("same", "main", "partial", "over", "held", "conflict", "unrelated")
+# After both sets of labels comes one logit for "people show this, and seldom state it".
+OUTPUTS = (*SUPPORT, *MATCH, "trait")
+VECTOR_WIDTH = 384
+
+Chances = dict[str, float]
+
 _ROWS_A_WRITE = 256
 # The same words and claims are asked for again and again. This many take about 20 MB.
 _VECTORS_KEPT = 20_000
 _ADAPTED = {one.name: one for one in (CHAT_ENTAILMENT, MULTILINGUAL_ENTAILMENT)}
+_BETWEEN_WORDS = re.compile(r"(?<=[a-z])(?=[A-Z])|[_/.]")
 
-_in_use: WeakValueDictionary[object, Any] = WeakValueDictionary()
+_in_use: "WeakValueDictionary[tuple[str, Path | None], Network]" = WeakValueDictionary()
 _loading = threading.Lock()
+
+
+def claim_text(field: str | None, value: str) -> str:
+    """A claim as `classify` reads it."""
+    path = re.sub(r"^(?:profile|persona)\.", "", field or "")
+    name = plain(_BETWEEN_WORDS.sub(" ", path)).lower()
+    return f"{name}: {plain(value)}" if name else plain(value)
+
+
+def excerpt_text(turns: Iterable[tuple[bool, str]]) -> str:
+    """An excerpt as `classify` reads it. Each turn is whether the user speaks, and the words."""
+    return " ".join(f"{'User' if own else 'Friend'}: {plain(text)}" for own, text in turns)
+
+
+def log_odds(probability: float) -> float:
+    """Bounded, since the network is at times surer than it has reason to be."""
+    return math.log((probability + 0.003) / (1.003 - probability))
 
 
 class Inference(NamedTuple):
@@ -63,14 +94,23 @@ class Inference(NamedTuple):
 
 
 class EmbeddedModels:
-    """A network is loaded only when a result is missing from the cache."""
+    """A network is loaded only when a result is missing from the cache.
 
-    def __init__(self, settings: EngineSettings, cache: Cache) -> None:
+    `networks` receives those that are loaded. Pass it again to keep them for another cache.
+    """
+
+    def __init__(
+        self,
+        settings: EngineSettings,
+        cache: Cache,
+        *,
+        networks: "dict[str, Network] | None" = None,
+    ) -> None:
         named = settings.model_dir or os.environ.get("PERSONAJUDGE_MODEL_DIR")
         self._directory = Path(named).expanduser() if named else None
-        self._cache = cache
+        self.cache = cache
         self._vectors: dict[bool, dict[str, bytes]] = {False: {}, True: {}}
-        self._networks: dict[str, Embedder | Transformer] = {}
+        self._networks = {} if networks is None else networks
 
     @property
     def usage(self) -> Usage:
@@ -104,7 +144,7 @@ class EmbeddedModels:
         stored = self._outputs(keys, model, _as_base64, _ROWS_A_WRITE)
         known.update(zip(new, (base64.b64decode(stored[key]) for key in keys), strict=True))
         packed = b"".join(known[text] for text in texts)
-        return np.frombuffer(packed, "<f2").reshape(-1, _VECTOR_WIDTH).astype(np.float32)
+        return np.frombuffer(packed, "<f2").reshape(-1, VECTOR_WIDTH).astype(np.float32)
 
     def cosines(self, pairs: Sequence[tuple[str, str]], multilingual: bool = False) -> list[float]:
         vectors = self.embed([text for pair in pairs for text in pair], multilingual)
@@ -115,14 +155,14 @@ class EmbeddedModels:
         return [Inference(*one) for one in self._logits(pairs, ENTAILMENT)]
 
     def classify(self, pairs: Sequence[tuple[str, str]], multilingual: bool) -> list[Chances]:
-        """The chance of each of `heads.OUTPUTS`. A pair in plain English needs no other model."""
+        """The probability of each of `OUTPUTS`. A pair in plain English needs no other model."""
         foreign = [multilingual and not all(map(is_plain_english, pair)) for pair in pairs]
         found: dict[tuple[str, str], list[float]] = {}
         for kind in set(foreign):
             own = [pair for pair, one in zip(pairs, foreign, strict=True) if one == kind]
             model = MULTILINGUAL_ENTAILMENT if kind else CHAT_ENTAILMENT
             found |= dict(zip(own, self._logits(own, model), strict=True))
-        return [_chances(found[pair]) for pair in pairs]
+        return [_probabilities(found[pair]) for pair in pairs]
 
     def _logits(self, pairs: Sequence[tuple[str, str]], model: PinnedModel) -> list[list[float]]:
         adapter = [_adapter_hash(model.name)] if model.adapter else []
@@ -138,8 +178,9 @@ class EmbeddedModels:
         as_stored: Callable[[NDArray[np.float32]], object],
         rows_a_write: int,
     ) -> dict[str, Any]:
+        """The model's output for each input, by its cache key. New ones are stored as they come."""
         stop_if_cancelled()
-        stored = self._cache.get_many(inputs) if inputs else {}
+        stored = self.cache.get_many(inputs) if inputs else {}
         if not (missing := [key for key in inputs if key not in stored]):
             return stored
         network = self._network(model)
@@ -148,34 +189,33 @@ class EmbeddedModels:
             for batch in network.outputs([inputs[key] for key in missing]):
                 found |= {missing[at]: as_stored(output) for at, output in batch.items()}
                 if len(found) >= rows_a_write or len(stored) + len(found) == len(inputs):
-                    self._cache.set_many(found)
+                    self.cache.set_many(found)
                     advance(len(found))
                     stored |= found
                     found = {}
                     stop_if_cancelled()
         return stored
 
-    def _network(self, model: PinnedModel) -> "Embedder | Transformer":
-        from personajudge.core.models.embedded.runtime import Embedder, Transformer
-
-        def load() -> "Embedder | Transformer":
-            directory = self._directory
-            return Transformer(directory, model) if model.graph else Embedder(directory)
-
+    def _network(self, model: PinnedModel) -> "Network":
         if model.name not in self._networks:
-            self._networks[model.name] = _shared((model.name, self._directory), load)
+            load = _load_shared if is_in_worker() else _load
+            self._networks[model.name] = load(model, self._directory)
         return self._networks[model.name]
 
 
-def _shared(key: object, load: Callable[[], "Embedder | Transformer"]) -> "Embedder | Transformer":
+def _load(model: PinnedModel, directory: Path | None) -> "Network":
+    from personajudge.core.models.embedded.runtime import Embedder, Transformer
+
+    return Transformer(directory, model) if model.graph else Embedder(directory)
+
+
+def _load_shared(model: PinnedModel, directory: Path | None) -> "Network":
     """Calls that run at once use one copy of a network, and the last to end frees it."""
-    if not is_in_worker():
-        return load()
     with _loading:
         stop_if_cancelled()
-        network: Embedder | Transformer | None = _in_use.get(key)
+        network = _in_use.get((model.name, directory))
         if network is None:
-            network = _in_use[key] = load()
+            network = _in_use[model.name, directory] = _load(model, directory)
         return network
 
 
@@ -184,7 +224,7 @@ def _adapter_hash(name: str) -> str:
     return hashlib.sha256(adapter_of(_ADAPTED[name])).hexdigest()[:12]
 
 
-def _chances(logits: list[float]) -> Chances:
+def _probabilities(logits: list[float]) -> Chances:
     odds = np.exp(logits)
     support, match, trait = odds[: len(SUPPORT)], odds[len(SUPPORT) : -1], odds[-1]
     shares = [*(support / support.sum()), *(match / match.sum()), trait / (1 + trait)]

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 from safetensors import safe_open
 from safetensors.numpy import load
@@ -24,12 +23,17 @@ from personajudge.core.models.embedded.weights import (
     adapter_of,
     loading,
 )
+from personajudge.core.models.host import environment_defaults
+
+# Otherwise its import stores an id for this machine, and begins to send Microsoft events.
+with environment_defaults(ORT_DISABLE_TELEMETRY="1"):
+    import onnxruntime
 
 T = TypeVar("T")
 R = TypeVar("R")
 Floats = NDArray[np.float32]
 
-_HEADS = 12
+_ATTENTION_HEADS = 12
 _MOST_TOKENS = 512
 _BATCH_TOKENS = 256
 _MOST_THREADS = 16
@@ -42,7 +46,10 @@ _CPU = "CPUExecutionProvider"
 _GPUS = {"CUDAExecutionProvider": {"use_tf32": "0"}, "ROCMExecutionProvider": {}}
 
 log = logging.getLogger("personajudge")
-onnxruntime.disable_telemetry_events()
+
+# The command asks this for its whole process, and some Windows builds do not read the variable.
+if os.environ.get("ORT_DISABLE_TELEMETRY") == "1":
+    onnxruntime.disable_telemetry_events()
 
 
 def _session_options() -> onnxruntime.SessionOptions:
@@ -59,7 +66,7 @@ def _providers() -> list[tuple[str, dict[str, str]]]:
     return [*(gpu for gpu in _GPUS.items() if gpu[0] in available), (_CPU, {})]
 
 
-def _side_by_side(
+def _map_in_threads(
     function: Callable[[T], R], inputs: Sequence[T], most_threads: int
 ) -> Iterator[R]:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
@@ -77,12 +84,14 @@ def _tokenizer(path: Path, most_tokens: int) -> Tokenizer:
     return tokenizer
 
 
-def _unit(token_vectors: Floats) -> Floats:
+def _mean_pooled(token_vectors: Floats) -> Floats:
     mean: Floats = token_vectors.mean(axis=0)
     return mean / np.linalg.norm(mean)
 
 
 class Embedder:
+    """The English search model, which is published as a whole ONNX file."""
+
     def __init__(self, directory: Path | None) -> None:
         with loading(EMBEDDING, directory) as paths:
             self._tokenizer = _tokenizer(paths["tokenizer.json"], _MOST_TOKENS // 2)
@@ -91,17 +100,21 @@ class Embedder:
             )
 
     def outputs(self, texts: Sequence[str]) -> Iterator[dict[int, Floats]]:
+        """A vector for each text, by position and a few at a time."""
+
         def embed(some: range) -> dict[int, Floats]:
             # One text a call: the model scales by batch, so neighbours would move a vector.
             return {at: self._embed_one(texts[at]) for at in some}
 
         every, size = range(len(texts)), min(_TEXTS_A_TASK, 1 + len(texts) // _MOST_THREADS)
-        return _side_by_side(embed, [every[at : at + size] for at in every[::size]], _MOST_THREADS)
+        return _map_in_threads(
+            embed, [every[at : at + size] for at in every[::size]], _MOST_THREADS
+        )
 
     def _embed_one(self, text: str) -> Floats:
         ids = np.array([self._tokenizer.encode(text).ids], dtype=np.int64)
         feed = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
-        return _unit(self._session.run(None, feed)[0][0])
+        return _mean_pooled(self._session.run(None, feed)[0][0])
 
 
 class Transformer:
@@ -113,7 +126,7 @@ class Transformer:
         self._embeds = model is MULTILINGUAL_EMBEDDING
         with loading(model, directory) as paths, ThreadPoolExecutor(1) as aside:
             self._file = safe_open(paths["model.safetensors"], "numpy")
-            starting = aside.submit(_started, model, self._weights(model))
+            starting = aside.submit(_start_session, model, self._weights(model))
             # Reading a tokenizer holds the GIL, which the session needs for a moment only.
             wait([starting], _HEAD_START)
             most_tokens = _MOST_TOKENS // 2 if self._embeds else _MOST_TOKENS
@@ -125,6 +138,7 @@ class Transformer:
         self._most_threads = _GPU_THREADS if on_gpu else _MOST_THREADS
 
     def _weights(self, model: PinnedModel) -> dict[str, onnxruntime.OrtValue]:
+        """The graph's initialisers. The word vectors and the classifier stay outside it."""
         adapter = load(adapter_of(model)) if model.adapter else {}
 
         def weight(name: str) -> Floats:
@@ -154,15 +168,15 @@ class Transformer:
         with threadpool_limits(1, user_api="blas"):
             return {
                 name: onnxruntime.OrtValue.ortvalue_from_numpy(array)
-                for some in _side_by_side(initialisers, used, _MOST_THREADS)
+                for some in _map_in_threads(initialisers, used, _MOST_THREADS)
                 for name, array in some.items()
             }
 
     def outputs(self, inputs: Sequence[str | tuple[str, str]]) -> Iterator[dict[int, Floats]]:
         """A vector for each text, or logits for each pair, by position and batch by batch."""
-        opening = cache(self._opening)
+        truncate = cache(self._truncate)
         encodings = self._tokenizer.encode_batch(
-            [one if isinstance(one, str) else tuple(map(opening, one)) for one in inputs]
+            [one if isinstance(one, str) else tuple(map(truncate, one)) for one in inputs]
         )
         if cut := sum(len(encoding.ids) == _MOST_TOKENS for encoding in encodings):
             log.warning("%d text pair(s) were cut to the model's %d tokens.", cut, _MOST_TOKENS)
@@ -170,23 +184,26 @@ class Transformer:
         if self._is_quantised:
             # Rounding would magnify the noise of padding, so a pair is always padded alike.
             lengths = [-(-length // 8) * 8 for length in lengths]
-        batches: list[list[int]] = []
-        for position in sorted(range(len(inputs)), key=lengths.__getitem__):
-            last, length = batches[-1] if batches else [], lengths[position]
-            is_full = length * (len(last) + 1) > self._batch_tokens
-            if not last or is_full or (self._is_quantised and lengths[last[0]] != length):
-                batches.append([])
-            batches[-1].append(position)
 
         def run(batch: list[int]) -> dict[int, Floats]:
             found = self._run([encodings[at] for at in batch], lengths[batch[-1]])
             return dict(zip(batch, found, strict=True))
 
-        # The largest first, so that no core is left with one at the end.
-        batches.sort(key=lambda batch: -len(batch) * lengths[batch[-1]])
-        return _side_by_side(run, batches, self._most_threads)
+        return _map_in_threads(run, self._batches(lengths), self._most_threads)
 
-    def _opening(self, text: str) -> str:
+    def _batches(self, lengths: Sequence[int]) -> list[list[int]]:
+        """The inputs' positions, grouped by length. The last of a batch is its longest."""
+        batches: list[list[int]] = []
+        for position in sorted(range(len(lengths)), key=lengths.__getitem__):
+            last, length = batches[-1] if batches else [], lengths[position]
+            is_full = length * (len(last) + 1) > self._batch_tokens
+            if not last or is_full or (self._is_quantised and lengths[last[0]] != length):
+                batches.append([])
+            batches[-1].append(position)
+        # The largest first, so that no core is left with one at the end.
+        return sorted(batches, key=lambda batch: -len(batch) * lengths[batch[-1]])
+
+    def _truncate(self, text: str) -> str:
         """Of two long texts, the tokenizer would keep every piece of one with each of the other."""
         if len(text) <= _MOST_TOKENS:
             return text
@@ -204,16 +221,20 @@ class Transformer:
             "places": places,
             "padding": np.where(is_token, 0, -1e9).astype(np.float32)[:, None, None],
             "padded": is_token.cumsum().reshape(is_token.shape) - 1,
-            "unpadded": (texts[:, None] * _HEADS + np.arange(_HEADS)) * length + positions[:, None],
+            "unpadded": (texts[:, None] * _ATTENTION_HEADS + np.arange(_ATTENTION_HEADS)) * length
+            + positions[:, None],
         }
         if self._embeds:
             found = self._session.run(None, feed | {"positions": positions})[0]
-            return [_unit(own) for own in np.split(found, counts.cumsum()[:-1])]
+            return [_mean_pooled(own) for own in np.split(found, counts.cumsum()[:-1])]
         bias, weight = self._classifier
         return list(self._session.run(None, feed | _position_inputs(length))[0] @ weight.T + bias)
 
 
-def _started(
+Network = Embedder | Transformer
+
+
+def _start_session(
     model: PinnedModel, weights: dict[str, onnxruntime.OrtValue]
 ) -> onnxruntime.InferenceSession:
     options = _session_options()

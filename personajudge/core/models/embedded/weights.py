@@ -10,12 +10,15 @@ from importlib.resources import files
 from pathlib import Path
 
 from personajudge.core.errors import SetupError
+from personajudge.core.models.host import overridden
 
 log = logging.getLogger("personajudge")
 
 
 @dataclass(frozen=True, eq=False)
 class PinnedModel:
+    """A published model at one revision. `graph` and `adapter` name files that we ship for it."""
+
     repository: str
     revision: str
     megabytes: int
@@ -149,14 +152,14 @@ def _from_hub(model: PinnedModel) -> dict[str, Path]:
     if all(isinstance(copy, str) for copy in copies.values()):
         return {name: Path(str(copy)) for name, copy in copies.items()}
 
-    constants.HF_HUB_DISABLE_TELEMETRY = True
     if not constants.HF_HUB_OFFLINE:
         log.info("Downloading %s (%d MB). This happens once.", model.repository, model.megabytes)
     try:
-        paths = {
-            name: Path(hf_hub_download(model.repository, name, revision=model.revision))
-            for name in model.checksums
-        }
+        with overridden(constants, "HF_HUB_DISABLE_TELEMETRY", True):
+            paths = {
+                name: Path(hf_hub_download(model.repository, name, revision=model.revision))
+                for name in model.checksums
+            }
     except Exception as error:  # The hub's client raises its HTTP library's errors too.
         # Not the error's text, which can hold a proxy's login or a signed URL.
         cause = getattr(error, "strerror", None) or type(error).__name__

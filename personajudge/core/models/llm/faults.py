@@ -1,7 +1,7 @@
-"""What an exception from a provider means.
+"""What went wrong with a request, and whether it should stop the run.
 
-litellm's classes are a poor guide: a dropped connection, a refused one, a web page and a missing
-key all arrive as a server error. So status, wording and the chain of causes decide.
+litellm's exception classes are a poor guide: a dropped connection, a refused one, a web page and a
+missing key all arrive as a server error. So status, message and the chain of causes decide.
 """
 
 import re
@@ -11,8 +11,11 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from enum import StrEnum
 
+from personajudge.core.errors import SetupError
+from personajudge.core.models.llm.target import Target
 
-class Kind(StrEnum):
+
+class FaultKind(StrEnum):
     """Those that do not stop the run are the `kind` of a `Failure`."""
 
     KEY = "key"
@@ -40,7 +43,7 @@ class Fault(Exception):
 
     def __init__(
         self,
-        kind: Kind,
+        kind: FaultKind,
         detail: str,
         *,
         retry_after: float | None = None,
@@ -60,35 +63,43 @@ class TemperatureRejected(Exception):
 
 
 _KIND_BY_STATUS = {
-    401: Kind.KEY,
-    402: Kind.QUOTA,
-    403: Kind.KEY,
-    404: Kind.UNKNOWN_MODEL,
-    405: Kind.UNKNOWN_MODEL,
-    408: Kind.TIMEOUT,
-    409: Kind.SERVER_ERROR,
-    413: Kind.CONTEXT_OVERFLOW,
-    429: Kind.RATE_LIMIT,
+    401: FaultKind.KEY,
+    402: FaultKind.QUOTA,
+    403: FaultKind.KEY,
+    404: FaultKind.UNKNOWN_MODEL,
+    405: FaultKind.UNKNOWN_MODEL,
+    408: FaultKind.TIMEOUT,
+    409: FaultKind.SERVER_ERROR,
+    413: FaultKind.CONTEXT_OVERFLOW,
+    429: FaultKind.RATE_LIMIT,
 }
 _SPENT_QUOTA = re.compile(r"insufficient_quota|credit balance is too low", re.I)
 _MISSING_KEY = re.compile(r"missing credentials|unable to locate credentials", re.I)
-_REFUSAL_WORDING = {
-    Kind.CONTEXT_OVERFLOW: re.compile(
+_KIND_BY_MESSAGE = {
+    FaultKind.CONTEXT_OVERFLOW: re.compile(
         r"context[ _]?(length|window|size)|(prompt|input) is too long|maximum model length", re.I
     ),
-    Kind.CONTENT_FILTER: re.compile(r"content[ _]?(filter|policy|management)|was flagged", re.I),
-    Kind.UNKNOWN_MODEL: re.compile(
+    FaultKind.CONTENT_FILTER: re.compile(
+        r"content[ _]?(filter|policy|management)|was flagged", re.I
+    ),
+    FaultKind.UNKNOWN_MODEL: re.compile(
         r"(invalid|unknown|not a valid) model|model[ _](\S{1,300} )?(not[ _]found|does not exist)",
         re.I,
     ),
 }
-_AFTER_WORK_BEGAN = {Kind.TIMEOUT, Kind.CONNECTION, Kind.SERVER_ERROR, Kind.CONTENT_FILTER}
+_AFTER_WORK_BEGAN = {
+    FaultKind.TIMEOUT,
+    FaultKind.CONNECTION,
+    FaultKind.SERVER_ERROR,
+    FaultKind.CONTENT_FILTER,
+}
 _OVERLOADED = {503, 529}
 _NOT_CONNECTED = {"ConnectError", "ConnectTimeout"}
 _LIBRARY_PREFIXES = re.compile(r"^((litellm\.)?\w*(Error|Exception|Timeout)(: | - ))+")
 
 
-def classify(error: Exception) -> Fault:
+def classify(error: Exception, retry_after: str = "") -> Fault:
+    """The fault behind a client's error. `retry_after` is the response's header of that name."""
     causes = {kind.__name__ for cause in _chain(error) for kind in type(cause).__mro__}
     kind = _kind(error, causes)
     connected = not causes & _NOT_CONNECTED
@@ -96,30 +107,30 @@ def classify(error: Exception) -> Fault:
     return Fault(
         kind,
         _LIBRARY_PREFIXES.sub("", str(error)),
-        retry_after=_retry_after(error),
+        retry_after=_seconds_to_wait(retry_after),
         connected=connected,
         may_be_billed=kind in _AFTER_WORK_BEGAN and not turned_away,
     )
 
 
-def _kind(error: Exception, causes: set[str]) -> Kind:
+def _kind(error: Exception, causes: set[str]) -> FaultKind:
     status = getattr(error, "status_code", None) or 500
-    wording = f"{error} {getattr(error, 'body', '')}"
+    message = f"{error} {getattr(error, 'body', '')}"
     if "ImportError" in causes:
-        return Kind.MISSING_PACKAGE
-    if _SPENT_QUOTA.search(wording):
-        return Kind.QUOTA
-    if _MISSING_KEY.search(wording):
-        return Kind.KEY
+        return FaultKind.MISSING_PACKAGE
+    if _SPENT_QUOTA.search(message):
+        return FaultKind.QUOTA
+    if _MISSING_KEY.search(message):
+        return FaultKind.KEY
     if status in (400, 403, 422):
-        for kind, pattern in _REFUSAL_WORDING.items():
-            if pattern.search(wording):
+        for kind, pattern in _KIND_BY_MESSAGE.items():
+            if pattern.search(message):
                 return kind
     if status in _KIND_BY_STATUS:
         return _KIND_BY_STATUS[status]
     if 400 <= status < 500:
-        return Kind.REJECTED
-    return Kind.CONNECTION if "TransportError" in causes else Kind.SERVER_ERROR
+        return FaultKind.REJECTED
+    return FaultKind.CONNECTION if "TransportError" in causes else FaultKind.SERVER_ERROR
 
 
 def _chain(error: BaseException) -> Iterator[BaseException]:
@@ -131,12 +142,106 @@ def _chain(error: BaseException) -> Iterator[BaseException]:
         cause = cause.__cause__ or cause.__context__
 
 
-def _retry_after(error: Exception) -> float | None:
-    """Seconds to wait. The header holds either those or a date."""
-    headers = getattr(error, "litellm_response_headers", None) or {}
-    value = headers.get("retry-after", "")
+def _seconds_to_wait(value: str) -> float | None:
+    """Retry-After holds either seconds or a date."""
     with suppress(ValueError):
         return max(0.0, float(value))
     with suppress(ValueError, TypeError):
         return max(0.0, (parsedate_to_datetime(value) - datetime.now(UTC)).total_seconds())
+    return None
+
+
+_LONGEST_PAUSE = 300.0
+_MOST_OPENING_REJECTIONS = 5
+# More than the attempts at one question, which may simply be a slow one.
+_MOST_OPENING_TIMEOUTS = 3
+NO_ANSWER = "the server does not answer in time"
+ADVICE_ON_SILENCE = "check that it is working; if it is only slow, raise --timeout"
+
+_BLAMES_OUTPUT_MODE = re.compile(r"response_format|json_schema|\btools?\b|tool_choice", re.I)
+_BLAMES_LOGPROBS = re.compile(r"log[ _-]?prob", re.I)
+_RESUME = "then run again: finished judgments are cached"
+
+
+class CircuitBreaker:
+    """Stops the run at a fault that would hit every question alike.
+
+    That depends on what the server has done so far. `proven` means that it has answered under
+    these settings, in this run or an earlier one.
+    """
+
+    def __init__(self, target: Target, *, proven: bool, concurrency: int) -> None:
+        self._target = target
+        self.proven = proven
+        self._reached = False
+        self._rejections = 0
+        self._timeouts_in_a_row = 0
+        # A working server may be left with only slow questions, each of which is tried twice.
+        self._most_timeouts = 2 * concurrency + _MOST_OPENING_TIMEOUTS
+
+    def record_reply(self) -> None:
+        self.proven = self._reached = True
+        self._timeouts_in_a_row = 0
+
+    def record_fault(self, fault: Fault, *, logprobs: bool) -> SetupError | None:
+        """The error to stop with, if any. `logprobs` is whether the request asked for them."""
+        self._reached = self._reached or fault.connected
+        self._rejections += fault.kind is FaultKind.REJECTED
+        self._timeouts_in_a_row += fault.kind is FaultKind.TIMEOUT
+        advice = _advice_on_logprobs(fault) if logprobs else None
+        advice = advice or self._advice(fault)
+        if advice is None:
+            return None
+        problem, fix = advice
+        where = f" at {self._target.endpoint}" if self._target.endpoint else ""
+        detail = self._target.quote(fault.detail)
+        return SetupError(f"{self._target.model}{where}: {problem} ({detail})", fix=fix)
+
+    def _advice(self, fault: Fault) -> tuple[str, str] | None:
+        if not self._reached:
+            return (
+                "the server cannot be reached",
+                "check that it is running, and check --base-url and the network",
+            )
+        most_timeouts = self._most_timeouts if self.proven else _MOST_OPENING_TIMEOUTS
+        if fault.kind is FaultKind.TIMEOUT and self._timeouts_in_a_row >= most_timeouts:
+            return NO_ANSWER, f"{ADVICE_ON_SILENCE} or lower --concurrency, {_RESUME}"
+        if (fault.retry_after or 0) > _LONGEST_PAUSE:
+            return f"the server asks for a pause of {fault.retry_after:.0f} s", f"wait, {_RESUME}"
+        if fault.kind is FaultKind.REJECTED and not self.proven:
+            return self._advice_on_rejection(fault)
+        return {
+            FaultKind.KEY: ("the key is missing or was refused", self._target.advice_on_key()),
+            FaultKind.QUOTA: ("the quota is spent", f"add credit or raise the limit, {_RESUME}"),
+            FaultKind.UNKNOWN_MODEL: (
+                "the server has no such model",
+                "check the name in --model; a --base-url usually ends in /v1",
+            ),
+            FaultKind.MISSING_PACKAGE: (
+                "this provider needs a package that is not installed",
+                "install it with pip",
+            ),
+        }.get(fault.kind)
+
+    def _advice_on_rejection(self, fault: Fault) -> tuple[str, str] | None:
+        if _BLAMES_OUTPUT_MODE.search(fault.detail):
+            return (
+                "the server rejects this way of asking for JSON",
+                "choose another output mode: json_schema, tools, json or prompt",
+            )
+        if self._rejections >= _MOST_OPENING_REJECTIONS:
+            return (
+                f"the server rejected {self._rejections} requests and answered none",
+                "change the setting that it names, or try the output mode 'prompt'",
+            )
+        return None
+
+
+def _advice_on_logprobs(fault: Fault) -> tuple[str, str] | None:
+    # OpenAI refuses them with 403, the status of a bad key.
+    if fault.kind in (FaultKind.REJECTED, FaultKind.KEY) and _BLAMES_LOGPROBS.search(fault.detail):
+        return (
+            "the model gives no logprobs",
+            "run without probability-weighted scores, or choose a model that gives logprobs",
+        )
     return None

@@ -1,45 +1,74 @@
-"""The LLM engine's front: the cache first, and the provider libraries only on a miss."""
+"""The LLM engine's front: the cache first, and the provider libraries only on a miss.
+
+A miss is answered on the process's one LLM loop. litellm binds its clients to the first loop that
+it meets, and the caller's loop can be held up for minutes by embedded work or a user's function.
+Replies are timed, checked and stored there, whatever the caller's thread is doing.
+"""
 
 import asyncio
 import logging
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pydantic import JsonValue, ValidationError
 
-from personajudge.cache import Cache
+from personajudge.cache import Cache, digest
 from personajudge.core.errors import SetupError
-from personajudge.core.models.llm.budget import Budget
-from personajudge.core.models.llm.chances import ReplyTokens
-from personajudge.core.models.llm.faults import Fault, Kind, TemperatureRejected
-from personajudge.core.models.llm.keys import answer_key, plan_key
-from personajudge.core.models.llm.meter import Meter
-from personajudge.core.models.llm.plan import Plan, provisional_plan
-from personajudge.core.models.llm.prices import UNKNOWN_PRICE, Price, given_price
+from personajudge.core.models.llm.costs import UNKNOWN_PRICE, Budget, Meter, Price, given_price
+from personajudge.core.models.llm.faults import (
+    CircuitBreaker,
+    Fault,
+    FaultKind,
+    TemperatureRejected,
+)
+from personajudge.core.models.llm.logprobs import ReplyTokens, Token, tokens_from_cache
 from personajudge.core.models.llm.replies import InvalidReply, read_reply
-from personajudge.core.models.llm.sizes import question_tokens
-from personajudge.core.models.llm.target import Target
-from personajudge.core.models.llm.tokens import Token, tokens_from_cache
-from personajudge.core.models.llm.turns import sole_asker
-from personajudge.core.models.questions import Answer, Failure, Forecast, Question, Reply, Usage
+from personajudge.core.models.llm.target import Plan, Target, provisional_plan
+from personajudge.core.models.prompting import question_tokens
+from personajudge.core.models.questions import (
+    Answer,
+    Failure,
+    Forecast,
+    Question,
+    Reply,
+    Usage,
+    schema_text,
+)
 from personajudge.core.models.settings import EngineSettings
+from personajudge.core.running import lasting_loop, on_loop
 
 if TYPE_CHECKING:
-    from personajudge.core.models.llm.transport import Transport
+    from personajudge.core.models.llm.conversation import Conversation, ValidReply
+    from personajudge.core.models.llm.transport import Dispatcher
 
 _SMALL_WINDOW = 8192
 _NOT_CACHED = Failure(
-    Kind.NOT_CACHED.value,
+    FaultKind.NOT_CACHED.value,
     "the answer is not in the cache. Run once without --offline, or import a cache that has it",
 )
 
 log = logging.getLogger("personajudge")
 
 
+@dataclass
+class _Pending:
+    """A question that is being asked. Whoever has the same one waits, and does not pay again."""
+
+    asker: "LanguageModel"
+    done: asyncio.Event = field(default_factory=asyncio.Event)
+    failure: Failure | None = None
+
+
+# By cache and key, for all the calls of the process. Only the LLM loop touches it.
+_pending: dict[tuple[Path, str], _Pending] = {}
+
+
 class LanguageModel:
-    """One model on one server. Use it on one event loop, and `aclose` it there."""
+    """One model on one server. Use it from one thread, and `aclose` it at the end."""
 
     def __init__(
         self, settings: EngineSettings, cache: Cache, budget: Budget | None = None
@@ -47,50 +76,30 @@ class LanguageModel:
         self._settings = settings
         self._cache = cache
         self._target = Target(settings)
-        self._plan_key = plan_key(self._target, settings)
+        self._plan_key = _plan_key(self._target, settings)
         self._plan: Plan | None = None
         self._proven_plan: Plan | None = None
         self._meter = Meter()
-        self._transport: Transport | None = None
-        self._in_flight: dict[str, asyncio.Future[Failure | None]] = {}
+        self._dispatcher: Dispatcher | None = None
+        self._tasks: set[asyncio.Task[Any]] = set()
         self._budget = budget or Budget(settings.max_cost)
         if self._budget.limit is not None and not settings.offline:
             self._require_price()
 
     async def ask(self, question: Question[Reply]) -> Answer[Reply] | Failure:
-        """A checked answer, or why there is none.
+        """A checked answer, or why there is none. `question.check` may run on another thread.
 
         Raises SetupError for what would fail every question, such as a bad key.
         """
         while True:
-            plan = self._current_plan()
-            max_tokens = self._cap(plan, question)
-            key = answer_key(self._target, plan, question, max_tokens)
-            if answer := self._recall(key, question):
-                self._meter.add_cached()
-                return answer
-            if self._settings.offline:
-                return _NOT_CACHED
-            if key in self._in_flight:
-                # Shielded, or cancelling one waiter would cancel the future for them all.
-                if failure := await asyncio.shield(self._in_flight[key]):
-                    return failure
-                continue
-            outcome = None
-            self._in_flight[key] = asyncio.get_running_loop().create_future()
             try:
-                async with sole_asker(self._cache.directory, key):
-                    if answer := self._recall(key, question):
-                        self._meter.add_cached()
-                        return answer
-                    outcome = await self._fetch(key, plan, question, max_tokens)
-                return outcome
+                answer = await self._ask(question, self._current_plan())
             except TemperatureRejected:
                 self._drop_temperature()
-            finally:
-                self._in_flight.pop(key).set_result(
-                    outcome if isinstance(outcome, Failure) else None
-                )
+                continue
+            if isinstance(answer, Answer) and answer.cached:
+                self._meter.add_cached()
+            return answer
 
     def forecast(self, questions: Iterable[Question[Any]]) -> Forecast:
         """What asking these would spend. Sends nothing, and needs no key."""
@@ -100,8 +109,8 @@ class LanguageModel:
         for question in questions:
             asked += 1
             max_tokens = self._cap(plan, question)
-            key = answer_key(self._target, plan, question, max_tokens)
-            if key not in unanswered and self._recall(key, question) is None:
+            key = _answer_key(self._target, plan, question, max_tokens)
+            if key not in unanswered and self._from_cache(key, question) is None:
                 unanswered[key] = question_tokens(question), max_tokens
         sizes = unanswered.values()
         price = self._price if sizes else None
@@ -138,16 +147,109 @@ class LanguageModel:
         return self._settings.context_tokens or self._current_plan().context_window or _SMALL_WINDOW
 
     async def aclose(self) -> None:
-        transport, self._transport = self._transport, None
-        if transport is not None:
-            await transport.aclose()
+        """Stop what is still being asked. `usage` and the budget are final when this returns."""
+        dispatcher, self._dispatcher = self._dispatcher, None
+        if dispatcher is not None:
+            await on_loop(lasting_loop("llm"), self._close(dispatcher))
+
+    async def _ask(self, question: Question[Reply], plan: Plan) -> Answer[Reply] | Failure:
+        max_tokens = self._cap(plan, question)
+        key = _answer_key(self._target, plan, question, max_tokens)
+        if answer := self._from_cache(key, question):
+            return answer
+        if self._settings.offline:
+            return _NOT_CACHED
+        # The libraries are imported on this thread, where Ctrl-C can stop that.
+        if self._dispatcher is None:
+            self._dispatcher = self._connect(plan)
+        from personajudge.core.models.llm.conversation import Conversation
+
+        conversation = Conversation(self._dispatcher, plan, question, max_tokens)
+        return await on_loop(lasting_loop("llm"), self._fetch_once(key, conversation))
+
+    def _connect(self, plan: Plan) -> "Dispatcher":
+        """Here the transport is chosen."""
+        from personajudge.core.models.llm.litellm_transport import LiteLLMTransport
+        from personajudge.core.models.llm.transport import Dispatcher
+
+        settings, target = self._settings, self._target
+        price = self._price if self._budget.limit is None else self._known_price()
+        return Dispatcher(
+            LiteLLMTransport(target, settings.timeout),
+            settings,
+            breaker=CircuitBreaker(target, proven=plan.proven, concurrency=settings.concurrency),
+            meter=self._meter,
+            budget=self._budget,
+            price=price,
+        )
+
+    async def _fetch_once(
+        self, key: str, conversation: "Conversation[Reply]"
+    ) -> Answer[Reply] | Failure:
+        """On the LLM loop: fetch the answer, unless one who was already asking got it."""
+        task = asyncio.current_task()
+        assert task is not None
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.remove)
+        place = (self._cache.directory, key)
+        while ahead := _pending.get(place):
+            await ahead.done.wait()
+            # Another run's failure may be due to its own budget or timeout.
+            if ahead.failure and ahead.asker is self:
+                return ahead.failure
+        if answer := self._from_cache(key, conversation.question):
+            return answer
+        mine = _pending[place] = _Pending(self)
+        try:
+            return self._store(key, conversation.plan, await conversation.run())
+        except Fault as fault:
+            mine.failure = Failure(fault.kind.value, self._target.quote(fault.detail))
+            return mine.failure
+        finally:
+            del _pending[place]
+            mine.done.set()
+
+    async def _close(self, dispatcher: "Dispatcher") -> None:
+        """On the LLM loop."""
+        for task in self._tasks:
+            # A second cancellation would cut short the closing of its connection.
+            if not task.cancelling():
+                task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+        await dispatcher.aclose()
+        self._cache.close()  # Each thread has a connection of its own, and this is the loop's.
+
+    def _from_cache(self, key: str, question: Question[Reply]) -> Answer[Reply] | None:
+        match self._cache.get(key):
+            case {"text": str(text), "served_by": str(served_by)} as entry:
+                try:
+                    reply = read_reply(text, question)
+                except InvalidReply:
+                    return None
+                tokens = tokens_from_cache(entry.get("tokens"))
+                return Answer(reply, served_by, cached=True, logprobs=_logprobs(text, tokens))
+        return None
+
+    def _store(self, key: str, plan: Plan, valid: "ValidReply[Reply]") -> Answer[Reply]:
+        served_by = valid.served_by or self._target.name
+        model = self._target.model
+        entry: dict[str, object] = {"model": model, "text": valid.text, "served_by": served_by}
+        if valid.tokens:
+            entry["tokens"] = valid.tokens
+        rows = {key: entry}
+        if plan is not self._proven_plan:
+            rows[self._plan_key] = {**plan.model_dump(), "model": model, "proven": True}
+        self._cache.set_many(rows)
+        self._proven_plan = plan
+        logprobs = _logprobs(valid.text, valid.tokens)
+        return Answer(valid.reply, served_by, cached=False, logprobs=logprobs)
 
     @cached_property
     def _price(self) -> Price | None:
         given = given_price(self._settings)
         if self._settings.offline:
             return given
-        from personajudge.core.models.llm.capabilities import price_of
+        from personajudge.core.models.llm.litellm_transport import price_of
 
         # The list wins, or a price meant for a panel's local model would hide a hosted one's bill.
         listed = price_of(self._target)
@@ -178,7 +280,7 @@ class LanguageModel:
         if self._plan is None:
             if self._settings.offline:
                 return provisional_plan(self._settings)
-            from personajudge.core.models.llm.capabilities import make_plan, plan_needs_network
+            from personajudge.core.models.llm.litellm_transport import make_plan, plan_needs_network
 
             if not may_connect and plan_needs_network(self._target):
                 return provisional_plan(self._settings)
@@ -192,48 +294,33 @@ class LanguageModel:
             log.warning("%s rejects a temperature, so none is sent.", self._target.model)
             self._plan = plan.model_copy(update={"temperature": None})
 
-    def _recall(self, key: str, question: Question[Reply]) -> Answer[Reply] | None:
-        match self._cache.get(key):
-            case {"text": str(text), "served_by": str(served_by)} as entry:
-                try:
-                    reply = read_reply(text, question)
-                except InvalidReply:
-                    return None
-                tokens = tokens_from_cache(entry.get("tokens"))
-                return Answer(reply, served_by, cached=True, logprobs=_logprobs(text, tokens))
-        return None
 
-    async def _fetch(
-        self, key: str, plan: Plan, question: Question[Reply], max_tokens: int
-    ) -> Answer[Reply] | Failure:
-        from personajudge.core.models.llm.conversation import Conversation
-        from personajudge.core.models.llm.transport import Transport
+def _plan_key(target: Target, settings: EngineSettings) -> str:
+    return "llm-plan:" + digest(
+        {
+            "model": target.model,
+            "endpoint": target.endpoint,
+            "output_mode": settings.output_mode,
+            "temperature": settings.temperature,
+        }
+    )
 
-        if self._transport is None:
-            self._transport = Transport(
-                self._target,
-                self._settings,
-                self._meter,
-                budget=self._budget,
-                price=self._price if self._budget.limit is None else self._known_price(),
-                proven=plan.proven,
-            )
-        try:
-            outcome = await Conversation(self._transport, plan, question, max_tokens).run()
-        except Fault as fault:
-            return Failure(fault.kind.value, self._target.quote(fault.detail))
-        served_by = outcome.served_by or self._target.name
-        model = self._target.model
-        entry: dict[str, object] = {"model": model, "text": outcome.text, "served_by": served_by}
-        if outcome.tokens:
-            entry["tokens"] = outcome.tokens
-        rows = {key: entry}
-        if plan is not self._proven_plan:
-            rows[self._plan_key] = {**plan.model_dump(), "model": model, "proven": True}
-        self._cache.set_many(rows)
-        self._proven_plan = plan
-        logprobs = _logprobs(outcome.text, outcome.tokens)
-        return Answer(outcome.reply, served_by, cached=False, logprobs=logprobs)
+
+def _answer_key(target: Target, plan: Plan, question: Question[Reply], max_tokens: int) -> str:
+    """All that can change a reply, and no secret."""
+    return "llm:" + digest(
+        {
+            "model": target.model,
+            "endpoint": target.endpoint,
+            "messages": [question.instructions, question.content],
+            "schema": schema_text(question.schema),
+            "output_mode": plan.output_mode,
+            "temperature": plan.temperature,
+            "max_tokens": max_tokens,
+            "run": question.run,
+            **({"logprobs": True} if question.logprobs else {}),
+        }
+    )
 
 
 def _logprobs(text: str, tokens: list[Token]) -> ReplyTokens | None:

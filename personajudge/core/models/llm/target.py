@@ -1,14 +1,16 @@
-"""The model and server that are asked, with what is secret kept apart from what may be recorded."""
+"""Which model is asked, on which server and with whose key; and the plan of how it is called."""
 
 import os
 import re
 from base64 import b64encode
 from collections.abc import Iterator
+from typing import Literal
 from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
 
 from personajudge.core.errors import SetupError
 from personajudge.core.masking import masked, secrets_in
 from personajudge.core.models.settings import KEY_VARIABLE, EngineSettings
+from personajudge.core.records import Record
 from personajudge.core.signature import short_hash
 
 NAME_THE_MODEL = (
@@ -35,6 +37,10 @@ _CREDENTIAL = re.compile(
     re.IGNORECASE,
 )
 _LONGEST_QUOTE = 2000
+# Hidden reasoning is charged to the same cap as the reply.
+_REASONING_TOKENS = 4096
+
+SentMode = Literal["json_schema", "tools", "json", "prompt"]
 
 
 class Target:
@@ -62,7 +68,8 @@ class Target:
     def named_key(self) -> str | None:
         """The key that the user gave for this server on purpose."""
         if self._settings.api_key:
-            return self._settings.api_key.get_secret_value().strip()
+            key: str = self._settings.api_key.get_secret_value()
+            return key.strip()
         if self._settings.api_key_env is not None:
             return key_in(self._settings.api_key_env, self._settings.KEY_FLAG)
         return os.environ.get(KEY_VARIABLE, "").strip() if self._settings.takes_our_key else None
@@ -112,13 +119,14 @@ def key_in(variable: str, option: str) -> str:
 
 
 def _with_provider(settings: EngineSettings) -> str:
-    provider, slash, name = settings.model.partition("/")
+    model: str = settings.model
+    provider, slash, name = model.partition("/")
     if provider and name:
-        return settings.model
+        return model
     if settings.base_url and not slash:
-        return f"openai/{settings.model}"
+        return f"openai/{model}"
     raise SetupError(
-        f"the model '{settings.model}' is neither 'embedded' nor a provider's model",
+        f"the model '{model}' is neither 'embedded' nor a provider's model",
         fix=NAME_THE_MODEL,
     )
 
@@ -157,3 +165,37 @@ def _recordable(url: SplitResult) -> str:
     chosen = [pair for pair in pairs if not _CREDENTIAL.fullmatch(pair[0])]
     chosen.sort(key=lambda pair: pair[0])
     return _address(url) + (f"?{short_hash(chosen)}" if chosen else "")
+
+
+class Plan(Record):
+    """How one model is called. The cache keeps this, so that a rerun needs no provider library.
+
+    `temperature` is None when none is sent. `proven` means that the server once answered.
+    `priced` means that litellm lists a price. The price itself is not kept, as it goes stale.
+    """
+
+    model: str | None = None
+    output_mode: SentMode
+    temperature: float | None
+    context_window: int | None
+    output_limit: int | None
+    reasons: bool
+    priced: bool = False
+    proven: bool = False
+
+    def cap_for(self, reply_tokens: int) -> int:
+        return self.within_limit(reply_tokens + (_REASONING_TOKENS if self.reasons else 0))
+
+    def within_limit(self, tokens: int) -> int:
+        return min(tokens, self.output_limit or tokens)
+
+
+def provisional_plan(settings: EngineSettings) -> Plan:
+    """For when the cache has no plan and none can be made. Nothing is sent or stored under it."""
+    return Plan(
+        output_mode="json_schema" if settings.output_mode == "auto" else settings.output_mode,
+        temperature=settings.temperature,
+        context_window=None,
+        output_limit=None,
+        reasons=False,
+    )

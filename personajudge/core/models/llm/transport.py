@@ -1,58 +1,130 @@
-"""Sends requests: a bounded number at once, with the one retry layer. Every attempt is metered."""
+"""Getting one request answered: within the limits and the budget, with the one layer of retries.
+
+A `Transport` makes a single attempt. The `Dispatcher` does all the rest, whichever it is given.
+"""
 
 from asyncio import Lock, Semaphore, sleep, timeout
+from collections import deque
 from collections.abc import Mapping
+from dataclasses import dataclass
+from math import inf
 from time import monotonic
-from typing import Any
+from typing import Any, Protocol
 
-from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, wait_random_exponential
+from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, wait_random_exponential
 
 from personajudge.core.errors import SetupError
-from personajudge.core.models.llm.budget import Budget, Reservation
-from personajudge.core.models.llm.faults import Fault, Kind, TemperatureRejected, classify
-from personajudge.core.models.llm.libraries import complete, on_shared_loop
-from personajudge.core.models.llm.meter import Meter
-from personajudge.core.models.llm.pacing import Pace, Sent
-from personajudge.core.models.llm.prices import Price
-from personajudge.core.models.llm.route import call_arguments
-from personajudge.core.models.llm.sizes import likely_prompt_tokens, most_prompt_tokens
-from personajudge.core.models.llm.stops import StopRules
-from personajudge.core.models.llm.target import Target
+from personajudge.core.models.llm.costs import Budget, Meter, Price, Reservation
+from personajudge.core.models.llm.faults import (
+    CircuitBreaker,
+    Fault,
+    FaultKind,
+    TemperatureRejected,
+)
+from personajudge.core.models.prompting import FRAMING_TOKENS, likely_prompt_tokens, prompt_text
 from personajudge.core.models.settings import EngineSettings
 
 # Timeouts get the fewest attempts: each is slow, and may be billed.
-ATTEMPTS = {Kind.RATE_LIMIT: 10, Kind.SERVER_ERROR: 4, Kind.CONNECTION: 4, Kind.TIMEOUT: 2}
+ATTEMPTS = {
+    FaultKind.RATE_LIMIT: 10,
+    FaultKind.SERVER_ERROR: 4,
+    FaultKind.CONNECTION: 4,
+    FaultKind.TIMEOUT: 2,
+}
 BACKOFF = wait_random_exponential(multiplier=0.5, max=60)
 
+_MINUTE = 60.0
 
-class Transport:
+
+@dataclass(frozen=True)
+class Completion:
+    """`response` is shaped like OpenAI's chat completion. `cost` is in US dollars, if known."""
+
+    response: Any
+    cost: float | None
+
+
+class Transport(Protocol):
+    """A client for one model on one server."""
+
+    async def send(self, request: Mapping[str, Any]) -> Completion:
+        """One attempt, with no retry. `request` is the body of a chat completion, less the model.
+
+        Raises Fault, which `faults.classify` makes from the client's own error.
+        """
+
+    async def aclose(self) -> None: ...
+
+
+@dataclass
+class _Sent:
+    """A request of the last minute. `tokens` is an estimate until the reply gives the count."""
+
+    expires: float
+    tokens: int
+
+
+class _RateLimiter:
+    """Limits on the requests and tokens sent in any one minute."""
+
+    def __init__(self, requests_per_minute: int | None, tokens_per_minute: int | None) -> None:
+        self._most_requests = requests_per_minute or inf
+        self._most_tokens = tokens_per_minute or inf
+        self._recent: deque[_Sent] = deque()
+        self._paused_until = 0.0
+
+    def pause(self, seconds: float) -> None:
+        self._paused_until = max(self._paused_until, monotonic() + seconds)
+
+    def delay(self, tokens: int) -> float:
+        """Seconds until a request may go. One over the limit by itself gets a minute alone."""
+        start = now = monotonic()
+        while self._recent and self._recent[0].expires <= now:
+            self._recent.popleft()
+        requests = len(self._recent) + 1
+        tokens += sum(sent.tokens for sent in self._recent)
+        for sent in self._recent:
+            if requests <= self._most_requests and tokens <= self._most_tokens:
+                break
+            start, requests, tokens = sent.expires, requests - 1, tokens - sent.tokens
+        return max(start, self._paused_until) - now
+
+    def record(self, tokens: int) -> _Sent:
+        sent = _Sent(monotonic() + _MINUTE, tokens)
+        if min(self._most_requests, self._most_tokens) < inf:
+            self._recent.append(sent)
+        return sent
+
+
+class Dispatcher:
+    """Sends one model's requests, a bounded number at once. Every attempt is metered."""
+
     def __init__(
         self,
-        target: Target,
+        transport: Transport,
         settings: EngineSettings,
-        meter: Meter,
         *,
+        breaker: CircuitBreaker,
+        meter: Meter,
         budget: Budget,
         price: Price | None,
-        proven: bool,
     ) -> None:
-        self._arguments = {**call_arguments(target), "timeout": settings.timeout, "num_retries": 0}
+        self._transport = transport
+        self._settings = settings
+        self._breaker = breaker
         self._meter = meter
         self._budget = budget
         self._price = price
         self._slots = Semaphore(settings.concurrency)
-        self._pace = Pace(settings.requests_per_minute, settings.tokens_per_minute)
-        self._counts_tokens = settings.tokens_per_minute is not None
-        self._turn = Lock()
-        self._rules = StopRules(target, proven=proven, concurrency=settings.concurrency)
-        self._paused_until = 0.0
+        self._limiter = _RateLimiter(settings.requests_per_minute, settings.tokens_per_minute)
+        self._queue = Lock()
         self._stop: SetupError | None = None
         self._rejects_temperature = False
 
     async def send(self, request: Mapping[str, Any]) -> Any:
-        """litellm's response. Raises Fault, TemperatureRejected or SetupError."""
+        """The response. Raises Fault, TemperatureRejected or SetupError."""
         retrying = AsyncRetrying(
-            retry=retry_if_exception(lambda error: isinstance(error, Fault)),
+            retry=retry_if_exception_type(Fault),
             stop=lambda state: state.attempt_number >= ATTEMPTS.get(_fault(state).kind, 1),
             wait=lambda state: BACKOFF(state) if _fault(state).retry_after is None else 0,
             reraise=True,
@@ -60,8 +132,7 @@ class Transport:
         return await retrying(self._attempt, request)
 
     async def aclose(self) -> None:
-        if client := self._arguments.get("client"):
-            await on_shared_loop(client.close())
+        await self._transport.aclose()
 
     async def _attempt(self, request: Mapping[str, Any]) -> Any:
         async with self._slots, self._budget.reserve(self._worst_case(request)) as reservation:
@@ -70,55 +141,54 @@ class Transport:
             # Until the server says otherwise, as a request that is cancelled may still be billed.
             reservation.charge = reservation.worst_case
             try:
-                # litellm's own timeout starts again with each byte that arrives.
-                async with timeout(seconds := self._arguments["timeout"]):
-                    response = await complete(**request, **self._arguments)
+                # A client's own timeout starts again with each byte that arrives.
+                async with timeout(self._settings.timeout):
+                    completion = await self._transport.send(request)
             except TimeoutError:
-                fault = Fault(Kind.TIMEOUT, f"no whole reply in {seconds:g} s", may_be_billed=True)
-            except Exception as error:
-                fault = classify(error)
+                detail = f"no whole reply in {self._settings.timeout:g} s"
+                fault = Fault(FaultKind.TIMEOUT, detail, may_be_billed=True)
+            except Fault as raised:
+                fault = raised
             else:
-                self._record(response, reservation, sent)
-                return response
+                self._record(completion, reservation, sent)
+                return completion.response
             if not fault.may_be_billed:
                 reservation.charge = 0.0
-            # Raised out here so that litellm's error, which can hold the key, is not its context.
-            raise self._react(fault, request)
+            # Raised out here so that a fault, which may repeat the key, is no error's context.
+            raise self._error_for(fault, request)
 
     def _worst_case(self, request: Mapping[str, Any]) -> float:
         if self._price is None:
             return 0.0
-        return self._price.dearest.cost(most_prompt_tokens(request), request["max_tokens"])
+        # No token is shorter than a byte.
+        prompt_tokens = len(prompt_text(request).encode()) + FRAMING_TOKENS
+        return self._price.dearest.cost(prompt_tokens, request["max_tokens"])
 
-    async def _wait_until_allowed(self, request: Mapping[str, Any]) -> Sent:
-        """Runs after the queue, so that what one worker has learnt holds for all."""
+    async def _wait_until_allowed(self, request: Mapping[str, Any]) -> _Sent:
+        """Runs once a slot is free, so that what was learnt in the meantime holds for all."""
         tokens = 0
-        if self._counts_tokens:
+        if self._settings.tokens_per_minute is not None:
             tokens = likely_prompt_tokens(request) + request["max_tokens"]
         # In order, or small requests would keep a large one waiting for ever.
-        async with self._turn:
+        async with self._queue:
             # One request for each turn of the loop. Let in together, all would be prepared before
             # the first is sent, and the server and this process would take turns at being idle.
             await sleep(0)
-            while self._stop is None and (pause := self._pause(tokens)) > 0:
-                await sleep(pause)
+            while self._stop is None and (delay := self._limiter.delay(tokens)) > 0:
+                await sleep(delay)
         if self._stop is not None:
             raise SetupError(self._stop.problem, fix=self._stop.fix)
         if self._rejects_temperature and "temperature" in request:
             raise TemperatureRejected
-        return self._pace.note(monotonic(), tokens)
+        return self._limiter.record(tokens)
 
-    def _pause(self, tokens: int) -> float:
-        now = monotonic()
-        return max(self._paused_until, self._pace.next_turn(now, tokens)) - now
-
-    def _record(self, response: Any, reservation: Reservation, sent: Sent) -> None:
-        self._rules.note_reply()
-        usage = getattr(response, "usage", None)
+    def _record(self, completion: Completion, reservation: Reservation, sent: _Sent) -> None:
+        self._breaker.record_reply()
+        usage = getattr(completion.response, "usage", None)
         prompt_tokens = getattr(usage, "prompt_tokens", None) or 0
         completion_tokens = getattr(usage, "completion_tokens", None) or 0
-        # litellm's figure knows of discounts, but is zero for some models that it has no price for.
-        cost = response._hidden_params.get("response_cost") or None
+        # The transport's figure knows of discounts, but not of a price that the user gave.
+        cost = completion.cost
         if self._price is not None and (cost is None or not self._price.listed):
             cost = self._price.usual.cost(prompt_tokens, completion_tokens)
         self._meter.add_reply(prompt_tokens, completion_tokens, cost)
@@ -126,18 +196,19 @@ class Transport:
             sent.tokens = prompt_tokens + completion_tokens
             reservation.charge = cost or 0.0
 
-    def _react(self, fault: Fault, request: Mapping[str, Any]) -> Exception:
-        blames_temperature = fault.kind is Kind.REJECTED and "temperature" in fault.detail.lower()
+    def _error_for(self, fault: Fault, request: Mapping[str, Any]) -> Exception:
+        """What to raise, after noting what the fault means for the other requests."""
+        is_blamed = fault.kind is FaultKind.REJECTED and "temperature" in fault.detail.lower()
         # Once answers exist, going on without would mix two settings under one signature.
-        may_drop = self._rejects_temperature or not self._rules.proven
-        if blames_temperature and may_drop and "temperature" in request:
+        may_drop = self._rejects_temperature or not self._breaker.proven
+        if is_blamed and may_drop and "temperature" in request:
             self._rejects_temperature = True
             return TemperatureRejected()
-        if stop := self._rules.stop_for(fault, logprobs="logprobs" in request):
+        if stop := self._breaker.record_fault(fault, logprobs="logprobs" in request):
             self._stop = stop
             return stop
         if fault.retry_after is not None:
-            self._paused_until = max(self._paused_until, monotonic() + fault.retry_after)
+            self._limiter.pause(fault.retry_after)
         return fault
 
 

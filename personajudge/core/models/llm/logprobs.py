@@ -1,15 +1,22 @@
-"""The probability of each label, read from the tokens at one JSON value's position."""
+"""The probability of each label, read from the logprobs at one JSON value's position."""
 
 import json
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
+
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from personajudge.core.models.llm.replies import InvalidReply, object_start
-from personajudge.core.models.llm.tokens import Token, as_bytes
 
+# Some providers refuse to list more.
+TOP_LOGPROBS = 5
+
+_NEGLIGIBLE = 1e-6
 # The share of the probability that may lie on unchosen tokens that begin several labels.
-MOST_AMBIGUOUS = 0.05
+_MOST_AMBIGUOUS = 0.05
 
 _KEY = re.compile(r'\s*[{,]\s*("(?:[^"\\]|\\.)*")\s*:', re.DOTALL)
 _SPACE = re.compile(r"\s*")
@@ -19,6 +26,67 @@ _VALUE_SO_FAR = re.compile(
 _DECODER = json.JSONDecoder(strict=False)
 
 
+class Token(NamedTuple):
+    """Texts hold one character for each UTF-8 byte, since a token can end inside a letter."""
+
+    text: str
+    probability: float
+    alternatives: dict[str, float]
+
+
+class _Candidate(BaseModel):
+    token: str
+    utf8: list[int] | None = Field(default=None, alias="bytes")
+    logprob: float
+
+    def text(self) -> str:
+        return bytes(self.utf8).decode("latin-1") if self.utf8 else _as_bytes(self.token)
+
+    def probability(self) -> float:
+        if math.isnan(self.logprob):
+            raise ValueError("not a probability")
+        return math.exp(min(self.logprob, 0.0))
+
+
+class _Position(_Candidate):
+    top_logprobs: list[_Candidate] | None = None
+
+
+class _Logprobs(BaseModel):
+    content: list[_Position]
+
+
+_STORED = TypeAdapter(list[Token])
+
+
+def tokens_from_provider(logprobs: object) -> list[Token]:
+    """Empty if there are none, or they make no sense: the answer itself is still good."""
+    try:
+        positions = _Logprobs.model_validate(logprobs, from_attributes=True).content
+        return [Token(one.text(), one.probability(), _alternatives(one)) for one in positions]
+    except ValueError:
+        return []
+
+
+def tokens_from_cache(stored: object) -> list[Token]:
+    try:
+        return _STORED.validate_python(stored) if stored else []
+    except ValidationError:
+        return []
+
+
+def _alternatives(position: _Position) -> dict[str, float]:
+    probabilities: dict[str, float] = {}
+    for one in position.top_logprobs or []:
+        if one.probability() >= _NEGLIGIBLE:
+            probabilities[one.text()] = probabilities.get(one.text(), 0.0) + one.probability()
+    return probabilities
+
+
+def _as_bytes(text: str) -> str:
+    return text.encode(errors="replace").decode("latin-1")
+
+
 @dataclass(frozen=True)
 class ReplyTokens:
     """A valid reply's text, and the tokens that the provider says it was written with."""
@@ -26,12 +94,14 @@ class ReplyTokens:
     text: str
     tokens: Sequence[Token]
 
-    def chances(self, path: tuple[str, ...], labels: Sequence[str]) -> dict[str, float] | None:
+    def label_probabilities(
+        self, path: tuple[str, ...], labels: Sequence[str]
+    ) -> dict[str, float] | None:
         stream = "".join(token.text for token in self.tokens)
         start = self._value_start(stream, path)
         if start is None:
             return None
-        weights = _weigh(self.tokens, start, _Labels(labels))
+        weights = _label_weights(self.tokens, start, _Labels(labels))
         if weights is None:
             return None
         total = sum(weights.values())
@@ -40,22 +110,22 @@ class ReplyTokens:
     def _value_start(self, stream: str, path: tuple[str, ...]) -> int | None:
         """Where in the tokens the value begins, with any space before it."""
         answer = self.text[object_start(self.text) :].rstrip()
-        found = _find(answer, path)
+        found = _find_value(answer, path)
         if found is None:
             return None
         # The tokens can hold reasoning, with drafts, that the server took out of the text.
-        if (at := stream.rfind(as_bytes(answer))) >= 0:
-            return at + len(as_bytes(answer[: found[0]]))
+        if (at := stream.rfind(_as_bytes(answer))) >= 0:
+            return at + len(_as_bytes(answer[: found[0]]))
         # Without their bytes, tokens that split a letter do not spell the text, but keep its shape.
         try:
             at = object_start(stream)
         except InvalidReply:
             return None
-        again = _find(stream[at:], path)
+        again = _find_value(stream[at:], path)
         return at + again[0] if again and again[1] == found[1] else None
 
 
-def _find(text: str, path: tuple[str, ...]) -> tuple[int, object] | None:
+def _find_value(text: str, path: tuple[str, ...]) -> tuple[int, object] | None:
     """The position after the colon, and the value there. `text` begins with a valid object."""
     start = 0
     value: object = None
@@ -65,7 +135,7 @@ def _find(text: str, path: tuple[str, ...]) -> tuple[int, object] | None:
             space = _SPACE.match(text, member.end())
             assert space is not None
             value, position = _DECODER.raw_decode(text, space.end())
-            if _DECODER.decode(member[1]) in (name, as_bytes(name)):
+            if _DECODER.decode(member[1]) in (name, _as_bytes(name)):
                 start = member.end()
                 break
         else:
@@ -76,7 +146,7 @@ def _find(text: str, path: tuple[str, ...]) -> tuple[int, object] | None:
 class _Labels:
     def __init__(self, labels: Sequence[str]) -> None:
         self._spellings = {
-            (_folded(as_bytes(json.dumps(label, ensure_ascii=escaped)[1:-1])), label)
+            (_folded(_as_bytes(json.dumps(label, ensure_ascii=escaped)[1:-1])), label)
             for label in labels
             for escaped in (False, True)
         }
@@ -97,7 +167,7 @@ def _folded(text: str) -> str:
     return text.encode("latin-1", "replace").lower().decode("latin-1")
 
 
-def _weigh(tokens: Sequence[Token], start: int, labels: _Labels) -> dict[str, float] | None:
+def _label_weights(tokens: Sequence[Token], start: int, labels: _Labels) -> dict[str, float] | None:
     """Follow the chosen tokens until one label is left, crediting each branch not taken."""
     weights: dict[str, float] = {}
     ambiguous, reach, written = 0.0, 1.0, ""
@@ -111,29 +181,29 @@ def _weigh(tokens: Sequence[Token], start: int, labels: _Labels) -> dict[str, fl
         chosen = labels.begun_by(written + value_part)
         if chosen is not None and not token.alternatives:
             return None
-        onward = token.chance
-        for text, chance in token.alternatives.items():
+        onward = token.probability
+        for text, probability in token.alternatives.items():
             if text == token.text:
                 continue
             other = labels.begun_by(written + (text.partition(":")[2] if holds_colon else text))
             if other is None:
                 # Another way to lay out the JSON says nothing about the label.
-                onward += chance if chosen is None else 0.0
+                onward += probability if chosen is None else 0.0
             elif len(other) == 1:
-                _credit(weights, other, reach * chance)
+                _credit(weights, other, reach * probability)
             elif other:
-                ambiguous += reach * chance
+                ambiguous += reach * probability
         reach, written = reach * onward, written + value_part
         if chosen is None:
             written = written.strip()
         if chosen is not None and len(chosen) <= 1:
             _credit(weights, chosen, reach)
             placed = sum(weights.values())
-            sound = chosen and placed and ambiguous <= MOST_AMBIGUOUS * (placed + ambiguous)
+            sound = chosen and placed and ambiguous <= _MOST_AMBIGUOUS * (placed + ambiguous)
             return weights if sound else None
     return None
 
 
-def _credit(weights: dict[str, float], labels: set[str], chance: float) -> None:
+def _credit(weights: dict[str, float], labels: set[str], probability: float) -> None:
     for label in labels:
-        weights[label] = weights.get(label, 0.0) + chance
+        weights[label] = weights.get(label, 0.0) + probability
