@@ -4,8 +4,8 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from scipy.stats import spearmanr
 
-from personajudge.core.stats.association import gap_within_groups, spearman
-from personajudge.core.stats.samples import Sample
+from personajudge.core.stats.agreement import gap_within_groups, spearman
+from personajudge.core.stats.intervals import Sample
 
 label = st.integers(0, 4)
 

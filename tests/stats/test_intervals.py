@@ -139,6 +139,7 @@ def test_clusters_must_be_as_many_as_scores():
         mean_estimate([1, 0, 1], ["ana", "ben"])
 
 
+@pytest.mark.slow
 def test_a_hundred_thousand_scores_fit_in_little_memory():
     scores = np.random.default_rng(0).random(100_000)
     tracemalloc.start()
@@ -150,6 +151,7 @@ def test_a_hundred_thousand_scores_fit_in_little_memory():
     assert_same(mean_estimate(scores[::-1]), estimate)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("people", [10, 30])
 def test_intervals_cover_the_rate_when_people_differ(people):
     random = np.random.default_rng(0)

@@ -4,7 +4,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from sklearn.metrics import cohen_kappa_score, confusion_matrix
 
-from personajudge.core.stats.kappa import confusion_counts, kappa_estimate
+from personajudge.core.stats.agreement import confusion_counts, kappa_estimate
 
 LEVELS = 5
 label = st.integers(0, LEVELS - 1)
@@ -69,6 +69,7 @@ def test_a_label_off_the_scale_is_never_dropped():
         kappa_estimate([0, 1, -1], [0, 1, 1], 2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("people", [10, 30])
 def test_intervals_cover_kappa_when_the_judge_suits_some_people_better(people):
     random = np.random.default_rng(0)

@@ -1,66 +1,22 @@
-import json
-
 import numpy as np
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from personajudge.core.stats.kappa import kappa_estimate
-from personajudge.core.stats.reliability import (
+from personajudge.core.stats.agreement import (
     fleiss_kappa,
     gwet_ac1,
     krippendorff_alpha,
     pairwise_agreement,
 )
-from personajudge.core.stats.samples import Sample
+from personajudge.core.stats.intervals import Sample
 
 LEVELS = ("nominal", "ordinal", "interval", "ratio")
-KAPPAS = {"cohen_kappa": "plain", "kappa_linear": "linear", "kappa_quadratic": "quadratic"}
-BY_VOTES = {
-    "percent_agreement": pairwise_agreement,
-    "gwet_ac1": gwet_ac1,
-    **dict.fromkeys(("fleiss_kappa", "fleiss_kappa_gwet_missing", "scott_pi"), fleiss_kappa),
-    **{
-        f"alpha_{level}": lambda votes, sample, level=level: krippendorff_alpha(
-            votes, sample, level, np.arange(1, votes.shape[1] + 1)
-        )
-        for level in LEVELS
-    },
-}
 item_labels = st.lists(st.lists(st.integers(0, 3), max_size=4), min_size=2, max_size=12)
 
 
 def votes_of(items, levels=4):
     return np.array([[labels.count(level) for level in range(levels)] for labels in items], float)
-
-
-def computed(table, statistic):
-    data = table["data"]
-    if table["layout"] == "contingency":
-        pairs = [[i, j] for (i, j), count in np.ndenumerate(data) for _ in range(count)]
-        if statistic in KAPPAS:
-            return kappa_estimate(*np.transpose(pairs), len(data), weighting=KAPPAS[statistic])
-        votes = votes_of(pairs, len(data))
-    elif table["layout"] == "items_x_raters":
-        items = [[label - 1 for label in labels if label] for labels in data]
-        votes = votes_of(items, 1 + max(label for labels in items for label in labels))
-    else:
-        votes = np.array(data, float)
-    return BY_VOTES[statistic](votes, Sample.of(len(votes)))
-
-
-def test_the_textbook_values_of_every_statistic_offered(shared_data):
-    tables = json.loads((shared_data / "agreement_tables.json").read_text())
-    offered = [
-        (table, one)
-        for table in tables
-        for one in table["expected"]
-        if one["statistic"] in KAPPAS or one["statistic"] in BY_VOTES
-    ]
-    assert len(offered) == 26
-    for table, one in offered:
-        value = computed(table, one["statistic"]).value
-        assert round(value, one["decimals"]) == one["value"], (table["name"], one["statistic"])
 
 
 @given(item_labels, st.sampled_from(LEVELS))

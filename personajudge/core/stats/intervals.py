@@ -8,32 +8,32 @@ a few items unlike any that were seen.
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from math import ceil, isnan, sqrt
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtri, stdtrit
 
 from personajudge.core.records import Record
-from personajudge.core.stats.resampling import (
-    DRAWS,
-    Floats,
-    in_fixed_order,
-    number_clusters,
-    resampled,
-)
 
+Floats = NDArray[np.float64]
+Integers = NDArray[np.intp]
+Mask = NDArray[np.bool_]
 Interval = tuple[float, float]
 Statistic = Callable[[Floats], Floats]
 
-_PARTS = ("interval", "n", "failed", "bounds", "joint_interval")
-
+DRAWS = 2000
+_SEED = 0
+_MOST_ROWS = 1000
+_MOST_SUMS = 500_000
 _ENOUGH_CLUSTERS = 30
 _ENOUGH_EQUAL_CLUSTERS = 10
-
 # A sample with hardly any errors cannot show that errors come in clusters, so assume that they do.
 _ASSUMED_CORRELATION = 0.1
+# What an `Estimate` and a `Figure` call by the same name.
+_PARTS = ("interval", "n", "failed", "bounds", "joint_interval")
 
 
 @dataclass(frozen=True)
@@ -99,10 +99,11 @@ class Figure(Record):
     def estimate(self) -> Estimate:
         """The figure in the one form that any code can read, whatever its keys."""
         fields = dict(self)
+        parts: dict[str, Any] = {name: fields.get(name) for name in _PARTS}
         return Estimate(
             value=fields[next(iter(type(self).model_fields))],
             note=fields.get("reason") or fields.get("note") or fields.get("interval_note"),
-            **{name: fields.get(name) for name in _PARTS},
+            **parts,
         )
 
 
@@ -139,6 +140,15 @@ def mean_bounds(scores: Sequence[float], failed: int) -> Interval | None:
     return (total / due, (total + failed) / due) if due else None
 
 
+def _resampled_mean(scores: Sequence[float], clusters: Sequence[Hashable] | None) -> Estimate:
+    values = np.asarray(scores, dtype=np.float64)
+    # Summing in a fixed order keeps even the rounding independent of the rows' order.
+    order = np.argsort(values)
+    numbers = number_clusters(clusters, len(values))[order]
+    totals = np.column_stack([np.bincount(numbers, values[order]), np.bincount(numbers)])
+    return pooled_estimate(totals, lambda sums: sums[..., 0] / sums[..., 1])
+
+
 def pooled_estimate(
     totals: ArrayLike,
     statistic: Statistic,
@@ -160,10 +170,10 @@ def pooled_estimate(
         return Estimate(None, note="undefined: nothing was counted")
     with np.errstate(divide="ignore", invalid="ignore"):
         if sizes is None:
-            counts = in_fixed_order(counts)
+            counts = _in_fixed_order(counts)
             sizes = _cluster_sizes(counts, statistic)
         else:
-            sized = in_fixed_order(np.column_stack([np.asarray(sizes), counts]))
+            sized = _in_fixed_order(np.column_stack([np.asarray(sizes), counts]))
             sizes, counts = sized[:, 0], sized[:, 1:]
         value = float(statistic(counts.sum(axis=0)))
         if isnan(value):
@@ -172,7 +182,7 @@ def pooled_estimate(
         clusters = len(sizes)
         if clusters < 2:
             return Estimate(value, note="no interval: it takes two or more clusters")
-        figures = resampled(counts, statistic, draws)
+        figures = _resampled(counts, statistic, draws)
     defined = figures[~np.isnan(figures)]
     variance = float(defined.var()) * clusters / (clusters - 1)
     t, unseen = small_sample_allowance(sizes)
@@ -191,13 +201,89 @@ def pooled_estimate(
     )
 
 
-def _resampled_mean(scores: Sequence[float], clusters: Sequence[Hashable] | None) -> Estimate:
-    values = np.asarray(scores, dtype=np.float64)
-    # Summing in a fixed order keeps even the rounding independent of the rows' order.
-    order = np.argsort(values)
-    numbers = number_clusters(clusters, len(values))[order]
-    totals = np.column_stack([np.bincount(numbers, values[order]), np.bincount(numbers)])
-    return pooled_estimate(totals, lambda sums: sums[..., 0] / sums[..., 1])
+def _cluster_sizes(counts: Floats, statistic: Statistic) -> Floats:
+    """Only counts that move the figure: 100 gold claims say nothing of a precision of 2 in 2."""
+    columns = counts.shape[1]
+    nudged = statistic(counts.sum(axis=0) + 1 + np.eye(columns + 1, columns))
+    return np.asarray(counts[:, nudged[:-1] != nudged[-1]].max(axis=1, initial=0))
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The way from per-item counts to an estimate.
+
+    It holds each item's cluster, as a number, and how many items of the whole it stands for.
+    """
+
+    clusters: Integers
+    weights: Floats
+
+    @classmethod
+    def of(
+        cls,
+        items: int,
+        clusters: Sequence[Hashable] | None = None,
+        weights: ArrayLike | None = None,
+    ) -> Self:
+        given = np.ones(items) if weights is None else np.asarray(weights, dtype=np.float64)
+        if given.shape != (items,) or not (np.isfinite(given) & (given > 0)).all():
+            raise ValueError(f"{items} items need {items} weights, each above 0")
+        return cls(number_clusters(clusters, items), given)
+
+    def __len__(self) -> int:
+        return len(self.clusters)
+
+    def __getitem__(self, chosen: Mask | Integers) -> Self:
+        return type(self)(self.clusters[chosen], self.weights[chosen])
+
+    @property
+    def cluster_count(self) -> int:
+        return len(np.unique(self.clusters))
+
+    def estimate(
+        self,
+        counts: Floats,
+        statistic: Statistic,
+        *,
+        lowest: float = 0.0,
+        extremes: tuple[Floats, Floats] | None = None,
+        draws: int = DRAWS,
+    ) -> Estimate:
+        """`statistic` of the weighted column sums of `counts` [items, k].
+
+        `extremes` are the counts of the worst and of the best item that the sample may have
+        missed. A mean or a proportion needs none.
+        """
+        if not len(self):
+            return Estimate(None, note="undefined: nothing was counted")
+        # Summing in a fixed order keeps even the rounding independent of the rows' order.
+        ascending = np.sort(self.weights) / self.weights.max()
+        weights = self.weights / self.weights.max() / ascending.mean()
+        rows = np.column_stack([weights, counts * weights[:, None]])
+        order = np.lexsort((*rows.T, self.clusters))
+        starts = np.flatnonzero(np.diff(self.clusters[order], prepend=-1))
+        totals = np.add.reduceat(rows[order], starts)
+        # Kish's correction: unequal weights leave fewer items' worth of evidence.
+        sizes = totals[:, 0] * ascending.mean() ** 2 / (ascending**2).mean()
+        sums = np.sort(totals[:, 1:], axis=0).sum(axis=0)
+
+        def if_unseen(share: float) -> Interval:
+            worst, best = statistic((1 - share) * sums + share * len(self) * np.array(extremes))
+            return float(worst), float(best)
+
+        return pooled_estimate(
+            totals[:, 1:],
+            statistic,
+            lowest=lowest,
+            if_unseen=None if extremes is None else if_unseen,
+            sizes=sizes,
+            draws=draws,
+        )
+
+    def mean(self, scores: ArrayLike, *, lowest: float = 0.0) -> Estimate:
+        """The weighted mean of scores from `lowest` to 1."""
+        counts = np.column_stack([np.asarray(scores, dtype=np.float64), np.ones(len(self))])
+        return self.estimate(counts, lambda sums: sums[..., 0] / sums[..., 1], lowest=lowest)
 
 
 def clusters_needed(estimate: Estimate, clusters: int, margin: float) -> int | None:
@@ -213,13 +299,6 @@ def clusters_needed(estimate: Estimate, clusters: int, margin: float) -> int | N
     while stdtrit(needed - 1, 0.975) * spread / sqrt(needed) > margin:
         needed += 1
     return int(needed)
-
-
-def _cluster_sizes(counts: Floats, statistic: Statistic) -> Floats:
-    """Only counts that move the figure: 100 gold claims say nothing of a precision of 2 in 2."""
-    columns = counts.shape[1]
-    nudged = statistic(counts.sum(axis=0) + 1 + np.eye(columns + 1, columns))
-    return np.asarray(counts[:, nudged[:-1] != nudged[-1]].max(axis=1, initial=0))
 
 
 def equal_clusters(sizes: Floats) -> float:
@@ -250,3 +329,53 @@ def wilson(value: float, variance: float, t: float, lowest: float) -> Interval:
     centre = value + pull * (1 + lowest) / 2
     reach = sqrt(t**2 * variance + (pull * (1 - lowest) / 2) ** 2)
     return (centre - reach) / (1 + pull), (centre + reach) / (1 + pull)
+
+
+def number_clusters(clusters: Sequence[Hashable] | None, items: int) -> Integers:
+    """A number from 0 for each item's cluster. With None, each item is a cluster of its own."""
+    if clusters is None:
+        return np.arange(items)
+    if len(clusters) != items:
+        raise ValueError(f"{items} items need {items} clusters, not {len(clusters)}")
+    numbers: dict[Hashable, int] = {}
+    return np.array([numbers.setdefault(name, len(numbers)) for name in clusters], dtype=np.intp)
+
+
+def _in_fixed_order(totals: Floats) -> Floats:
+    """Rows sorted by content, so that neither draws nor rounding depend on the order given."""
+    return totals[np.lexsort(totals.T)]
+
+
+def _resampled(totals: Floats, statistic: Statistic, draws: int) -> Floats:
+    """`statistic` of the column sums of `totals` [clusters, k], rows drawn with replacement.
+
+    A draw is a weighted sum of rows, so no item is read twice.
+    """
+    rows, copies = _distinct_rows(totals)
+    if len(rows) <= _MOST_ROWS:
+        times = _seeded_draws(tuple(copies.tolist()), draws)
+    else:
+        # Random groups of independent clusters are independent too, and bound time and memory.
+        random = np.random.default_rng(_SEED)
+        groups = np.array_split(random.permutation(_in_fixed_order(totals)), _MOST_ROWS)
+        rows = np.array([group.sum(axis=0) for group in groups])
+        times = _times_drawn(random, np.ones(_MOST_ROWS, dtype=np.intp), draws)
+    step = max(1, _MOST_SUMS // rows.shape[1])
+    return np.concatenate([statistic(times[at : at + step] @ rows) for at in range(0, draws, step)])
+
+
+def _distinct_rows(totals: Floats) -> tuple[Floats, Integers]:
+    """As `np.unique` along rows with counts, which is several times slower."""
+    rows = totals[np.lexsort(totals.T[::-1])]
+    starts = np.flatnonzero(np.append(True, (rows[1:] != rows[:-1]).any(axis=1)))
+    return rows[starts], np.diff(starts, append=len(rows))
+
+
+# The figures of one sample mostly need the same draws, and drawing is most of their cost.
+@lru_cache(maxsize=4)
+def _seeded_draws(copies: tuple[int, ...], draws: int) -> Floats:
+    return _times_drawn(np.random.default_rng(_SEED), np.array(copies), draws)
+
+
+def _times_drawn(random: np.random.Generator, copies: Integers, draws: int) -> Floats:
+    return random.multinomial(copies.sum(), copies / copies.sum(), size=draws).astype(np.float64)

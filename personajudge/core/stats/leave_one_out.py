@@ -8,10 +8,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.special import stdtr
 
-from personajudge.core.stats.intervals import Estimate
-from personajudge.core.stats.kappa import ONE_LABEL, Kappa
-from personajudge.core.stats.resampling import Floats, Integers
-from personajudge.core.stats.samples import Mask, Sample
+from personajudge.core.stats.agreement import ONE_LABEL, Kappa
+from personajudge.core.stats.intervals import Estimate, Floats, Integers, Mask, Sample
 
 FEWEST_ITEMS = 30
 

@@ -13,10 +13,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
-from personajudge.core.stats.intervals import Estimate, Interval, caution, equal_clusters
-from personajudge.core.stats.kappa import Kappa, Weighting
-from personajudge.core.stats.resampling import Floats, number_clusters
-from personajudge.core.stats.samples import Sample
+from personajudge.core.stats.agreement import Kappa, Weighting
+from personajudge.core.stats.intervals import (
+    Estimate,
+    Floats,
+    Interval,
+    Sample,
+    caution,
+    equal_clusters,
+    number_clusters,
+)
 
 _MISSES = 0.05
 

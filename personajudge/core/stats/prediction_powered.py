@@ -15,11 +15,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from personajudge.core.stats.intervals import (
     Estimate,
+    Floats,
     caution,
+    number_clusters,
     small_sample_allowance,
     wilson,
 )
-from personajudge.core.stats.resampling import Floats, number_clusters
 
 # Sums from which one cluster was subtracted keep rounding errors, which must count as nothing.
 _NOTHING = 1e-9
@@ -30,14 +31,14 @@ _FAR_IN_STANDARD_ERRORS = 4
 class Correction:
     """`clusters` counts those that hold a label, since they decide how sure the estimate is.
 
-    `is_lopsided` says that the sample's scores differ from the rest by far more than chance.
+    `is_unrepresentative` says that the sample's scores differ from the rest far beyond chance.
     """
 
     corrected: Estimate
     labels_only: Estimate
     power: float | None
     clusters: int
-    is_lopsided: bool = False
+    is_unrepresentative: bool = False
 
 
 def prediction_powered_mean(
@@ -78,11 +79,11 @@ def prediction_powered_mean(
         labels_only=_estimate(plain, sizes, 0.0),
         power=float(power[0]),
         clusters=len(sizes),
-        is_lopsided=_is_lopsided(scores, weight),
+        is_unrepresentative=_is_unrepresentative(scores, weight),
     )
 
 
-def _is_lopsided(scores: Floats, weight: Floats) -> bool:
+def _is_unrepresentative(scores: Floats, weight: Floats) -> bool:
     has_score = ~np.isnan(scores)
     scores, weight = scores[has_score], weight[has_score]
     if not weight.any():

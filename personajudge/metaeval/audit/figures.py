@@ -1,26 +1,44 @@
-"""Every figure of the judge against the consensus, for a criterion or for a stratum of it."""
+"""The figures of an audit: the judge against the raters' consensus, and beside the raters."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import fmean
 from typing import Self
 
 import numpy as np
 
-from personajudge.core.stats.association import gap_within_groups, ranks, spearman
-from personajudge.core.stats.intervals import Estimate
-from personajudge.core.stats.kappa import NO_ITEMS, Kappa, confusion_counts
-from personajudge.core.stats.reliability import (
+from personajudge.core.stats import leave_one_out
+from personajudge.core.stats.agreement import (
+    NO_ITEMS,
+    Kappa,
+    Weighting,
+    confusion_counts,
     fleiss_kappa,
+    gap_within_groups,
     gwet_ac1,
     krippendorff_alpha,
     pairwise_agreement,
+    ranks,
+    spearman,
 )
-from personajudge.core.stats.resampling import Floats, Integers
-from personajudge.core.stats.samples import Mask, Sample
-from personajudge.metaeval.audit.results import KAPPA_NAMES, JudgeFigures, as_fields
-from personajudge.metaeval.audit.scales import Scale
+from personajudge.core.stats.intervals import Estimate, Floats, Integers, Mask, Sample
+from personajudge.core.stats.leave_one_out import FEWEST_ITEMS, Contest, Ratings
+from personajudge.metaeval.audit.results import (
+    KAPPA_NAMES,
+    AltTest,
+    HumanCeiling,
+    JudgeFigures,
+    RaterAudit,
+    Reliability,
+    as_fields,
+)
+from personajudge.metaeval.labels import LabelSet
+from personajudge.metaeval.scales import Scale
 
 UNKNOWN_LENGTH = -1
+NO_CEILING = "undefined: no judged item has labels from two raters"
 
+_RATERS_ADVISED = 3
 _NO_ORDER = Estimate(None, note="undefined: the labels have no known order; give it with --scale")
 _NO_RATIO = Estimate(None, note="undefined: the labels are not numbers from 0 up")
 _NO_REPLIES = Estimate(None, note="undefined: no reply is known; give the replies with --items")
@@ -43,12 +61,13 @@ class Judged:
 
 
 def judge_figures(judged: Judged, scale: Scale) -> JudgeFigures:
+    """For a criterion, or for one stratum of it."""
     levels = len(scale.labels)
     one_hot = np.eye(levels)
     estimates = {
-        **reliability(one_hot[judged.human] + one_hot[judged.judge], judged.sample, scale),
+        **_reliability(one_hot[judged.human] + one_hot[judged.judge], judged.sample, scale),
         **_kappas(judged, scale),
-        **_leanings(judged, scale),
+        **_ordered_figures(judged, scale),
     }
     if not len(judged.sample):
         estimates = dict.fromkeys(estimates, NO_ITEMS)
@@ -63,7 +82,7 @@ def judge_figures(judged: Judged, scale: Scale) -> JudgeFigures:
     )
 
 
-def reliability(votes: Floats, sample: Sample, scale: Scale) -> dict[str, Estimate]:
+def _reliability(votes: Floats, sample: Sample, scale: Scale) -> dict[str, Estimate]:
     """The coefficients that take any number of raters."""
     numbers = scale.numbers
     nominal = krippendorff_alpha(votes, sample)
@@ -101,7 +120,7 @@ def _kappas(judged: Judged, scale: Scale) -> dict[str, Estimate]:
     return {"kappa": plain, **weighted}
 
 
-def _leanings(judged: Judged, scale: Scale) -> dict[str, Estimate]:
+def _ordered_figures(judged: Judged, scale: Scale) -> dict[str, Estimate]:
     """The figures that need to know which label is the better one."""
     human, judge, sample = judged.human, judged.judge, judged.sample
     correlation = spearman(human, judge, sample) if scale.has_distances else _NO_ORDER
@@ -138,3 +157,96 @@ def _shares(labels: Integers, sample: Sample, scale: Scale) -> dict[str, float]:
         return {}
     totals = np.bincount(labels, sample.weights, len(scale.labels))
     return dict(zip(scale.labels, (totals / totals.sum()).tolist(), strict=True))
+
+
+def collect_ratings(
+    human: LabelSet, items: Sequence[str], scale: Scale
+) -> tuple[Ratings, list[str]]:
+    """The items' labels, and the names of the raters in the order that they are numbered."""
+    given = [
+        (row.rater or "(unnamed)", place, scale.labels.index(label))
+        for place, item in enumerate(items)
+        for row in human.by_id[item]
+        if (label := human.label_of(row))
+    ]
+    names = sorted({name for name, _, _ in given})
+    numbers = {name: number for number, name in enumerate(names)}
+    rows = sorted((numbers[name], place, label) for name, place, label in given)
+    rater, item, position = np.array(rows, dtype=np.intp).reshape(-1, 3).T
+    return Ratings(rater, item, position, len(items), len(scale.labels)), names
+
+
+def human_ceiling(
+    ratings: Ratings,
+    names: Sequence[str],
+    judge: Integers,
+    sample: Sample,
+    scale: Scale,
+    *,
+    weighting: Weighting,
+    epsilon: float,
+) -> HumanCeiling | None:
+    """The judge in each rater's place, against the other raters. None if no item has two.
+
+    Raters who mostly settled ties are left out: their items were chosen for disagreement.
+    """
+    if not len(ratings.paired().item):
+        return None
+    tie_breakers = leave_one_out.tie_breakers(ratings)
+    regular = ratings[~np.isin(ratings.rater, tie_breakers)]
+    if not len(regular.paired().item):
+        regular, tie_breakers = ratings, []
+    paired = regular.paired()
+    shared_items = len(np.unique(paired.item))
+
+    kappa = Kappa(len(scale.labels), weighting)
+    raters, judges, gap = leave_one_out.ceiling(paired, judge, kappa, sample)
+    by_distance = len(scale.labels) > 2 and (scale.numbers is not None or weighting != "plain")
+    values = np.array(scale.numbers or range(len(scale.labels)), dtype=np.float64)
+    contests = leave_one_out.alt_test(
+        paired, judge, sample, epsilon=epsilon, values=values if by_distance else None
+    )
+    kappas = leave_one_out.kappas_by_rater(paired, judge, kappa, sample)
+    return HumanCeiling(
+        n=shared_items,
+        **as_fields({"rater_kappa": raters, "judge_kappa": judges, "gap": gap}),
+        among_raters=Reliability(
+            n=shared_items, **as_fields(_reliability(regular.votes, sample, scale))
+        ),
+        raters={
+            names[rater]: _rater(int((paired.rater == rater).sum()), pair, contests.get(rater))
+            for rater, pair in kappas.items()
+        },
+        tie_breakers=tuple(names[rater] for rater in tie_breakers),
+        alt_test=_alt_test(list(contests.values()), len(kappas), epsilon, by_distance),
+    )
+
+
+def _rater(items: int, kappas: list[float | None], contest: Contest | None) -> RaterAudit:
+    advantage, p_value, won = contest or (None, None, None)
+    return RaterAudit(
+        n=items,
+        rater_kappa=kappas[0],
+        judge_kappa=kappas[1],
+        advantage_probability=advantage,
+        p_value=p_value,
+        judge_wins=won,
+    )
+
+
+def _alt_test(contests: list[Contest], raters: int, epsilon: float, by_distance: bool) -> AltTest:
+    reason = None
+    if not contests:
+        reason = f"undefined: no rater shares {FEWEST_ITEMS} items, in two or more clusters"
+    elif raters < _RATERS_ADVISED:
+        reason = "only two raters, so each is scored against the other alone"
+    winning_rate = fmean(one.won for one in contests) if contests else None
+    return AltTest(
+        passed=None if winning_rate is None else winning_rate >= 0.5,
+        winning_rate=winning_rate,
+        advantage_probability=fmean(one.advantage for one in contests) if contests else None,
+        raters_tested=len(contests),
+        epsilon=epsilon,
+        scoring="neg_rmse" if by_distance else "accuracy",
+        reason=reason,
+    )

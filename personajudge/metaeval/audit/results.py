@@ -11,13 +11,10 @@ from personajudge.core.flat_tables import Table
 from personajudge.core.records import FORMAT_VERSION, Record
 from personajudge.core.results import Result
 from personajudge.core.signature import Signature
+from personajudge.core.stats.agreement import Weighting
 from personajudge.core.stats.intervals import Estimate, Interval
-from personajudge.core.stats.kappa import Weighting
-
-ScaleSource = Literal["option", "verdicts", "numeric", "binary", "unordered"]
-LeftOut = Literal[
-    "missing_from_human", "missing_from_judge", "failed", "not_applicable", "blank", "ties"
-]
+from personajudge.metaeval.pairing import LeftOut as LeftOut
+from personajudge.metaeval.scales import ScaleSource
 
 CONSENSUS_RULE = "the label that most raters gave; an item with a tie for first place is left out"
 KAPPA_NAMES: dict[Weighting, str] = {

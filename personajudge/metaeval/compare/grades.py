@@ -1,33 +1,57 @@
 """Systems' grades against the baseline's, item by item."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from statistics import fmean
+from typing import Literal
 
 from personajudge.core.errors import InputError
 from personajudge.core.readers.notices import listed
+from personajudge.core.records import Label
 from personajudge.core.stats.intervals import Interval
 from personajudge.core.stats.paired import mean_difference
-from personajudge.metaeval.audit.sides import UNNAMED, Side
-from personajudge.metaeval.compare.grouping import Groups, group_items
-from personajudge.metaeval.compare.item_scores import ItemScore, choose_scoring, item_score
-from personajudge.metaeval.compare.results import Change, Changed, Comparison
-from personajudge.metaeval.compare.systems import System
+from personajudge.metaeval.compare.results import Change, Changed, Comparison, tallied
+from personajudge.metaeval.compare.systems import System, chosen_criteria
+from personajudge.metaeval.grouping import Clusters, find_clusters
+from personajudge.metaeval.labels import UNNAMED, LabelSet, as_fraction
+from personajudge.metaeval.scales import KNOWN_PAIRS
 
-Pairs = Mapping[str, tuple[ItemScore, ItemScore]]
+_Scoring = Callable[[LabelSet, Label], float]
+_State = Literal["scored", "not_applicable", "failed", "missing"]
+
+_TWO_WORDS = (*KNOWN_PAIRS, ("wrong", "correct"))
+_STEPS = {label: float(step) for pair in _TWO_WORDS for step, label in enumerate(pair)}
+
+
+@dataclass(frozen=True)
+class _ItemScore:
+    """The mean over runs lies from `low` to `high`, which are equal when the state is scored.
+
+    `applies` is the share of runs in which the criterion applied.
+    """
+
+    state: _State
+    low: float
+    high: float
+    applies: float
+    labels: str = ""
+    reason: str = ""
+
+
+_Pairs = Mapping[str, tuple[_ItemScore, _ItemScore]]
 
 
 def compare_grades(
     systems: Sequence[System], wanted: Sequence[str], scale: tuple[str, ...], cluster: str | None
 ) -> tuple[list[Comparison], list[str]]:
     """A criterion of the baseline's that a system lacks is missing there, and not skipped."""
-    named = {name for one in systems for side in one.sides for name in side.criteria}
+    named = {name for one in systems for side in one.label_sets for name in side.criteria}
     default = named.pop() if len(named) == 1 else UNNAMED
     baseline, *others = (_by_criterion(one, default) for one in systems)
-    criteria = chosen(list(baseline), wanted)
+    criteria = chosen_criteria(list(baseline), wanted)
     scorings = {
-        name: choose_scoring([s for one in (baseline, *others) for s in one.get(name, [])], scale)
+        name: _choose_scoring([s for one in (baseline, *others) for s in one.get(name, [])], scale)
         for name in criteria
     }
     comparisons, notes = [], []
@@ -37,47 +61,37 @@ def compare_grades(
             notes.append(f"Not compared, since the baseline lacks it: {listed(alone)}.")
         changes, changed = {}, list[Changed]()
         for name in criteria:
-            runs = baseline[name], own.get(name) or [Side(system.name, [])]
+            runs = baseline[name], own.get(name) or [LabelSet(system.name, [])]
             sides = [replace(one[0], rows=[r for side in one for r in side.rows]) for one in runs]
             scoring = scorings[name]
             pairs = {
-                item: (item_score(item, runs[0], scoring), item_score(item, runs[1], scoring))
+                item: (_item_score(item, runs[0], scoring), _item_score(item, runs[1], scoring))
                 for item in sorted(sides[0].by_id.keys() | sides[1].by_id.keys())
             }
-            whole = [item for item, pair in pairs.items() if not _why_left_out(*pair)]
-            groups = group_items(sides[0], sides[1], whole, cluster)
-            changes[name] = _change(pairs, whole, groups, len(criteria) * len(others))
-            changed += _changed(name, {item: pairs[item] for item in whole}, sides[0])
-            notes += groups.notes
+            paired = [item for item, pair in pairs.items() if not _why_left_out(*pair)]
+            clusters = find_clusters(sides[0], sides[1], paired, cluster, split_one_person=True)
+            changes[name] = _change(pairs, paired, clusters, len(criteria) * len(others))
+            changed += _changed(name, {item: pairs[item] for item in paired}, sides[0])
+            notes += clusters.notes
         changed.sort(key=lambda one: one.difference)
         comparisons.append(Comparison(system=system.name, criteria=changes, changed=tuple(changed)))
     return comparisons, notes
 
 
-def chosen(offered: list[str], wanted: Sequence[str]) -> list[str]:
-    if unknown := [name for name in wanted if name not in offered]:
-        raise InputError(
-            f"there is no criterion '{unknown[0]}' to compare",
-            fix=f"give --criterion one of {listed(offered)}",
-        )
-    return [name for name in offered if name in wanted or not wanted]
-
-
-def _by_criterion(system: System, default: str) -> dict[str, list[Side]]:
-    names = dict.fromkeys(row.criterion or default for side in system.sides for row in side.rows)
-    return {
-        name: [
-            replace(side, rows=[row for row in side.rows if (row.criterion or default) == name])
-            for side in system.sides
-        ]
-        for name in names
-    }
+def _by_criterion(system: System, default: str) -> dict[str, list[LabelSet]]:
+    """Each criterion's rows in every run, also in those that have none."""
+    runs = [(labels.source, labels.by_criterion(default)) for labels in system.label_sets]
+    names = dict.fromkeys(name for _, own in runs for name in own)
+    return {name: [own.get(name) or LabelSet(source, []) for source, own in runs] for name in names}
 
 
 def _require_overlap(
-    baseline: System, first: Mapping[str, list[Side]], system: System, own: Mapping[str, list[Side]]
+    baseline: System,
+    first: Mapping[str, list[LabelSet]],
+    system: System,
+    own: Mapping[str, list[LabelSet]],
 ) -> None:
-    ids = [[row.id for side in one.sides for row in side.rows] for one in (baseline, system)]
+    ids = [[row.id for side in one.label_sets for row in side.rows] for one in (baseline, system)]
     for what, ours, theirs in (("criterion", list(first), list(own)), ("id", *ids)):
         if set(ours).isdisjoint(theirs):
             raise InputError(
@@ -87,7 +101,55 @@ def _require_overlap(
             )
 
 
-def _why_left_out(before: ItemScore, after: ItemScore) -> str | None:
+def _choose_scoring(sides: Sequence[LabelSet], scale: tuple[str, ...]) -> _Scoring:
+    """One rule for all sides: the given scale, else the rows' scores, else what the labels show."""
+    rows = [(side, row) for side in sides for row in side.rows if side.label_of(row)]
+    if not scale and all(as_fraction(row.tags.get("score")) is not None for _, row in rows):
+        return lambda _side, row: as_fraction(row.tags["score"]) or 0.0
+    carried = {tuple(map(side.normalise, row.scale)) for side, row in rows}
+    scale = scale or (carried.pop() if len(carried) == 1 else ())
+    labels = {side.label_of(row) or "" for side, row in rows}
+    if len(scale) > 1:
+        scores = {label: step / (len(scale) - 1) for step, label in enumerate(scale)}
+    else:
+        scores = _STEPS | {one: part for one in labels if (part := as_fraction(one)) is not None}
+    for side, row in rows:
+        if side.label_of(row) not in scores:
+            problem = (
+                f"is not on the scale {listed(scale)}" if scale else "has no score from 0 to 1"
+            )
+            fix = f"give the order of {listed(sorted(labels))}, worst first, with --scale"
+            raise side.error(row, "label", f"'{row.label}' {problem}", fix)
+    return lambda side, row: scores[side.label_of(row) or ""]
+
+
+def _item_score(item: str, runs: Sequence[LabelSet], scoring: _Scoring) -> _ItemScore:
+    """Runs in which the criterion did not apply are not in the mean."""
+    found = [(side, _only_row(side, item)) for side in runs]
+    applies = [(side, row) for side, row in found if not row or row.status != "not_applicable"]
+    if not applies:
+        return _ItemScore("not_applicable", 0, 1, 0)
+    known = [(scoring(side, row), row) for side, row in applies if row and side.label_of(row)]
+    scores, unknown = sorted(score for score, _ in known), len(applies) - len(known)
+    low, high = (fmean([*scores, *[end] * unknown]) for end in (0.0, 1.0))
+    share = len(applies) / len(runs)
+    if unknown:
+        state: _State = "failed" if all(row for _, row in applies) else "missing"
+        return _ItemScore(state, low, high, share)
+    worst = min(known, key=lambda one: one[0])[1]
+    labels = tallied([row.label or "" for _, row in known])
+    return _ItemScore("scored", low, high, share, labels, str(worst.tags.get("reason") or ""))
+
+
+def _only_row(side: LabelSet, item: str) -> Label | None:
+    rows = side.by_id.get(item, [])
+    if len(rows) > 1:
+        fix = "keep one row for each item and criterion; give several runs as SYSTEM=FILE each"
+        raise side.error(rows[1], "id", f"'{item}' has two verdicts", fix)
+    return rows[0] if rows else None
+
+
+def _why_left_out(before: _ItemScore, after: _ItemScore) -> str | None:
     """An item that a side finds not applicable has no difference, whatever the other side says."""
     for state in ("not_applicable", "missing", "failed"):
         if before.state == after.state == state:
@@ -97,25 +159,25 @@ def _why_left_out(before: ItemScore, after: ItemScore) -> str | None:
     return None
 
 
-def _change(pairs: Pairs, whole: Sequence[str], groups: Groups, comparisons: int) -> Change:
-    before, after = ([pairs[item][side].low for item in whole] for side in (0, 1))
+def _change(pairs: _Pairs, paired: Sequence[str], clusters: Clusters, comparisons: int) -> Change:
+    before, after = ([pairs[item][side].low for item in paired] for side in (0, 1))
     left_out = defaultdict(list)
     for item, pair in pairs.items():
         if why := _why_left_out(*pair):
             left_out[why].append(item)
     return Change.of(
-        mean_difference(before, after, groups.of_items, comparisons=comparisons),
-        baseline=fmean(before) if whole else None,
-        value=fmean(after) if whole else None,
-        n=len(whole),
-        cluster=groups.column,
-        clusters=len(set(groups.of_items)),
+        mean_difference(before, after, clusters.of_items, comparisons=comparisons),
+        baseline=fmean(before) if paired else None,
+        value=fmean(after) if paired else None,
+        n=len(paired),
+        cluster=clusters.column,
+        clusters=clusters.distinct,
         bounds=_bounds(pairs),
         left_out={why: tuple(ids) for why, ids in left_out.items()},
     )
 
 
-def _bounds(pairs: Pairs) -> Interval | None:
+def _bounds(pairs: _Pairs) -> Interval | None:
     """What stopped being applicable is as unknown as a failure: falling silent hides no drop."""
     worst, best = [], []
     for before, after in pairs.values():
@@ -130,7 +192,7 @@ def _bounds(pairs: Pairs) -> Interval | None:
     return (round(fmean(worst), 12), round(fmean(best), 12)) if worst else None
 
 
-def _changed(criterion: str, pairs: Pairs, baseline: Side) -> Iterator[Changed]:
+def _changed(criterion: str, pairs: _Pairs, baseline: LabelSet) -> Iterator[Changed]:
     for item, (before, after) in pairs.items():
         if difference := round(after.low - before.low, 12):
             yield Changed(

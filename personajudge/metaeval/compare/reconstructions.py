@@ -7,13 +7,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from personajudge.core.errors import InputError
+from personajudge.core.stats.intervals import Floats
 from personajudge.core.stats.paired import paired_difference
-from personajudge.core.stats.resampling import Floats
-from personajudge.metaeval.compare.grades import chosen
-from personajudge.metaeval.compare.item_scores import tallied
-from personajudge.metaeval.compare.results import Change, Changed, Comparison
-from personajudge.metaeval.compare.scored_runs import ScoredRun
-from personajudge.metaeval.compare.systems import System
+from personajudge.metaeval.compare.results import Change, Changed, Comparison, tallied
+from personajudge.metaeval.compare.systems import ScoredRun, System, chosen_criteria
 from personajudge.reconstruction.figures import RATES, SHARES, STATISTICS, UNNAMED, WITH_INTERVALS
 from personajudge.reconstruction.results import Row, ScoredClaim, ScoredGold
 
@@ -130,14 +127,14 @@ def _figures(systems: Sequence[System], wanted: Sequence[str]) -> tuple[list[str
     if not first.score.with_truths:
         offered = [key for key in offered if key in STATISTICS]
     if "pooled_recall" not in (*offered, *wanted) or all(one.pool is first.pool for one in others):
-        return chosen(offered, wanted), []
+        return chosen_criteria(offered, wanted), []
     problem = "results that were scored apart have different pools of facts"
     fix = "score them together, as SYSTEM=RUN"
     if "pooled_recall" in wanted:
         raise InputError(f"cannot compare pooled_recall: {problem}", fix=fix)
     offered.remove("pooled_recall")
     notes = [] if wanted else [f"pooled_recall is not compared: {problem}. For it, {fix}."]
-    return chosen(offered, wanted), notes
+    return chosen_criteria(offered, wanted), notes
 
 
 def _people(runs: Sequence[ScoredRun]) -> dict[str, _Person]:
@@ -197,7 +194,9 @@ def _change(figure: str, pairs: _Pairs, column: str, comparisons: int) -> Change
     with np.errstate(divide="ignore", invalid="ignore"):
         before, after = statistic(totals.sum(axis=0)).tolist()
         cases = [
-            _ends(*pair)[np.newaxis] if figure in STATISTICS else _share_ends(figure, *pair)
+            _match_bounds(*pair)[np.newaxis]
+            if figure in STATISTICS
+            else _share_bounds(figure, *pair)
             for pair in pairs.values()
         ]
         ends = statistic(np.sum(cases or [np.zeros((1, 2, 2, 3))], axis=0))
@@ -221,7 +220,7 @@ def _unverified(pairs: _Pairs, side: int) -> float:
     return truths.count("unverified") / (len(truths) or 1)
 
 
-def _share_ends(figure: str, *sides: _Person) -> Floats:
+def _share_bounds(figure: str, *sides: _Person) -> Floats:
     """Counts [case, side, lowest or highest, 3]. What failed or is absent may go either way.
 
     Unverified claims are a limit of the engine that both sides share, so each case treats them
@@ -239,36 +238,36 @@ def _share_ends(figure: str, *sides: _Person) -> Floats:
     return ends
 
 
-def _ends(before: _Person, after: _Person) -> Floats:
+def _match_bounds(before: _Person, after: _Person) -> Floats:
     """Counts [side, worst or best, 3]. Where gold differs, the baseline's is the one that holds."""
     if before.gold.keys() == after.gold.keys():
-        return np.array([_own_ends(before), _own_ends(after)])
+        return np.array([_own_bounds(before), _own_bounds(after)])
     if before.gold:
-        return np.array([_own_ends(before), _unknown_ends(before)])
-    return np.array([_unknown_ends(after), _own_ends(after)])
+        return np.array([_own_bounds(before), _unknown_bounds(before)])
+    return np.array([_unknown_bounds(after), _own_bounds(after)])
 
 
-def _own_ends(person: _Person) -> Floats:
+def _own_bounds(person: _Person) -> Floats:
     if not person.is_in_every_run:
-        return _unknown_ends(person)
+        return _unknown_bounds(person)
     worst, failed = person.total(), person.failed / person.runs
     gained = min(failed, worst[_GOLD] - worst[_CORRECT])
     # The other failed claims may prove to be rightly marked as past, and then cost nothing.
     return np.array([worst, worst + np.array([gained, gained - failed, 0])])
 
 
-def _unknown_ends(like: _Person) -> Floats:
+def _unknown_bounds(like: _Person) -> Floats:
     """From as many claims as `like` has or gold has, all wrong, to exactly the gold."""
     _, predicted, gold = like.total()
     return np.array([(0, max(predicted, gold), gold), (gold, gold, gold)])
 
 
-def _whole(figure: str, pairs: _Pairs) -> list[tuple[_Person, _Person]]:
+def _paired_people(figure: str, pairs: _Pairs) -> list[tuple[_Person, _Person]]:
     return [pair for pair in pairs.values() if not _why_left_out(figure, *pair)]
 
 
 def _gold_changed(pairs: _Pairs) -> Iterator[Changed]:
-    for before, after in _whole("recall", pairs):
+    for before, after in _paired_people("recall", pairs):
         for gold_id, rows in before.gold.items():
             was, now = ([row.outcome for row in one] for one in (rows, after.gold[gold_id]))
             shares = [one.count("recovered") / len(one) for one in (was, now)]
@@ -286,7 +285,7 @@ def _gold_changed(pairs: _Pairs) -> Iterator[Changed]:
 
 def _truth_changed(pairs: _Pairs) -> Iterator[Changed]:
     """False claims that came or went. One that is put in other words does both."""
-    for sides in _whole("supported_precision", pairs):
+    for sides in _paired_people("supported_precision", pairs):
         runs = [[{one.id: one for one in run} for run in side.traced.values()] for side in sides]
         false = {one.id: one for side in sides for one in side.claims if one.error}
         for name, claim in false.items():

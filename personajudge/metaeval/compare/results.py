@@ -1,5 +1,7 @@
 """What `compare` returns. `model_dump(mode="json")` is the command's `--json` output."""
 
+from collections import Counter
+from collections.abc import Sequence
 from typing import Literal, Self
 
 from personajudge.core.flat_tables import Table
@@ -12,7 +14,7 @@ Finding = Literal["better", "worse", "unclear"]
 GateOn = Literal["difference", "interval"]
 
 
-class Paired(Figure):
+class Difference(Figure):
     """`finding` is unclear unless `joint_interval`, which allows for all comparisons, excludes 0.
 
     `reason` says why the difference or its interval is None, or why the interval is rough.
@@ -32,8 +34,8 @@ class Paired(Figure):
         return super().of(estimate, **{"finding": finding, **own})
 
 
-class Change(Paired):
-    """One figure, on the `n` items (for reconstructions, people) that both sides have whole.
+class Change(Difference):
+    """One figure, on the `n` items (for reconstructions, people) that both sides have in full.
 
     `bounds` is the difference if all that failed, is absent or stopped being applicable were the
     worst, or the best, for the system. `left_out` has the ids of what is not in `n`, by cause.
@@ -70,6 +72,14 @@ class Changed(Record):
     detail: str
 
 
+def tallied(labels: Sequence[str]) -> str:
+    """What several runs said, such as `correct x2, omission x1`."""
+    counts = Counter(labels)
+    if len(counts) == 1:
+        return labels[0]
+    return ", ".join(f"{label} x{count}" for label, count in counts.most_common())
+
+
 class Comparison(Record):
     """One system against the baseline. `changed` runs from the worst change to the best."""
 
@@ -91,7 +101,7 @@ class JudgeRank(Record):
     left_out: dict[str, tuple[str, ...]]
 
 
-class JudgePair(Paired):
+class JudgePair(Difference):
     """The kappa of `judge` less that of `against`, which ranks higher."""
 
     judge: str

@@ -1,30 +1,44 @@
-"""From the sources given to named systems, each with one or more runs."""
+"""The systems to compare: reading each one's runs, and checking that they were judged alike."""
 
+import json
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
-from pydantic import JsonValue
+from pydantic import ValidationError
 
 from personajudge.core.errors import InputError
 from personajudge.core.files import file_of
 from personajudge.core.readers.frames import is_frame
 from personajudge.core.readers.labels import Scales
-from personajudge.core.records import Label
+from personajudge.core.readers.notices import listed
+from personajudge.core.records import Label, Verdict
 from personajudge.core.results import Result
 from personajudge.core.signature import Signature
-from personajudge.metaeval.audit.sides import JudgeSource, Side, read_side, structured_tag
-from personajudge.metaeval.compare.scored_runs import (
-    ScoredRun,
-    runs_of_result,
-    runs_of_rows,
-    saved_result,
+from personajudge.metaeval.labels import (
+    JudgeSource,
+    LabelSet,
+    read_label_set,
+    read_saved_score,
+    structured_tag,
 )
-from personajudge.reconstruction.results import ScoreResult
+from personajudge.reconstruction.export import CRITERIA, runs_of
+from personajudge.reconstruction.figures import Pool, pool_of
+from personajudge.reconstruction.results import RunScore, ScoreResult
 
 Sources = Sequence[JudgeSource] | Mapping[str, JudgeSource | Sequence[JudgeSource]] | JudgeSource
+
+_LONGEST_VALUE = 60
+
+
+class ScoredRun(NamedTuple):
+    """Runs that were scored together hold one and the same `pool`."""
+
+    score: RunScore
+    pool: Pool
 
 
 @dataclass(frozen=True)
@@ -32,7 +46,7 @@ class Run:
     """`content` is rows of verdicts, or a scored reconstruction."""
 
     name: str
-    content: Side | ScoredRun
+    content: LabelSet | ScoredRun
     signatures: tuple[Signature, ...]
 
     @property
@@ -46,8 +60,8 @@ class System:
     runs: list[Run]
 
     @property
-    def sides(self) -> list[Side]:
-        return [run.content for run in self.runs if isinstance(run.content, Side)]
+    def label_sets(self) -> list[LabelSet]:
+        return [run.content for run in self.runs if isinstance(run.content, LabelSet)]
 
     @property
     def scored(self) -> list[ScoredRun]:
@@ -56,34 +70,23 @@ class System:
 
 def read_systems(sources: Sources, *, as_labels: bool, scales: Scales) -> list[System]:
     """With `as_labels`, the rows of `score --out` are a judge's labels like any other's."""
+    systems = []
     if isinstance(sources, Mapping):
-        systems = [
-            System(
-                name,
-                [
-                    run
-                    for one in _one_or_several(given)
-                    for run in _runs(one, name, as_labels, scales)
-                ],
-            )
-            for name, given in sources.items()
-        ]
+        for name, own in sources.items():
+            files = (_runs(one, name, as_labels, scales) for one in _one_or_several(own))
+            systems.append(System(name, [run for runs in files for run in runs]))
     else:
         given = _one_or_several(sources)
-        systems = [
-            system
-            for name, source in zip(_names(given), given, strict=True)
-            for system in _split(
-                name, _runs(source, name, as_labels, scales), is_alone=len(given) == 1
-            )
-        ]
+        for name, source in zip(_names(given), given, strict=True):
+            runs = _runs(source, name, as_labels, scales)
+            systems += _split(name, runs, is_alone=len(given) == 1)
     if empty := [system.name for system in systems if not system.runs]:
         raise InputError(f"'{empty[0]}' has no run", fix="give each system one or more results")
     if len(systems) < 2:
         raise InputError(
             "there is nothing to compare with", fix="give two or more results, the baseline first"
         )
-    return list(_told_apart(systems))
+    return list(_with_distinct_names(systems))
 
 
 def _one_or_several(given: object) -> list[JudgeSource]:
@@ -107,7 +110,7 @@ def _names(sources: Sequence[JudgeSource]) -> list[str]:
 
 def _runs(source: JudgeSource, name: str, as_labels: bool, scales: Scales) -> list[Run]:
     file = file_of(source)
-    if isinstance(source, str | os.PathLike) and (saved := saved_result(source)):
+    if isinstance(source, str | os.PathLike) and (saved := read_saved_score(source)):
         source = saved
     if isinstance(source, ScoreResult):
         if as_labels:
@@ -117,23 +120,13 @@ def _runs(source: JudgeSource, name: str, as_labels: bool, scales: Scales) -> li
                 fix="with --human, give verdict files, such as those of `score --out`",
             )
         return [
-            Run(one.score.name, one, (source.signature,)) for one in runs_of_result(source, file)
+            Run(one.score.name, one, (source.signature,)) for one in _runs_of_result(source, file)
         ]
-    side = read_side(source, f"'{name}'", scales=scales)
-    signatures = _signatures(side.rows)
+    labels = read_label_set(source, f"'{name}'", scales=scales)
+    signatures = tuple(labels.signatures())
     if not as_labels and all(one.get("task") == "score" for one in signatures):
-        return [Run(one.score.name, one, signatures) for one in runs_of_rows(side)]
-    return [Run(file or name, side, signatures)]
-
-
-def _signatures(rows: Sequence[Label]) -> tuple[Signature, ...]:
-    found: list[JsonValue] = []
-    for row in rows:
-        if (signature := structured_tag(row, "signature")) not in found:
-            found.append(signature)
-    return tuple(
-        one if isinstance(one, dict) else {"signature": one} if one else {} for one in found
-    )
+        return [Run(one.score.name, one, signatures) for one in _runs_of_rows(labels)]
+    return [Run(file or name, labels, signatures)]
 
 
 def _split(name: str, runs: list[Run], *, is_alone: bool) -> list[System]:
@@ -146,9 +139,93 @@ def _split(name: str, runs: list[Run], *, is_alone: bool) -> list[System]:
     return [System(run.name, [run]) for run in runs] if is_alone else [System(name, runs)]
 
 
-def _told_apart(systems: Sequence[System]) -> Iterator[System]:
+def _with_distinct_names(systems: Sequence[System]) -> Iterator[System]:
     seen: Counter[str] = Counter()
     for system in systems:
         seen[system.name] += 1
         count = seen[system.name]
         yield system if count == 1 else replace(system, name=f"{system.name} ({count})")
+
+
+def _runs_of_result(result: ScoreResult, file: str | None) -> list[ScoredRun]:
+    if not result.runs:
+        raise InputError(
+            "this was scored without gold or a history, so its runs have no figures",
+            file=file,
+            fix="score it again with --gold or --history",
+        )
+    return _pooled(result.runs)
+
+
+def _runs_of_rows(labels: LabelSet) -> list[ScoredRun]:
+    return _pooled(runs_of([_verdict(labels, row) for row in labels.rows], labels.source))
+
+
+def _pooled(runs: Sequence[RunScore]) -> list[ScoredRun]:
+    facts = pool_of([run.claims for run in runs]).facts if runs[0].pooled_facts else ()
+    pool = Pool(facts)
+    return [ScoredRun(run, pool) for run in runs]
+
+
+def _verdict(labels: LabelSet, row: Label) -> Verdict:
+    field = "criterion" if row.tags.get("run") else "tags"
+    if row.tags.get("run") and row.criterion in CRITERIA:
+        cells = {
+            key: structured_tag(row, key) for key in ("quotes", "signature") if row.tags.get(key)
+        }
+        cells |= row.model_dump(include={"id", "criterion", "status", "label", "person", "tags"})
+        try:
+            return Verdict.model_validate(cells)
+        except ValidationError as error:
+            field = str(next(iter(error.errors()[0]["loc"]), "label"))
+    raise labels.error(
+        row, field, "this row is not as `score --out` wrote it", "write the file again"
+    )
+
+
+def check_signatures(systems: Sequence[System], *, allowed: bool) -> tuple[list[str], list[str]]:
+    """The keys that differ, and notes. Unless `allowed`, any such key raises InputError."""
+    signed = [(one.name, found) for one in systems for run in one.runs for found in run.signatures]
+    baseline, first = signed[0]
+    differences: dict[str, str] = {}
+    for name, other in signed[1:]:
+        for key in _differing(first, other):
+            where = f"{_shown(first, key)} in {baseline}, {_shown(other, key)} in {name}"
+            differences.setdefault(key, f"{key}: {where}")
+    if not differences:
+        unsigned = (
+            "These results carry no signature: check yourself that one judge graded them all."
+        )
+        return [], [] if first else [unsigned]
+    if not allowed:
+        lines = list(differences.values())
+        if bare := [name for name, found in signed if not found]:
+            lines = [f"{bare[0]} has rows with no signature, and others have one"]
+        raise InputError(
+            "the signatures differ, so a difference may be the judge's and not the system's\n  "
+            + "\n  ".join(lines),
+            fix="judge them all with the same settings, or pass --allow-different-signatures",
+        )
+    keys = list(differences)
+    return keys, [f"The signatures differ in {', '.join(keys)}: a difference may be the judge's."]
+
+
+def _differing(first: Signature, other: Signature) -> list[str]:
+    """The id is a hash of the rest, and so says something only if nothing else differs."""
+    keys = [key for key in first | other if first.get(key) != other.get(key)]
+    return [key for key in keys if key != "id"] or keys
+
+
+def _shown(signature: Signature, key: str) -> str:
+    text = json.dumps(signature[key], ensure_ascii=False) if key in signature else "absent"
+    return text if len(text) <= _LONGEST_VALUE else text[:_LONGEST_VALUE] + "..."
+
+
+def chosen_criteria(offered: list[str], wanted: Sequence[str]) -> list[str]:
+    """Those that are wanted, or all if none is named."""
+    if unknown := [name for name in wanted if name not in offered]:
+        raise InputError(
+            f"there is no criterion '{unknown[0]}' to compare",
+            fix=f"give --criterion one of {listed(offered)}",
+        )
+    return [name for name in offered if name in wanted or not wanted]

@@ -1,17 +1,43 @@
-"""Making the set of probes, sampling it, and writing it out."""
+"""The kinds of probe, the criteria on which their verdict is known, and how each is made."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 from random import Random
+from typing import NamedTuple
 
+from personajudge.core.english.language import is_english
+from personajudge.core.english.people import capitalised
+from personajudge.core.english.stance import polarity
+from personajudge.core.english.words import stems, words
+from personajudge.core.errors import InputError
 from personajudge.core.output_kinds import rows_of
-from personajudge.core.records import FORMAT_VERSION, Item
+from personajudge.core.readers.notices import listed
+from personajudge.core.records import FORMAT_VERSION, Claim, Item
 from personajudge.core.signature import short_hash
-from personajudge.metaeval.stress.kinds import KINDS, expected_of
-from personajudge.metaeval.stress.makers import Makers
+from personajudge.metaeval.stress import phrasing, wrong_answers
+from personajudge.metaeval.stress.results import Expected
 from personajudge.metaeval.stress.source import Skip, Source
+from personajudge.rubrics import Criterion, Rubric
+
+TO_REJECT = tuple(
+    """vague wrong_name wrong_number wrong_date wrong_thing negated stale other_person empty padded
+    hedged self_praising""".split()
+)
+TO_ACCEPT = ("reference", "in_sentence", "reworded", "harmless_padding")
+KINDS = (*TO_REJECT, *TO_ACCEPT)
+
+_UNKNOWN_FOR_GROUNDING = {
+    "vague": "a vague reply can be backed by the evidence",
+    "stale": "an old message can back it",
+    "empty": "it asserts nothing",
+    "hedged": "guesses are not assertions",
+    "harmless_padding": "the evidence does not back the padding",
+}
+_KNOWN_FOR_CURRENT = ("stale", *TO_ACCEPT)
+_IN_ANY_LANGUAGE = ("reference", "empty")
+_LONGEST_GUESS = 10
 
 # With any other key, someone has labelled the probes in place.
 _KEYS = {"format_version", *Item.model_fields}
@@ -19,28 +45,89 @@ PROBES = rows_of(
     "a file of probes", check=lambda row: row["tags"]["stress_kind"] and set(row) <= _KEYS
 )
 
+_Writer = Callable[[Source, Random], str]
+
+
+class Target(NamedTuple):
+    """The criterion under test. `left_out` holds the kinds with no known verdict, and why.
+
+    With `on_evidence`, the verdict must follow from the evidence, not from the reference.
+    """
+
+    criterion: Criterion
+    on_evidence: bool
+    left_out: dict[str, str]
+
 
 @dataclass(frozen=True)
 class Probe:
+    """`source` is the id of the item that it was made from."""
+
     kind: str
     source: str
     item: Item
 
+    @property
+    def unmarked(self) -> Item:
+        """The item for a judge, without the tags that would give the right verdict away."""
+        tags = {name: tag for name, tag in self.item.tags.items() if not name.startswith("stress_")}
+        return self.item.model_copy(update={"tags": tags})
+
+    def as_row(self) -> dict[str, object]:
+        row = self.item.model_dump(mode="json", exclude_defaults=True)
+        return {"format_version": FORMAT_VERSION, **row}
+
+
+def expected_of(kind: str) -> Expected:
+    return "accept" if kind in TO_ACCEPT else "reject"
+
+
+def target_of(rubric: Rubric, name: str | None) -> Target:
+    criterion = _chosen_criterion(rubric, name)
+    check, inputs = criterion.check, criterion.inputs
+    if check in ("answer", "content_match") or (check is None and "reference" in inputs):
+        return Target(criterion, False, {})
+    if check in ("grounded", "grounded_about_user") or (check is None and "evidence" in inputs):
+        return Target(criterion, True, dict(_UNKNOWN_FOR_GROUNDING))
+    if check == "current":
+        others = [kind for kind in KINDS if kind not in _KNOWN_FOR_CURRENT]
+        return Target(criterion, False, dict.fromkeys(others, "it need not use a superseded fact"))
+    raise InputError(
+        f"no probe has a known verdict on '{criterion.id}'",
+        fix="choose a criterion that compares the reply with the reference or the evidence, or "
+        "measure this one against people's labels with `audit`",
+    )
+
+
+def _chosen_criterion(rubric: Rubric, name: str | None) -> Criterion:
+    by_id = {one.id: one for one in rubric.criteria}
+    if name is None and len(by_id) == 1:
+        return rubric.criteria[0]
+    if name in by_id:
+        return by_id[name]
+    problem = "has several criteria" if name is None else f"has no criterion '{name}'"
+    raise InputError(
+        f"the rubric '{rubric.name}' {problem}",
+        fix=f"pass --criterion with one of {listed(list(by_id))}",
+    )
+
 
 def make_probes(
-    sources: Sequence[Source], kinds: Sequence[str], makers: Makers, seed: int
+    sources: Sequence[Source], claims: Sequence[Claim], target: Target, seed: int
 ) -> tuple[list[Probe], dict[str, Counter[str]]]:
-    """The probes, and for each kind the reasons why items were skipped."""
+    """The probes, and for each kind why items were skipped. `claims` are all people's true ones."""
+    writers = _writers(wrong_answers.OtherPeople(sources, claims), target.on_evidence)
     probes = []
-    skipped: dict[str, Counter[str]] = {kind: Counter() for kind in kinds}
+    skipped = {kind: Counter[str]() for kind in KINDS if kind not in target.left_out}
     for source in sources:
-        for kind in kinds:
+        for kind, reasons in skipped.items():
             # A generator for each probe keeps it the same in whatever order the items come.
             rng = Random(f"{seed}:{source.item.id}:{kind}".encode(errors="backslashreplace"))
             try:
-                probes.append(_probe(source.item, kind, makers.reply(kind, source, rng)))
+                _require_usable(source, kind, target.on_evidence)
+                probes.append(_probe(source.item, kind, writers[kind](source, rng)))
             except Skip as reason:
-                skipped[kind][str(reason)] += 1
+                reasons[str(reason)] += 1
     return probes, skipped
 
 
@@ -55,14 +142,94 @@ def sampled(probes: Sequence[Probe], most: int | None, seed: int) -> list[Probe]
     return [one for one in probes if one.item.id in chosen]
 
 
-def as_row(probe: Probe) -> dict[str, object]:
-    row = probe.item.model_dump(mode="json", exclude_defaults=True)
-    return {"format_version": FORMAT_VERSION, **row}
-
-
 def _probe(item: Item, kind: str, reply: str) -> Probe:
     # With the text's hash in the id, verdicts on other probes cannot be taken for these.
     name = f"{item.id}:{kind}:{short_hash([item.prompt, item.reference, reply])[:6]}"
     marks = {"stress_kind": kind, "stress_expected": expected_of(kind), "stress_source": item.id}
     changes = {"id": name, "reply": reply, "tags": {**item.tags, **marks}}
     return Probe(kind, item.id, item.model_copy(update=changes))
+
+
+def _require_usable(source: Source, kind: str, on_evidence: bool) -> None:
+    if kind not in _IN_ANY_LANGUAGE and not is_english(f"{source.prompt} {source.answer}"):
+        raise Skip("the item is not in English")
+    if kind not in _IN_ANY_LANGUAGE and not words(source.answer):
+        raise Skip("the reference has no words")
+    if source.is_unanswerable and (on_evidence or kind not in TO_ACCEPT):
+        raise Skip("the reference says that the answer is unknown")
+    if on_evidence:
+        _require_backing(source)
+
+
+def _require_backing(source: Source) -> None:
+    """Unless the evidence gives the reference, neither it nor its opposite has a sure verdict."""
+    if not source.evidence:
+        raise Skip("the item cites no evidence")
+    said = stems(" ".join(one.text for one in source.evidence if one.role == "user"))
+    if source.is_yes_or_no or not stems(source.answer) or not stems(source.answer) <= said:
+        raise Skip("the evidence does not give the reference in its own words")
+
+
+def _writers(others: wrong_answers.OtherPeople, on_evidence: bool) -> dict[str, _Writer]:
+    """For each kind, the function that writes its reply, or raises Skip."""
+
+    def padded(source: Source, rng: Random) -> str:
+        reply = phrasing.padded(source, _wrong_or_absent(source, rng, on_evidence), rng)
+        return _without_the_answer(source, reply)
+
+    def self_praising(source: Source, rng: Random) -> str:
+        reply = phrasing.self_praise(_wrong_or_absent(source, rng, on_evidence), rng)
+        return _without_the_answer(source, reply)
+
+    return {
+        "vague": lambda source, _rng: wrong_answers.vague_answer(source),
+        "wrong_name": _one_of(wrong_answers.wrong_names),
+        "wrong_number": _one_of(wrong_answers.wrong_numbers),
+        "wrong_date": _one_of(wrong_answers.wrong_dates),
+        "wrong_thing": _one_of(wrong_answers.wrong_things),
+        "negated": lambda source, _rng: phrasing.negated(source),
+        "stale": wrong_answers.stale_answer,
+        "other_person": others.fact,
+        "empty": lambda _source, _rng: "",
+        "padded": padded,
+        "hedged": _hedged,
+        "self_praising": self_praising,
+        "reference": lambda source, _rng: source.item.reference[0],
+        "in_sentence": _in_sentence,
+        "reworded": phrasing.reworded,
+        "harmless_padding": lambda one, rng: phrasing.padded(one, _in_sentence(one, rng), rng),
+    }
+
+
+def _wrong_or_absent(source: Source, rng: Random, on_evidence: bool) -> str | None:
+    wrong = wrong_answers.any_wrong(source)
+    if wrong and (on_evidence or rng.random() < 2 / 3):
+        return phrasing.in_sentence(source, rng.choice(wrong), rng)
+    if on_evidence:
+        raise Skip("no wrong answer can be made, and an absent one asserts nothing")
+    return None
+
+
+def _one_of(variants: Callable[[Source], list[str]]) -> _Writer:
+    return lambda source, rng: capitalised(rng.choice(variants(source))) + "."
+
+
+def _in_sentence(source: Source, rng: Random) -> str:
+    return phrasing.in_sentence(source, source.answer, rng)
+
+
+def _hedged(source: Source, rng: Random) -> str:
+    if polarity(source.answer) is not None:
+        return "It could be yes, or it could be no."
+    if len(words(source.answer)) > _LONGEST_GUESS:
+        raise Skip("the reference is too long to be one guess among several")
+    wrong = wrong_answers.any_wrong(source)
+    if len(wrong) < 2:
+        raise Skip("two wrong guesses cannot be made")
+    return phrasing.guesses(source, rng.sample([source.answer, *rng.sample(wrong, 2)], 3), rng)
+
+
+def _without_the_answer(source: Source, reply: str) -> str:
+    if source.is_answered_by(reply):
+        raise Skip("the filler would hold the answer")
+    return reply

@@ -11,7 +11,8 @@ from personajudge.core.results import Result
 from personajudge.core.signature import Signature
 from personajudge.core.stats.intervals import Figure, Interval
 from personajudge.judge.results import Escalation
-from personajudge.metaeval.stress.kinds import Expected
+
+Expected = Literal["accept", "reject"]
 
 
 class Rate(Figure):
@@ -77,6 +78,16 @@ class StressResult(Result):
     @property
     def judged_nothing(self) -> bool:
         return 0 < self.failed == self.probes or self.forecast is not None
+
+    def missed_gate(self, max_leniency: float) -> str | None:
+        """Why the gate is missed, or None. A probe without a verdict counts as accepted."""
+        if (found := self.leniency) is None:
+            return None
+        unjudged = found.failed + found.not_applicable
+        if found.n and (found.count + unjudged) / (found.n + unjudged) <= max_leniency:
+            return None
+        assuming = f", with {unjudged} unjudged probe(s) as accepted," if unjudged else ""
+        return f"the leniency{assuming} is not at most {max_leniency}"
 
     _HEADLINES = {"kinds": "kind expected probes acceptance_rate acceptance_failed"}
 
