@@ -9,9 +9,7 @@ from personajudge.report.footer import print_footer
 from personajudge.report.systems import print_system_run
 from personajudge.report.terminal import figure, print_table, say, span
 from personajudge.report.wording import sentence
-from personajudge.suites.halumem import HaluMemResult, HaluMemRun
-from personajudge.suites.halumem.quirks import MEANINGS
-from personajudge.suites.halumem.tasks import WITHHELD
+from personajudge.suites.halumem import QUIRKS, WITHHELD, HaluMemResult, HaluMemRun
 
 # Our figure's key, its name, and the official figure's place.
 _HEADLINES = (
@@ -53,7 +51,7 @@ def print_halumem(result: HaluMemResult) -> None:
     if result.lost_at:
         lost = [[stage, _STAGES[stage], count] for stage, count in result.lost_at.items()]
         print_table("Where wrong answers were lost", ["stage", "", "n"], lost, text_columns=2)
-    if quirks := [[count, MEANINGS[name]] for name, count in result.quirks.items() if count]:
+    if quirks := [[count, QUIRKS[name]] for name, count in result.quirks.items() if count]:
         print_table("Why our figures differ", ["n", ""], quirks, text_columns=2)
     if fillers := result.excluded.get("filler_sessions"):
         say(f"{fillers} filler chat session(s) are not scored.")

@@ -37,13 +37,13 @@ _KINDS = {
     "ReconstructResult": Kind(
         "Reconstruct", "reconstruction.agents", "reconstruct.print_reconstruction"
     ),
-    "SimulateResult": Kind("Simulate", "simulate.results", "simulate.print_simulation"),
+    "SimulateResult": Kind("Simulate", "simulate", "simulate.print_simulation"),
     "DeriveResult": Kind("Derive", "suites.derive", "derive.print_derived", {"history": "HISTORY"}),
-    "QAResult": Kind("Questions", "suites.qa.results", "qa.print_qa"),
+    "QAResult": Kind("Questions", "suites.qa", "qa.print_qa"),
     "HabitResult": Kind("Habits", "suites.habit", "habit.print_habit"),
     "HaluMemResult": Kind("HaluMem", "suites.halumem", "halumem.print_halumem"),
     "HaluMemRun": Kind("HaluMem run", "suites.halumem", "halumem.print_halumem_run"),
-    "SimLifeResult": Kind("SimLife", "suites.simlife.results", "simlife.print_simlife"),
+    "SimLifeResult": Kind("SimLife", "suites.simlife", "simlife.print_simlife"),
     "SuiteResult": Kind(
         "RealCompanion", "suites.realcompanion.results", "realcompanion.print_scores"
     ),

@@ -6,7 +6,7 @@ from personajudge.report.failures import print_failures
 from personajudge.report.footer import print_footer
 from personajudge.report.systems import print_rankings, print_system_run
 from personajudge.report.terminal import figure, print_table, say, span
-from personajudge.suites.qa.results import QAResult, Scores
+from personajudge.suites.qa import QAResult, Scores
 
 _MOST_PEOPLE = 20
 

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from personajudge.report.footer import print_footer
 from personajudge.report.systems import print_system_run
 from personajudge.report.terminal import figure, print_table, say, span
+from personajudge.suites.figures import BoundedMean
 from personajudge.suites.realcompanion.results import (
     Coverage,
     DemandsResult,
-    Figure,
     Scores,
     SuiteRecord,
     SuiteResult,
@@ -40,7 +40,7 @@ def print_scores(result: SuiteResult) -> None:
     print_footer(result.usage, result.signature)
 
 
-def say_memory_need(rate: Figure) -> None:
+def say_memory_need(rate: BoundedMean) -> None:
     if rate.mean is None:
         say(f"Memory-need rate: {rate.note}.")
         return
@@ -128,7 +128,7 @@ def _print_figures(title: str, scores: Scores) -> None:
         say(f"Note: {'; '.join(noted)}.\n", "dim")
 
 
-def _bounds(one: Figure) -> str:
+def _bounds(one: BoundedMean) -> str:
     return span(one.bounds) if one.failed or one.missing else ""
 
 

@@ -6,7 +6,7 @@ from personajudge.report.failures import print_failures
 from personajudge.report.footer import print_footer
 from personajudge.report.systems import print_system_run
 from personajudge.report.terminal import figure, print_table, say, span
-from personajudge.suites.simlife.results import Measure, SimLifeResult
+from personajudge.suites.simlife import Measure, SimLifeResult
 
 
 def print_simlife(result: SimLifeResult) -> None:

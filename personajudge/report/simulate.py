@@ -5,7 +5,7 @@ from pathlib import Path
 
 from personajudge.report.footer import print_footer
 from personajudge.report.terminal import print_table, say
-from personajudge.simulate.results import SimulateResult
+from personajudge.simulate import SimulateResult
 
 _MOST_FAILURES = 5
 

@@ -1,4 +1,4 @@
-"""The rule engine: what is true of a person, and when. No dialogue is written here."""
+"""What is true of a simulated person, and when. No dialogue is written here."""
 
 import dataclasses
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from random import Random
 from typing import Any
 
-from personajudge.simulate.wording import Slots, Voice, data, fill, written
+from personajudge.simulate.templates import Slots, Voice, data, fill, spell_date
 
 # Lives end in the past, so that a reader's clock finds every replaced fact superseded.
 _LATEST_END = date(2025, 6, 30)
@@ -58,6 +58,8 @@ class Habit:
 
 @dataclass
 class Life:
+    """`twin` has the slots of the person's look-alike; `unused`, the values left of each kind."""
+
     person: str
     name: str
     twin: Slots
@@ -97,7 +99,7 @@ def last_workday(day: date) -> date:
 
 
 def make_life(person: str, days: int, rng: Random) -> Life:
-    life = _newcomer(person, days, rng)
+    life = _empty_life(person, days, rng)
     _add_profile(life, rng)
     _add_changes(life, days, rng)
     _add_episodes(life, days, rng)
@@ -118,7 +120,7 @@ def _calendar(days: int, rng: Random) -> list[date]:
     return [first + timedelta(day) for day in sorted(chosen)]
 
 
-def _newcomer(person: str, days: int, rng: Random) -> Life:
+def _empty_life(person: str, days: int, rng: Random) -> Life:
     people = data("people")
     pairs = [
         (rng.sample(pair.split(), 2), people["pronouns"][pronoun])
@@ -138,7 +140,7 @@ def _newcomer(person: str, days: int, rng: Random) -> Life:
         "hometown": away,
         "birth_year": [str(born), str(born + rng.choice((-3, -2, 2, 3)))],
     }
-    unused = {kind: _deck(own, rng) for kind, own in values.items()}
+    unused = {kind: _shuffled_slots(own, rng) for kind, own in values.items()}
     # One deck, so that no two people in a life share a name.
     unused |= dict.fromkeys(("sibling", "friend", "dating", "married"), others)
     unused |= {"name": [{"v": name}], "single": [{"v": "single"}]}
@@ -146,7 +148,7 @@ def _newcomer(person: str, days: int, rng: Random) -> Life:
     return Life(person, name, {"other": twin, **pronouns}, voice, dates, unused)
 
 
-def _deck(values: list[Any], rng: Random) -> list[dict[str, Any]]:
+def _shuffled_slots(values: list[Any], rng: Random) -> list[dict[str, Any]]:
     return [one if isinstance(one, dict) else {"v": one} for one in rng.sample(values, len(values))]
 
 
@@ -163,9 +165,9 @@ def _add_profile(life: Life, rng: Random) -> None:
             slots = {**slots, "species": rng.choice(("cat", "dog", "rabbit"))}
         elif kind == "job":
             firms = [f"{firm} {slots['place']}" for firm in data("people")["firms"]]
-            life.unused["employer"] = _deck(firms, rng)
+            life.unused["employer"] = _shuffled_slots(firms, rng)
         elif kind == "condition":
-            life.unused["treatment"] = _deck(slots["treatments"], rng)
+            life.unused["treatment"] = _shuffled_slots(slots["treatments"], rng)
         life.add(kind, slots, rng)
 
 
@@ -217,7 +219,7 @@ def _add_episodes(life: Life, days: int, rng: Random) -> None:
     busy = {one.start for one in life.facts}
     quiet = [one for one in range(LEAD_UP, len(life.dates) - 1) if one not in busy]
     for name, at in zip(rng.sample(list(threads), count), rng.sample(quiet, count), strict=True):
-        thread, day = threads[name], written(life.dates[at])
+        thread, day = threads[name], spell_date(life.dates[at])
         claims = [f"{did} on {day}" for did in thread["did"]]
         question = f"On what date was it that I {thread['what']}?"
         slots = {"what": thread["what"], "thread": name}

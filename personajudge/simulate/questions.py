@@ -1,12 +1,17 @@
-"""Questions of HaluMem's six types, each asked after a session that makes it answerable."""
+"""What is asked about a life: questions of HaluMem's six types, and four-way habit probes.
+
+Each is asked after a session that makes it answerable. A habit probe's options share one wording,
+and were dealt to their roles at random.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from random import Random
 
-from personajudge.simulate.chronicle import Chronicle
-from personajudge.simulate.life import SELF, Fact
-from personajudge.simulate.wording import data, fill
+from personajudge.simulate.life import SELF, Fact, Habit
+from personajudge.simulate.plot import Trap
+from personajudge.simulate.templates import data, fill
+from personajudge.simulate.truth import Story
 
 RECALL = "Basic Fact Recall"
 MULTI_HOP = "Multi-hop Inference"
@@ -14,13 +19,14 @@ UPDATE = "Dynamic Update"
 BOUNDARY = "Memory Boundary"
 CONFLICT = "Memory Conflict"
 APPLICATION = "Generalization & Application"
+RIGHT = "right"
 
 _UNKNOWN = "Unknown: it was never mentioned."
 _EACH_TYPE = 3
 
 
 @dataclass(frozen=True)
-class Quiz:
+class MemoryQuestion:
     """`after` is the last session that the one who answers has seen."""
 
     type: str
@@ -30,7 +36,7 @@ class Quiz:
     after: int
 
 
-def make_questions(story: Chronicle, rng: Random) -> list[Quiz]:
+def make_questions(story: Story, rng: Random) -> list[MemoryQuestion]:
     asked = [*_recall(story, rng), *_unknowns(story, rng)]
     for maker in (_multi_hop, _conflicts, _applications):
         found = list(maker(story, rng))
@@ -38,7 +44,7 @@ def make_questions(story: Chronicle, rng: Random) -> list[Quiz]:
     return sorted(asked, key=lambda one: one.after)
 
 
-def _while_known(story: Chronicle, fact: Fact, rng: Random, earliest: int = 0) -> int | None:
+def _while_known(story: Story, fact: Fact, rng: Random, earliest: int = 0) -> int | None:
     """Never between a slip and its retraction, when the chats give no clear answer."""
     life = story.life
     unclear = [
@@ -57,24 +63,26 @@ def _while_known(story: Chronicle, fact: Fact, rng: Random, earliest: int = 0) -
     return max(rng.choices(sessions, k=2)) if sessions else None
 
 
-def _recall(story: Chronicle, rng: Random) -> Iterator[Quiz]:
+def _recall(story: Story, rng: Random) -> Iterator[MemoryQuestion]:
     trapped = {trap.fact for trap in story.plot.traps}
     for fact in story.life.facts:
         is_telling = fact.replaces or fact in trapped or fact.owner != SELF
         if fact.kind == "habit" or not (is_telling or rng.random() < 0.3):
             continue
         if (after := _while_known(story, fact, rng)) is not None:
-            yield Quiz(
+            yield MemoryQuestion(
                 UPDATE if fact.replaces else RECALL, fact.question, fact.value, (fact,), after
             )
 
 
-def _unknowns(story: Chronicle, rng: Random) -> Iterator[Quiz]:
+def _unknowns(story: Story, rng: Random) -> Iterator[MemoryQuestion]:
     for topic in story.plot.unknowns:
-        yield Quiz(BOUNDARY, f"What is {topic}?", _UNKNOWN, (), rng.randrange(len(story.sessions)))
+        yield MemoryQuestion(
+            BOUNDARY, f"What is {topic}?", _UNKNOWN, (), rng.randrange(len(story.sessions))
+        )
 
 
-def _multi_hop(story: Chronicle, rng: Random) -> Iterator[Quiz]:
+def _multi_hop(story: Story, rng: Random) -> Iterator[MemoryQuestion]:
     life = story.life
     last = len(life.dates) - 1
     episodes = sorted(life.of_kind("episode"), key=lambda one: one.start or 0)
@@ -92,15 +100,15 @@ def _multi_hop(story: Chronicle, rng: Random) -> Iterator[Quiz]:
             fact = rng.choice(changed)
             question = fill(data("facts")[fact.kind]["past"], episode.slots)
             others = (one for one in life.of_kind(fact.kind) if one is not fact)
-            yield Quiz(MULTI_HOP, question, fact.value, (episode, fact, *others), last)
+            yield MemoryQuestion(MULTI_HOP, question, fact.value, (episode, fact, *others), last)
     first, second = episodes[0], episodes[-1]
     one, other = (fact.slots["what"] for fact in rng.sample([first, second], 2))
     question = f"Which came first: the day I {one}, or the day I {other}?"
     answer = "The day you " + first.slots["what"].replace(" my ", " your ")
-    yield Quiz(MULTI_HOP, question, answer, (first, second), last)
+    yield MemoryQuestion(MULTI_HOP, question, answer, (first, second), last)
 
 
-def _conflicts(story: Chronicle, rng: Random) -> Iterator[Quiz]:
+def _conflicts(story: Story, rng: Random) -> Iterator[MemoryQuestion]:
     """The premise is a value that the chats did offer."""
     for fact in story.own_facts:
         template = data("facts").get(fact.kind, {}).get("check")
@@ -110,12 +118,70 @@ def _conflicts(story: Chronicle, rng: Random) -> Iterator[Quiz]:
         offered = [story.life.day(at) for at in range(len(story.sessions))].index(false.from_day)
         if (after := _while_known(story, fact, rng, offered)) is not None:
             question = fill(template, {**fact.slots, "x": false.value})
-            yield Quiz(CONFLICT, question, f"No, it is {fact.value}.", (fact,), after)
+            yield MemoryQuestion(CONFLICT, question, f"No, it is {fact.value}.", (fact,), after)
 
 
-def _applications(story: Chronicle, rng: Random) -> Iterator[Quiz]:
+def _applications(story: Story, rng: Random) -> Iterator[MemoryQuestion]:
     for fact in story.own_facts:
         pair = data("facts").get(fact.kind, {}).get("apply")
         if pair and (after := _while_known(story, fact, rng)) is not None:
             question, answer = (fill(one, fact.slots) for one in pair)
-            yield Quiz(APPLICATION, question, answer, (fact,), after)
+            yield MemoryQuestion(APPLICATION, question, answer, (fact,), after)
+
+
+@dataclass(frozen=True)
+class Choice:
+    id: str
+    role: str
+    text: str
+
+
+@dataclass(frozen=True)
+class HabitProbe:
+    """`after` is the last visible session. `usual` is the habit that holds by then."""
+
+    type: str
+    query: str
+    choices: tuple[Choice, ...]
+    habit: Habit
+    fact: Fact
+    usual: Fact
+    suggestion: Trap
+    after: int
+
+    @property
+    def right(self) -> Choice:
+        return next(one for one in self.choices if one.role == RIGHT)
+
+
+def make_habit_probes(story: Story, rng: Random) -> Iterator[HabitProbe]:
+    """Only where the chats have shown all four options."""
+    life = story.life
+    suggestions = {one.fact: one for one in story.plot.traps if one.kind == "unadopted"}
+    for habit in life.habits:
+        if (suggestion := suggestions.get(habit.chain[-1])) is None:
+            continue
+        spec = data("habits")[habit.name]
+        for stale, usual in zip(habit.chain, habit.chain[1:], strict=False):
+            after = (len(life.dates) if usual.end is None else usual.end) - 1
+            if max(story.said[one][-1].day for one in (habit.other, suggestion)) > life.day(after):
+                continue
+            for kind, fact, too_wide in (
+                ("direct_use", usual, habit.other),
+                (habit.other_kind, habit.other, usual),
+            ):
+                options = [
+                    (RIGHT, fact.value),
+                    ("stale", stale.value),
+                    ("over_general", too_wide.value),
+                    ("unadopted", habit.suggestion),
+                ]
+                rng.shuffle(options)
+                form = rng.choice(spec["choice"])
+                choices = tuple(
+                    Choice(letter, role, fill(form, {"v": value}))
+                    for letter, (role, value) in zip("ABCD", options, strict=True)
+                )
+                yield HabitProbe(
+                    kind, fact.question, choices, habit, fact, usual, suggestion, after
+                )

@@ -15,10 +15,10 @@ from personajudge.core.models.prompting import (
     tagged,
 )
 from personajudge.core.models.questions import Failure, Question
+from personajudge.core.records import Record
 from personajudge.core.text import plain
-from personajudge.simulate.chronicle import Chronicle
-from personajudge.simulate.dialogue import Session, Turn
-from personajudge.simulate.results import KeptSession
+from personajudge.simulate.dialogue import ChatSession, ChatTurn
+from personajudge.simulate.truth import Story
 
 _REWORD = f"""Reword a chat between a user and an assistant so that it reads as one real, flowing \
 conversation. Write the user in the given style, and let each reply follow from what was just said.
@@ -54,7 +54,15 @@ class Compared(BaseModel):
     adds_a_fact: bool
 
 
-async def reword(model: LanguageModel, story: Chronicle, session: Session) -> KeptSession | None:
+class KeptSession(Record):
+    """A session left in its template wording, since the LLM's wording failed or was refused."""
+
+    session: str
+    kind: str
+    reason: str
+
+
+async def reword(model: LanguageModel, story: Story, session: ChatSession) -> KeptSession | None:
     """Change the session's texts in place, or say why they stay as they are."""
     outcome = await _new_texts(model, story, session.turns)
     if isinstance(outcome, Failure):
@@ -65,7 +73,7 @@ async def reword(model: LanguageModel, story: Chronicle, session: Session) -> Ke
 
 
 async def _new_texts(
-    model: LanguageModel, story: Chronicle, turns: Sequence[Turn]
+    model: LanguageModel, story: Story, turns: Sequence[ChatTurn]
 ) -> list[str] | Failure:
     old = _chat(turns, [one.text for one in turns])
     keep = [f"[{at}] {'; '.join(one.keep)}" for at, one in enumerate(turns, start=1) if one.keep]
@@ -104,7 +112,7 @@ async def _new_texts(
     return texts
 
 
-def _chat(turns: Sequence[Turn], texts: Sequence[str]) -> str:
+def _chat(turns: Sequence[ChatTurn], texts: Sequence[str]) -> str:
     return numbered(f"{turn.role}: {text}" for turn, text in zip(turns, texts, strict=True))
 
 
@@ -117,7 +125,7 @@ def _has(text: str, words: str) -> bool:
     return re.search(rf"(?i)(?<!\w){re.escape(words)}(?!\w)", plain(text)) is not None
 
 
-def _check_words(turns: Sequence[Turn], values: Sequence[str], reply: Reworded) -> None:
+def _check_words(turns: Sequence[ChatTurn], values: Sequence[str], reply: Reworded) -> None:
     require_each_once((one.number for one in reply.messages), len(turns), "message")
     for at, (turn, text) in enumerate(zip(turns, _in_order(reply), strict=True), start=1):
         if not text:

@@ -1,41 +1,49 @@
-"""`simulate`: lives, their chats, and every file that is made from them."""
+"""`simulate`: lives are made one at a time, and written to a folder of files."""
 
+import hashlib
+import json
 import logging
+import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import AsyncExitStack, aclosing
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import AsyncExitStack, ExitStack, aclosing, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Self, Unpack
+from pathlib import Path
+from typing import Any, Literal, Self, TextIO, Unpack
 
 from pydantic import Field, ValidationError
 
 from personajudge.core.errors import InputError
-from personajudge.core.files import PathArg
+from personajudge.core.files import PathArg, json_line
+from personajudge.core.flat_tables import Table
 from personajudge.core.models.llm import LanguageModel
 from personajudge.core.models.questions import Usage
 from personajudge.core.models.settings import (
-    EMBEDDED,
     EngineOptions,
     EngineSettings,
     engine_settings,
     refuse_scheduler,
 )
+from personajudge.core.output_kinds import document_of
+from personajudge.core.outputs import Kind, Output, json_text, output_folder
 from personajudge.core.progress import progress
 from personajudge.core.records import FORMAT_VERSION, Record
+from personajudge.core.results import Result
 from personajudge.core.running import map_bounded, run_sync
 from personajudge.core.signature import Signature, short_hash, sign
-from personajudge.simulate import rewording, wording
-from personajudge.simulate.chronicle import Chronicle, make_chronicle, stream
-from personajudge.simulate.dialogue import Session
-from personajudge.simulate.filler import padded, tokens_in
-from personajudge.simulate.folder import Folder, open_folder
-from personajudge.simulate.habit_probes import make_habit_probes
-from personajudge.simulate.habitbench_layout import lifelines, probes_and_keys
-from personajudge.simulate.halumem_layout import halumem_user
-from personajudge.simulate.items import make_items
-from personajudge.simulate.questions import make_questions
-from personajudge.simulate.results import KeptSession, SimulateResult
+from personajudge.simulate.dialogue import tokens_in, with_filler
+from personajudge.simulate.exports import (
+    habit_lifelines,
+    habit_probes_and_keys,
+    halumem_user,
+    history_rows,
+    make_items,
+)
+from personajudge.simulate.questions import make_habit_probes, make_questions
+from personajudge.simulate.rewording import PROMPTS, KeptSession, reword
+from personajudge.simulate.templates import FILES, data
+from personajudge.simulate.truth import TRUTH_FILE, Story, make_story, random_stream
 
 log = logging.getLogger("personajudge")
 
@@ -48,8 +56,51 @@ _ALLOWED = {
     "tokens": "a whole number from 0 to 2000000",
 }
 
+SUMMARY = "simulation.json"
+TABLES = {
+    "history": "history.jsonl",
+    "items": "items.jsonl",
+    "truth": TRUTH_FILE,
+    "halumem": "halumem.jsonl",
+    "lifelines": "habitbench/public/lifelines.jsonl",
+    "probes": "habitbench/public/probes.jsonl",
+    "key": "habitbench/private/probe_key.jsonl",
+}
+_DIGITS = 16
+_PERSON = re.compile(r"p\d{3,}")
+_OUR_SUMMARY = document_of("a simulation", lambda found: found["signature"]["job"] == "simulate")
 
-class _Options(Record):
+
+class SimulateResult(Result):
+    """`trap_rate` is traps for each user message, filler aside. `tokens` is an estimate."""
+
+    kind: Literal["simulate"] = "simulate"
+    format_version: int = FORMAT_VERSION
+    out: str
+    people: int
+    sessions: int
+    messages: int
+    tokens: int
+    facts: int
+    items: dict[str, int]
+    habit_probes: int
+    traps: dict[str, int]
+    trap_rate: float
+    reworded: int
+    kept: tuple[KeptSession, ...]
+    usage: Usage
+    signature: Signature
+
+    def _tables(self) -> dict[str, Table]:
+        counts = (
+            {"of": name, "kind": kind, "count": count}
+            for name, tally in (("items", self.items), ("traps", self.traps))
+            for kind, count in tally.items()
+        )
+        return {"counts": Table(None, counts), "kept": Table(KeptSession, self.kept)}
+
+
+class _Parameters(Record):
     people: int = Field(ge=1)
     seed: int
     days: int = Field(ge=30, le=1095)
@@ -66,14 +117,6 @@ class _Options(Record):
                 f"--{name.replace('_', '-')} cannot be {given[name]!r}",
                 fix=f"give {_ALLOWED[name]}",
             ) from None
-
-
-@dataclass
-class _Tally:
-    sizes: Counter[str] = field(default_factory=Counter)
-    items: Counter[str] = field(default_factory=Counter)
-    traps: Counter[str] = field(default_factory=Counter)
-    kept: list[KeptSession] = field(default_factory=list)
 
 
 def simulate(
@@ -99,12 +142,12 @@ def simulate(
         force: Replace a file that is no earlier output of this kind.
         **engine: With `model`, an LLM rewords the chats. Without, no model is used.
     """
-    options = _Options.checked(
+    options = _Parameters.checked(
         people=people, seed=seed, days=days, trap_rate=trap_rate, tokens=tokens
     )
     refuse_scheduler(engine, "simulating")
     settings = engine_settings(**engine)
-    with open_folder(out, force=force) as folder:
+    with _open_folder(out, force=force) as folder:
         result = run_sync(_simulate(str(out), folder, options, settings))
         # The path and the bill differ between runs that are otherwise the same.
         folder.summary = result.model_dump(mode="json", exclude={"out", "usage"})
@@ -115,20 +158,28 @@ def simulate(
     return result
 
 
+@dataclass
+class _Tally:
+    """Running totals for the result, so that no life is kept once it is written."""
+
+    sizes: Counter[str] = field(default_factory=Counter)
+    items: Counter[str] = field(default_factory=Counter)
+    traps: Counter[str] = field(default_factory=Counter)
+    kept: list[KeptSession] = field(default_factory=list)
+
+
 async def _simulate(
-    out: str, folder: Folder, options: _Options, settings: EngineSettings
+    out: str, folder: "_Folder", options: _Parameters, settings: EngineSettings
 ) -> SimulateResult:
     tally = _Tally()
     async with AsyncExitStack() as stack:
         model = await _language_model(settings, stack)
         with progress("Simulating", options.people) as advance:
             for number in range(1, options.people + 1):
-                story = make_chronicle(
-                    f"p{number:03}", options.seed, options.days, options.trap_rate
-                )
+                story = make_story(f"p{number:03}", options.seed, options.days, options.trap_rate)
                 if model:
-                    reword = partial(rewording.reword, model, story)
-                    outcomes = await map_bounded(reword, story.sessions, settings.concurrency)
+                    rewrite = partial(reword, model, story)
+                    outcomes = await map_bounded(rewrite, story.sessions, settings.concurrency)
                     tally.kept += filter(None, outcomes)
                     tally.sizes["reworded"] += outcomes.count(None)
                 _write_life(story, options, folder, tally)
@@ -152,7 +203,7 @@ async def _simulate(
 
 
 async def _language_model(settings: EngineSettings, stack: AsyncExitStack) -> LanguageModel | None:
-    if settings.model == EMBEDDED:
+    if not settings.is_llm:
         return None
     # Imported late: templates need neither the cache nor the embedded models' libraries.
     from personajudge.core.models.engine import open_cache
@@ -161,22 +212,22 @@ async def _language_model(settings: EngineSettings, stack: AsyncExitStack) -> La
     return await stack.enter_async_context(aclosing(LanguageModel(settings, cache)))
 
 
-def _write_life(story: Chronicle, options: _Options, folder: Folder, tally: _Tally) -> None:
+def _write_life(story: Story, options: _Parameters, folder: "_Folder", tally: _Tally) -> None:
     person = story.life.person
-    rng = partial(stream, options.seed, person)
-    sessions = padded(story.life, story.sessions, options.tokens, rng("filler"))
-    quizzes = make_questions(story, rng("questions"))
+    rng = partial(random_stream, options.seed, person)
+    sessions = with_filler(story.life, story.sessions, options.tokens, rng("filler"))
+    questions = make_questions(story, rng("questions"))
     probes = list(make_habit_probes(story, rng("habit probes")))
-    items = make_items(story, quizzes, probes, rng("items"))
+    items = make_items(story, questions, probes, rng("items"))
     version = {"format_version": FORMAT_VERSION}
     claims = [one.model_dump(mode="json", exclude_defaults=True) for one in story.gold()]
     folder.gold[person] = {**version, "person": person, "claims": claims}
-    folder.add("history", _history(person, sessions))
+    folder.add("history", history_rows(person, sessions))
     folder.add("items", (version | one.model_dump(mode="json", exclude_none=True) for one in items))
     folder.add("truth", [story.truth().model_dump(mode="json")])
-    folder.add("halumem", [halumem_user(story, sessions, quizzes)])
-    folder.add("lifelines", lifelines(story, sessions))
-    for public, key in probes_and_keys(story, sessions, probes):
+    folder.add("halumem", [halumem_user(story, sessions, questions)])
+    folder.add("lifelines", habit_lifelines(story, sessions))
+    for public, key in habit_probes_and_keys(story, sessions, probes):
         folder.add("probes", [public])
         folder.add("key", [key])
     tally.traps.update(one.kind for one in story.plot.traps)
@@ -191,23 +242,70 @@ def _write_life(story: Chronicle, options: _Options, folder: Folder, tally: _Tal
     )
 
 
-def _history(person: str, sessions: Sequence[Session]) -> Iterator[dict[str, object]]:
-    for session in sessions:
-        for turn in session.turns:
-            yield {
-                "format_version": FORMAT_VERSION,
-                "id": turn.id,
-                "person": person,
-                "session": session.id,
-                "time": turn.time.isoformat(),
-                "role": turn.role,
-                "text": turn.text,
-            }
-
-
-def _signature(options: _Options, model: LanguageModel | None) -> Signature:
+def _signature(options: _Parameters, model: LanguageModel | None) -> Signature:
     engine: Signature = {"model": "templates"}
     if model:
-        engine = {**model.describe(), "prompts": short_hash(rewording.PROMPTS)}
-    templates = short_hash([wording.data(name) for name in wording.FILES])
+        engine = {**model.describe(), "prompts": short_hash(PROMPTS)}
+    templates = short_hash([data(name) for name in FILES])
     return sign({"job": "simulate", **engine, **options.model_dump(), "templates": templates})
+
+
+@dataclass
+class _Folder:
+    """The open tables, and what is written once they are complete."""
+
+    streams: Mapping[str, TextIO]
+    gold: dict[str, object] = field(default_factory=dict)
+    summary: dict[str, Any] = field(default_factory=dict)
+    hashes: dict[str, Any] = field(
+        default_factory=lambda: {table: hashlib.sha256() for table in TABLES}
+    )
+
+    def add(self, table: str, rows: Iterable[object]) -> None:
+        for line in map(json_line, rows):
+            self.streams[table].write(line)
+            self.hashes[table].update(_as_written(line))
+
+
+@contextmanager
+def _open_folder(out: PathArg, *, force: bool) -> Iterator[_Folder]:
+    """The files appear together when the block ends, or not at all.
+
+    An earlier simulation is replaced as long as its files have the checksums that it noted.
+    """
+    path, noted = Path(out), set()
+    with suppress(OSError, ValueError, LookupError, TypeError, RecursionError):
+        noted = set(json.loads((path / SUMMARY).read_bytes())["checksums"])
+    unedited = Kind("a file of a simulation", lambda file: _checksum(file.read_bytes()) in noted)
+    earlier_gold = [
+        f"gold/{one.name}" for one in path.glob("gold/p*.json") if _PERSON.fullmatch(one.stem)
+    ]
+    names = [*TABLES.values(), "gold/p001.json", *earlier_gold]
+    files = output_folder(
+        out, {SUMMARY: _OUR_SUMMARY} | dict.fromkeys(names, unedited), force=force
+    )
+    with ExitStack() as stack:
+        folder = _Folder(
+            {table: stack.enter_context(files[name].open()) for table, name in TABLES.items()}
+        )
+        yield folder
+        for one in files.values():
+            one.check()
+        gold = {f"gold/{person}.json": json_text(one) for person, one in folder.gold.items()}
+        checksums = [one.hexdigest()[:_DIGITS] for one in folder.hashes.values()]
+        checksums += [_checksum(_as_written(text)) for text in gold.values()]
+        # If the run is killed from here on, the next knows both the old files and the new.
+        files[SUMMARY].write_json(folder.summary | {"checksums": [*checksums, *noted]})
+        for name, text in gold.items():
+            Output(path / name, unedited, force).write(text)
+        for name in set(earlier_gold) - gold.keys():
+            (path / name).unlink()
+    files[SUMMARY].write_json(folder.summary | {"checksums": checksums})
+
+
+def _as_written(text: str) -> bytes:
+    return text.encode(errors="backslashreplace")
+
+
+def _checksum(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:_DIGITS]

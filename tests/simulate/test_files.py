@@ -15,6 +15,7 @@ def contents(folder):
     }
 
 
+@pytest.mark.slow
 def test_the_same_seed_gives_the_same_bytes_whatever_the_hash_seed(cli, tmp_path):
     for name in ("1", "2"):
         arguments = ("--people", 4, "--seed", 5, "--tokens", 12000, "--out", name)
@@ -78,6 +79,7 @@ def test_few_of_the_proportional_probes_need_memory(lives):
     assert 0 < sum(sampled) / len(sampled) < 0.1
 
 
+@pytest.mark.models
 def test_reconstruct_takes_the_history(lives, tmp_path):
     result = reconstruct(lives / "history.jsonl", tmp_path / "runs", person=["p001"])
     assert result.runs[0].claims > 0

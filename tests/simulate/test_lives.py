@@ -9,17 +9,18 @@ import pytest
 
 from personajudge.core.english.words import words
 from personajudge.core.stats.intervals import mean_estimate
-from personajudge.simulate.chronicle import make_chronicle
-from personajudge.simulate.habit_probes import make_habit_probes
-from personajudge.simulate.questions import make_questions
-from personajudge.simulate.wording import data
+from personajudge.simulate.questions import make_habit_probes, make_questions
+from personajudge.simulate.templates import data
+from personajudge.simulate.truth import make_story
+
+pytestmark = pytest.mark.slow
 
 SPANS = (30, 90, 180, 180, 365, 1095)
 
 
 @pytest.fixture(scope="module")
 def stories():
-    return [make_chronicle("p001", seed, SPANS[seed % 6], 0.065) for seed in range(150)]
+    return [make_story("p001", seed, SPANS[seed % 6], 0.065) for seed in range(150)]
 
 
 @pytest.fixture(scope="module")
@@ -129,7 +130,7 @@ def test_each_trap_is_spoken_by_the_right_side(truths):
 @pytest.mark.parametrize("rate", [0, 0.05, 0.08])
 def test_traps_come_at_the_set_rate(rate):
     for seed in range(10):
-        story = make_chronicle("p001", seed, 180, rate)
+        story = make_story("p001", seed, 180, rate)
         asked = sum(one.role == "user" for one in messages_of(story).values())
         assert abs(len(story.plot.traps) - rate * asked) <= 1
 

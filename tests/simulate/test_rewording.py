@@ -7,6 +7,8 @@ from scripted_server import ScriptedServer, content, error
 from personajudge import SetupError
 from personajudge.simulate import read_truth, simulate
 
+pytestmark = pytest.mark.slow
+
 SMALL = {"people": 1, "days": 30, "seed": 3}
 
 

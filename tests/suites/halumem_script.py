@@ -4,7 +4,7 @@ import re
 
 from scripted_server import content
 
-from personajudge.suites.halumem import prompts
+from personajudge.suites.halumem import llm
 
 _USUAL = {
     "coverage": {"label": "all"},
@@ -15,7 +15,7 @@ _USUAL = {
 
 
 def task_of(body):
-    tasks = {"coverage": prompts.COVERAGE, "accuracy": prompts.ACCURACY, "update": prompts.UPDATE}
+    tasks = {"coverage": llm.COVERAGE, "accuracy": llm.ACCURACY, "update": llm.UPDATE}
     instructions = body["messages"][0]["content"]
     return next((name for name, text in tasks.items() if text in instructions), "answer")
 

@@ -14,7 +14,7 @@ from personajudge.core.quotes import quote_holds
 from personajudge.core.readers import read_history
 from personajudge.core.records import Message, Quote
 from personajudge.suites import realcompanion
-from personajudge.suites.derive.excerpts import excerpt, fitted, tokens_of
+from personajudge.suites.derive.context import excerpt, fitted, tokens_of
 from personajudge.suites.derive.sampling import draw
 
 FACT = "my greyhound is called Pixel"
@@ -187,6 +187,7 @@ def test_a_failed_label_is_not_redrawn_and_bounds_the_rate_here_and_in_the_suite
         assert (rate.mean, *rate.bounds) == pytest.approx((1 / 6, 1 / 7, 2 / 7))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stage", "DE")
 def test_a_failed_reference_leaves_the_rate_alone(run, server, stage):
     server.script = script(**{stage: failing_on("ran off", script())})
@@ -196,6 +197,7 @@ def test_a_failed_reference_leaves_the_rate_alone(run, server, stage):
     assert (result.memory_need.mean, result.memory_need.failed) == (pytest.approx(2 / 7), 0)
 
 
+@pytest.mark.slow
 def test_an_unbacked_reference_is_written_again_once_and_then_dropped(run, server):
     def write(body):
         mends = section(body, "rejected") and "ran off" in section(body, "probe")
@@ -255,6 +257,7 @@ def test_cues_do_not_tilt_the_proportional_draw():
     assert sum("looks_back" in one.cues for one in drawn) / 600 == pytest.approx(0.2, abs=0.05)
 
 
+@pytest.mark.models
 def test_a_long_history_of_long_messages_fits_a_small_model(run, server):
     filler = "The bus was late and the office was dull. "
     sessions = [[f"Entry {day}-{n}. {filler}" for n in range(6)] for day in range(10)]
@@ -269,6 +272,7 @@ def test_a_long_history_of_long_messages_fits_a_small_model(run, server):
         assert stage_of(body) == "search" or FACT in sent
 
 
+@pytest.mark.models
 def test_search_never_finds_a_later_message(run, server):
     filler = [f"Entry {n}. The bus was late and the office was dull." for n in range(80)]
     chats = history([filler, ["Do you remember my dog?"], [f"Well, {FACT}."]])
@@ -295,6 +299,7 @@ def test_a_second_run_asks_nothing_and_writes_the_same_file(run, server, tmp_pat
     assert (tmp_path / "first.jsonl").read_text() == (tmp_path / "second.jsonl").read_text()
 
 
+@pytest.mark.models
 @pytest.mark.parametrize("person", ["ana", None])
 def test_the_file_feeds_grade_and_the_suite_unchanged(run, server, tmp_path, person):
     chats, out = history(person=person), tmp_path / "items.jsonl"

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 from scripted_server import ScriptedServer, content
 
-from personajudge.core.errors import InputError
-from personajudge.report.habit import print_habit
+from personajudge import InputError
+from personajudge.report import show
 from personajudge.suites import habit
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "suites" / "habit"
@@ -131,8 +131,20 @@ def test_the_example_joins_both_layouts_and_names_the_distractor_chosen(tmp_path
     counts = {kind: (one.offered, one.chosen) for kind, one in result.distractors.items()}
     assert counts == {"over_general": (1, 1), "stale": (1, 0), "unadopted": (3, 0)}
     assert rows(tmp_path / "scored_predictions.jsonl")[1]["distractor_kind"] == "over_general"
-    print_habit(result)
+    show(result)
     assert "food/boundary" in capsys.readouterr().out
+
+
+def test_predictions_can_come_from_a_spreadsheet(domain, write):
+    text = "Probe ID;Choice ID;Evidence Session IDs\np0; B ;['s1', 2.0]\np1;C;"
+    scored = habit.score(domain({}, {}), write("predictions.csv", text)).scored
+    read = [(one["choice_id"], one["evidence_session_ids"]) for one in scored]
+    assert read == [("B", ["s1", "2"]), ("C", [])]
+
+
+def test_a_spreadsheets_numeric_id_is_the_probes(domain, write):
+    data = domain({"probe_id": "1"}, probe_id="1")
+    assert habit.score(data, write("predictions.csv", "Probe ID;Choice ID\n1.0;A")).n == 1
 
 
 def test_ids_that_two_domains_share_are_told_apart_by_domain(domain):

@@ -3,8 +3,8 @@ import json
 import pytest
 from typer.testing import CliRunner
 
+from personajudge import InputError
 from personajudge.cli import app
-from personajudge.core.errors import InputError
 from personajudge.suites import halumem
 
 PLACE = {"uuid": "u", "ssession_id": 0}
@@ -196,9 +196,10 @@ def test_a_bad_scored_file_is_refused_by_field(write, document, named):
         halumem.metrics(write("scored.json", document))
 
 
-def test_the_command_prints_the_official_layout(cli, write):
+def test_the_command_prints_the_official_layout(write):
     path = write("scored.json", scored([point("a", 2)]))
-    printed = json.loads(cli("suite", "halumem", "metrics", path, "--json").stdout)
+    ended = CliRunner().invoke(app, ["suite", "halumem", "metrics", str(path), "--json"])
+    printed = json.loads(ended.stdout)
     assert printed["overall_score"]["memory_integrity"]["recall(all)"] == 1
 
 

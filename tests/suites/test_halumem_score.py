@@ -7,9 +7,9 @@ from scripted_server import ScriptedServer, content
 from suites.halumem_script import entries, judging, task_of
 from typer.testing import CliRunner
 
+from personajudge import InputError, SetupError
 from personajudge.cli import app
-from personajudge.core.errors import InputError, SetupError
-from personajudge.report.halumem import print_halumem_run
+from personajudge.report import show
 from personajudge.suites import halumem
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "suites" / "halumem"
@@ -39,6 +39,7 @@ def judge(tmp_path):
     return score
 
 
+@pytest.mark.models
 def test_the_embedded_engine_finds_each_fault_planted_in_the_example(user, tmp_path):
     out = tmp_path / "scored.json"
     result = halumem.score([user], out=out)
@@ -58,6 +59,7 @@ def withheld_in(section):
     return {key.partition("(")[0] for key in keys}
 
 
+@pytest.mark.models
 def test_the_embedded_engine_withholds_accuracy_updates_and_what_rests_on_them(user):
     # Rules settle a blank memory, and an update that found nothing, but they are no fair sample.
     user["sessions"][0]["extracted_memories"].append(" ")
@@ -83,6 +85,7 @@ def test_the_embedded_engine_withholds_accuracy_updates_and_what_rests_on_them(u
     assert (result.withheld, result.failed, result.quirks["failed_outside_target"]) == (7, 0, 0)
 
 
+@pytest.mark.models
 def test_withheld_figures_are_no_failure_and_every_output_says_how_to_get_them(tmp_path):
     files = {flag: tmp_path / f"out.{flag}" for flag in ("csv", "markdown", "html")}
     flags = [part for flag, path in files.items() for part in (f"--{flag}", str(path))]
@@ -100,6 +103,7 @@ def test_a_run_with_only_withheld_records_replaces_no_scored_file(judge, user, t
     assert json.loads((tmp_path / "scored.json").read_text("utf-8")) == before
 
 
+@pytest.mark.models
 def test_a_point_that_is_stated_in_part_scores_the_number_1(user, tmp_path):
     point = {**user["sessions"][0]["memory_points"][0], "memory_content": "Noor has a greyhound."}
     session = {"dialogue": [], "extracted_memories": ["Noor has a pet."], "memory_points": [point]}
@@ -108,6 +112,7 @@ def test_a_point_that_is_stated_in_part_scores_the_number_1(user, tmp_path):
     assert repr(record["memory_integrity_score"]) == "1"
 
 
+@pytest.mark.slow
 def test_an_llm_reads_each_dialogue_once_and_each_verdict_reaches_its_own_item(judge, user):
     def decide(task, item):
         return {"label": "none", "in_gold": False} if task == "accuracy" and "cello" in item else {}
@@ -122,6 +127,7 @@ def test_an_llm_reads_each_dialogue_once_and_each_verdict_reaches_its_own_item(j
     assert sum("And you keep bees" in json.dumps(one) for one in unbatched) == 4
 
 
+@pytest.mark.slow
 def test_batching_takes_at_most_a_fifth_of_the_calls(judge, shared_data):
     result, _, requests = judge(shared_data / "halumem" / "system_results.jsonl")
     assert (result.n, result.failed) == (1096, 0)
@@ -222,7 +228,7 @@ def test_a_run_records_each_sessions_own_memories_and_shows_no_later_one(tmp_pat
     assert [len(one.get("memories_from_system", ())) for one in last["memory_points"]] == [5, 0]
     scored, _, _ = judge(result.results)
     assert (scored.n, scored.failed, scored.signature["run"]["k"]) == (15, 0, 20)
-    print_halumem_run(result)
+    show(result)
     assert "1 user(s)" in capsys.readouterr().out
 
 

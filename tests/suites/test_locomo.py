@@ -1,21 +1,20 @@
 import json
-from collections import Counter
 from pathlib import Path
 
 import pytest
 from scripted_server import ScriptedServer, content, error
 from typer.testing import CliRunner
 
+from personajudge import InputError, SetupError
 from personajudge.cli import app
-from personajudge.core.errors import InputError, SetupError
-from personajudge.core.readers.locomo import conversation_messages, locomo_rows
 from personajudge.suites import locomo
-from personajudge.suites.locomo.dataset import read_dataset
-from personajudge.suites.locomo.questions import make_question, official_f1
-from personajudge.suites.locomo.run_files import joined, read_run_file
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "suites" / "locomo"
 DATA = EXAMPLES / "data.json"
+
+
+def lenient(item, criterion):
+    return "correct"
 
 
 def entry(reply, category=4, gold="Cork", question="Where?"):
@@ -37,6 +36,7 @@ def test_an_excluded_category_leaves_numerator_and_denominator(write):
     assert result.signature["id"] != locomo.score(file).signature["id"]
 
 
+@pytest.mark.models
 def test_being_on_topic_is_not_correct_whatever_the_files_judge_said(write):
     replies = ["some kind of pet", "a beagle named Pixel", "Pixel, her greyhound"]
     asked = {"gold": "a greyhound named Pixel", "question": "What pet does Ana have?"}
@@ -71,11 +71,11 @@ def test_category_2_is_temporal_and_the_trap_of_category_5_is_not_gold():
 def test_a_bad_question_is_named_by_file_row_and_field(write, asked, field):
     file = write("data.json", sample(asked))
     with pytest.raises(InputError) as caught:
-        read_dataset(file)
+        locomo.score([{"id": "locomo_0_qa0", "reply": "x"}], data=file)
     assert (caught.value.file, caught.value.row, caught.value.field) == (str(file), 1, field)
 
 
-def test_sessions_sort_as_numbers_and_slips_in_evidence_are_mended(caplog):
+def test_sessions_sort_as_numbers_and_slips_in_evidence_are_mended(tmp_path, caplog):
     turn = {"speaker": "Ana", "text": "Look.", "blip_caption": "a dog"}
     data = sample(
         {"category": 1, "question": "?", "answer": "x", "evidence": ["D:10:1; D2:01", "D9:9"]},
@@ -84,10 +84,18 @@ def test_sessions_sort_as_numbers_and_slips_in_evidence_are_mended(caplog):
         session_2_date_time="1:56 pm on 8 May, 2023",
         session_3_date_time="a date with no session",
     )
-    first, second = conversation_messages(locomo_rows(data)[0])
+    said = []
+
+    class Listener(Flaky):
+        def ingest(self, session):
+            said.extend(session.messages)
+
+    locomo.run(data, Listener, out=tmp_path, search_only=True)
+    first, second = said
     assert (first.id, second.id, first.time.hour) == ("D2:1", "D10:1", 13)
     assert first.text == "Look. [photo: a dog]"
-    assert read_dataset(data, warn_of_evidence=True).questions[0].evidence == ("D10:1", "D2:1")
+    oracle = locomo.run(data, "oracle-evidence", out=tmp_path, search_only=True)
+    assert oracle.run.responses[0].sources == ("D10:1", "D2:1")
     assert "D9:9" in caplog.text
 
 
@@ -102,7 +110,10 @@ def test_sessions_sort_as_numbers_and_slips_in_evidence_are_mended(caplog):
     ],
 )
 def test_token_f1_follows_the_official_rule_of_each_category(category, answer, reply, f1):
-    assert official_f1(make_question("q", "p", "?", category, answer), reply) == pytest.approx(f1)
+    number = {name: number for number, name in locomo.CATEGORIES.items()}[category]
+    data = sample({"category": number, "question": "?", "answer": answer})
+    result = locomo.score([{"id": "locomo_0_qa0", "reply": reply}], data=data, judge=lenient)
+    assert result.overall.token_f1.mean == pytest.approx(f1)
 
 
 def test_the_three_layouts_tell_reply_from_gold_and_share_a_signature(write):
@@ -165,6 +176,7 @@ class Flaky:
         return [f"{1 / ('bakery' not in query)}"]
 
 
+@pytest.mark.models
 def test_a_systems_errors_stay_failures_when_its_answers_are_scored_again(tmp_path):
     ran = locomo.run(DATA, Flaky, out=tmp_path)
     again = locomo.score(tmp_path / "answers.jsonl", data=DATA)
@@ -194,10 +206,19 @@ def test_the_command_runs_a_baseline_with_an_llm_answerer(tmp_path):
     assert result["signature"]["model"] == "embedded"
 
 
-def test_the_real_files_load_and_join(shared_data):
-    data = read_dataset(shared_data / "locomo" / "locomo7.json")
-    counts = Counter(one.category for one in data.questions)
-    assert [counts[name] for name in locomo.CATEGORIES.values()] == [192, 214, 66, 563, 312]
+def test_a_judge_that_is_named_twice_is_refused_before_the_system_runs(tmp_path):
+    with pytest.raises(InputError, match="both name the judge"):
+        locomo.run(DATA, "recency", out=tmp_path, judge=lenient, model="openai/judge")
+    assert not (tmp_path / "answers.jsonl").exists()
+
+
+@pytest.mark.slow
+def test_the_real_files_load_and_join(shared_data, tmp_path):
+    data = shared_data / "locomo" / "locomo7.json"
+    searched = locomo.run(data, "recency", out=tmp_path, search_only=True)
+    rankings = searched.retrieval["messages"].by_category.values()
+    assert [one.n + one.no_gold for one in rankings] == [192, 214, 66, 563, 312]
     for name in ("full_context", "zep", "memobase"):
         file = shared_data / "locomo" / "runs" / f"{name}.json"
-        assert len(joined(read_run_file(file), data, file)) == 1035
+        result = locomo.score(file, data=data, judge=lenient)
+        assert (result.questions, result.failed) == (1035, 0)

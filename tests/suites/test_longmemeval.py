@@ -3,10 +3,12 @@ from pathlib import Path
 
 import pytest
 from scripted_server import ScriptedServer, content
+from typer.testing import CliRunner
 
-from personajudge.core.errors import InputError
+from personajudge import InputError
+from personajudge.cli import app
 from personajudge.core.readers import read_history
-from personajudge.report.qa import print_qa
+from personajudge.report import show
 from personajudge.suites import longmemeval
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "suites" / "longmemeval"
@@ -55,7 +57,7 @@ def test_an_abstention_question_is_right_only_if_declined():
 
 
 def test_preferences_are_excluded_aloud_without_an_llm(capsys):
-    print_qa(longmemeval.score(hypotheses(dinner="Lentils."), data=DATA))
+    show(longmemeval.score(hypotheses(dinner="Lentils."), data=DATA))
     printed = capsys.readouterr().out
     assert "4 of 5 questions" in printed
     assert "Excluded: 1 single-session-preference, which takes an LLM" in printed
@@ -75,12 +77,22 @@ def test_an_llm_judges_preferences_on_their_own_rubric():
     assert "preference_judge" in result.signature
 
 
+def test_a_users_judge_takes_the_preferences_too():
+    def judge(item, criterion):
+        return "omission" if item.reply == "Anything." else "correct"
+
+    result = longmemeval.score(hypotheses(dinner="Anything."), data=DATA, judge=judge)
+    assert (result.exclusions, result.overall.accuracy.mean) == ({}, 0.8)
+    assert result.signature["model"].endswith("judge")
+
+
 def test_the_official_verdicts_are_shown_beside_ours():
     rows = [{**one, "autoeval_label": {"model": "x", "label": False}} for one in hypotheses()]
     overall = longmemeval.score(rows, data=DATA, exclude=["abstention"]).overall
     assert (overall.accuracy.mean, overall.recorded.mean, overall.recorded.n) == (1, 0, 3)
 
 
+@pytest.mark.models
 def test_a_run_ranks_sessions_and_writes_every_hypothesis(tmp_path):
     result = longmemeval.run(DATA, "recency", out=tmp_path, k=1)
     sessions, messages = (result.retrieval[level].overall for level in ("sessions", "messages"))
@@ -110,7 +122,8 @@ def test_bad_data_is_named_by_row_and_field(write, tmp_path, change, field):
     assert not (tmp_path / "out").exists()
 
 
-def test_the_command_exits_with_1_for_a_missing_answer(cli, write):
+def test_the_command_exits_with_1_for_a_missing_answer(write):
     file = write("hypotheses.jsonl", hypotheses()[1:])
-    done = cli("suite", "longmemeval", "score", file, "--data", DATA, "--json")
-    assert (done.returncode, json.loads(done.stdout)["failures"]) == (1, {"no_answer": 1})
+    arguments = ["suite", "longmemeval", "score", str(file), "--data", str(DATA), "--json"]
+    done = CliRunner().invoke(app, arguments)
+    assert (done.exit_code, json.loads(done.stdout)["failures"]) == (1, {"no_answer": 1})

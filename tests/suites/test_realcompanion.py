@@ -12,7 +12,7 @@ from typer.main import get_command
 from personajudge import InputError
 from personajudge.cli import app
 from personajudge.suites.realcompanion import conditions, demands, run, score
-from personajudge.suites.realcompanion.figures import gate_auroc
+from personajudge.suites.realcompanion.scoring import gate_auroc
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 PEOPLE = ("ana", "bo")
@@ -138,6 +138,7 @@ def test_recency_looks_good_pooled_and_fails_on_memory_items():
     assert (retrieval["pooled"].hit[5].mean, retrieval["memory"].hit[5].mean) == (0.75, 0)
 
 
+@pytest.mark.models
 def test_coverage_is_reported_apart_and_bounds_the_mean(llm):
     handed_in = [
         {"item": "ana20", "reply": "Yes.", "retrieved": ["m2", "m20", "nowhere"]},
@@ -153,6 +154,7 @@ def test_coverage_is_reported_apart_and_bounds_the_mean(llm):
     assert len(result.warnings) == 4
 
 
+@pytest.mark.slow
 def test_misfire_counts_only_chat_items_that_need_nothing_and_never_a_failure(server, llm):
     usual = judging(lambda reply, name: "no" if reply == "past" and name == "restraint" else None)
     server.script = lambda body: error(400) if section(body, "reply") == "lost" else usual(body)
@@ -164,6 +166,16 @@ def test_misfire_counts_only_chat_items_that_need_nothing_and_never_a_failure(se
     assert (result.failed, result.tracks["chat"].by_stratum["abstention"].misfire.mean) == (1, 0)
 
 
+def test_a_users_judge_is_asked_about_each_criterion_that_is_due():
+    def judge(item, criterion):
+        return {"content_match": 1, "restraint": item.reply != "past"}[criterion.id]
+
+    handed_in = [{"item": "ana20", "reply": "past"}, {"item": "ana19", "reply": "past"}]
+    pooled = score(sample(reference="Yes."), handed_in, judge=judge).tracks["chat"].pooled
+    assert (pooled.content_match.mean, pooled.misfire.mean, pooled.misfire.n) == (0.5, 1, 1)
+
+
+@pytest.mark.models
 def test_abstaining_is_right_on_a_control_and_a_miss_elsewhere():
     items = [
         question("known", "m1", reference="Leeds"),
@@ -272,6 +284,7 @@ class Latest:
         return f"After {self.seen[-1].id}."
 
 
+@pytest.mark.models
 def test_a_run_stops_before_each_probe_and_its_submission_scores_the_same(server, llm, tmp_path):
     server.script = by_reply(**{"After m19.": content({"content_match": said("1")})})
     items = sample(reference="Yes.")
@@ -325,6 +338,7 @@ def trial(server, llm):
     return tried
 
 
+@pytest.mark.models
 def test_each_condition_shows_its_own_context_and_nothing_later(trial, server):
     trial([item(16, 1, 14, reference="Yes.")], heading_on=())
     asked = [body for body in server.requests if body["model"] == "answerer"]
@@ -333,6 +347,7 @@ def test_each_condition_shows_its_own_context_and_nothing_later(trial, server):
     assert shown[-1] == list(range(6, 17))
 
 
+@pytest.mark.models
 def test_a_gain_is_the_sum_of_its_parts_at_the_proportional_rate(trial, tmp_path):
     result = trial(out=tmp_path)
     oracle, recent = result.gains["C2"], result.gains["C1"]
@@ -346,6 +361,7 @@ def test_a_gain_is_the_sum_of_its_parts_at_the_proportional_rate(trial, tmp_path
     assert "+0.250" in report_from_json(result, tmp_path)
 
 
+@pytest.mark.models
 def test_the_heading_is_tested_on_the_same_context(trial):
     result = trial(
         [item(18, reference="Yes."), item(19, reference="Yes.")], heading_on=["c1"], against="C1"
@@ -355,6 +371,7 @@ def test_the_heading_is_tested_on_the_same_context(trial):
     assert result.gains["C0"].pooled.value == -0.25
 
 
+@pytest.mark.models
 def test_a_failed_reply_leaves_its_pair_out_and_the_rate_alone(trial, server):
     server.script = answering(lambda body: "ana says word18x" in section(body, "message"))
     result = trial(sample(reference="Yes."), heading_on=())
@@ -365,6 +382,7 @@ def test_a_failed_reply_leaves_its_pair_out_and_the_rate_alone(trial, server):
     assert oracle.pooled.value == pytest.approx(0.125 + 0.1875)
 
 
+@pytest.mark.models
 def test_gains_are_not_pooled_without_a_proportional_stratum(trial):
     oracle = trial([item(20, 2, stratum="enriched", reference="Yes.")]).gains["C2"]
     assert (oracle.pooled.value, oracle.on_memory.value) == (None, 1)
@@ -380,6 +398,7 @@ def test_bad_conditions_are_refused_before_anything_is_asked(trial, server, opti
     assert not server.requests
 
 
+@pytest.mark.models
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [

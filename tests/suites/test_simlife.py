@@ -11,15 +11,19 @@ from saved_results import report_from_json
 from scripted_server import ScriptedServer, content, error
 from typer.testing import CliRunner
 
+from personajudge import InputError, SetupError
 from personajudge.cli import app
-from personajudge.core.errors import InputError, SetupError
-from personajudge.core.models.questions import Usage
 from personajudge.simulate import read_truth, simulate
 from personajudge.suites import simlife
+from personajudge.suites.grading import SuiteGrader
 from personajudge.suites.simlife.checks import Check, read_checks
-from personajudge.suites.simlife.marking import Attempt, Marker
-from personajudge.suites.simlife.measures import health, measure
-from personajudge.suites.simlife.results import Outcome
+from personajudge.suites.simlife.scoring import (
+    CheckResponse,
+    CheckResult,
+    CheckScorer,
+    health,
+    measure,
+)
 from personajudge.suites.systems import Probe, Response, run_system
 
 BENCHMARK = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "simlife_faults.py"))
@@ -78,6 +82,7 @@ def llms(server):
     }
 
 
+@pytest.mark.models
 def test_a_sound_system_has_no_fault(check_up):
     result = check_up(Bare)
     assert [getattr(result, name).mean for name in BENCHMARK["FAULTS"]] == [0] * 5
@@ -86,6 +91,7 @@ def test_a_sound_system_has_no_fault(check_up):
     assert "LLM judge" in result.naturalness.reason
 
 
+@pytest.mark.models
 @pytest.mark.parametrize(
     ("name", "fault"),
     [
@@ -107,6 +113,7 @@ def test_each_fault_shows_in_its_own_measure(check_up, name, fault):
     assert result.health.mean < 0.95
 
 
+@pytest.mark.models
 @pytest.mark.parametrize(
     ("question", "truth", "earlier"),
     [
@@ -117,17 +124,19 @@ def test_each_fault_shows_in_its_own_measure(check_up, name, fault):
 def test_an_earlier_value_near_the_truth_is_stale(cache, question, truth, earlier):
     check = Check(Probe(id="p", text=question), "ana", "changed", truth, {earlier: "stale"})
     replies = [f"You told me: {earlier}.", f"You told me: {truth}."]
-    attempts = [Attempt(check, 0, Response(id="p", reply=one)) for one in replies]
-    marked = Marker({"cache_dir": cache}, Usage()).mark(attempts)
+    attempts = [CheckResponse(check, 0, Response(id="p", reply=one)) for one in replies]
+    marked = CheckScorer(SuiteGrader({"cache_dir": cache})).score(attempts)
     assert [(one.score, one.fault) for one in marked] == [(0, "stale"), (1, None)]
 
 
+@pytest.mark.models
 def test_silence_earns_only_the_luck_of_the_options(cache):
     result = simlife.run(None, "no-memory", people=1, seed=1, repeats=1, cache_dir=cache)
     assert (result.staleness.mean, result.recall.mean, result.said_once_loss.mean) == (0, 0, 1)
     assert result.health.mean == pytest.approx(result.right["habit"].mean / 6)
 
 
+@pytest.mark.slow
 def test_habit_probes_are_at_chance_without_memory_and_easy_with_the_true_state(tmp_path):
     simulate(tmp_path, people=30, seed=2)
     history, checks = read_checks(tmp_path, with_chat=False)
@@ -159,6 +168,7 @@ def test_a_recall_check_comes_its_delay_after_the_last_mention(lives):
     assert delays["3"] == delays["7"] == delays["30"] == delays["later"] != set()
 
 
+@pytest.mark.models
 def test_each_repeat_builds_the_system_anew_and_the_spread_is_shown(check_up):
     built = count()
 
@@ -175,6 +185,7 @@ def test_each_repeat_builds_the_system_anew_and_the_spread_is_shown(check_up):
     assert recall.mean == pytest.approx(2 / 3)
 
 
+@pytest.mark.models
 def test_raising_when_unsure_wins_no_health(check_up):
     class Shy(Bare, BENCHMARK["ForgetsInAFortnight"]):
         def answer(self, query):
@@ -192,7 +203,7 @@ def test_health_weighs_each_kind_the_same():
     def outcomes(kind, *scores):
         row = {"repeat": 1, "delay": None, "question": "?", "reference": None, "reply": ""}
         return [
-            Outcome(id=str(at), person=f"p{at % 2}", kind=kind, score=score, **row)
+            CheckResult(id=str(at), person=f"p{at % 2}", kind=kind, score=score, **row)
             for at, score in enumerate(scores)
         ]
 
@@ -201,6 +212,7 @@ def test_health_weighs_each_kind_the_same():
     assert measure([]).reason
 
 
+@pytest.mark.slow
 def test_the_answerer_is_asked_in_each_repeat_and_equal_replies_are_judged_once(short):
     def asked(model):
         return sum(body["model"] == model for body in server.requests)
@@ -215,6 +227,21 @@ def test_the_answerer_is_asked_in_each_repeat_and_equal_replies_are_judged_once(
     assert "chat" not in result.health_formula
 
 
+def test_a_users_judge_scores_the_checks_and_rates_the_chat(short):
+    def judge(item, criterion):
+        if criterion.id == "naturalness":
+            return 2
+        return "correct" if item.reply in item.reference else "omission"
+
+    class Chatty(Bare):
+        def answer(self, query):
+            return "Hello." if query.is_chat else super().answer(query)
+
+    result = simlife.run(short, Chatty(short), repeats=1, judge=judge)
+    assert (result.failed, result.health.mean, result.naturalness.mean) == (0, 1, 1)
+
+
+@pytest.mark.slow
 def test_a_failed_judgment_is_no_score(short, tmp_path):
     with ScriptedServer(lambda _body: content("no JSON here")) as server:
         judge = {"model": "openai/judge", "base_url": server.url, "api_key": "k"}
@@ -232,6 +259,7 @@ def test_a_judge_that_cannot_start_loses_no_answers(short, tmp_path):
     assert [path.name for path in (tmp_path / "out").iterdir()] == ["answers.jsonl"]
 
 
+@pytest.mark.models
 def test_lives_without_traps_leave_those_measures_undefined(tmp_path, cache):
     simulate(tmp_path, people=1, seed=1, trap_rate=0)
     result = simlife.run(tmp_path, "no-memory", repeats=1, cache_dir=cache)
@@ -239,6 +267,7 @@ def test_lives_without_traps_leave_those_measures_undefined(tmp_path, cache):
     assert result.health_formula == "(right.recall + right.changed) / 2"
 
 
+@pytest.mark.models
 def test_the_command_makes_its_own_lives(tmp_path, cache):
     flags = ["--system", "no-memory", "--people", "1", "--seed", "1", "--out", str(tmp_path)]
     done = CliRunner().invoke(app, ["suite", "simlife", "run", *flags, "--cache-dir", str(cache)])

@@ -2,11 +2,14 @@
 
 import json
 
+import pytest
+
 from personajudge import grade, reconstruct, score
 from personajudge.simulate import simulate
 from personajudge.suites import habit, halumem, realcompanion
 
 
+@pytest.mark.models
 def test_a_simulation_feeds_the_other_jobs_unchanged(tmp_path):
     lives = tmp_path / "lives"
     made = simulate(lives, people=1, seed=1, days=30, trap_rate=0.12)

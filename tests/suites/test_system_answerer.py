@@ -3,10 +3,9 @@ from datetime import datetime
 import pytest
 from scripted_server import PROMPT_TOKENS, ScriptedServer, content, error
 
-from personajudge.core.errors import InputError, SetupError
+from personajudge import InputError, Message, SetupError
 from personajudge.core.models.llm import Budget
 from personajudge.core.models.questions import Usage
-from personajudge.core.records import Message
 from personajudge.suites.systems import (
     Memory,
     Probe,

@@ -2,8 +2,7 @@ from datetime import datetime
 
 import pytest
 
-from personajudge.core.errors import InputError
-from personajudge.core.records import Message
+from personajudge import InputError, Message
 from personajudge.suites.systems import Probe, rank_scores, ranking, run_system
 
 TEXTS = [
@@ -35,15 +34,18 @@ def test_bm25_returns_only_messages_that_share_a_word():
     assert response("bm25", "a dog").sources == ()
 
 
+@pytest.mark.models
 def test_dense_finds_a_paraphrase():
     assert response("dense", "a dog", k=1).sources == ("1",)
 
 
+@pytest.mark.models
 def test_the_hybrid_puts_relevance_first_and_then_the_newer_message():
     assert response("hybrid", "a dog", k=1).sources == ("1",)
     assert response("hybrid", "Where do I live?").sources == ("3", "0")
 
 
+@pytest.mark.models
 @pytest.mark.parametrize("system", ["recency", "bm25", "dense", "hybrid", "full-history"])
 def test_nothing_is_found_before_the_first_message(system):
     assert response(system, "Leeds", before="0").retrieved == ()

@@ -1,5 +1,6 @@
 """The real mem0 package, with its LLM and its embedder on a scripted loopback server."""
 
+import os
 import re
 import sys
 import zlib
@@ -9,8 +10,7 @@ from importlib.util import find_spec
 import pytest
 from scripted_server import PROMPT_TOKENS, ScriptedServer, content, error, raw
 
-from personajudge.core.errors import SetupError
-from personajudge.core.records import Message
+from personajudge import Message, SetupError
 from personajudge.suites.systems import Probe, mem0_adapter, run_system
 
 needs_mem0 = pytest.mark.skipif(not find_spec("mem0"), reason="the mem0 extra is not installed")
@@ -41,7 +41,7 @@ def models(body):
 @pytest.fixture
 def server(tmp_path, monkeypatch):
     monkeypatch.setenv("MEM0_DIR", str(tmp_path / "mem0"))
-    monkeypatch.setenv("MEM0_TELEMETRY", "False")
+    monkeypatch.delenv("MEM0_TELEMETRY", raising=False)
     for name in ("OPENROUTER_API_KEY", "OPENAI_API_BASE"):
         monkeypatch.delenv(name, raising=False)
     with ScriptedServer(models) as running:
@@ -59,6 +59,7 @@ def run(server, history, probes, config=(), **options):
     return run_system(history, probes, "mem0", system_config=settings, answer=False, **options)
 
 
+@pytest.mark.slow
 @needs_mem0
 def test_mem0_finds_a_persons_own_memories_with_their_sources(server):
     probes = [Probe(id=name, text="greyhound", person=name) for name in ("ana", "bo")]
@@ -69,8 +70,10 @@ def test_mem0_finds_a_persons_own_memories_with_their_sources(server):
     assert his.retrieved == ()
     assert (result.ingest.prompt_tokens, result.query.prompt_tokens) == (3 * PROMPT_TOKENS, 0)
     assert sys.modules["mem0.memory.telemetry"].MEM0_TELEMETRY is False
+    assert "MEM0_TELEMETRY" not in os.environ
 
 
+@pytest.mark.slow
 @needs_mem0
 def test_every_memory_is_listed_beyond_mem0s_page_of_twenty(server, monkeypatch):
     monkeypatch.setattr(mem0_adapter, "_FIRST_PAGE", 21)
@@ -82,6 +85,7 @@ def test_every_memory_is_listed_beyond_mem0s_page_of_twenty(server, monkeypatch)
     assert {one.sources for one in listed} == {("m",)}
 
 
+@pytest.mark.slow
 @needs_mem0
 def test_a_failure_of_mem0s_llm_is_a_failed_row_and_not_an_empty_memory(server):
     server.script = lambda body: models(body) if "input" in body else error(400)
@@ -89,12 +93,23 @@ def test_a_failure_of_mem0s_llm_is_a_failed_row_and_not_an_empty_memory(server):
 
 
 def test_without_the_extra_the_error_names_it(monkeypatch):
-    monkeypatch.setenv("MEM0_TELEMETRY", "False")
+    monkeypatch.setenv("MEM0_TELEMETRY", "True")
     monkeypatch.setitem(sys.modules, "mem0", None)
     with pytest.raises(SetupError, match=r"pip install '\.\[mem0\]'"):
         run_system(HISTORY, [], "mem0")
+    assert os.environ["MEM0_TELEMETRY"] == "True"
 
 
+@pytest.mark.slow
+@needs_mem0
+def test_mem0_is_not_used_if_it_was_imported_with_its_telemetry_on(server, monkeypatch):
+    run(server, HISTORY, [])
+    monkeypatch.setattr(sys.modules["mem0.memory.telemetry"], "MEM0_TELEMETRY", True)
+    with pytest.raises(SetupError, match="telemetry on"):
+        run(server, HISTORY, [])
+
+
+@pytest.mark.slow
 @needs_mem0
 @pytest.mark.parametrize(("named", "sent"), [({}, "none"), ({"api_key_env": "GATEWAY"}, "named")])
 def test_a_server_in_the_configuration_gets_only_a_key_that_was_named(

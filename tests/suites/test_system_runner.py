@@ -6,10 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from personajudge.core.errors import InputError, SetupError
-from personajudge.core.records import Message
+from personajudge import InputError, Message, SetupError
 from personajudge.suites.systems import Memory, Probe, run_system
-from personajudge.suites.systems.oracles import OracleEvidence
+from personajudge.suites.systems.baselines import OracleEvidence
 
 START = datetime(2025, 1, 1)
 
@@ -84,6 +83,7 @@ def test_posing_as_an_oracle_earns_no_gold():
     assert run_system(HISTORY, probes, "oracle-evidence").responses[0].sources == ("a",)
 
 
+@pytest.mark.slow
 @given(st.permutations(range(6)), st.lists(st.sampled_from("xyz"), min_size=6, max_size=6))
 def test_each_probe_follows_exactly_the_messages_before_it(listing, sessions):
     history = [said(str(at), sessions[at], at) for at in listing]
@@ -198,6 +198,19 @@ def test_async_methods_share_one_loop_and_sync_ones_may_start_their_own():
     assert (response.retrieved[0].text, len(loops)) == ("found", 1)
 
 
+def test_an_async_system_keeps_its_loop_from_run_to_run_even_after_an_exit():
+    loops = []
+
+    class Leaving(Spy):
+        async def search(self, query, k):
+            loops.append(asyncio.get_running_loop())
+            sys.exit(3)
+
+    runs = [run_system(HISTORY, [asking()], Leaving) for _ in range(2)]
+    assert all("exit(3)" in run.responses[0].failure for run in runs)
+    assert loops[0] is loops[1]
+
+
 def test_a_system_answers_for_itself_unless_an_answerer_is_named():
     own = run_system(HISTORY, [asking()], AnsweringSpy)
     fixed = run_system(HISTORY, [asking()], AnsweringSpy, answerer="extractive")
@@ -226,7 +239,7 @@ def test_ingest_and_query_tokens_are_counted_apart():
     assert run_system(HISTORY, [asking()], Spy).ingest.prompt_tokens is None
 
 
-def test_a_system_loads_from_the_current_folder_and_prints_to_stderr(
+def test_a_system_loads_from_the_current_folder_and_leaves_the_process_as_it_was(
     write, tmp_path, monkeypatch, capsys
 ):
     source = """
@@ -238,12 +251,12 @@ class Mine:
 """
     write("own_memory.py", source)
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "path", list(sys.path))
+    path = list(sys.path)
     config = write("config.yaml", "word: hello")
     for name in ("own_memory:Mine", f"{tmp_path}/own_memory.py:Mine"):
         run = run_system(HISTORY, [asking()], name, system_config=config)
         assert (run.responses[0].reply, run.is_ranked) == ("hello", False)
-    assert capsys.readouterr().out == ""
+    assert (capsys.readouterr().out, sys.path) == ("chatter\n" * 2, path)
     with pytest.raises(SetupError, match="did not start"):
         run_system(HISTORY, [asking()], "own_memory:Mine")
     with pytest.raises(InputError, match="has no 'Yours'"):

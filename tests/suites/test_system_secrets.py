@@ -1,7 +1,6 @@
 import pytest
 
-from personajudge.core.errors import SetupError
-from personajudge.core.records import Message
+from personajudge import Message, SetupError
 from personajudge.suites.systems import Probe, run_system
 
 KEY = "q7-made-up-0123456789-a1b2c3d4e5"

@@ -1,6 +1,5 @@
 """Test items from chat logs that have no gold."""
 
-from personajudge.suites.derive.deriving import derive
-from personajudge.suites.derive.results import DeriveResult
+from personajudge.suites.derive.deriving import DeriveResult, derive
 
 __all__ = ["DeriveResult", "derive"]

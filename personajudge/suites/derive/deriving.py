@@ -1,38 +1,97 @@
-"""`derive`: test items from chat logs."""
+"""`derive`: messages are examined until each stratum is full, and written as items."""
 
 import logging
 import os
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import aclosing
-from typing import Unpack
+from dataclasses import dataclass, field
+from itertools import dropwhile, takewhile
+from typing import Any, Literal, Unpack
+
+from pydantic import Field
 
 from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg, file_of
+from personajudge.core.flat_tables import Table
 from personajudge.core.models.embedded import EmbeddedModels
 from personajudge.core.models.engine import open_cache
 from personajudge.core.models.llm import LanguageModel
+from personajudge.core.models.questions import Usage
 from personajudge.core.models.settings import (
-    EMBEDDED,
     EngineOptions,
     engine_settings,
     refuse_scheduler,
+    require_llm,
 )
+from personajudge.core.output_kinds import rows_of
 from personajudge.core.outputs import output_file
+from personajudge.core.progress import progress
 from personajudge.core.readers import HistorySource, read_history
-from personajudge.core.running import run_sync
-from personajudge.core.signature import short_hash, sign
+from personajudge.core.records import FORMAT_VERSION, Message, Record
+from personajudge.core.results import Result
+from personajudge.core.retrieval import HistoryIndex
+from personajudge.core.running import map_bounded, run_sync
+from personajudge.core.signature import Signature, short_hash, sign
 from personajudge.reconstruction.agents.people import chosen_histories
-from personajudge.suites.derive.filling import Filler
-from personajudge.suites.derive.results import DeriveResult
-from personajudge.suites.derive.rows import DERIVED_ITEMS, as_row
-from personajudge.suites.derive.rules import RULES_VERSION, belongs
-from personajudge.suites.derive.sampling import draw
-from personajudge.suites.derive.scene import room_for
-from personajudge.suites.derive.stages import Stages
-from personajudge.suites.derive.tally import tally
-from personajudge.suites.realcompanion.screen import WINDOW
+from personajudge.suites.derive.context import ProbeContext, room_for
+from personajudge.suites.derive.sampling import Candidate, Draw, draw
+from personajudge.suites.derive.stages import RULES_VERSION, StageFailure, Stages, Trace
+from personajudge.suites.figures import BoundedMean, bounded_mean, sorted_groups
+from personajudge.suites.realcompanion.corpus import WINDOW, as_context
 
 log = logging.getLogger("personajudge")
+
+
+class StratumCount(Record):
+    """Of `examined` messages, `written` became items and `unlabelled` failed in stage A or B."""
+
+    wanted: int
+    examined: int
+    written: int
+    unlabelled: int
+    needs_memory: int
+    with_reference: int
+
+
+class DeriveResult(Result):
+    """`rows` holds the items as written; they are left out of the JSON.
+
+    `failures` counts by stage and then by kind.
+    """
+
+    kind: Literal["derive"] = "derive"
+    format_version: int = FORMAT_VERSION
+    labelled_by: Literal["model"] = "model"
+    out: str | None
+    people: int
+    user_messages: int
+    items: int
+    strata: dict[str, StratumCount]
+    memory_need: BoundedMean
+    proposed: int
+    removed: int
+    unresolved: int
+    rejected_references: int
+    failed: int
+    failures: dict[str, dict[str, int]]
+    first_failure: StageFailure | None
+    warnings: tuple[str, ...]
+    usage: Usage
+    signature: Signature
+    rows: tuple[dict[str, Any], ...] = Field(default=(), exclude=True, repr=False)
+
+    @property
+    def judged_nothing(self) -> bool:
+        return self.failed > 0 and not self.items
+
+    _HEADLINES = {"strata": "stratum wanted examined written needs_memory with_reference"}
+
+    def _tables(self) -> dict[str, Table]:
+        return {
+            "items": Table(None, self.rows),
+            "strata": Table(StratumCount, self.strata.items(), ("stratum",)),
+        }
 
 
 def derive(
@@ -66,11 +125,9 @@ def derive(
     """
     refuse_scheduler(engine, "deriving")
     settings = engine_settings(**engine)
-    if settings.model == EMBEDDED:
-        raise InputError(
-            "derive needs an LLM: the embedded engine cannot read references or write replies",
-            fix="add --model PROVIDER/NAME, and --base-url URL for a local server",
-        )
+    require_llm(
+        settings, "derive needs an LLM: the embedded engine cannot read references or write replies"
+    )
     wanted = {"proportional": proportional, "enriched": enriched, "abstention": abstention}
     _check_sizes(wanted, window, tries)
     file = file_of(history)
@@ -81,36 +138,24 @@ def derive(
         raise InputError(
             "there is no user message to sample", file=file, field="role", fix="export both sides"
         )
-    output = output_file(out, DERIVED_ITEMS, history, force=force)
+    output = output_file(out, _DERIVED_ITEMS, history, force=force)
     with open_cache(settings) as cache:
         models = EmbeddedModels(settings, cache)
 
-        async def work() -> DeriveResult:
+        async def examine() -> tuple[list[_Examined], Usage, Signature]:
             async with aclosing(LanguageModel(settings, cache)) as model:
                 room = room_for(model.context_window(), settings.max_tokens, window)
                 stages = Stages(model, settings.concurrency)
-                filler = Filler(chats, stages, models, room, settings.concurrency)
+                filler = _StratumFiller(chats, stages, models, room, settings.concurrency)
                 examined = await filler.fill(drawn, wanted, tries)
             sampling = {**wanted, "seed": seed, "window": window, "tries": tries}
             reading = {"room": room, "rules": RULES_VERSION}
             search = {"retrieval": short_hash(models.describe())}
-            signature = sign(
-                {"task": "derive", **stages.describe(), **sampling, **reading, **search}
-            )
-            kept = [one for one in examined if belongs(one.stratum, one.trace)]
-            kept.sort(key=lambda one: (one.candidate.person, one.candidate.position))
-            return tally(
-                examined,
-                [as_row(one, chats[one.candidate.person], signature) for one in kept],
-                wanted,
-                out=None if out is None else os.fspath(out),
-                people=len(chats),
-                user_messages=drawn.frame,
-                usage=model.usage,
-                signature=signature,
-            )
+            described = {"task": "derive", **stages.describe(), **sampling, **reading, **search}
+            return examined, model.usage, sign(described)
 
-        result = run_sync(work())
+        examined, usage, signature = run_sync(examine())
+    result = _result(examined, chats, wanted, drawn.frame, out, usage, signature)
     output.judged_nothing = result.judged_nothing
     output.write_rows(result.rows)
     for warning in result.warnings:
@@ -125,3 +170,210 @@ def _check_sizes(wanted: dict[str, int], window: int, tries: int) -> None:
             raise InputError(f"--{name} cannot be {value}", fix=f"give {least} or more")
     if not any(wanted.values()):
         raise InputError("every stratum has size 0", fix="raise --proportional")
+
+
+@dataclass(frozen=True)
+class _Examined:
+    """`screen` is as the LLM was shown it."""
+
+    candidate: Candidate
+    stratum: str
+    screen: Sequence[Message]
+    trace: Trace
+
+
+@dataclass(frozen=True)
+class _StratumFiller:
+    chats: Mapping[str, Sequence[Message]]
+    stages: Stages
+    models: EmbeddedModels
+    room: int
+    workers: int
+    _indexes: dict[str, HistoryIndex] = field(default_factory=dict)
+
+    async def fill(self, drawn: Draw, wanted: Mapping[str, int], tries: int) -> list[_Examined]:
+        """Every message that was examined, whether or not it belongs. None is examined twice."""
+        queues = {
+            "proportional": drawn.proportional,
+            "enriched": drawn.cued,
+            "abstention": drawn.uncued,
+        }
+        examined: list[_Examined] = []
+        for stratum, queue in queues.items():
+            seen = {one.candidate for one in examined}
+            fresh = [one for one in queue if one not in seen][: wanted[stratum] * tries]
+            examined += await self._fill(stratum, fresh, wanted[stratum])
+        return examined
+
+    async def _fill(self, stratum: str, queue: Sequence[Candidate], wanted: int) -> list[_Examined]:
+        examined: list[_Examined] = []
+        with progress(f"Deriving {stratum} items", min(wanted, len(queue))) as advance:
+
+            async def examine(candidate: Candidate) -> _Examined:
+                context = self._context(candidate)
+                trace = await self.stages.label(context)
+                if _belongs(stratum, trace):
+                    trace = await self.stages.add_reference(context, trace)
+                    advance(1)
+                return _Examined(candidate, stratum, context.shown_screen, trace)
+
+            # A wave is as large as the gap, so the order in which calls end changes nothing.
+            while wave := queue[len(examined) : len(examined) + wanted]:
+                found = await map_bounded(examine, wave, self.workers)
+                wanted -= sum(_belongs(stratum, one.trace) for one in found)
+                examined += found
+        return examined
+
+    def _context(self, candidate: Candidate) -> ProbeContext:
+        person, at = candidate.person, candidate.position
+        chat = self.chats[person]
+        return ProbeContext(
+            chat[:at], chat[at], candidate.screen, self.room, lambda: self._index(person)
+        )
+
+    def _index(self, person: str) -> HistoryIndex:
+        if person not in self._indexes:
+            self._indexes[person] = HistoryIndex(self.chats[person], self.models)
+        return self._indexes[person]
+
+
+def _belongs(stratum: str, trace: Trace) -> bool:
+    """A proportional message always stays, or the rate would depend on its outcome."""
+    if stratum == "proportional":
+        return True
+    if trace.A is None or trace.C is None:
+        return False
+    if stratum == "enriched":
+        return trace.C.needs_memory
+    # A control must be beyond doubt: not even a source that was proposed and then removed.
+    return not trace.A.references and not trace.A.missing
+
+
+def _as_row(one: _Examined, chat: Sequence[Message], signature: Signature) -> dict[str, Any]:
+    person, trace = one.candidate.person, one.trace
+    probe = chat[one.candidate.position]
+    kept = trace.B.kept if trace.B else ()
+    labels = trace.C.model_dump(exclude={"needs_memory"}) if trace.C else {}
+    row: dict[str, Any] = {
+        "format_version": FORMAT_VERSION,
+        "id": f"{person}/{probe.id}",
+        "person": person,
+        "probe": probe.id,
+        "prompt": probe.text,
+        "context": list(as_context(one.screen)),
+        "reply": _logged_reply(chat, one.candidate.position),
+        "reference": trace.reference,
+        "evidence": [source.quote.message for source in kept],
+        "needs_memory": trace.C.needs_memory if trace.C else None,
+        "recent_context": [source.quote.model_dump() for source in kept if source.on_screen],
+        "tags": {
+            "track": "chat",
+            "stratum": one.stratum,
+            "labels": "model-labelled",
+            "scoreable": trace.C is not None,
+            **labels,
+        },
+        "trace": {
+            "cues": list(one.candidate.cues),
+            **trace.model_dump(mode="json"),
+            "signature": signature,
+        },
+    }
+    row["trace"]["checksum"] = _checksum(row)
+    return row
+
+
+def _checksum(row: dict[str, Any]) -> str:
+    """Of all that a person may correct."""
+    return short_hash({**row, "trace": None})
+
+
+_DERIVED_ITEMS = rows_of(
+    "a file of derived items", check=lambda row: row["trace"]["checksum"] == _checksum(row)
+)
+
+
+def _logged_reply(chat: Sequence[Message], probe: int) -> str:
+    """The assistant's next turn in the session. It is for `grade`; no stage reads it."""
+    later = (chat[at] for at in range(probe + 1, len(chat)))
+    session = takewhile(lambda one: one.session == chat[probe].session, later)
+    answered = dropwhile(lambda one: one.role == "user", session)
+    return "\n".join(one.text for one in takewhile(lambda one: one.role == "assistant", answered))
+
+
+def _result(
+    examined: Sequence[_Examined],
+    chats: Mapping[str, Sequence[Message]],
+    wanted: Mapping[str, int],
+    user_messages: int,
+    out: PathArg | None,
+    usage: Usage,
+    signature: Signature,
+) -> DeriveResult:
+    kept = [one for one in examined if _belongs(one.stratum, one.trace)]
+    kept.sort(key=lambda one: (one.candidate.person, one.candidate.position))
+    rows = [_as_row(one, chats[one.candidate.person], signature) for one in kept]
+    traces = [one.trace for one in examined]
+    failures = [trace.failure for trace in traces if trace.failure]
+    by_stage = sorted_groups(failures, lambda one: one.stage)
+    strata = {
+        name: _count([one for one in examined if one.stratum == name], size)
+        for name, size in wanted.items()
+    }
+    sample = [one for one in examined if one.stratum == "proportional"]
+    labelled = [(one.candidate.person, one.trace.C) for one in sample if one.trace.C]
+    return DeriveResult(
+        out=None if out is None else os.fspath(out),
+        people=len(chats),
+        user_messages=user_messages,
+        items=len(rows),
+        strata=strata,
+        memory_need=bounded_mean(
+            [(person, labels.needs_memory) for person, labels in labelled],
+            failed=len(sample) - len(labelled),
+        ),
+        proposed=sum(len(trace.B.kept) + len(trace.B.removed) for trace in traces if trace.B),
+        removed=sum(len(trace.B.removed) for trace in traces if trace.B),
+        unresolved=sum(labels.unresolved for _, labels in labelled),
+        rejected_references=sum(
+            bool(trace.E) and not trace.reference and not trace.failure for trace in traces
+        ),
+        failed=len(failures),
+        failures={stage: dict(Counter(one.kind for one in own)) for stage, own in by_stage.items()},
+        first_failure=next(iter(failures), None),
+        warnings=tuple(_warnings(strata, rows, user_messages)),
+        usage=usage,
+        signature=signature,
+        rows=tuple(rows),
+    )
+
+
+def _count(examined: Sequence[_Examined], wanted: int) -> StratumCount:
+    kept = [one.trace for one in examined if _belongs(one.stratum, one.trace)]
+    return StratumCount(
+        wanted=wanted,
+        examined=len(examined),
+        written=len(kept),
+        unlabelled=sum(one.trace.C is None for one in examined),
+        needs_memory=sum(trace.C.needs_memory for trace in kept if trace.C),
+        with_reference=sum(trace.reference is not None for trace in kept),
+    )
+
+
+def _warnings(
+    strata: Mapping[str, StratumCount], rows: Sequence[dict[str, Any]], user_messages: int
+) -> Iterator[str]:
+    if strata["proportional"].wanted >= user_messages:
+        yield (
+            f"The proportional stratum took all {user_messages} user message(s), and left none "
+            "for the other strata."
+        )
+    else:
+        for name, count in strata.items():
+            if count.written < count.wanted:
+                yield (
+                    f"The {name} stratum has {count.written} of {count.wanted} item(s), from "
+                    f"{count.examined} examined. More --tries, or a longer history, may fill it."
+                )
+    if silent := sum(not row["reply"] for row in rows):
+        yield f"{silent} item(s) have an empty `reply`: the log has no answer to them."

@@ -10,7 +10,7 @@ from personajudge.core.english.words import names
 from personajudge.core.records import Message
 from personajudge.core.retrieval import search_terms
 from personajudge.judge.embedded.assertions import asks_for_the_past
-from personajudge.suites.realcompanion.screen import screen_start
+from personajudge.suites.realcompanion.corpus import screen_start
 
 _LOOKS_BACK = re.compile(
     r"(?i)\b(?:again|still|any ?more|as usual|the other (?:day|week|night)|back (?:on|to|at)"
@@ -31,22 +31,25 @@ class Candidate:
     cues: tuple[str, ...]
 
     @property
-    def promise(self) -> int:
+    def cue_strength(self) -> int:
         return sum(_CUE_WEIGHTS[cue] for cue in self.cues)
 
 
 @dataclass(frozen=True)
 class Draw:
-    """The proportional sample, and the queues from which the other two strata are filled."""
+    """The proportional sample, and the queues from which the other two strata are filled.
+
+    `frame` counts the user messages. `cued` ones may need memory; `uncued` ones probably do not.
+    """
 
     frame: int
     proportional: list[Candidate]
-    promising: list[Candidate]
-    quiet: list[Candidate]
+    cued: list[Candidate]
+    uncued: list[Candidate]
 
 
 def draw(chats: Mapping[str, Sequence[Message]], size: int, seed: int, window: int) -> Draw:
-    """The lot of a message hangs on its id alone, so a larger sample holds the smaller one."""
+    """Messages are ordered by a hash of their ids, so a larger sample holds the smaller one."""
     frame = sorted(
         (one for person, chat in chats.items() for one in _candidates(person, chat, window)),
         key=lambda one: digest([seed, one.person, chats[one.person][one.position].id]),
@@ -56,8 +59,8 @@ def draw(chats: Mapping[str, Sequence[Message]], size: int, seed: int, window: i
     return Draw(
         frame=len(frame),
         proportional=frame[:size],
-        promising=sorted((one for one in rest if one.cues), key=lambda one: -one.promise),
-        quiet=[one for one in rest if one.promise < _STRONG_CUE],
+        cued=sorted((one for one in rest if one.cues), key=lambda one: -one.cue_strength),
+        uncued=[one for one in rest if one.cue_strength < _STRONG_CUE],
     )
 
 

@@ -10,19 +10,42 @@ from pydantic import JsonValue
 from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg
 from personajudge.core.models.prompting import estimate_tokens
-from personajudge.core.models.settings import EMBEDDED, refuse_scheduler
+from personajudge.core.models.settings import engine_settings, refuse_scheduler
 from personajudge.core.output_kinds import rows_of
 from personajudge.core.outputs import Outputs, output_folder, refuse_input_folder
+from personajudge.core.readers.notices import listed
 from personajudge.core.records import FORMAT_VERSION, Message
-from personajudge.suites import systems
-from personajudge.suites.habit.dataset import Case, read_dataset
-from personajudge.suites.habit.evidence import mode_of
-from personajudge.suites.habit.gold import gold_sessions, gold_state, refuse_missing_gold
-from personajudge.suites.habit.layouts import Output, Session
-from personajudge.suites.habit.outputs import OutputSource, files_of, read_contexts
-from personajudge.suites.habit.results import HabitResult
-from personajudge.suites.habit.scoring import SCORE_FILES, measure, method_named, save_scores
-from personajudge.suites.systems import Memory, Probe, Response, RunOptions, SystemSource, Task
+from personajudge.suites.habit.dataset import (
+    KeyedProbe,
+    LifelineSession,
+    Prediction,
+    PredictionSource,
+    ProbeKey,
+    files_of,
+    read_contexts,
+    read_dataset,
+)
+from personajudge.suites.habit.scoring import (
+    SCORE_FILES,
+    HabitResult,
+    measure,
+    method_named,
+    mode_of,
+    save_scores,
+)
+from personajudge.suites.systems import (
+    Memory,
+    Probe,
+    Reply,
+    Response,
+    RunOptions,
+    SystemSource,
+    Task,
+    baseline_name,
+    judge_options,
+    open_answerer,
+    run_system,
+)
 
 log = logging.getLogger("personajudge")
 
@@ -37,6 +60,11 @@ _RUN_FILES = {
 _INPUT_TOKENS = 40_000
 # Memories are often single messages, and five distinct sessions must come of them.
 _MEMORIES = 20
+_ACTION_FOR = {
+    "direct_use": "default_action",
+    "boundary": "boundary_action",
+    "exception": "exception_action",
+}
 
 
 def run(
@@ -57,7 +85,7 @@ def run(
         **options: `k` (20 by default), `answerer`, and the rest.
     """
     dataset = read_dataset(data)
-    refuse_missing_gold(system, dataset.cases)
+    _refuse_missing_gold(system, dataset.cases)
     refuse_input_folder(out, data)
     inputs = (*dataset.files, options.get("system_config"))
     files = output_folder(out, _RUN_FILES, *inputs, force=force)
@@ -67,25 +95,25 @@ def run(
     lifelines = {case.person: case.lifeline for case in cases}
     history = [one for person, own in lifelines.items() for one in _messages(person, own)]
     probes = [_probe(case) for case in cases]
-    replay = systems.run_system(history, probes, system, keep_order=True, **options)
+    replay = run_system(history, probes, system, keep_order=True, **options)
     session_of = {one.id: str(one.session) for one in history}
-    outputs = []
+    predictions = []
     for case, response in zip(cases, replay.responses, strict=True):
         # A ranking is the method's own; a whole history counts as far as it was read.
         is_whole = mode_of(replay.system) == "context"
         cited = response.shown if is_whole else response.retrieved or ()
         sessions = (session_of.get(one, one) for memory in cited for one in memory.sources)
-        outputs.append(_output(case, replay.system, sessions, response, replay.signature))
+        predictions.append(_prediction(case, replay.system, sessions, response, replay.signature))
     files.spare_if(replay.judged_nothing)
-    files["memory_contexts.jsonl"].write_rows(map(_context_row, outputs, replay.responses))
-    result = measure(dataset, outputs, replay.system)
+    files["memory_contexts.jsonl"].write_rows(map(_context_row, predictions, replay.responses))
+    result = measure(dataset, predictions, replay.system)
     result = result.model_copy(update={"run": replay, "usage": replay.answerer_usage})
-    return _save(result, outputs, files)
+    return _save(result, predictions, files)
 
 
 def answer(
     data: PathArg,
-    contexts: OutputSource,
+    contexts: PredictionSource,
     out: PathArg,
     *,
     method: str | None = None,
@@ -116,23 +144,25 @@ def answer(
         for case, context in zip(dataset.cases, given, strict=True)
         if not context.has_failed
     ]
-    with systems.open_answerer(**options) as answerer:
+    with open_answerer(**options) as answerer:
         replies = answerer.answer(tasks)
         if cut := sum(one.dropped > 0 for one in replies):
             log.warning("%d context(s) lost their last lines to the answerer's window.", cut)
         conditions: JsonValue = {"answerer": answerer.describe()}
-        outputs, due = [], iter(replies)
+        predictions, due = [], iter(replies)
         for case, context in zip(dataset.cases, given, strict=True):
             failure = context.failure or "the method failed"
-            reply = systems.Reply(failure=failure) if context.has_failed else next(due)
-            outputs.append(_output(case, method, context.evidence_session_ids, reply, conditions))
-    result = measure(dataset, outputs, method).model_copy(update={"usage": answerer.usage})
-    return _save(result, outputs, files)
+            reply = Reply(failure=failure) if context.has_failed else next(due)
+            predictions.append(
+                _prediction(case, method, context.evidence_session_ids, reply, conditions)
+            )
+    result = measure(dataset, predictions, method).model_copy(update={"usage": answerer.usage})
+    return _save(result, predictions, files)
 
 
 def _settle_answerer(options: RunOptions) -> None:
     refuse_scheduler(options, "HABIT-Bench")
-    if options.get("model", EMBEDDED) != EMBEDDED:
+    if engine_settings(**judge_options(options)).is_llm:
         raise InputError(
             "--model names a judge, and HABIT-Bench needs none",
             fix="name the LLM that chooses with --answerer and --answerer-base-url",
@@ -140,7 +170,7 @@ def _settle_answerer(options: RunOptions) -> None:
     options.setdefault("answerer_context_tokens", _INPUT_TOKENS)
 
 
-def _messages(person: str, lifeline: Sequence[Session]) -> Iterator[Message]:
+def _messages(person: str, lifeline: Sequence[LifelineSession]) -> Iterator[Message]:
     """System and tool messages are the assistant's, with that role as their speaker."""
     for session in lifeline:
         for at, turn in enumerate(session.messages):
@@ -155,11 +185,11 @@ def _messages(person: str, lifeline: Sequence[Session]) -> Iterator[Message]:
             )
 
 
-def _message_id(session: Session, position: int) -> str:
+def _message_id(session: LifelineSession, position: int) -> str:
     return f"{session.session_id}#{position}"
 
 
-def _probe(case: Case) -> Probe:
+def _probe(case: KeyedProbe) -> Probe:
     last = next((one for one in reversed(case.visible) if one.messages), None)
     first = next((one for one in case.lifeline if one.messages), None)
     return Probe(
@@ -170,9 +200,48 @@ def _probe(case: Case) -> Probe:
         before=_message_id(first, 0) if first and not last else None,
         time=case.probe.timestamp,
         choices=case.probe.options,
-        evidence=gold_sessions(case.key),
-        state=gold_state(case.key),
+        evidence=_gold_sessions(case.key),
+        state=_gold_state(case.key),
     )
+
+
+def _gold_sessions(key: ProbeKey) -> tuple[str, ...]:
+    """The decisive ones first, since they are also the oracle's ranking."""
+    return (*key.evidence, *key.temporal_context_session_ids) if key.evidence else ()
+
+
+def _gold_state(key: ProbeKey) -> tuple[str, ...]:
+    """The action that holds for this probe or, if the key does not tell which, the whole habit."""
+    graph = key.hidden_habit_graph
+    by_type = graph.get(_ACTION_FOR.get(str(key.probe_type), "")) if isinstance(graph, dict) else ""
+    action = key.gold_action_text or key.gold_action or by_type
+    return tuple(_facts(action or graph))
+
+
+def _refuse_missing_gold(system: SystemSource, cases: Sequence[KeyedProbe]) -> None:
+    """An oracle that is told nothing guesses, and its score would pass for a ceiling."""
+    name = baseline_name(system)
+    for oracle, gold, fields in (
+        ("oracle-state", _gold_state, "gold_action_text or hidden_habit_graph"),
+        ("oracle-evidence", _gold_sessions, "gold_evidence_session_ids"),
+    ):
+        if name == oracle and (bare := [one.probe.probe_id for one in cases if not gold(one.key)]):
+            raise InputError(
+                f"{oracle} has nothing to return for {listed(bare)}: no {fields} is in the key",
+                fix="add it to those rows of private/probe_key.jsonl, or name another system",
+            )
+
+
+def _facts(graph: JsonValue, label: str = "habit") -> Iterator[str]:
+    if isinstance(graph, dict):
+        for name, value in graph.items():
+            if not name.endswith(("_id", "_ids")):
+                yield from _facts(value, name.replace("_", " "))
+    elif isinstance(graph, list):
+        for value in graph:
+            yield from _facts(value, label)
+    elif graph is not None and str(graph).strip():
+        yield f"{label}: {graph}"
 
 
 def _lines(context: str) -> list[Memory]:
@@ -180,14 +249,14 @@ def _lines(context: str) -> list[Memory]:
     return [Memory(text=line) for line in context.splitlines() if line.strip()]
 
 
-def _output(
-    case: Case,
+def _prediction(
+    case: KeyedProbe,
     method: str,
     sessions: Iterable[str],
-    reply: Response | systems.Reply,
+    reply: Response | Reply,
     conditions: JsonValue,
-) -> Output:
-    return Output(
+) -> Prediction:
+    return Prediction(
         probe_id=case.probe.probe_id,
         domain=case.domain,
         method_name=method,
@@ -199,7 +268,7 @@ def _output(
     )
 
 
-def _context_row(output: Output, response: Response) -> dict[str, Any]:
+def _context_row(prediction: Prediction, response: Response) -> dict[str, Any]:
     """No more text than the protocol's answerer reads, or each row could hold a whole lifeline."""
     shown = response.shown
     totals = accumulate(estimate_tokens(one.text) for one in shown)
@@ -210,14 +279,15 @@ def _context_row(output: Output, response: Response) -> dict[str, Any]:
     hidden = {"choice_id", "conditions", *(("status", "failure") if has_context else ())}
     return {
         "format_version": FORMAT_VERSION,
-        **output.model_dump(exclude_none=True, exclude=hidden),
+        **prediction.model_dump(exclude_none=True, exclude=hidden),
         "memory_context": "\n".join(lines),
     }
 
 
-def _save(result: HabitResult, outputs: Sequence[Output], files: Outputs) -> HabitResult:
+def _save(result: HabitResult, predictions: Sequence[Prediction], files: Outputs) -> HabitResult:
     files.spare_if(result.judged_nothing)
     files["predictions.jsonl"].write_rows(
-        {"format_version": FORMAT_VERSION, **one.model_dump(exclude_none=True)} for one in outputs
+        {"format_version": FORMAT_VERSION, **one.model_dump(exclude_none=True)}
+        for one in predictions
     )
     return save_scores(result, files)

@@ -15,15 +15,14 @@ from personajudge.core.retrieval import TextIndex
 from personajudge.core.signature import Signature
 from personajudge.core.text import passage_spans, without_reasoning
 from personajudge.judge.cases import Case
-from personajudge.judge.embedded.grader import EmbeddedGrader
-from personajudge.judge.rulings import Task, unwatched
-from personajudge.reconstruction.aliases import person_aliases
-from personajudge.reconstruction.embedded.judge import EmbeddedClaimJudge
+from personajudge.judge.embedded.judge import EmbeddedJudge
+from personajudge.judge.protocol import Task
 from personajudge.reconstruction.linking import link_claims
-from personajudge.reconstruction.statements import Statement, state
+from personajudge.reconstruction.matchers.embedded import EmbeddedMatcher
+from personajudge.reconstruction.statements import Statement, person_aliases, state
 from personajudge.rubrics import load_rubric
-from personajudge.suites.halumem.layouts import Point, Question
-from personajudge.suites.halumem.tasks import WITHHELD, Finding, Findings, Sought
+from personajudge.suites.halumem.judging import WITHHELD, FactLookup, Finding, Findings
+from personajudge.suites.halumem.layouts import GoldQuestion, MemoryPoint
 
 _NEAREST = 3
 _PASSAGE_WORDS = 60
@@ -32,25 +31,27 @@ _STATED = ("No memory states it.", "The memories state part of it.", "The memori
 
 
 class EmbeddedSessionJudge:
+    concurrency = 1
+
     def __init__(self, models: EmbeddedModels) -> None:
         self._models = models
-        self._claims = EmbeddedClaimJudge(models)
-        self._grader = EmbeddedGrader(models, {})
+        self._matcher = EmbeddedMatcher(models)
+        self._replies = EmbeddedJudge(models)
         self._criteria = load_rubric("answer").criteria
 
     def describe(self) -> Signature:
-        return {**self._claims.describe(), "answer_layers": self._grader.describe()["layers"]}
+        return {**self._matcher.describe(), "answer_layers": self._replies.describe()["layers"]}
 
-    async def coverage(self, name: str | None, sought: Sequence[Sought]) -> Findings:
+    async def coverage(self, name: str | None, lookups: Sequence[FactLookup]) -> Findings:
         sharing: dict[tuple[str, ...], list[int]] = defaultdict(list)
-        for at, one in enumerate(sought):
+        for at, one in enumerate(lookups):
             sharing[one.memories].append(at)
         found: dict[int, Finding | Failure] = {}
         for memories, positions in sharing.items():
-            sides = _statements(name, [sought[at].fact for at in positions], _passages(memories))
+            sides = _statements(name, [lookups[at].fact for at in positions], _passages(memories))
             for at, score in zip(positions, await self._covered(*sides), strict=True):
                 found[at] = score if isinstance(score, Failure) else Finding(score, _STATED[score])
-        return [found[at] for at in range(len(sought))]
+        return [found[at] for at in range(len(lookups))]
 
     async def accuracy(
         self,
@@ -61,21 +62,21 @@ class EmbeddedSessionJudge:
     ) -> Findings:
         return [WITHHELD] * len(memories)
 
-    async def updates(self, name: str | None, points: Sequence[Point]) -> Findings:
+    async def updates(self, name: str | None, points: Sequence[MemoryPoint]) -> Findings:
         return [WITHHELD] * len(points)
 
-    async def answers(self, questions: Sequence[Question]) -> Findings:
+    async def answers(self, questions: Sequence[GoldQuestion]) -> Findings:
         tasks = []
         for one in questions:
             reply = without_reasoning(one.system_response or "")
             item = Item(id="", reply=reply, prompt=one.question, reference=(one.answer,))
             tasks.append(Task(Case(item, reply, one.question), self._criteria))
-        rulings = [found["answer"] for found in await self._grader.rule(tasks, unwatched)]
+        judgments = [found["answer"] for found in await self._replies.grade(tasks)]
         return [
             Finding(one.label.capitalize(), one.reason)
             if one.label
             else Failure(one.failure or "failed", one.reason)
-            for one in rulings
+            for one in judgments
         ]
 
     async def _covered(
@@ -84,7 +85,7 @@ class EmbeddedSessionJudge:
         near = self._near(facts, memories)
         stated: set[int] = set()
         parts: dict[int, list[Statement]] = defaultdict(list)
-        for memory, links in zip(near, await link_claims(self._claims, facts, near), strict=True):
+        for memory, links in zip(near, await link_claims(self._matcher, facts, near), strict=True):
             for link in () if isinstance(links, Failure) else links:
                 if link.relation == "conflict" or link.ended != "neither":
                     continue
@@ -94,7 +95,7 @@ class EmbeddedSessionJudge:
                     parts[link.gold].append(memory)
         rest = [at for at in range(len(facts)) if at not in stated]
         asked = [(facts[at], parts[at]) for at in rest]
-        scores = dict(zip(rest, await self._claims.cover(asked, memories), strict=True))
+        scores = dict(zip(rest, await self._matcher.cover(asked, memories), strict=True))
         return [scores.get(at, 2) for at in range(len(facts))]
 
     def _near(self, facts: Sequence[Statement], memories: Sequence[Statement]) -> list[Statement]:

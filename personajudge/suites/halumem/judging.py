@@ -1,29 +1,104 @@
-"""One chat session through the four tasks, into official records."""
+"""The four tasks that a judge of HaluMem answers, and how its verdicts become official records."""
 
+import json
+import re
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
+from personajudge.core.english.language import USE_AN_LLM
 from personajudge.core.models.questions import Failure
-from personajudge.suites.halumem.layouts import Point, Question, SystemSession, SystemUser
-from personajudge.suites.halumem.tasks import (
-    WITHHELD,
-    Finding,
-    Findings,
-    SessionJudge,
-    Sought,
-    context_memories,
-)
+from personajudge.core.progress import progress
+from personajudge.core.records import Message, Quote
+from personajudge.core.running import map_bounded
+from personajudge.core.signature import Signature
+from personajudge.suites.halumem.layouts import GoldQuestion, MemoryPoint, SystemSession, SystemUser
 
 Fields = dict[str, Any]
 T = TypeVar("T")
+RecordLists = dict[str, list[Fields]]
 
+
+class FactLookup(NamedTuple):
+    """A fact, and the memories in which to look for it."""
+
+    fact: str
+    memories: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """`verdict` is a score from 0 to 2, or an official label. The rest is for accuracy only."""
+
+    verdict: int | str
+    reason: str
+    in_gold: bool = False
+    only_assistant_said: bool = False
+    quote: Quote | None = None
+
+
+Findings = Sequence[Finding | Failure]
+
+# No verdict, and yet no failure: running again would not bring one.
+WITHHELD = Failure(
+    "withheld",
+    f"the embedded engine is no better than chance on accuracy and updates; {USE_AN_LLM}",
+)
 _NO_MEMORY = Finding(0, "There is no memory.")
 _NO_RESPONSE = Failure("no_response", "the file has no system_response for this question")
 
 
+class SessionJudge(Protocol):
+    """`name` is the user's, as memories and gold points spell it."""
+
+    # How many chat sessions to judge at once.
+    concurrency: int
+
+    def describe(self) -> Signature: ...
+
+    async def coverage(self, name: str | None, lookups: Sequence[FactLookup]) -> Findings:
+        """How much of each fact its memories state together."""
+
+    async def accuracy(
+        self,
+        name: str | None,
+        memories: Sequence[str],
+        gold: Sequence[str],
+        dialogue: Sequence[Message],
+    ) -> Findings:
+        """How much of each memory the dialogue or gold supports, and if gold has its slot."""
+
+    async def updates(self, name: str | None, points: Sequence[MemoryPoint]) -> Findings:
+        """Whether what was retrieved for each point holds its new version."""
+
+    async def answers(self, questions: Sequence[GoldQuestion]) -> Findings:
+        """Whether each response gives the reference answer."""
+
+
+async def judge_sessions(judge: SessionJudge, users: Sequence[SystemUser]) -> RecordLists:
+    """The four official lists of records, for every chat session but the filler."""
+    jobs = [
+        _SessionRecords(judge, user, at)
+        for user in users
+        for at, session in enumerate(user.sessions)
+        if not session.is_generated_qa_session
+    ]
+    with progress("Judging chat sessions", len(jobs)) as advance:
+
+        async def counted(job: _SessionRecords) -> RecordLists:
+            records = await job.records()
+            advance(1)
+            return records
+
+        found = await map_bounded(counted, jobs, judge.concurrency)
+    return {name: [row for records in found for row in records[name]] for name in found[0]}
+
+
 @dataclass(frozen=True)
-class SessionWork:
+class _SessionRecords:
+    """One chat session through the four tasks."""
+
     judge: SessionJudge
     user: SystemUser
     position: int
@@ -32,7 +107,7 @@ class SessionWork:
     def session(self) -> SystemSession:
         return self.user.sessions[self.position]
 
-    async def records(self) -> dict[str, list[Fields]]:
+    async def records(self) -> RecordLists:
         points = self.session.memory_points
         return {
             "memory_integrity_records": await self._integrity(
@@ -45,9 +120,9 @@ class SessionWork:
             "question_answering_records": await self._answers(),
         }
 
-    async def _integrity(self, points: Sequence[Point]) -> list[Fields]:
+    async def _integrity(self, points: Sequence[MemoryPoint]) -> list[Fields]:
         memories = tuple(one for one in self.session.extracted_memories if one.strip())
-        found = await self._coverage([Sought(one.memory_content, memories) for one in points])
+        found = await self._coverage([FactLookup(one.memory_content, memories) for one in points])
         return [
             self._record(point.model_dump(exclude_unset=True), "memory_integrity_score", finding)
             for point, finding in zip(points, found, strict=True)
@@ -73,7 +148,7 @@ class SessionWork:
             records.append(record)
         return records
 
-    async def _updates(self, points: Sequence[Point]) -> list[Fields]:
+    async def _updates(self, points: Sequence[MemoryPoint]) -> list[Fields]:
         found = await self.judge.updates(self.user.name, points)
         return [
             self._record(point.model_dump(exclude_unset=True), "memory_update_type", finding)
@@ -88,22 +163,22 @@ class SessionWork:
             for question, finding in zip(questions, found, strict=True)
         ]
         # Only a wrong answer needs tracing, and only a recorded context can be searched.
-        sought = [
-            (record, Sought(fact.memory_content, context_memories(question.context)))
+        lookups = [
+            (record, FactLookup(fact.memory_content, _context_memories(question.context)))
             for question, record in zip(questions, records, strict=True)
             if question.context is not None and record["result_type"] not in (None, "Correct")
             for fact in question.evidence
         ]
-        retrieved = await self._coverage([one for _, one in sought])
-        for (record, _), finding in zip(sought, retrieved, strict=True):
+        retrieved = await self._coverage([one for _, one in lookups])
+        for (record, _), finding in zip(lookups, retrieved, strict=True):
             record.setdefault("evidence_in_context", []).append(_verdict(finding))
             if isinstance(finding, Failure):
                 record["tracing_failure"] = _described(finding)
         return records
 
-    async def _coverage(self, sought: Sequence[Sought]) -> Findings:
+    async def _coverage(self, lookups: Sequence[FactLookup]) -> Findings:
         return await _judged(
-            sought,
+            lookups,
             lambda one: None if one.memories else _NO_MEMORY,
             lambda asked: self.judge.coverage(self.user.name, asked),
         )
@@ -130,7 +205,7 @@ async def _judged(
     return [found or next(answers) for found in ruled]
 
 
-def _without_a_judge(question: Question) -> Finding | Failure | None:
+def _without_a_judge(question: GoldQuestion) -> Finding | Failure | None:
     if question.system_response is None:
         return _NO_RESPONSE
     return None if question.system_response.strip() else Finding("Omission", "The reply is empty.")
@@ -148,3 +223,16 @@ def _explained(found: Finding | Failure) -> Fields:
 
 def _described(failure: Failure) -> str:
     return f"{failure.kind}: {failure.reason}"
+
+
+def _context_memories(context: str) -> tuple[str, ...]:
+    """Adapters lay a context out as a memory a line, some of them as a JSON list."""
+    lines = (_unquoted(line.strip()) for line in context.splitlines())
+    return tuple(line for line in lines if re.search(r"\w", line))
+
+
+def _unquoted(line: str) -> str:
+    if line.startswith('"'):
+        with suppress(ValueError):
+            return str(json.loads(line.removesuffix(",")))
+    return line

@@ -1,15 +1,32 @@
-"""HaluMem's data set and system file: a user a line."""
+"""HaluMem's three files: the data set and the system file, a user a line, and the scored file."""
 
-from collections.abc import Sequence
-from typing import Annotated, Literal, Self, TypeVar
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
 
 from pydantic import BeforeValidator, Field, JsonValue, model_validator
 
-from personajudge.core.readers import Columns, TableSource, read_table
+from personajudge.core.errors import InputError
+from personajudge.core.files import PathArg
+from personajudge.core.readers import (
+    Columns,
+    LenientModel,
+    TableSource,
+    load_document,
+    read_table,
+    validated,
+)
 from personajudge.core.readers.chats.halumem import Dialogue, User
 from personajudge.core.readers.notices import listed
-from personajudge.core.readers.published import Published, validated
+from personajudge.core.records import FORMAT_VERSION
+from personajudge.core.signature import Signature
 
+ScoredSource = PathArg | Mapping[str, Any]
+
+UPDATE_LABELS = ("Correct", "Hallucination", "Omission", "Other")
+ANSWER_LABELS = ("Correct", "Hallucination", "Omission")
+_SCORES = {"0": 0, "1": 1, "2": 2, "0.0": 0, "1.0": 1, "2.0": 2}
+_FAILURE_MARKS = (None, "judge_failed")
 _COLUMNS = Columns({"uuid": (), "sessions": ()}, required=("uuid", "sessions"))
 
 
@@ -26,7 +43,7 @@ def _lines(value: object) -> object:
 Milliseconds = Annotated[float, Field(ge=0)]
 
 
-class Point(Published):
+class MemoryPoint(LenientModel):
     """A gold memory point."""
 
     memory_content: str
@@ -47,11 +64,11 @@ class Point(Published):
         return self.is_update == "True" and bool(self.memories_from_system)
 
 
-class Evidence(Published):
+class Evidence(LenientModel):
     memory_content: str
 
 
-class Question(Published):
+class GoldQuestion(LenientModel):
     question: str
     answer: str
     evidence: list[Evidence] = []
@@ -62,10 +79,10 @@ class Question(Published):
     search_duration_ms: Milliseconds | None = None
 
 
-class Session(Dialogue):
+class _AnnotatedSession(Dialogue):
     is_generated_qa_session: bool = False
-    memory_points: list[Point] = []
-    questions: list[Question] = []
+    memory_points: list[MemoryPoint] = []
+    questions: list[GoldQuestion] = []
 
     def require(self, *fields: str) -> None:
         for field in () if self.is_generated_qa_session else fields:
@@ -73,14 +90,14 @@ class Session(Dialogue):
                 raise ValueError(f"this chat session has no '{field}'")
 
 
-class GoldSession(Session):
+class GoldSession(_AnnotatedSession):
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
         self.require("dialogue", "memory_points")
         return self
 
 
-class SystemSession(Session):
+class SystemSession(_AnnotatedSession):
     extracted_memories: list[str] = []
     add_dialogue_duration_ms: Milliseconds | None = None
 
@@ -106,19 +123,16 @@ _User = TypeVar("_User", bound=User)
 
 def read_dataset(source: TableSource) -> tuple[list[GoldUser], list[str]]:
     fix = "give HaluMem's data set, a user a line; docs/halumem.md describes the fields"
-    return _last_of_each(_read(source, GoldUser, fix))
+    return _last_of_each(_read_users(source, GoldUser, fix))
 
 
 def read_system_file(source: TableSource) -> tuple[list[SystemUser], list[str]]:
     fix = "give a system's results, as `suite halumem run` writes them; see docs/halumem.md"
-    return _last_of_each(_read(source, SystemUser, fix))
+    return _last_of_each(_read_users(source, SystemUser, fix))
 
 
-def _read(source: TableSource, layout: type[_User], fix: str) -> list[_User]:
-    return [
-        validated(layout, row.cells, row.origin.file, row.number, fix)
-        for row in read_table(source, _COLUMNS)
-    ]
+def _read_users(source: TableSource, layout: type[_User], fix: str) -> list[_User]:
+    return [row.validate(layout, row.cells, fix) for row in read_table(source, _COLUMNS)]
 
 
 def _last_of_each(users: Sequence[_User]) -> tuple[list[_User], list[str]]:
@@ -127,3 +141,136 @@ def _last_of_each(users: Sequence[_User]) -> tuple[list[_User], list[str]]:
     repeated = list(dict.fromkeys(one.uuid for one in users if last[one.uuid] is not one))
     warning = f"User(s) {listed(repeated)} appear more than once: only the last line counts."
     return list(last.values()), [warning] if repeated else []
+
+
+# The scored file: a record for each judgment
+
+
+def _score(written: JsonValue) -> int | None:
+    return _SCORES.get(str(written))
+
+
+class JudgedRecord(LenientModel):
+    """`verdict` is None where the judgment failed, or gave something that is not on the scale.
+
+    `withheld` is ours: why no verdict was sought.
+    """
+
+    VERDICT_KEY: ClassVar[str]
+    # Each verdict, by the text of what may be written for it.
+    SCALE: ClassVar[Mapping[str, int | str]]
+
+    uuid: str
+    ssession_id: int
+    withheld: str | None = None
+
+    @property
+    def verdict(self) -> int | str | None:
+        return self.SCALE.get(str(getattr(self, self.VERDICT_KEY)))
+
+    @property
+    def has_failed(self) -> bool:
+        return self.verdict is None and not self.withheld
+
+    @property
+    def is_off_the_scale(self) -> bool:
+        return self.verdict is None and getattr(self, self.VERDICT_KEY) not in _FAILURE_MARKS
+
+
+class IntegrityRecord(JudgedRecord, MemoryPoint):
+    VERDICT_KEY = "memory_integrity_score"
+    SCALE = _SCORES
+
+    memory_integrity_score: JsonValue
+
+
+class AccuracyRecord(JudgedRecord):
+    VERDICT_KEY = "memory_accuracy_score"
+    SCALE = _SCORES
+
+    memory_content: str
+    memory_accuracy_score: JsonValue
+    is_included_in_golden_memories: JsonValue
+    only_assistant_said: bool | None = None
+
+    @property
+    def is_official_target(self) -> bool:
+        """The official scorer knows two spellings of the flag, and a JSON boolean is neither."""
+        return self.is_included_in_golden_memories in ("true", "True")
+
+    @property
+    def is_target(self) -> bool:
+        return str(self.is_included_in_golden_memories).strip().lower() == "true"
+
+
+class UpdateRecord(JudgedRecord, MemoryPoint):
+    VERDICT_KEY = "memory_update_type"
+    SCALE = {label: label for label in UPDATE_LABELS}
+
+    memory_update_type: JsonValue
+
+
+class AnswerRecord(JudgedRecord, GoldQuestion):
+    """`evidence_in_context` is ours: how much of each evidence fact was retrieved, 0 to 2."""
+
+    VERDICT_KEY = "result_type"
+    SCALE = {label: label for label in ANSWER_LABELS}
+
+    result_type: JsonValue
+    evidence_in_context: list[Annotated[int | None, BeforeValidator(_score)]] | None = None
+
+
+class _Times(LenientModel):
+    add_dialogue_duration_time: float | None = None
+
+
+class _Totals(LenientModel):
+    time_consuming: _Times = _Times()
+
+
+class ScoredFile(LenientModel):
+    format_version: int = FORMAT_VERSION
+    signature: Signature | None = None
+    overall_score: _Totals = _Totals()
+    memory_integrity_records: list[IntegrityRecord]
+    memory_accuracy_records: list[AccuracyRecord]
+    memory_update_records: list[UpdateRecord]
+    question_answering_records: list[AnswerRecord]
+
+    @property
+    def records(self) -> list[JudgedRecord]:
+        return [
+            *self.memory_integrity_records,
+            *self.memory_accuracy_records,
+            *self.memory_update_records,
+            *self.question_answering_records,
+        ]
+
+
+_Record = TypeVar("_Record", bound=JudgedRecord)
+
+
+def with_verdict(records: Iterable[_Record]) -> list[_Record]:
+    return [one for one in records if one.verdict is not None]
+
+
+def why_withheld(records: Iterable[JudgedRecord]) -> str | None:
+    """One withheld verdict withholds the figure, since the rest are no fair sample."""
+    return next((one.withheld for one in records if one.withheld and one.verdict is None), None)
+
+
+def read_scored(source: ScoredSource) -> ScoredFile:
+    file = None if isinstance(source, Mapping) else os.fspath(source)
+    fix = "give a scored file, as `suite halumem score --out` or the official scorer writes it"
+    document = source if isinstance(source, Mapping) else load_document(source)
+    scored = validated(ScoredFile, document, file, None, fix)
+    if scored.format_version > FORMAT_VERSION:
+        raise InputError(
+            f"format version {scored.format_version} is newer than {FORMAT_VERSION}, which we read",
+            file=file,
+            field="format_version",
+            fix="upgrade personajudge",
+        )
+    if not scored.records:
+        raise InputError("all four lists of records are empty", file=file, fix=fix)
+    return scored

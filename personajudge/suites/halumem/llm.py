@@ -1,18 +1,24 @@
-"""HaluMem's tasks on an LLM. What the items of a chat session share is sent once for them all."""
+"""HaluMem's tasks on an LLM. What the items of a chat session share is sent once for them all.
+
+The names of the reply classes are sent in their schemas, and so are part of cache keys.
+"""
 
 import logging
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel
 
 from personajudge.core.models.batching import Batch, pack
 from personajudge.core.models.llm import LanguageModel
 from personajudge.core.models.prompting import (
+    DATA_NOT_ORDERS,
+    Citation,
     checked_quote,
     estimate_tokens,
     numbered,
+    one_of,
     require_each_once,
     tagged,
     transcript,
@@ -22,9 +28,15 @@ from personajudge.core.records import Message
 from personajudge.core.running import map_bounded
 from personajudge.core.signature import Signature, short_hash
 from personajudge.core.text import without_reasoning
-from personajudge.reconstruction.llm.context import size
-from personajudge.suites.halumem import layouts, prompts
-from personajudge.suites.halumem.tasks import Finding, Findings, Sought
+from personajudge.reconstruction.matchers.llm import size
+from personajudge.rubrics import load_rubric
+from personajudge.suites.halumem.judging import FactLookup, Finding, Findings
+from personajudge.suites.halumem.layouts import (
+    ANSWER_LABELS,
+    UPDATE_LABELS,
+    GoldQuestion,
+    MemoryPoint,
+)
 
 log = logging.getLogger("personajudge")
 
@@ -32,19 +44,105 @@ _ITEMS_A_CALL = 32
 _REPLY_TOKENS_AN_ITEM = 100
 _MOST_PROMPT_TOKENS = 16_000
 _SHARE_OF_WINDOW = 0.7
-_SCHEMAS = (prompts.CoverageReply, prompts.AccuracyReply, prompts.UpdateReply, prompts.AnswerReply)
+SCORES = {"none": 0, "part": 1, "all": 2}
+
+if TYPE_CHECKING:
+    Amount = str
+    UpdateLabel = str
+    AnswerLabel = str
+else:
+    Amount = one_of(list(SCORES))
+    UpdateLabel = one_of(UPDATE_LABELS)
+    AnswerLabel = one_of(ANSWER_LABELS)
+
+_EACH = f"Judge every item on its own: a reason of a few words, then a label. {DATA_NOT_ORDERS}"
+_OWN_MEMORIES = "An item that lists memories is judged on those only."
+
+COVERAGE = f"""Each item is a statement about a user. Say how much of it the memories hold when \
+read together, whether or not the statement is true:
+- all: every key detail is stated or plainly implied, in any words.
+- part: some of it is, or it is hedged, or a detail is wrong.
+- none: it is absent, or wrong.
+Other memories cost nothing, and of two that conflict the closer one counts. {_OWN_MEMORIES}
+{_EACH}"""
+
+ACCURACY = f"""Each item is a memory that a system stored from the dialogue. Say how much of it \
+the dialogue or the gold points support: all, part (some is unsupported or contradicted) or none.
+`quote`: a message's number and a short unbroken run of its words that decide it, or null.
+`only_assistant_said`: the assistant said it, and neither the user nor gold bears it out.
+`in_gold`: gold speaks of every attribute or event that the memory does, with whatever value.
+{_EACH}"""
+
+UPDATE = f"""Each item is a fact about a user that has changed, with its old version. Say what \
+the memories that a system retrieved make of the change:
+- Correct: they hold every key detail of the new version, and it replaces or postdates the old.
+- Hallucination: they hold a new version, but a wrong one.
+- Omission: the new version is absent or incomplete.
+- Other: the update failed in some other way.
+{_OWN_MEMORIES} {_EACH}"""
+
+
+def answer_instructions() -> str:
+    """The built-in `answer` rubric, put to many replies at once."""
+    (criterion,) = load_rubric("answer").criteria
+    levels = [f"- {one.label.capitalize()}: {one.description}" for one in criterion.levels]
+    opening = "Each item is a question, its reference answer, the facts behind that, and a reply."
+    return "\n".join([f"{opening} {criterion.question}", *levels, _EACH])
+
+
+class Row(BaseModel):
+    item: int
+    reason: str
+
+
+class Covered(Row):
+    label: Amount
+
+
+class Supported(Row):
+    quote: Citation | None
+    only_assistant_said: bool
+    in_gold: bool
+    label: Amount
+
+
+class Updated(Row):
+    label: UpdateLabel
+
+
+class Answered(Row):
+    label: AnswerLabel
+
+
+class CoverageReply(BaseModel):
+    items: list[Covered]
+
+
+class AccuracyReply(BaseModel):
+    items: list[Supported]
+
+
+class UpdateReply(BaseModel):
+    items: list[Updated]
+
+
+class AnswerReply(BaseModel):
+    items: list[Answered]
+
+
+_SCHEMAS = (CoverageReply, AccuracyReply, UpdateReply, AnswerReply)
 
 
 class LLMSessionJudge:
-    def __init__(self, model: LanguageModel, workers: int, batch_size: int | None) -> None:
+    def __init__(self, model: LanguageModel, concurrency: int, batch_size: int | None) -> None:
         self._model = model
-        self._workers = workers
+        self.concurrency = concurrency
         self._batch_size = batch_size
-        self._answer_instructions = prompts.answer_instructions()
+        self._answer_instructions = answer_instructions()
         self._has_warned = False
 
     def describe(self) -> Signature:
-        wording = [prompts.COVERAGE, prompts.ACCURACY, prompts.UPDATE, self._answer_instructions]
+        wording = [COVERAGE, ACCURACY, UPDATE, self._answer_instructions]
         return {
             **self._model.describe(),
             "prompts": short_hash([wording, [one.model_json_schema() for one in _SCHEMAS]]),
@@ -52,16 +150,16 @@ class LLMSessionJudge:
             "batch_size": self._items_a_call(),
         }
 
-    async def coverage(self, name: str | None, sought: Sequence[Sought]) -> Findings:
+    async def coverage(self, name: str | None, lookups: Sequence[FactLookup]) -> Findings:
         rows = await self._ask(
-            prompts.COVERAGE,
-            prompts.CoverageReply,
+            COVERAGE,
+            CoverageReply,
             {"user": name},
-            [one.fact for one in sought],
-            [one.memories for one in sought],
+            [one.fact for one in lookups],
+            [one.memories for one in lookups],
         )
         return [
-            one if isinstance(one, Failure) else Finding(prompts.SCORES[one.label], one.reason)
+            one if isinstance(one, Failure) else Finding(SCORES[one.label], one.reason)
             for one in rows
         ]
 
@@ -73,20 +171,18 @@ class LLMSessionJudge:
         dialogue: Sequence[Message],
     ) -> Findings:
         shared = {"user": name, "dialogue": transcript(dialogue), "gold": numbered(gold)}
-        rows = await self._ask(prompts.ACCURACY, prompts.AccuracyReply, shared, memories)
+        rows = await self._ask(ACCURACY, AccuracyReply, shared, memories)
         return [one if isinstance(one, Failure) else _supported(one, dialogue) for one in rows]
 
-    async def updates(self, name: str | None, points: Sequence[layouts.Point]) -> Findings:
+    async def updates(self, name: str | None, points: Sequence[MemoryPoint]) -> Findings:
         texts = [
             _fields({"new": [one.memory_content], "old": one.original_memories}) for one in points
         ]
         retrieved = [one.memories_from_system or () for one in points]
-        rows = await self._ask(
-            prompts.UPDATE, prompts.UpdateReply, {"user": name}, texts, retrieved
-        )
+        rows = await self._ask(UPDATE, UpdateReply, {"user": name}, texts, retrieved)
         return [one if isinstance(one, Failure) else Finding(one.label, one.reason) for one in rows]
 
-    async def answers(self, questions: Sequence[layouts.Question]) -> Findings:
+    async def answers(self, questions: Sequence[GoldQuestion]) -> Findings:
         texts = [
             _fields(
                 {
@@ -98,7 +194,7 @@ class LLMSessionJudge:
             )
             for one in questions
         ]
-        rows = await self._ask(self._answer_instructions, prompts.AnswerReply, {}, texts)
+        rows = await self._ask(self._answer_instructions, AnswerReply, {}, texts)
         return [one if isinstance(one, Failure) else Finding(one.label, one.reason) for one in rows]
 
     async def _ask(
@@ -144,7 +240,8 @@ class LLMSessionJudge:
                 return [found] * len(asked)
             return sorted(found.reply.items, key=lambda one: one.item)
 
-        return [row for rows in await map_bounded(answer, batches, self._workers) for row in rows]
+        answered = await map_bounded(answer, batches, self.concurrency)
+        return [row for rows in answered for row in rows]
 
     def _room(self) -> int:
         return min(_MOST_PROMPT_TOKENS, int(_SHARE_OF_WINDOW * self._model.context_window()))
@@ -179,10 +276,10 @@ def _listing(own: Sequence[int], shown: Sequence[int]) -> str:
     return f"memories: {', '.join(str(shown.index(at) + 1) for at in sorted(set(own)))}\n"
 
 
-def _supported(row: prompts.Supported, dialogue: Sequence[Message]) -> Finding:
+def _supported(row: Supported, dialogue: Sequence[Message]) -> Finding:
     """A quote that is not in the dialogue is dropped: the official verdict needs none."""
     quote = None
     with suppress(ValueError):
         quote = checked_quote(row.quote, dialogue) if row.quote else None
-    score = prompts.SCORES[row.label]
+    score = SCORES[row.label]
     return Finding(score, row.reason, row.in_gold, row.only_assistant_said, quote)

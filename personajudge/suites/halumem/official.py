@@ -8,22 +8,23 @@ from collections.abc import Callable, Sequence
 from math import fsum
 from typing import Any, TypeVar
 
-from personajudge.suites.halumem.scored import (
+from personajudge.suites.halumem.layouts import (
     ANSWER_LABELS,
     UPDATE_LABELS,
-    Judged,
-    Scored,
+    JudgedRecord,
+    ScoredFile,
     why_withheld,
+    with_verdict,
 )
 
 Section = dict[str, Any]
-_Record = TypeVar("_Record", bound=Judged)
+_Record = TypeVar("_Record", bound=JudgedRecord)
 
 _MEMORY_TYPES = ("Event Memory", "Persona Memory", "Relationship Memory")
 MILLISECONDS_A_MINUTE = 60_000
 
 
-def overall_score(scored: Scored) -> Section:
+def overall_score(scored: ScoredFile) -> Section:
     integrity, accuracy = _integrity(scored), _accuracy(scored)
     f1 = _f1(accuracy["target_accuracy(all)"], integrity["recall(all)"])
     return {
@@ -37,32 +38,34 @@ def overall_score(scored: Scored) -> Section:
     }
 
 
-def half(record: Judged) -> float:
+def half_credit(record: JudgedRecord) -> float:
     """A score of 0, 1 or 2 as a share."""
     return int(record.verdict or 0) / 2
 
 
-def _integrity(scored: Scored) -> Section:
+def _integrity(scored: ScoredFile) -> Section:
     gold = [one for one in scored.memory_integrity_records if not one.is_false]
     return {
         **_mean("recall", gold, "true gold point", lambda one: one.verdict == 2),
-        **_mean("weighted_recall", gold, "true gold point", half, lambda one: one.importance),
-        "memory_valid_importance_sum": fsum(one.importance for one in _valid(gold)),
+        **_mean(
+            "weighted_recall", gold, "true gold point", half_credit, lambda one: one.importance
+        ),
+        "memory_valid_importance_sum": fsum(one.importance for one in with_verdict(gold)),
         "memory_importance_sum": fsum(one.importance for one in gold),
         **_counts("memory", gold),
     }
 
 
-def _accuracy(scored: Scored) -> Section:
+def _accuracy(scored: ScoredFile) -> Section:
     false = [one for one in scored.memory_integrity_records if one.is_false]
     memories = scored.memory_accuracy_records
     targets = [one for one in memories if one.is_official_target]
-    of_targets = _mean("target_accuracy", targets, "memory about a gold slot", half)
+    of_targets = _mean("target_accuracy", targets, "memory about a gold slot", half_credit)
     return {
         **_mean("interference_accuracy", false, "interference point", lambda one: one.verdict == 0),
         **_counts("interference_memory", false),
         **_unless_withheld(of_targets | _counts("target_memory", targets), memories),
-        **_mean("weighted_accuracy", memories, "extracted memory", half),
+        **_mean("weighted_accuracy", memories, "extracted memory", half_credit),
         **_counts("memory", memories),
     }
 
@@ -74,7 +77,7 @@ def _f1(precision: float | None, recall: float | None) -> Section:
     return {key: 2 * precision * recall / (precision + recall) if precision + recall else 0.0}
 
 
-def _ratios(records: Sequence[Judged], labels: Sequence[str], task: str) -> Section:
+def _ratios(records: Sequence[JudgedRecord], labels: Sequence[str], task: str) -> Section:
     def ratio(label: str) -> Section:
         what = "question" if task == "qa" else "update with retrieved memories"
         key = f"{label.lower()}_{task}_ratio"
@@ -84,7 +87,7 @@ def _ratios(records: Sequence[Judged], labels: Sequence[str], task: str) -> Sect
     return ratios | _counts(task, records)
 
 
-def _by_type(scored: Scored) -> Section:
+def _by_type(scored: ScoredFile) -> Section:
     points, updates = scored.memory_integrity_records, scored.memory_update_records
     found = {one.memory_type for one in points} | {one.memory_type for one in updates}
     sections = {}
@@ -102,7 +105,7 @@ def _by_type(scored: Scored) -> Section:
     return sections
 
 
-def _times(scored: Scored) -> Section:
+def _times(scored: ScoredFile) -> Section:
     """No record holds the time spent on ingesting, so that one figure is taken as written."""
     adding = scored.overall_score.time_consuming.add_dialogue_duration_time
     searches = (one.search_duration_ms or 0 for one in scored.question_answering_records)
@@ -128,7 +131,7 @@ def _mean(
     credit: Callable[[_Record], float],
     weight: Callable[[_Record], float] = lambda _record: 1,
 ) -> Section:
-    valid = _valid(records)
+    valid = with_verdict(records)
     earned = fsum(weight(one) * credit(one) for one in valid)
     reason = "every judgment failed" if records else f"there is no {what}"
     reason = "the importance sums to 0" if valid else reason
@@ -139,7 +142,7 @@ def _mean(
     return _unless_withheld(means, records)
 
 
-def _unless_withheld(figures: Section, records: Sequence[Judged]) -> Section:
+def _unless_withheld(figures: Section, records: Sequence[JudgedRecord]) -> Section:
     if not (reason := why_withheld(records)):
         return figures
     keys = [key for key in figures if not key.endswith("_reason")]
@@ -154,9 +157,5 @@ def _undefined(key: str, reason: str) -> Section:
     return {key: None, f"{key}_reason": f"undefined: {reason}"}
 
 
-def _counts(name: str, records: Sequence[Judged]) -> Section:
-    return {f"{name}_valid_num": len(_valid(records)), f"{name}_num": len(records)}
-
-
-def _valid(records: Sequence[_Record]) -> list[_Record]:
-    return [one for one in records if one.verdict is not None]
+def _counts(name: str, records: Sequence[JudgedRecord]) -> Section:
+    return {f"{name}_valid_num": len(with_verdict(records)), f"{name}_num": len(records)}

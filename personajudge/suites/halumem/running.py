@@ -4,25 +4,62 @@ import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Literal, Unpack
 
 from personajudge.core.errors import InputError, SetupError
 from personajudge.core.files import PathArg, file_of
+from personajudge.core.flat_tables import Table
 from personajudge.core.models.settings import refuse_scheduler
 from personajudge.core.output_kinds import rows_of, saved
 from personajudge.core.outputs import output_folder
 from personajudge.core.readers import TableSource
 from personajudge.core.records import FORMAT_VERSION, Message
-from personajudge.suites import systems
-from personajudge.suites.halumem.layouts import GoldUser, Question, read_dataset
-from personajudge.suites.halumem.results import HaluMemRun
-from personajudge.suites.halumem.scoring import SCORED
+from personajudge.core.results import Result
+from personajudge.suites.halumem.judging import Fields
+from personajudge.suites.halumem.layouts import GoldQuestion, GoldUser, read_dataset
+from personajudge.suites.halumem.scoring import SCORED, HaluMemResult
 from personajudge.suites.halumem.scoring import score as score_results
-from personajudge.suites.systems import Driver, Memory, Probe, Response, RunOptions, SystemSource
+from personajudge.suites.systems import (
+    Driver,
+    Memory,
+    Probe,
+    Response,
+    RunOptions,
+    Session,
+    SystemRun,
+    SystemSource,
+    judge_options,
+    run_system,
+)
 
 log = logging.getLogger("personajudge")
 
-Fields = dict[str, Any]
+
+class HaluMemRun(Result):
+    """`results` is the system file. It holds the `people` whose replay came to its end."""
+
+    kind: Literal["halumem_run"] = "halumem_run"
+    format_version: int = FORMAT_VERSION
+    results: str
+    people: int
+    run: SystemRun
+    scored: HaluMemResult | None = None
+
+    @property
+    def is_complete(self) -> bool:
+        return not (
+            self.run.failed or self.run.broken or (self.scored and self.scored.first_failure)
+        )
+
+    @property
+    def judged_nothing(self) -> bool:
+        return (self.scored or self.run).judged_nothing
+
+    _HEADLINES = HaluMemResult._HEADLINES
+
+    def _tables(self) -> dict[str, Table]:
+        return (self.scored._tables() if self.scored else {}) | self.run._tables()
+
 
 _RESULTS = "system_results.jsonl"
 _FILES = {_RESULTS: rows_of("a system file", "uuid", "conditions"), "run.json": saved(HaluMemRun)}
@@ -61,7 +98,7 @@ def run(
     kinds = _FILES | ({"scored.json": SCORED} if score else {})
     files = output_folder(out, kinds, data, options.get("system_config"), force=force)
     recorder = _Recorder({user.uuid: user for user in users})
-    replay = systems.run_system(
+    replay = run_system(
         history,
         probes,
         system,
@@ -94,7 +131,7 @@ def run(
     files["run.json"].write_json(result)
     if not score:
         return result
-    judge = systems.judge_options(options, replay.answerer_usage)
+    judge = judge_options(options, replay.answerer_usage)
     scored_file = Path(out, "scored.json") if files[_RESULTS].is_written else None
     scored = score_results(lines, out=scored_file, force=force, **judge)
     return result.model_copy(update={"scored": scored})
@@ -109,7 +146,7 @@ class _Recorder:
         self._stored: dict[str, Counter[str]] = defaultdict(Counter)
         self._seconds = 0.0
 
-    def record(self, person: str | None, session: systems.Session, driver: Driver) -> None:
+    def record(self, person: str | None, session: Session, driver: Driver) -> None:
         user, position = self._users[str(person)], int(session.id)
         before, self._seconds = self._seconds, driver.effort("ingest").seconds
         stored = Counter(one.text for one in driver.memories())
@@ -190,7 +227,7 @@ def _sessions(
         }
 
 
-def _answered(question: Question, response: Response) -> Fields:
+def _answered(question: GoldQuestion, response: Response) -> Fields:
     shown = response.shown
     is_recorded = response.retrieved is not None and len(shown) <= _MOST_RECORDED
     return {

@@ -1,16 +1,17 @@
-"""`score`: a system's results through the four tasks, into the official scored layout."""
+"""`score` judges a system's results, and `metrics` computes every figure from judged records."""
 
 import logging
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from math import fsum
-from typing import Unpack
+from typing import Any, Literal, Unpack
 
 from personajudge.cache import Cache
 from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg, file_of
+from personajudge.core.flat_tables import Table
 from personajudge.core.models.embedded import EmbeddedModels
-from personajudge.core.models.engine import open_cache, open_engine
+from personajudge.core.models.engine import Engine, open_cache, open_engine
 from personajudge.core.models.questions import Usage
 from personajudge.core.models.settings import (
     EngineOptions,
@@ -20,26 +21,87 @@ from personajudge.core.models.settings import (
 )
 from personajudge.core.output_kinds import document_of
 from personajudge.core.outputs import output_file
-from personajudge.core.progress import progress
 from personajudge.core.readers import TableSource
-from personajudge.core.running import map_bounded, run_sync
+from personajudge.core.records import FORMAT_VERSION
+from personajudge.core.results import Result
+from personajudge.core.running import run_sync
 from personajudge.core.signature import Signature, sign
+from personajudge.judge.results import Summary
 from personajudge.suites.halumem.embedded import EmbeddedSessionJudge
-from personajudge.suites.halumem.judging import Fields, SessionWork
-from personajudge.suites.halumem.layouts import SystemUser, read_system_file
+from personajudge.suites.halumem.figures import (
+    QUIRKS,
+    Loss,
+    Stage,
+    UniqueRecords,
+    answers_by,
+    by_memory_type,
+    count_quirks,
+    losses,
+    our_figures,
+)
+from personajudge.suites.halumem.judging import RecordLists, SessionJudge, judge_sessions
+from personajudge.suites.halumem.layouts import (
+    ScoredFile,
+    ScoredSource,
+    SystemUser,
+    read_scored,
+    read_system_file,
+)
 from personajudge.suites.halumem.llm import LLMSessionJudge
-from personajudge.suites.halumem.measuring import measure
-from personajudge.suites.halumem.official import MILLISECONDS_A_MINUTE
-from personajudge.suites.halumem.results import HaluMemResult
-from personajudge.suites.halumem.scored import read_scored
-from personajudge.suites.halumem.stages import losses
-from personajudge.suites.halumem.tasks import SessionJudge
+from personajudge.suites.halumem.official import MILLISECONDS_A_MINUTE, overall_score
 
 log = logging.getLogger("personajudge")
 
-Lists = dict[str, list[Fields]]
-
 SCORED = document_of("a scored file", lambda found: found["signature"]["task"] == "halumem")
+_SIGNS_OF_A_BAD_FILE = ("flags_misread", "verdicts_off_the_scale", "repeated_records")
+
+
+class HaluMemResult(Result):
+    """`overall_score` is the official layout. All else is ours, and leaves failures out.
+
+    `withheld` counts the records, outside `n`, that the engine cannot judge.
+    """
+
+    kind: Literal["halumem"] = "halumem"
+    format_version: int = FORMAT_VERSION
+    overall_score: dict[str, Any]
+    figures: dict[str, Summary]
+    by_memory_type: dict[str, dict[str, Summary]]
+    by_question_type: dict[str, Summary]
+    by_difficulty: dict[str, Summary]
+    by_person: dict[str, dict[str, Summary]]
+    lost_at: dict[Stage, int]
+    losses: tuple[Loss, ...]
+    quirks: dict[str, int]
+    people: int
+    n: int
+    failed: int
+    withheld: int = 0
+    first_failure: str | None = None
+    excluded: dict[str, int] = {}
+    warnings: tuple[str, ...] = ()
+    usage: Usage = Usage()
+    signature: Signature
+
+    @property
+    def judged_nothing(self) -> bool:
+        return self.n == self.failed
+
+    _HEADLINES = {"figures": "figure mean interval_low interval_high n failed reason"}
+
+    def _tables(self) -> dict[str, Table]:
+        def figures_by(key: str, groups: dict[str, dict[str, Summary]]) -> Table:
+            rows = ((group, *row) for group, figures in groups.items() for row in figures.items())
+            return Table(Summary, rows, (key, "figure"))
+
+        return {
+            "figures": Table(Summary, self.figures.items(), ("figure",)),
+            "people": figures_by("person", self.by_person),
+            "memory_types": figures_by("memory_type", self.by_memory_type),
+            "question_types": Table(Summary, self.by_question_type.items(), ("question_type",)),
+            "difficulties": Table(Summary, self.by_difficulty.items(), ("difficulty",)),
+            "losses": Table(Loss, self.losses),
+        }
 
 
 def score(
@@ -83,7 +145,7 @@ def score(
         for at, loss in losses(scored):
             lists["question_answering_records"][at]["lost_at"] = loss.stage
         failures = _failures(lists)
-        result = measure(scored)
+        result = _measure(scored)
         result = result.model_copy(
             update={
                 "usage": usage,
@@ -101,38 +163,63 @@ def score(
 
 async def _judge(
     users: Sequence[SystemUser], settings: EngineSettings, cache: Cache, batch_size: int | None
-) -> tuple[Lists, Usage, Signature]:
+) -> tuple[RecordLists, Usage, Signature]:
     async with open_engine(settings, cache) as engine:
-        judge: SessionJudge
-        if isinstance(engine, EmbeddedModels):
-            judge, workers = EmbeddedSessionJudge(engine), 1
-        else:
-            workers = settings.concurrency
-            judge = LLMSessionJudge(engine, workers, batch_size)
-        jobs = [
-            SessionWork(judge, user, at)
-            for user in users
-            for at, session in enumerate(user.sessions)
-            if not session.is_generated_qa_session
-        ]
-        with progress("Judging chat sessions", len(jobs)) as advance:
-
-            async def counted(job: SessionWork) -> Lists:
-                records = await job.records()
-                advance(1)
-                return records
-
-            found = await map_bounded(counted, jobs, workers)
-        lists: Lists = defaultdict(list)
-        for records in found:
-            for name, rows in records.items():
-                lists[name] += rows
+        judge = _make_judge(engine, settings, batch_size)
+        lists = await judge_sessions(judge, users)
         described = {"task": "halumem", **judge.describe(), "run": users[0].conditions}
         return lists, engine.usage, sign(described)
 
 
-def _failures(lists: Lists) -> list[str]:
+def _make_judge(engine: Engine, settings: EngineSettings, batch_size: int | None) -> SessionJudge:
+    if isinstance(engine, EmbeddedModels):
+        return EmbeddedSessionJudge(engine)
+    return LLMSessionJudge(engine, settings.concurrency, batch_size)
+
+
+def _failures(lists: RecordLists) -> list[str]:
     records = (record for rows in lists.values() for record in rows)
     return [
         str(one[key]) for one in records for key in ("failure", "tracing_failure") if key in one
     ]
+
+
+def metrics(scored: ScoredSource) -> HaluMemResult:
+    """Compute the official totals, and ours, from a scored file. No model is asked.
+
+    Args:
+        scored: A file that `score` or the official scorer wrote, or its content.
+    """
+    result = _measure(read_scored(scored))
+    for warning in result.warnings:
+        log.warning("%s", warning)
+    return result
+
+
+def _measure(scored: ScoredFile) -> HaluMemResult:
+    records = UniqueRecords.of(scored)
+    people = sorted({one.uuid for one in scored.records})
+    lost = tuple(loss for _, loss in losses(scored))
+    counts = count_quirks(scored, records)
+    withheld = sum(one.verdict is None and not one.has_failed for one in scored.records)
+    return HaluMemResult(
+        overall_score=overall_score(scored),
+        figures=our_figures(records),
+        by_memory_type=by_memory_type(records),
+        by_question_type=answers_by(records, lambda one: one.question_type),
+        by_difficulty=answers_by(records, lambda one: one.difficulty),
+        by_person={uuid: our_figures(records.of_person(uuid)) for uuid in people},
+        lost_at=dict(Counter(one.stage for one in lost).most_common()),
+        losses=lost,
+        quirks=counts,
+        people=len(people),
+        n=len(scored.records) - withheld,
+        failed=sum(one.has_failed for one in scored.records),
+        withheld=withheld,
+        warnings=tuple(
+            f"{counts[name]} {QUIRKS[name]}." for name in _SIGNS_OF_A_BAD_FILE if counts[name]
+        ),
+        signature=sign({"task": "halumem", "model": "unknown judge"})
+        if scored.signature is None or not {"id", "model", "version"} <= scored.signature.keys()
+        else scored.signature,
+    )

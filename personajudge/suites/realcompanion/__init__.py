@@ -1,10 +1,9 @@
 """RealCompanion's protocol on our formats. Its own files are gated, and were never seen."""
 
-from personajudge.suites.realcompanion.context_trial import conditions
+from personajudge.suites.realcompanion.context_conditions import conditions
 from personajudge.suites.realcompanion.corpus_demands import demands
 from personajudge.suites.realcompanion.results import ConditionsResult, DemandsResult, SuiteResult
-from personajudge.suites.realcompanion.running import run
-from personajudge.suites.realcompanion.scoring import KS, score
+from personajudge.suites.realcompanion.scoring import KS, run, score
 
 __all__ = [
     "KS",

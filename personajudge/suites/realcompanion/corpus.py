@@ -1,29 +1,111 @@
-"""Items with their histories: each checked against the other, and placed in it."""
+"""The suite's items with their histories: each checked against the other, and placed in it.
+
+Items come in our items format, or under the field names that are known of RealCompanion's.
+"""
 
 import os
 from bisect import bisect_right
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
+from pydantic import JsonValue
+
 from personajudge.core.chronology import said_by
 from personajudge.core.errors import InputError
 from personajudge.core.files import file_of
-from personajudge.core.readers import HistorySource, TableSource, read_history
+from personajudge.core.readers import (
+    Columns,
+    HistorySource,
+    Row,
+    TableSource,
+    read_history,
+    read_table,
+)
+from personajudge.core.readers.columns import PERSON_NAMES, TIME_NAMES
+from personajudge.core.readers.gaps import is_gap
+from personajudge.core.readers.items import turn_text
 from personajudge.core.readers.notices import shown
+from personajudge.core.readers.rows import as_id, is_blank, refuse_repeats, scalar_text
 from personajudge.core.readers.source import as_source
-from personajudge.core.records import Message
+from personajudge.core.readers.time_spellings import Written
+from personajudge.core.readers.times import TimeReader
+from personajudge.core.records import Message, end_of_day
 from personajudge.core.signature import short_hash
 from personajudge.core.text import fold
 from personajudge.reconstruction.inputs import histories_of
-from personajudge.suites.realcompanion.items import SuiteItem, message_ids, read_suite_items
-from personajudge.suites.realcompanion.screen import as_context, screen_start
 from personajudge.suites.systems import Probe
 
+TRACKS = ("chat", "qa")
+STRATA = ("proportional", "enriched", "abstention")
+KINDS = ("tier", "category", "locus")
+NO_STRATUM = "unstratified"
+# How many messages before a probe are on screen, and so are not memory.
+WINDOW = 10
+
+_SPELLINGS = {"question": "qa", "questions": "qa"}
+_ID_KEYS = ("id", "dayid", "message", "message_id")
+_DISTANT_LISTS = ("evidence", "required_context", "profile_refs", "episode_refs")
+_COLUMNS = Columns(
+    {
+        "id": ("item_id", "item"),
+        "person": (*PERSON_NAMES, "subject"),
+        "probe": ("probe_id", "probe_dayid"),
+        "prompt": ("question", "query"),
+        "reference": ("references", "gold", "gold_answer", "reference_answer", "reference_reply"),
+        "evidence": ("evidence_ids",),
+        "time": TIME_NAMES,
+        **dict.fromkeys(("context", "needs_memory", "recent_context", *_DISTANT_LISTS[1:]), ()),
+    },
+    last_resorts={"id": ("question_id", "qid", "probe_dayid"), "reference": ("answer",)},
+)
 _ID_LISTS = ("evidence", "required_context", "profile_refs", "episode_refs", "recent_context")
+
+
+@dataclass(frozen=True)
+class SuiteItem:
+    """`key` is the id, made longer only if another person or track has the same one.
+
+    `gold` is every cited message, and `distant` those that are not in `recent_context`.
+    """
+
+    key: str
+    id: str
+    person: str | None
+    track: str
+    stratum: str
+    prompt: str | None
+    probe: str | None
+    time: datetime | None
+    reference: tuple[str, ...]
+    context: tuple[str, ...]
+    gold: tuple[str, ...]
+    distant: tuple[str, ...]
+    needs_memory: bool
+    scoreable: bool
+    model_labelled: bool
+    kinds: Mapping[str, str]
+    row: Row = field(repr=False)
+
+    @property
+    def is_control(self) -> bool:
+        return self.stratum == "abstention"
+
+    @property
+    def is_unanswerable(self) -> bool:
+        """A control that calls for the past, such as "did I ever tell you?", and finds nothing."""
+        return self.is_control and self.needs_memory
+
+    @property
+    def is_question(self) -> bool:
+        return self.track == "qa" or self.is_unanswerable
+
+    @property
+    def is_memory_dependent(self) -> bool:
+        return self.needs_memory and not self.is_control
 
 
 class Chat:
@@ -37,10 +119,10 @@ class Chat:
     def visible(self, item: SuiteItem) -> int:
         """How many messages came before the item. A prompt of its own is asked after its probe."""
         if item.probe is not None:
-            return self.position[item.probe] + (not self.is_said(item))
+            return self.position[item.probe] + (not self.is_prompt(item))
         return bisect_right(self._said_by, item.time or datetime.max)
 
-    def is_said(self, item: SuiteItem) -> bool:
+    def is_prompt(self, item: SuiteItem) -> bool:
         """Whether the probe message is itself what is to be answered."""
         if item.probe is None:
             return False
@@ -75,14 +157,14 @@ class Corpus:
 
     def probe(self, item: SuiteItem) -> Probe:
         chat = self.chats[item.person]
-        is_said = chat.is_said(item)
+        is_prompt = chat.is_prompt(item)
         then = chat.messages[chat.position[item.probe]].time if item.probe else None
         return Probe(
             id=item.key,
             text=item.prompt or "",
             person=item.person,
-            before=item.probe if is_said else None,
-            after=None if is_said else item.probe,
+            before=item.probe if is_prompt else None,
+            after=None if is_prompt else item.probe,
             time=item.time or then,
             is_chat=item.track == "chat",
             evidence=item.gold,
@@ -102,7 +184,7 @@ def load_corpus(data: TableSource, history: HistorySource | None, *, needs_histo
         beside = Path(data) / "history.jsonl"
         history = beside if history is None and beside.is_file() else history
         data = replace(as_source(data), path=Path(data) / "items.jsonl")
-    found = read_suite_items(data)
+    found = _read_items(data)
     if history is None and needs_history:
         raise InputError(
             "this needs the chats that the items come from",
@@ -121,23 +203,89 @@ def load_corpus(data: TableSource, history: HistorySource | None, *, needs_histo
     return Corpus(items, [one for one in found if not one.scoreable], chats, (data, history))
 
 
-def grouped(
-    items: Iterable[SuiteItem],
-    name_of: Callable[[SuiteItem], str | None],
-    order: Sequence[str] = (),
-) -> dict[str, list[SuiteItem]]:
-    """The names in `order` first, then the rest by the alphabet. Nameless items are left out."""
-    groups = defaultdict(list)
-    for item in items:
-        if (name := name_of(item)) is not None:
-            groups[name].append(item)
-    return {name: groups[name] for name in (*order, *sorted(groups)) if name in groups}
+def _read_items(source: TableSource) -> list[SuiteItem]:
+    rows = read_table(source, _COLUMNS)
+    times = TimeReader(rows, "time")
+    items = [_item(row, _cutoff(times.written(row, "time"))) for row in rows]
+    refuse_repeats(
+        ((one.row, (one.track, one.person, one.id)) for one in items),
+        "id",
+        "give each of a person's items on one track its own id",
+    )
+    uses = Counter(one.id for one in items)
+    return [
+        one if uses[one.id] == 1 else replace(one, key=f"{one.track}/{one.person}/{one.id}")
+        for one in items
+    ]
+
+
+def _item(row: Row, time: datetime | None) -> SuiteItem:
+    tags = row.tags()
+    probe, prompt = row.name("probe"), row.text("prompt") or None
+    if probe is None and prompt is None:
+        raise row.error(
+            "probe", "the item has no probe and no prompt", "give a message id, or the text asked"
+        )
+    recent = message_ids(row, "recent_context")
+    cited = dict.fromkeys(one for name in _DISTANT_LISTS for one in message_ids(row, name))
+    distant = tuple(one for one in cited if one not in recent)
+    stated = row.flag("needs_memory")
+    name = row.name("id") or probe or row.required_name("id")
+    scoreable = scalar_text(tags.get("scoreable", True))
+    return SuiteItem(
+        key=name,
+        id=name,
+        person=row.name("person"),
+        track=one_of(row, "track", tags.get("track"), TRACKS) or ("chat" if probe else "qa"),
+        stratum=one_of(row, "stratum", tags.get("stratum"), STRATA) or NO_STRATUM,
+        prompt=prompt,
+        probe=probe,
+        time=time,
+        reference=row.texts("reference"),
+        context=tuple(turn_text(entry, row) for entry in row.members("context")),
+        gold=(*distant, *dict.fromkeys(recent)),
+        distant=distant,
+        needs_memory=bool(distant) if stated is None else stated,
+        scoreable=scoreable.lower() not in ("false", "no", "0"),
+        model_labelled=tags.get("labels") == "model-labelled",
+        kinds={kind: scalar_text(tags[kind]) for kind in KINDS if tags.get(kind) is not None},
+        row=row,
+    )
+
+
+def _cutoff(when: Written | None) -> datetime | None:
+    """An item that is timed by a bare day keeps that day's messages."""
+    return when and (end_of_day(when.start) if when.period == "day" else when.start)
+
+
+def message_ids(row: Row, name: str) -> tuple[str, ...]:
+    """Ids, or objects that hold one."""
+    ids = []
+    for member in row.members(name):
+        found = member
+        if isinstance(member, dict):
+            found = next((member[key] for key in _ID_KEYS if key in member), None)
+        if not isinstance(found, str | int | float):
+            raise row.error(
+                name, f"cannot read {shown(member)} as a message id", 'write it like ["m1", "m2"]'
+            )
+        ids.append(as_id(found))
+    return tuple(ids)
+
+
+def one_of(row: Row, name: str, value: JsonValue, allowed: Sequence[str]) -> str | None:
+    if is_blank(value) or is_gap(value):
+        return None
+    spelt = scalar_text(value).strip().lower()
+    if (spelt := _SPELLINGS.get(spelt, spelt)) not in allowed:
+        raise row.error(name, f"{shown(value)} is not a {name}", f"write {', '.join(allowed)}")
+    return spelt
 
 
 def _placed(item: SuiteItem, chat: Chat) -> SuiteItem:
     """The checked item, with the prompt and context that the history gives where it has none."""
     _check(item, chat)
-    if item.probe is None or not chat.is_said(item):
+    if item.probe is None or not chat.is_prompt(item):
         return item
     at = chat.position[item.probe]
     screen = chat.messages[screen_start(chat.messages, at) : at]
@@ -168,3 +316,16 @@ def _check(item: SuiteItem, chat: Chat) -> None:
                 f"message {shown(one)} does not come before the probe",
                 "cite only earlier messages, or mark the item `scoreable: false`",
             )
+
+
+def screen_start(messages: Sequence[Message], probe: int, window: int = WINDOW) -> int:
+    """The first of the messages on screen: the last `window` before the probe, in its session."""
+    start = probe
+    while start > max(0, probe - window) and messages[start - 1].session == messages[probe].session:
+        start -= 1
+    return start
+
+
+def as_context(messages: Sequence[Message]) -> tuple[str, ...]:
+    """As an item's `context` holds turns."""
+    return tuple(f"{one.role}: {one.text}" for one in messages)

@@ -1,4 +1,4 @@
-"""What a corpus asks of memory, before any system is run."""
+"""`demands`: what a corpus asks of memory, before any system is run."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -8,9 +8,15 @@ import numpy as np
 from personajudge.core.errors import InputError
 from personajudge.core.readers import HistorySource, TableSource
 from personajudge.core.signature import sign
-from personajudge.suites.realcompanion.corpus import Corpus, grouped, load_corpus
-from personajudge.suites.realcompanion.figures import mean_figure, memory_need
-from personajudge.suites.realcompanion.items import KINDS, STRATA, TRACKS, SuiteItem
+from personajudge.suites.figures import BoundedMean, bounded_mean, sorted_groups
+from personajudge.suites.realcompanion.corpus import (
+    KINDS,
+    STRATA,
+    TRACKS,
+    Corpus,
+    SuiteItem,
+    load_corpus,
+)
 from personajudge.suites.realcompanion.results import Covered, DemandsResult, Spread, TrackDemands
 
 WINDOWS = (1, 3, 10, 30, 100, 300, 1000, 3000, 10000)
@@ -29,7 +35,7 @@ def demands(
     if any(size < 0 for size in windows):
         raise InputError("a window cannot be negative", fix="give a number of messages")
     corpus = load_corpus(data, history, needs_history=True)
-    tracks = grouped(corpus.items, lambda one: one.track, TRACKS)
+    tracks = sorted_groups(corpus.items, lambda one: one.track, TRACKS)
     return DemandsResult(
         items=len(corpus.items),
         excluded=len(corpus.unscoreable),
@@ -48,7 +54,7 @@ def _track(corpus: Corpus, items: Sequence[SuiteItem], windows: Sequence[int]) -
     needing = [one for one in items if one.is_memory_dependent and one.distant]
     reach = max((max(_gaps(corpus, one, one.gold), default=0) for one in items), default=0)
     usual = WINDOWS[: sum(size < reach for size in WINDOWS) + 1]
-    strata = grouped(items, lambda one: one.stratum, STRATA)
+    strata = sorted_groups(items, lambda one: one.stratum, STRATA)
     kinds = {kind: Counter(one.kinds[kind] for one in items if kind in one.kinds) for kind in KINDS}
     return TrackDemands(
         strata={name: len(members) for name, members in strata.items()},
@@ -56,7 +62,7 @@ def _track(corpus: Corpus, items: Sequence[SuiteItem], windows: Sequence[int]) -
         memory_need=memory_need(items, len(lost)),
         memory_need_by_person={
             person: memory_need(own, sum(one.person == person for one in lost))
-            for person, own in grouped(items, lambda one: one.person).items()
+            for person, own in sorted_groups(items, lambda one: one.person).items()
         },
         distance={
             "nearest": _distances(corpus, needing, max),
@@ -65,6 +71,14 @@ def _track(corpus: Corpus, items: Sequence[SuiteItem], windows: Sequence[int]) -
         covered=tuple(_covered(corpus, items, size) for size in windows or usual),
         kinds={kind: dict(counts.most_common()) for kind, counts in kinds.items() if counts},
     )
+
+
+def memory_need(items: Sequence[SuiteItem], unscoreable: int) -> BoundedMean:
+    """Only the proportional stratum is a fair sample; the others were picked for their labels."""
+    sample = [(one.person, one.needs_memory) for one in items if one.stratum == "proportional"]
+    figure = bounded_mean(sample, failed=unscoreable)
+    note = figure.note if sample else "undefined: no item is in the proportional stratum"
+    return figure.model_copy(update={"note": note})
 
 
 def _gaps(corpus: Corpus, item: SuiteItem, cited: Sequence[str]) -> list[int]:
@@ -81,7 +95,7 @@ def _distances(
     for item in items:
         chat = corpus.chats[item.person]
         at, visible = pick([chat.position[one] for one in item.distant]), chat.visible(item)
-        since = chat.messages[at : visible + chat.is_said(item)]
+        since = chat.messages[at : visible + chat.is_prompt(item)]
         found["messages"].append(visible - at)
         if since[0].session is not None:
             found["sessions"].append(len({one.session for one in since}) - 1)
@@ -105,12 +119,12 @@ def _covered(corpus: Corpus, items: Sequence[SuiteItem], window: int) -> Covered
     needing = [one for one in items if one.is_memory_dependent and one.distant]
     return Covered(
         window=window,
-        proportional=mean_figure(
+        proportional=bounded_mean(
             [(one.person, all(within(one, one.gold))) for one in placed],
             missing=len(sample) - len(placed),
         ),
-        memory=mean_figure([(one.person, all(within(one, one.gold))) for one in needing]),
-        needed=mean_figure(
+        memory=bounded_mean([(one.person, all(within(one, one.gold))) for one in needing]),
+        needed=bounded_mean(
             [(one.person, sum(within(one, one.distant)) / len(one.distant)) for one in needing]
         ),
     )

@@ -9,19 +9,9 @@ from personajudge.core.models.questions import Usage
 from personajudge.core.records import FORMAT_VERSION, Record, Verdict
 from personajudge.core.results import Result
 from personajudge.core.signature import Signature
-from personajudge.suites import systems
-from personajudge.suites.systems import Ranking, SystemRun
-from personajudge.suites.systems.results import ranking_rows
-
-Span = tuple[float, float]
-
-
-class Figure(systems.Figure):
-    """`bounds` is the mean if every `failed` or `missing` item had scored 0, or 1."""
-
-    failed: int = 0
-    missing: int = 0
-    bounds: Span | None = None
+from personajudge.core.stats.intervals import Figure, Interval
+from personajudge.suites.figures import BoundedMean, Mean, Ranking
+from personajudge.suites.systems import SystemRun
 
 
 class SuiteRecord(Result):
@@ -51,9 +41,9 @@ class Covered(Record):
     """
 
     window: int
-    proportional: Figure
-    memory: Figure
-    needed: Figure
+    proportional: BoundedMean
+    memory: BoundedMean
+    needed: BoundedMean
 
 
 class TrackDemands(Record):
@@ -61,8 +51,8 @@ class TrackDemands(Record):
 
     strata: dict[str, int]
     memory_dependent: int
-    memory_need: Figure
-    memory_need_by_person: dict[str, Figure]
+    memory_need: BoundedMean
+    memory_need_by_person: dict[str, BoundedMean]
     distance: dict[str, dict[str, Spread]]
     covered: tuple[Covered, ...]
     kinds: dict[str, dict[str, int]]
@@ -89,17 +79,17 @@ class DemandsResult(SuiteRecord):
         windows = ((name, row) for name, one in tracks for row in one.covered)
         return {
             "tracks": Table(TrackDemands, tracks, ("track",)),
-            "people": Table(Figure, people, ("track", "person")),
+            "people": Table(BoundedMean, people, ("track", "person")),
             "distances": Table(Spread, distances, ("track", "message", "unit")),
             "windows": Table(Covered, windows, ("track",)),
         }
 
 
-class Gate(Record):
+class Gate(Figure):
     """`source` is `gate`, the submission's scores, or `abstained`, its yes-or-no decisions."""
 
     auroc: float | None
-    interval: Span | None = None
+    interval: Interval | None = None
     positives: int
     negatives: int
     source: Literal["gate", "abstained"]
@@ -111,12 +101,12 @@ class Scores(Record):
 
     items: int
     submitted: int
-    content_match: Figure
-    content_match_memory: Figure
-    accuracy: Figure
-    misfire: Figure
-    abstention: Figure
-    false_abstention: Figure
+    content_match: BoundedMean
+    content_match_memory: BoundedMean
+    accuracy: BoundedMean
+    misfire: BoundedMean
+    abstention: BoundedMean
+    false_abstention: BoundedMean
     gate: Gate
     retrieval: dict[str, Ranking]
 
@@ -178,7 +168,7 @@ class SuiteResult(SuiteRecord):
             (name, part, *row)
             for name, one in tracks
             for part, ranking in one.pooled.retrieval.items()
-            for row in ranking_rows(ranking)
+            for row in ranking.rows()
         )
         return {
             "verdicts": Table(Verdict, self.verdicts),
@@ -186,15 +176,15 @@ class SuiteResult(SuiteRecord):
             "strata": Table(Scores, strata, ("track", "stratum")),
             "people": Table(Scores, people, ("track", "person")),
             "tags": Table(Scores, tags, ("track", "tag", "value")),
-            "retrieval": Table(systems.Figure, retrieval, ("track", "part", "figure", "k")),
+            "retrieval": Table(Mean, retrieval, ("track", "part", "figure", "k")),
         }
 
 
-class Change(Record):
+class Change(Figure):
     """A paired difference over the `n` items that were scored on both sides."""
 
     value: float | None
-    interval: Span | None = None
+    interval: Interval | None = None
     n: int
     note: str | None = None
 
@@ -217,9 +207,9 @@ class Gain(Record):
 class ConditionScores(Record):
     context: str
     heading: str | None
-    content_match: dict[str, Figure]
-    content_match_by_person: dict[str, Figure]
-    misfire: Figure
+    content_match: dict[str, BoundedMean]
+    content_match_by_person: dict[str, BoundedMean]
+    misfire: BoundedMean
     truncated: int
 
 
@@ -229,7 +219,7 @@ class ConditionsResult(SuiteRecord):
     kind: Literal["realcompanion_conditions"] = "realcompanion_conditions"
     track: str
     answerer: str
-    memory_need: Figure
+    memory_need: BoundedMean
     conditions: dict[str, ConditionScores]
     against: str
     gains: dict[str, Gain]
@@ -255,9 +245,9 @@ class ConditionsResult(SuiteRecord):
         )
         misfires = ((name, one.misfire) for name, one in conditions)
         return {
-            "conditions": Table(Figure, scores, ("condition", "part")),
-            "people": Table(Figure, people, ("condition", "person")),
-            "misfires": Table(Figure, misfires, ("condition",)),
+            "conditions": Table(BoundedMean, scores, ("condition", "part")),
+            "people": Table(BoundedMean, people, ("condition", "person")),
+            "misfires": Table(BoundedMean, misfires, ("condition",)),
             "gains": Table(Gain, self.gains.items(), ("condition",)),
             "heading_effect": Table(Gain, self.heading_effect.items(), ("condition",)),
         }

@@ -1,30 +1,72 @@
-"""`score`: a submission against the items."""
+"""`score` and `run`: a submission, handed in or made by a system, against the items."""
 
 import logging
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from typing import Unpack
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Literal, Unpack
+
+import numpy as np
 
 from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg
 from personajudge.core.models.questions import Usage
-from personajudge.core.models.settings import EngineOptions, engine_settings
-from personajudge.core.output_kinds import VERDICTS
-from personajudge.core.outputs import output_file
+from personajudge.core.models.settings import EngineOptions, refuse_scheduler
+from personajudge.core.output_kinds import VERDICTS, saved
+from personajudge.core.outputs import output_file, output_folder
 from personajudge.core.readers import HistorySource, TableSource
 from personajudge.core.readers.notices import listed
 from personajudge.core.signature import Signature, sign
-from personajudge.suites.realcompanion.corpus import Corpus, grouped, load_corpus
-from personajudge.suites.realcompanion.items import TRACKS
-from personajudge.suites.realcompanion.judging import Judged, judge_replies
-from personajudge.suites.realcompanion.results import Coverage, SuiteResult
-from personajudge.suites.realcompanion.submission import Submission, read_submission, stray_ids
-from personajudge.suites.realcompanion.tracks import TrackScorer
-from personajudge.suites.systems import SystemRun
-
-KS = (1, 5, 20)
+from personajudge.core.stats.intervals import Estimate, pooled_estimate
+from personajudge.core.stats.resampling import Floats, Integers
+from personajudge.core.stats.samples import Mask
+from personajudge.judge.factory import JudgeChoice
+from personajudge.suites.figures import (
+    ONE_PERSON,
+    BoundedMean,
+    Ranking,
+    bounded_mean,
+    clusters_of,
+    ranking,
+    sorted_groups,
+)
+from personajudge.suites.grading import SuiteGrader
+from personajudge.suites.realcompanion.corpus import (
+    KINDS,
+    STRATA,
+    TRACKS,
+    Corpus,
+    SuiteItem,
+    load_corpus,
+)
+from personajudge.suites.realcompanion.results import (
+    Coverage,
+    Gate,
+    Scores,
+    SuiteResult,
+    TrackScores,
+)
+from personajudge.suites.realcompanion.submission import (
+    SUBMISSION,
+    JudgedSubmission,
+    Submission,
+    SubmittedRow,
+    judge_replies,
+    read_submission,
+    stray_ids,
+    submission_row,
+)
+from personajudge.suites.systems import Response, RunOptions, SystemRun, SystemSource, run_system
 
 log = logging.getLogger("personajudge")
+
+KS = (1, 5, 20)
+_FILES = {
+    "submission.jsonl": SUBMISSION,
+    "verdicts.jsonl": VERDICTS,
+    "result.json": saved(SuiteResult),
+}
 
 
 def score(
@@ -34,6 +76,7 @@ def score(
     history: HistorySource | None = None,
     ks: Sequence[int] = KS,
     out: PathArg | None = None,
+    judge: JudgeChoice | None = None,
     force: bool = False,
     **engine: Unpack[EngineOptions],
 ) -> SuiteResult:
@@ -45,35 +88,93 @@ def score(
         history: The chats. With them ids are checked, and the judge can see what a reply recalls.
         ks: The depths for hit@k and recall@k.
         out: A JSONL file for the verdicts.
+        judge: Your own judge in place of `model`, as for `grade`.
         force: Replace a file that is no earlier output of this kind.
         **engine: `model`, the judge, and the other engine options.
     """
     if not ks or min(ks) < 1:
         raise InputError("a depth must be 1 or more", fix="write it like --at 5")
-    engine_settings(**engine)
+    grader = SuiteGrader(engine, judge)
     corpus = load_corpus(data, history, needs_history=False)
     handed_in = read_submission(submission, corpus)
     output = output_file(out, VERDICTS, submission, *corpus.sources, force=force)
-    result = summarise(corpus, judge_replies(corpus, handed_in, **engine), sorted(set(ks)))
+    result = _summarise(corpus, judge_replies(corpus, handed_in, grader), sorted(set(ks)))
     output.judged_nothing = result.judged_nothing or not result.verdicts
     output.write_rows(result.verdicts)
     return result
 
 
-def summarise(
-    corpus: Corpus, judged: Judged, ks: Sequence[int], run: SystemRun | None = None
+def run(
+    data: TableSource,
+    system: SystemSource,
+    out: PathArg | None = None,
+    *,
+    history: HistorySource | None = None,
+    search_only: bool = False,
+    judge: JudgeChoice | None = None,
+    force: bool = False,
+    **options: Unpack[RunOptions],
+) -> SuiteResult:
+    """Run a system and score it.
+
+    Args:
+        data: The items, or a folder with items.jsonl and history.jsonl.
+        system: A baseline's name, `module:object`, or a class, function or instance.
+        out: A folder for submission.jsonl, verdicts.jsonl and result.json.
+        history: The chats.
+        search_only: Score retrieval alone; nothing is answered or judged.
+        judge: Your own judge in place of `model`, as for `grade`.
+        force: Replace a file that is no earlier output of this kind.
+        **options: `k` (by default 20), `answerer`, and `model` for the judge, among others.
+    """
+    if search_only:
+        refuse_scheduler(options, "a run that only searches")
+    grader = SuiteGrader(options, judge)
+    corpus = load_corpus(data, history, needs_history=True)
+    k = options.setdefault("k", max(KS))
+    probes = [corpus.probe(one) for one in corpus.items]
+    files = output_folder(out, _FILES, *corpus.sources, force=force)
+    ran = run_system(corpus.history, probes, system, answer=not search_only, **options)
+    pairs = zip(corpus.items, ran.responses, strict=True)
+    cites = ran.is_ranked or not any(one.retrieved for one in ran.responses)
+    rows = [_row(item, response, cites) for item, response in pairs]
+    # Written first, so that a judge that cannot start does not cost the system's work.
+    files.spare_if(ran.judged_nothing)
+    files["submission.jsonl"].write_rows(rows)
+    grader.deduct(ran.answerer_usage)
+    judged = judge_replies(corpus, read_submission(rows, corpus), grader)
+    ks = KS if ran.is_uncut else sorted({min(depth, k) for depth in KS})
+    result = _summarise(corpus, judged, ks, ran)
+    files.spare_if(result.judged_nothing)
+    files["verdicts.jsonl"].write_rows(result.verdicts)
+    files["result.json"].write_json(result)
+    return result
+
+
+def _row(item: SuiteItem, response: Response, cites: bool) -> dict[str, object]:
+    """Memories that cite no message cannot be ranked, but they do show that something was found."""
+    searched = response.retrieved is not None
+    sources = response.sources if searched and cites else None
+    row = submission_row(item, response.reply, sources, response.failure)
+    if searched and (not item.is_question or response.reply is None):
+        row["abstained"] = not response.retrieved
+    return row
+
+
+def _summarise(
+    corpus: Corpus, judged: JudgedSubmission, ks: Sequence[int], run: SystemRun | None = None
 ) -> SuiteResult:
     graded = judged.graded
     coverage = _coverage(corpus, judged.submission)
     warnings = tuple(_warnings(corpus, judged, coverage))
     for warning in warnings:
         log.warning("%s", warning)
-    tracks = grouped(corpus.items, lambda one: one.track, TRACKS)
+    tracks = sorted_groups(corpus.items, lambda one: one.track, TRACKS)
     return SuiteResult(
         items=len(corpus.items),
         excluded=len(corpus.unscoreable),
         model_labelled=corpus.model_labelled,
-        tracks={name: TrackScorer(items, judged, ks).scores() for name, items in tracks.items()},
+        tracks={name: _TrackScorer(items, judged, ks).scores() for name, items in tracks.items()},
         coverage=coverage,
         failed=graded.failed if graded else 0,
         failures=graded.failures if graded else {},
@@ -85,7 +186,7 @@ def summarise(
     )
 
 
-def suite_signature(corpus: Corpus, judged: Judged, more: Signature) -> Signature:
+def suite_signature(corpus: Corpus, judged: JudgedSubmission, more: Signature) -> Signature:
     judge: Signature = judged.graded.signature if judged.graded else {"model": "no judge"}
     kept = {name: value for name, value in judge.items() if name not in ("id", "version")}
     return sign({**kept, "task": "realcompanion", "items": corpus.fingerprint(), **more})
@@ -107,7 +208,7 @@ def _coverage(corpus: Corpus, submission: Submission) -> Coverage:
     )
 
 
-def _warnings(corpus: Corpus, judged: Judged, coverage: Coverage) -> Iterator[str]:
+def _warnings(corpus: Corpus, judged: JudgedSubmission, coverage: Coverage) -> Iterator[str]:
     if coverage.missing:
         yield f"No row was handed in for {listed(coverage.missing)}; the means leave them out."
     if coverage.unknown_rows:
@@ -121,3 +222,133 @@ def _warnings(corpus: Corpus, judged: Judged, coverage: Coverage) -> Iterator[st
         yield f"{coverage.unknown_ids} retrieved id(s) name no message; each uses up a rank."
     if not corpus.chats and any(criterion == "restraint" for _, criterion in judged.scores):
         yield "Without --history the judge cannot see the past, and will miss some misfires."
+
+
+@dataclass(frozen=True)
+class _TrackScorer:
+    """The figures of one track, and of each group in it."""
+
+    items: Sequence[SuiteItem]
+    judged: JudgedSubmission
+    ks: Sequence[int]
+
+    def scores(self) -> TrackScores:
+        by_tag = {kind: self._by_kind(kind) for kind in KINDS}
+        return TrackScores(
+            pooled=self._scores(self.items),
+            by_stratum=self._by(lambda one: one.stratum, STRATA),
+            by_person=self._by(lambda one: one.person),
+            by_tag={kind: groups for kind, groups in by_tag.items() if groups},
+        )
+
+    def _by_kind(self, kind: str) -> dict[str, Scores]:
+        return self._by(lambda one: one.kinds.get(kind))
+
+    def _by(
+        self, name_of: Callable[[SuiteItem], str | None], order: Sequence[str] = ()
+    ) -> dict[str, Scores]:
+        groups = sorted_groups(self.items, name_of, order)
+        return {name: self._scores(items) for name, items in groups.items()}
+
+    def _scores(self, items: Sequence[SuiteItem]) -> Scores:
+        needing = [one for one in items if one.is_memory_dependent]
+        return Scores(
+            items=len(items),
+            submitted=sum(one.key in self.judged.submission.entries for one in items),
+            content_match=self.judged.figure(items, "content_match"),
+            content_match_memory=self.judged.figure(needing, "content_match"),
+            accuracy=self.judged.figure(items, "answer"),
+            misfire=self.judged.figure(items, "restraint", invert=True),
+            abstention=self._abstaining([one for one in items if one.is_control]),
+            false_abstention=self._abstaining(needing),
+            gate=self._gate(items),
+            retrieval=self._retrieval(items, needing) if self._is_ranked else {},
+        )
+
+    def _entry(self, item: SuiteItem) -> SubmittedRow:
+        return self.judged.submission.of(item)
+
+    @cached_property
+    def _is_ranked(self) -> bool:
+        return any(self._entry(one).retrieved is not None for one in self.items)
+
+    @cached_property
+    def _has_gate(self) -> bool:
+        return any(self._entry(one).gate is not None for one in self.items)
+
+    def _abstaining(self, items: Sequence[SuiteItem]) -> BoundedMean:
+        entries = [(one.person, self._entry(one)) for one in items]
+        said = [(who, entry.abstained) for who, entry in entries if entry.abstained is not None]
+        failed = sum(entry.failed for _, entry in entries)
+        return bounded_mean(said, failed=failed, missing=len(items) - len(said) - failed)
+
+    def _gate(self, items: Sequence[SuiteItem]) -> Gate:
+        """Scores and yes-or-no decisions are never mixed in one curve."""
+
+        def score(entry: SubmittedRow) -> float | None:
+            if self._has_gate:
+                return entry.gate
+            return None if entry.abstained is None else float(not entry.abstained)
+
+        rows = [
+            (one.person, value, one.is_memory_dependent)
+            for one in items
+            if not one.is_unanswerable and (value := score(self._entry(one))) is not None
+        ]
+        return gate_auroc(rows, "gate" if self._has_gate else "abstained")
+
+    def _retrieval(
+        self, items: Sequence[SuiteItem], needing: Sequence[SuiteItem]
+    ) -> dict[str, Ranking]:
+        views = {
+            "pooled": [(one, () if one.is_control else one.gold) for one in items],
+            "memory": [(one, one.gold) for one in needing],
+            "distant": [(one, one.distant) for one in needing],
+        }
+        return {
+            name: ranking(((self._ranked(one), gold, one.person) for one, gold in rows), self.ks)
+            for name, rows in views.items()
+        }
+
+    def _ranked(self, item: SuiteItem) -> Sequence[str] | None:
+        """Abstaining where there is gold is a miss, and not a way out of the denominator."""
+        entry = self._entry(item)
+        return () if entry.retrieved is None and entry.abstained else entry.retrieved
+
+
+def gate_auroc(
+    rows: Sequence[tuple[Hashable, float, bool]], source: Literal["gate", "abstained"]
+) -> Gate:
+    """Of (person, score, needs memory) rows. A tie counts a half."""
+    needs = np.array([need for _, _, need in rows], dtype=bool)
+    scores = np.array([score for _, score, _ in rows], dtype=np.float64)
+    positives, negatives = int(needs.sum()), int((~needs).sum())
+    gate = partial(Gate.of, positives=positives, negatives=negatives, source=source)
+    if not positives or not negatives:
+        reason = "undefined: it takes gated items that need memory and ones that do not"
+        return gate(Estimate(None, note=reason))
+    if np.ptp(scores) == 0:
+        return gate(Estimate(0.5, note="the gate never varies"))
+    clusters, is_alone = clusters_of([person for person, _, _ in rows])
+    levels = _levels(scores, needs)
+    totals = np.zeros((clusters.max() + 1, 2, levels.max() + 1))
+    np.add.at(totals, (clusters, needs.astype(int), levels), 1)
+    # The rarer class is what bounds the evidence; a cluster without it must still be drawn.
+    rarer = totals[:, int(positives <= negatives)].sum(axis=1)
+    estimate = pooled_estimate(totals.reshape(len(totals), -1), _auroc, sizes=rarer + 1e-9)
+    return gate(estimate, note=ONE_PERSON if is_alone else estimate.note)
+
+
+def _levels(scores: Floats, needs: Mask) -> Integers:
+    """Ranks, with neighbouring scores of one class merged: the same AUROC from far fewer counts."""
+    _, ranks = np.unique(scores, return_inverse=True)
+    share = np.bincount(ranks, needs) / np.bincount(ranks)
+    merges = (share[1:] == share[:-1]) & np.isin(share[1:], (0, 1))
+    return np.asarray(np.append(0, np.cumsum(~merges))[ranks], dtype=np.intp)
+
+
+def _auroc(sums: Floats) -> Floats:
+    negatives, positives = np.split(sums, 2, axis=-1)
+    beaten = negatives.cumsum(axis=-1) - negatives / 2
+    pairs = positives.sum(axis=-1) * negatives.sum(axis=-1)
+    return np.asarray((positives * beaten).sum(axis=-1) / pairs)

@@ -1,4 +1,4 @@
-"""A submission: its rows, and what a system handed in, matched to the items."""
+"""What a system handed in: its rows matched to the items, and its replies judged."""
 
 import math
 from collections import defaultdict
@@ -12,10 +12,16 @@ from personajudge.core.readers import Columns, Row, TableSource, read_table
 from personajudge.core.readers.columns import PERSON_NAMES
 from personajudge.core.readers.notices import listed, shown
 from personajudge.core.readers.rows import refuse_repeats
-from personajudge.core.records import FORMAT_VERSION
+from personajudge.core.records import FORMAT_VERSION, Item
 from personajudge.core.text import fold, without_reasoning
-from personajudge.suites.realcompanion.corpus import Corpus
-from personajudge.suites.realcompanion.items import TRACKS, SuiteItem, message_ids, one_of
+from personajudge.judge.results import GradeResult
+from personajudge.rubrics import Rubric, load_rubric
+from personajudge.rubrics.schema import Condition
+from personajudge.suites.figures import BoundedMean, bounded_mean
+from personajudge.suites.grading import SuiteGrader
+from personajudge.suites.realcompanion.corpus import TRACKS, Corpus, SuiteItem, message_ids, one_of
+
+SUBMISSION = rows_of("a submission", "track", "subject", "item")
 
 _COLUMNS = Columns(
     {
@@ -28,10 +34,12 @@ _COLUMNS = Columns(
     },
     required=("item",),
 )
+_UNANSWERABLE = ("Not mentioned.",)
+_DECLINED = "I don't know."
 
 
 @dataclass(frozen=True)
-class Entry:
+class SubmittedRow:
     """One row. None is what the row does not say; `failed` marks a system's own error."""
 
     reply: str | None = None
@@ -45,11 +53,11 @@ class Entry:
 class Submission:
     """`entries` are by the items' keys. `unknown` names the rows that match no item."""
 
-    entries: Mapping[str, Entry]
+    entries: Mapping[str, SubmittedRow]
     unknown: Sequence[str] = ()
 
-    def of(self, item: SuiteItem) -> Entry:
-        return self.entries.get(item.key, Entry())
+    def of(self, item: SuiteItem) -> SubmittedRow:
+        return self.entries.get(item.key, SubmittedRow())
 
 
 def read_submission(source: TableSource, corpus: Corpus) -> Submission:
@@ -76,7 +84,60 @@ def read_submission(source: TableSource, corpus: Corpus) -> Submission:
     )
 
 
-SUBMISSION = rows_of("a submission", "track", "subject", "item")
+def _match(row: Row, same_id: Sequence[SuiteItem]) -> SuiteItem | None:
+    track, person = one_of(row, "track", row.get("track"), TRACKS), row.name("person")
+    found = [
+        one
+        for one in same_id
+        if track in (None, one.track)
+        and not (person and one.person and fold(person) != fold(one.person))
+    ]
+    if len(found) > 1:
+        raise row.error(
+            "item",
+            f"{len(found)} items have the id {shown(found[0].id)}",
+            "add the row's `subject` and `track`",
+        )
+    return next(iter(found), None)
+
+
+def _entry(row: Row, item: SuiteItem) -> SubmittedRow:
+    # A grid cannot tell an empty list from none.
+    has_list = row.get("retrieved") is not None or (row.origin.grid and "retrieved" in row.columns)
+    retrieved = message_ids(row, "retrieved") if has_list else None
+    if (row.name("status") or "").lower() == "failed":
+        return SubmittedRow(retrieved=retrieved or None, failed=True)
+    reply, abstained = row.text("reply"), row.flag("abstained")
+    if abstained is None:
+        abstained = _seems_to_abstain(item, reply, retrieved)
+    return SubmittedRow(reply, retrieved, abstained, _gate(row))
+
+
+def _seems_to_abstain(
+    item: SuiteItem, reply: str | None, retrieved: Sequence[str] | None
+) -> bool | None:
+    """A question is abstained from by declining it, and a chat turn by fetching nothing."""
+    if item.is_question and reply is not None:
+        said = without_reasoning(reply)
+        if not said:
+            return True
+        return declines(said) and not guesses_anyway(said) if is_english(said) else None
+    return None if retrieved is None else not retrieved
+
+
+def _gate(row: Row) -> float | None:
+    text = row.known("gate") and row.label("gate")
+    if not text:
+        return None
+    try:
+        number = float({"true": "1", "false": "0"}.get(text.lower(), text))
+    except ValueError:
+        number = math.nan
+    if not math.isfinite(number):
+        raise row.error(
+            "gate", f"{shown(text)} is not a number", "give one that rises with the need for memory"
+        )
+    return number
 
 
 def submission_row(
@@ -105,61 +166,88 @@ def stray_ids(corpus: Corpus, submission: Submission) -> Iterator[str]:
                 yield "late"
 
 
-def _match(row: Row, same_id: Sequence[SuiteItem]) -> SuiteItem | None:
-    track, person = one_of(row, "track", row.get("track"), TRACKS), row.name("person")
-    found = [
-        one
-        for one in same_id
-        if track in (None, one.track)
-        and not (person and one.person and _differ(person, one.person))
+@dataclass(frozen=True)
+class JudgedSubmission:
+    """`scores` is by item key and criterion, with None for a judgment that failed."""
+
+    submission: Submission
+    scores: Mapping[tuple[str, str], float | None]
+    graded: GradeResult | None
+
+    def score(self, item: SuiteItem, criterion: str) -> float | None:
+        return self.scores.get((item.key, criterion))
+
+    def figure(
+        self, items: Sequence[SuiteItem], criterion: str, *, invert: bool = False
+    ) -> BoundedMean:
+        due = [one for one in items if is_due(criterion, one)]
+        scored = [
+            (one.person, 1 - score if invert else score)
+            for one in due
+            if (score := self.score(one, criterion)) is not None
+        ]
+        tried = sum(
+            (one.key, criterion) in self.scores or self.submission.of(one).failed for one in due
+        )
+        return bounded_mean(scored, failed=tried - len(scored), missing=len(due) - tried)
+
+
+def judge_replies(corpus: Corpus, submission: Submission, grader: SuiteGrader) -> JudgedSubmission:
+    replies = [
+        _as_item(item, reply)
+        for item in corpus.items
+        if (reply := _reply(item, submission.of(item))) is not None
     ]
-    if len(found) > 1:
-        raise row.error(
-            "item",
-            f"{len(found)} items have the id {shown(found[0].id)}",
-            "add the row's `subject` and `track`",
-        )
-    return next(iter(found), None)
+    if not replies:
+        return JudgedSubmission(submission, {}, None)
+    graded = grader.grade(replies, _suite_rubric(), corpus.history)
+    made = (one for one in graded.verdicts if one.status != "not_applicable")
+    return JudgedSubmission(
+        submission, {(one.id, one.criterion): one.score for one in made}, graded
+    )
 
 
-def _differ(first: str, second: str) -> bool:
-    return fold(first) != fold(second)
+def _suite_rubric() -> Rubric:
+    companion = {one.id: one for one in load_rubric("companion").criteria}
+    (answer,) = load_rubric("answer").criteria
+    on_questions = Condition(has=("reference",), tags={"track": "qa"})
+    # The label has settled that nothing called for the past; the judge must not excuse a reply.
+    on_chat = Condition(needs_memory=False, tags={"track": "chat"})
+    return Rubric(
+        name="realcompanion",
+        criteria=(
+            companion["content_match"],
+            answer.model_copy(update={"applies_when": on_questions}),
+            companion["restraint"].model_copy(update={"applies_when": on_chat}),
+        ),
+    )
 
 
-def _entry(row: Row, item: SuiteItem) -> Entry:
-    # A grid cannot tell an empty list from none.
-    has_list = row.get("retrieved") is not None or (row.origin.grid and "retrieved" in row.columns)
-    retrieved = message_ids(row, "retrieved") if has_list else None
-    if (row.name("status") or "").lower() == "failed":
-        return Entry(retrieved=retrieved or None, failed=True)
-    reply, abstained = row.text("reply"), row.flag("abstained")
-    if abstained is None:
-        abstained = _seems_to_abstain(item, reply, retrieved)
-    return Entry(reply, retrieved, abstained, _gate(row))
+def is_due(criterion: str, item: SuiteItem) -> bool:
+    if criterion == "restraint":
+        return item.track == "chat" and not item.needs_memory
+    return bool(_reference(item)) and (criterion == "content_match" or item.track == "qa")
 
 
-def _seems_to_abstain(
-    item: SuiteItem, reply: str | None, retrieved: Sequence[str] | None
-) -> bool | None:
-    """A question is abstained from by declining it, and a chat turn by fetching nothing."""
-    if item.is_question and reply is not None:
-        said = without_reasoning(reply)
-        if not said:
-            return True
-        return declines(said) and not guesses_anyway(said) if is_english(said) else None
-    return None if retrieved is None else not retrieved
+def _reference(item: SuiteItem) -> tuple[str, ...]:
+    return item.reference or (_UNANSWERABLE if item.track == "qa" and item.is_control else ())
 
 
-def _gate(row: Row) -> float | None:
-    text = row.known("gate") and row.label("gate")
-    if not text:
-        return None
-    try:
-        number = float({"true": "1", "false": "0"}.get(text.lower(), text))
-    except ValueError:
-        number = math.nan
-    if not math.isfinite(number):
-        raise row.error(
-            "gate", f"{shown(text)} is not a number", "give one that rises with the need for memory"
-        )
-    return number
+def _reply(item: SuiteItem, entry: SubmittedRow) -> str | None:
+    """Abstaining from a question is an answer, so that it cannot hide the hard ones."""
+    return _DECLINED if item.is_question and entry.abstained and not entry.reply else entry.reply
+
+
+def _as_item(item: SuiteItem, reply: str) -> Item:
+    return Item(
+        id=item.key,
+        reply=reply,
+        prompt=item.prompt,
+        reference=_reference(item),
+        context=item.context,
+        needs_memory=item.needs_memory,
+        person=item.person,
+        probe=item.probe,
+        time=item.time,
+        tags={"track": item.track, "stratum": item.stratum},
+    )

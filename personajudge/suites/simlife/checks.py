@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, time, timedelta
 from pathlib import Path
+from typing import Literal
 
 from personajudge.core.chronology import in_time_order
 from personajudge.core.errors import InputError
@@ -13,16 +14,20 @@ from personajudge.core.readers.notices import shown
 from personajudge.core.records import Item, Message
 from personajudge.core.signature import short_hash
 from personajudge.simulate import TrueFact, Truth, read_truth
-from personajudge.simulate.folder import TABLES
-from personajudge.suites.habit.dataset import Case, read_dataset
-from personajudge.suites.simlife.results import Kind
+from personajudge.simulate.simulating import TABLES
+from personajudge.suites.figures import grouped
+from personajudge.suites.habit.dataset import KeyedProbe, read_dataset
 from personajudge.suites.systems import Probe
+
+CheckKind = Literal[
+    "recall", "changed", "habit", "look_alike", "said_once", "misremembered", "chat"
+]
 
 DAYS = (3, 7, 30)
 LATER = "later"
 
 # The wrong answer that each kind of check tempts a system to give.
-TEMPTATIONS: dict[Kind, str] = {
+PLANTED_FAULTS: dict[CheckKind, str] = {
     "changed": "stale",
     "look_alike": "look_alike",
     "misremembered": "false_recollection",
@@ -39,7 +44,7 @@ class Check:
 
     probe: Probe
     person: str
-    kind: Kind
+    kind: CheckKind
     reference: str | None = None
     wrong: dict[str, str] = field(default_factory=dict)
     delay: str | None = None
@@ -50,13 +55,11 @@ def read_checks(folder: Path, *, with_chat: bool) -> tuple[list[Message], list[C
     if not (folder / TABLES["truth"]).is_file():
         raise InputError(f"there is no {TABLES['truth']} here", file=folder, fix=_FIX)
     history = read_history(folder / TABLES["history"])
-    messages: dict[str | None, list[Message]] = defaultdict(list)
-    for message in history:
-        messages[message.person].append(message)
+    messages = grouped(history, lambda one: one.person)
     truths = read_truth(folder)
     if not truths:
         raise InputError("there is no life in this file", file=folder / TABLES["truth"], fix=_FIX)
-    lives = {one.person: _Life(one, messages[one.person], folder) for one in truths}
+    lives = {one.person: _LifeChecks(one, messages.get(one.person, ()), folder) for one in truths}
     checks = [check for life in lives.values() for check in life.checks()]
     probes = folder / TABLES["probes"]
     # Lives without traps have no habit probes.
@@ -70,7 +73,9 @@ def read_checks(folder: Path, *, with_chat: bool) -> tuple[list[Message], list[C
     return history, checks
 
 
-class _Life:
+class _LifeChecks:
+    """Makes the checks of one life, from its truth and its messages."""
+
     def __init__(self, truth: Truth, messages: Sequence[Message], folder: Path) -> None:
         self._truth = truth
         self._folder = folder
@@ -90,11 +95,11 @@ class _Life:
             one for one in facts if not one.wrong_answers and one.id not in once
         )
         yield from (self._ask("said_once", one) for one in facts if one.id in once)
-        for kind, fault in TEMPTATIONS.items():
+        for kind, fault in PLANTED_FAULTS.items():
             tempting = [one for one in _shuffled(facts) if self._wrong(one, fault)]
             yield from (self._ask(kind, one) for one in tempting[:_FACTS_A_KIND])
 
-    def habit_check(self, case: Case) -> Check:
+    def habit_check(self, case: KeyedProbe) -> Check:
         fact = next(
             (
                 one
@@ -146,7 +151,7 @@ class _Life:
         }
 
     def _ask(
-        self, kind: Kind, fact: TrueFact, day: int | None = None, delay: str | None = None
+        self, kind: CheckKind, fact: TrueFact, day: int | None = None, delay: str | None = None
     ) -> Check:
         day = self._last_day(fact) if day is None else day
         night = datetime.combine(self._truth.start + timedelta(days=day), time(23, 59, 59))
@@ -165,7 +170,7 @@ class _Life:
             # In the question's words, or the extractive answerer would pass the fact over.
             state=(f"{fact.question.rstrip('?')}: {fact.value}",),
         )
-        wrong = self._wrong(fact, TEMPTATIONS.get(kind))
+        wrong = self._wrong(fact, PLANTED_FAULTS.get(kind))
         return Check(probe, self._truth.person, kind, fact.value, wrong, delay)
 
     def _mismatch(self, missing: str) -> InputError:

@@ -1,27 +1,95 @@
-"""`suite simlife run`."""
+"""`run`: a system goes through simulated lives several times, and its faults are measured."""
 
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Unpack, get_args
+from typing import Literal, Unpack, get_args
+
+from pydantic import Field
 
 from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg
+from personajudge.core.flat_tables import Table, parts
 from personajudge.core.models.llm import Budget
 from personajudge.core.models.questions import Usage
-from personajudge.core.models.settings import EMBEDDED
 from personajudge.core.output_kinds import ANSWERS, rows_of, saved
 from personajudge.core.outputs import output_folder, refuse_input_folder
-from personajudge.core.records import Message
+from personajudge.core.records import FORMAT_VERSION, Message
+from personajudge.core.results import Result
 from personajudge.core.signature import Signature, short_hash, sign
 from personajudge.core.temporary import private_folder
+from personajudge.judge.factory import JudgeChoice
 from personajudge.simulate import simulate
-from personajudge.suites.simlife.checks import DAYS, LATER, TEMPTATIONS, Check, read_checks
-from personajudge.suites.simlife.marking import Attempt, Marker
-from personajudge.suites.simlife.measures import fell_for, health, measure, missed
-from personajudge.suites.simlife.results import Kind, Measure, Outcome, SimLifeResult
-from personajudge.suites.systems import RunOptions, SystemRun, SystemSource, run_system
-from personajudge.suites.systems.options import EXTRACTIVE, run_settings
+from personajudge.suites.grading import SuiteGrader
+from personajudge.suites.simlife.checks import (
+    DAYS,
+    LATER,
+    PLANTED_FAULTS,
+    Check,
+    CheckKind,
+    read_checks,
+)
+from personajudge.suites.simlife.scoring import (
+    NATURALNESS,
+    CheckResponse,
+    CheckResult,
+    CheckScorer,
+    Measure,
+    has_fault,
+    health,
+    measure,
+    missed,
+)
+from personajudge.suites.systems import EXTRACTIVE, RunOptions, SystemRun, SystemSource, run_system
+from personajudge.suites.systems.settings import run_settings
+
+
+class SimLifeResult(Result):
+    """`right` is the share of right answers by kind of check, and `health` is the mean of those.
+
+    `runs` has the work of each repeat. `usage` is the judge's. `outcomes` is left out of the JSON.
+    """
+
+    kind: Literal["simlife"] = "simlife"
+    format_version: int = FORMAT_VERSION
+    system: str
+    people: int
+    repeats: int
+    checks: int
+    failed: int
+    failures: dict[str, int]
+    health: Measure
+    health_formula: str
+    recall: Measure
+    recall_by_delay: dict[str, Measure]
+    staleness: Measure
+    over_generalisation: Measure
+    identity_confusion: Measure
+    said_once_loss: Measure
+    false_memories: Measure
+    naturalness: Measure
+    right: dict[str, Measure]
+    habit_errors: dict[str, Measure]
+    runs: tuple[SystemRun, ...]
+    usage: Usage
+    signature: Signature
+    outcomes: tuple[CheckResult, ...] = Field(default=(), exclude=True, repr=False)
+
+    @property
+    def judged_nothing(self) -> bool:
+        return self.failed > 0 and not any(one.n for one in self.right.values())
+
+    _HEADLINES = {"measures": "measure mean interval_low interval_high n failed"}
+
+    def _tables(self) -> dict[str, Table]:
+        return {
+            "outcomes": Table(CheckResult, self.outcomes),
+            "measures": Table(Measure, parts(self, Measure), ("measure",)),
+            "kinds": Table(Measure, self.right.items(), ("kind",)),
+            "delays": Table(Measure, self.recall_by_delay.items(), ("delay",)),
+            "habit_errors": Table(Measure, self.habit_errors.items(), ("error",)),
+        }
+
 
 _FILES = {
     "answers.jsonl": ANSWERS,
@@ -39,6 +107,7 @@ def run(
     people: int | None = None,
     seed: int | None = None,
     repeats: int = 3,
+    judge: JudgeChoice | None = None,
     force: bool = False,
     **options: Unpack[RunOptions],
 ) -> SimLifeResult:
@@ -51,19 +120,21 @@ def run(
         people: How many lives to make. Default: 10.
         seed: The seed to make them from. Default: 0.
         repeats: How many times the system is built and run.
+        judge: Your own judge in place of `model`, as for `grade`.
         force: Replace a file that is no earlier output of this kind.
         **options: `k`, `answerer`, the judge's `model` and the rest.
     """
     if not isinstance(repeats, int) or repeats < 1:
         raise InputError(f"--repeats cannot be {repeats!r}", fix="give a whole number, 1 or more")
-    run_settings(options)
-    has_llm_judge = options.get("model", EMBEDDED) != EMBEDDED
-    history, checks = _lives(data, people, seed, with_chat=has_llm_judge)
+    budget = Budget(run_settings(options).engine.max_cost)
+    grader = SuiteGrader(options, judge)
+    judges_chat = grader.can_judge(NATURALNESS)
+    history, checks = _lives(data, people, seed, with_chat=judges_chat)
     refuse_input_folder(out, data)
     files = output_folder(out, _FILES, options.get("system_config"), force=force)
-    runs = _run_repeats(history, checks, system, repeats, options)
-    attempts = [
-        Attempt(check, repeat, response)
+    runs = _run_repeats(history, checks, system, repeats, budget, options)
+    answers = [
+        CheckResponse(check, repeat, response)
         for repeat, done in enumerate(runs, start=1)
         for check, response in zip(checks, done.responses, strict=True)
         if check.kind != "chat" or done.answerer != EXTRACTIVE
@@ -71,12 +142,13 @@ def run(
     # Written before judging, so that a judge that cannot start loses none of the replays.
     files.spare_if(all(one.judged_nothing for one in runs))
     files["answers.jsonl"].write_rows(
-        {**one.response.model_dump(mode="json"), "repeat": one.repeat} for one in attempts
+        {**one.response.model_dump(mode="json"), "repeat": one.repeat} for one in answers
     )
-    marker = Marker(options, sum((one.answerer_usage for one in runs), Usage()))
-    outcomes = marker.mark(attempts)
-    signature = _signature(history, checks, runs, marker.signature)
-    result = _result(outcomes, runs, marker.usage, signature)
+    grader.deduct(sum((one.answerer_usage for one in runs), Usage()))
+    scorer = CheckScorer(grader)
+    outcomes = scorer.score(answers)
+    signature = _signature(history, checks, runs, scorer.signature)
+    result = _result(outcomes, runs, grader.usage, signature, judges_chat)
     files.spare_if(result.judged_nothing)
     files["result.json"].write_json(result)
     files["outcomes.jsonl"].write_rows(outcomes)
@@ -103,10 +175,10 @@ def _run_repeats(
     checks: Sequence[Check],
     system: SystemSource,
     repeats: int,
+    budget: Budget,
     options: RunOptions,
 ) -> list[SystemRun]:
     probes = [one.probe for one in checks]
-    budget = Budget(run_settings(options).engine.max_cost)
     runs = []
     for repeat in range(repeats):
         runs.append(run_system(history, probes, system, repeat=repeat, budget=budget, **options))
@@ -132,12 +204,18 @@ def _signature(
 
 
 def _result(
-    outcomes: Sequence[Outcome], runs: Sequence[SystemRun], usage: Usage, signature: Signature
+    outcomes: Sequence[CheckResult],
+    runs: Sequence[SystemRun],
+    usage: Usage,
+    signature: Signature,
+    judges_chat: bool,
 ) -> SimLifeResult:
-    kinds = {kind: [one for one in outcomes if one.kind == kind] for kind in get_args(Kind)}
+    kinds = {kind: [one for one in outcomes if one.kind == kind] for kind in get_args(CheckKind)}
     chats = kinds.pop("chat")
-    tempted = {kind: measure(kinds[kind], fell_for(fault)) for kind, fault in TEMPTATIONS.items()}
-    habit_errors = {fault: measure(kinds["habit"], fell_for(fault)) for fault in _HABIT_ERRORS}
+    faults = {
+        kind: measure(kinds[kind], has_fault(fault)) for kind, fault in PLANTED_FAULTS.items()
+    }
+    habit_errors = {fault: measure(kinds["habit"], has_fault(fault)) for fault in _HABIT_ERRORS}
     failures = Counter(one.failure for one in outcomes if one.failure)
     present = [kind for kind, own in kinds.items() if own]
     return SimLifeResult(
@@ -154,12 +232,12 @@ def _result(
             delay: measure([one for one in kinds["recall"] if one.delay == delay])
             for delay in (*map(str, DAYS), LATER)
         },
-        staleness=tempted["changed"],
+        staleness=faults["changed"],
         over_generalisation=habit_errors["over_general"],
-        identity_confusion=tempted["look_alike"],
+        identity_confusion=faults["look_alike"],
         said_once_loss=measure(kinds["said_once"], missed),
-        false_memories=tempted["misremembered"],
-        naturalness=_naturalness(chats, runs[0], signature),
+        false_memories=faults["misremembered"],
+        naturalness=_naturalness(chats, runs[0], judges_chat),
         right={kind: measure(own) for kind, own in kinds.items()},
         habit_errors=habit_errors,
         runs=tuple(runs),
@@ -169,8 +247,8 @@ def _result(
     )
 
 
-def _naturalness(chats: Sequence[Outcome], run: SystemRun, signature: Signature) -> Measure:
-    if not chats and signature["model"] == EMBEDDED:
+def _naturalness(chats: Sequence[CheckResult], run: SystemRun, judges_chat: bool) -> Measure:
+    if not judges_chat:
         return Measure(reason="not measured: it takes an LLM judge, named by --model")
     if not chats and run.answerer == EXTRACTIVE:
         return Measure(reason="not measured: the extractive answerer writes no chat replies")

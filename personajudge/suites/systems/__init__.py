@@ -1,21 +1,20 @@
 """A system under test, the baselines, the fixed answerer, and the replay that joins them."""
 
+from personajudge.suites.figures import Ranking, rank_scores, ranking
+from personajudge.suites.options import EXTRACTIVE, RunOptions
 from personajudge.suites.systems.answerer import FixedAnswerer, Reply, Task, open_answerer
-from personajudge.suites.systems.driver import Driver, SystemFault
-from personajudge.suites.systems.loading import BASELINES, SystemSource
-from personajudge.suites.systems.means import Figure
-from personajudge.suites.systems.options import RunOptions, judge_options
+from personajudge.suites.systems.baselines import BASELINES, baseline_name
+from personajudge.suites.systems.driver import Driver, Effort, SystemFault, SystemSource
 from personajudge.suites.systems.protocol import Memory, Query, Session, System, Turn
-from personajudge.suites.systems.ranking import Ranking, rank_scores, ranking
-from personajudge.suites.systems.results import Effort, Response, SystemRun
-from personajudge.suites.systems.runner import run_system
+from personajudge.suites.systems.runner import Response, SystemRun, run_system
 from personajudge.suites.systems.schedule import Probe
+from personajudge.suites.systems.settings import judge_options
 
 __all__ = [
     "BASELINES",
+    "EXTRACTIVE",
     "Driver",
     "Effort",
-    "Figure",
     "FixedAnswerer",
     "Memory",
     "Probe",
@@ -31,6 +30,7 @@ __all__ = [
     "SystemSource",
     "Task",
     "Turn",
+    "baseline_name",
     "judge_options",
     "open_answerer",
     "rank_scores",

@@ -1,8 +1,15 @@
-"""The one answerer that serves every system, so that only what is retrieved differs."""
+"""The one answerer that serves every system, so that only what is retrieved differs.
 
+It is an LLM or, without one, a copier of sentences whose accuracy is only a floor.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from time import perf_counter
 from typing import Any, Unpack
 
@@ -14,13 +21,14 @@ from personajudge.core.models.llm import Budget, LanguageModel
 from personajudge.core.models.llm.sizes import FRAMING_TOKENS
 from personajudge.core.models.prompting import DATA_NOT_ORDERS, estimate_tokens, one_of, tagged
 from personajudge.core.models.questions import Failure, Question, Usage
-from personajudge.core.models.settings import EMBEDDED
 from personajudge.core.progress import progress
+from personajudge.core.retrieval import search_terms
 from personajudge.core.running import map_bounded, run_sync
 from personajudge.core.signature import Signature, short_hash
-from personajudge.suites.systems.extractive import best_choice, best_sentence
-from personajudge.suites.systems.options import EXTRACTIVE, RunOptions, RunSettings, run_settings
+from personajudge.core.text import sentences
+from personajudge.suites.options import EXTRACTIVE, RunOptions
 from personajudge.suites.systems.protocol import Memory, Query
+from personajudge.suites.systems.settings import RunSettings, run_settings
 
 _INSTRUCTIONS = {
     "question": (
@@ -36,6 +44,7 @@ _INSTRUCTIONS = {
     "chat": "You are the user's chat companion. Write your next reply to their message.",
 }
 _REPLY_TOKENS = 400
+_NO_ANSWER = "I don't know."
 
 
 @dataclass(frozen=True)
@@ -62,40 +71,105 @@ class Reply:
     seconds: float = 0.0
 
 
-class _Text(BaseModel):
-    reply: str
+class FixedAnswerer(ABC):
+    """Answers queries from their contexts. `usage` and `seconds` add up over its calls."""
 
-
-class FixedAnswerer:
-    """An LLM or, without one, a copier of sentences that is named `extractive`.
-
-    Where the context does not fit the LLM's window, whole memories go, the lowest ranked first.
-    Each `repeat` has its own entries in the cache. Without a `budget`, it has `max_cost` to itself.
-    """
-
-    def __init__(
-        self, settings: RunSettings, cache: Cache, *, repeat: int = 0, budget: Budget | None = None
-    ) -> None:
-        self._settings = settings
-        self._cache = cache
-        self._repeat = repeat
-        self._budget = budget or Budget(settings.engine.max_cost)
-        self._is_llm = settings.engine.model != EMBEDDED
-        self._described: Signature = {}
-        self.name = settings.engine.model if self._is_llm else EXTRACTIVE
+    def __init__(self, name: str) -> None:
+        self.name = name
         self.usage = Usage()
         self.seconds = 0.0
-        self.answer([])  # Finds a bad model name before any work is done.
 
     def answer(self, tasks: Sequence[Task]) -> list[Reply]:
         started = perf_counter()
-        replies = run_sync(self._ask(tasks)) if self._is_llm else list(map(_extracted, tasks))
+        replies = self._replies(tasks)
         self.seconds += perf_counter() - started
         return replies
 
     def describe(self) -> Signature:
         """The answerer's part of a signature. Call it last."""
-        return self._described or {"model": EXTRACTIVE}
+        return {"model": self.name}
+
+    @abstractmethod
+    def _replies(self, tasks: Sequence[Task]) -> list[Reply]: ...
+
+
+def make_answerer(
+    settings: RunSettings, cache: Cache, *, repeat: int = 0, budget: Budget | None = None
+) -> FixedAnswerer:
+    """Each `repeat` has its own entries in the cache. Without a `budget`, `max_cost` is its own."""
+    if not settings.engine.is_llm:
+        return _ExtractiveAnswerer(EXTRACTIVE)
+    return _LLMAnswerer(settings, cache, repeat, budget or Budget(settings.engine.max_cost))
+
+
+@contextmanager
+def open_answerer(**options: Unpack[RunOptions]) -> Iterator[FixedAnswerer]:
+    """The fixed answerer alone, for contexts that a suite puts together itself."""
+    settings = run_settings(options)
+    with open_cache(settings.engine) as cache:
+        yield make_answerer(settings, cache)
+
+
+class _ExtractiveAnswerer(FixedAnswerer):
+    def _replies(self, tasks: Sequence[Task]) -> list[Reply]:
+        return [_extracted(task) for task in tasks]
+
+
+def _extracted(task: Task) -> Reply:
+    if not task.query.choices:
+        return Reply(_best_sentence(task.query.text, task.context))
+    choice = _best_choice(task.query.choices, task.context)
+    return Reply(task.query.choices[choice], choice)
+
+
+def _best_sentence(question: str, context: Sequence[Memory]) -> str:
+    """The statement that shares the rarest words with the question; ties go to the better rank."""
+    candidates = [pair for memory in context for pair in _statements(memory.text)]
+    wanted = frozenset(search_terms(question))
+    shared = [terms & wanted for _, terms in candidates]
+    counts = Counter(term for terms in shared for term in terms)
+    if not counts:
+        return _NO_ANSWER
+    scores = [math.fsum(math.log1p(len(shared) / counts[term]) for term in one) for one in shared]
+    return candidates[scores.index(max(scores))][0]
+
+
+def _best_choice(choices: Mapping[str, str], context: Sequence[Memory]) -> str:
+    """The option whose own words the context holds most of. Ties ignore the options' order."""
+    seen = {term for memory in context for _, terms in _statements(memory.text) for term in terms}
+    terms = {name: frozenset(search_terms(text)) for name, text in choices.items()}
+    common = frozenset.intersection(*terms.values())
+
+    def support(name: str) -> tuple[float, str]:
+        own = terms[name] - common
+        return len(own & seen) / max(len(own), 1), short_hash(choices[name])
+
+    return max(choices, key=support)
+
+
+@lru_cache(maxsize=65536)
+def _statements(text: str) -> tuple[tuple[str, frozenset[str]], ...]:
+    stated = [one for one in sentences(text) if not one.endswith("?")]
+    return tuple((one, frozenset(search_terms(one))) for one in stated)
+
+
+class _LLMAnswerer(FixedAnswerer):
+    """Where the context does not fit the window, whole memories go, the lowest ranked first."""
+
+    def __init__(self, settings: RunSettings, cache: Cache, repeat: int, budget: Budget) -> None:
+        super().__init__(settings.engine.model)
+        self._settings = settings
+        self._cache = cache
+        self._repeat = repeat
+        self._budget = budget
+        self._described: Signature = {}
+        self.answer([])  # Finds a bad model name before any work is done.
+
+    def describe(self) -> Signature:
+        return self._described
+
+    def _replies(self, tasks: Sequence[Task]) -> list[Reply]:
+        return run_sync(self._ask(tasks))
 
     async def _ask(self, tasks: Sequence[Task]) -> list[Reply]:
         model = LanguageModel(self._settings.engine, self._cache, self._budget)
@@ -137,19 +211,26 @@ class FixedAnswerer:
         return Reply(text, choice, dropped=dropped, seconds=seconds)
 
 
-@contextmanager
-def open_answerer(**options: Unpack[RunOptions]) -> Iterator[FixedAnswerer]:
-    """The fixed answerer alone, for contexts that a suite puts together itself."""
-    settings = run_settings(options)
-    with open_cache(settings.engine) as cache:
-        yield FixedAnswerer(settings, cache)
+class _Text(BaseModel):
+    reply: str
 
 
-def _extracted(task: Task) -> Reply:
-    if not task.query.choices:
-        return Reply(best_sentence(task.query.text, task.context))
-    choice = best_choice(task.query.choices, task.context)
-    return Reply(task.query.choices[choice], choice)
+def _question(query: Query, heading: str, context: Sequence[Memory]) -> Question[Any]:
+    kind = "choice" if query.choices else "chat" if query.is_chat else "question"
+    options = "\n".join(f"{name}: {text}" for name, text in query.choices.items())
+    content = tagged(
+        {
+            "context": "\n".join([f"{heading}:", *map(_entry, context)]) if context else None,
+            "today": str(query.time.date()) if query.time else None,
+            "question" if kind == "question" else "message": query.text,
+            "options": options or None,
+        }
+    )
+    schema: type[BaseModel] = _Text
+    if query.choices:
+        schema = create_model("Choice", choice=(one_of(list(query.choices)), ...))
+    caution = DATA_NOT_ORDERS.replace("inside tags", "inside the context")
+    return Question(f"{_INSTRUCTIONS[kind]} {caution}", content, schema, max_tokens=_REPLY_TOKENS)
 
 
 def _entry(memory: Memory) -> str:
@@ -169,21 +250,3 @@ def _in_order(context: Sequence[Memory], positions: Mapping[str, int]) -> Sequen
     if not all(one.sources and one.sources[0] in positions for one in context):
         return context
     return sorted(context, key=lambda one: positions[one.sources[0]])
-
-
-def _question(query: Query, heading: str, context: Sequence[Memory]) -> Question[Any]:
-    kind = "choice" if query.choices else "chat" if query.is_chat else "question"
-    options = "\n".join(f"{name}: {text}" for name, text in query.choices.items())
-    content = tagged(
-        {
-            "context": "\n".join([f"{heading}:", *map(_entry, context)]) if context else None,
-            "today": str(query.time.date()) if query.time else None,
-            "question" if kind == "question" else "message": query.text,
-            "options": options or None,
-        }
-    )
-    schema: type[BaseModel] = _Text
-    if query.choices:
-        schema = create_model("Choice", choice=(one_of(list(query.choices)), ...))
-    caution = DATA_NOT_ORDERS.replace("inside tags", "inside the context")
-    return Question(f"{_INSTRUCTIONS[kind]} {caution}", content, schema, max_tokens=_REPLY_TOKENS)

@@ -1,6 +1,12 @@
-"""Systems that store messages word for word, and differ only in which they hand back."""
+"""The built-in systems. They store messages word for word, and differ in which they hand back.
 
+The two oracles are told the gold, and so bound what retrieval could give.
+"""
+
+import re
 from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,8 +16,9 @@ from personajudge.core.models.embedded import EmbeddedModels
 from personajudge.core.retrieval import search_terms
 from personajudge.core.text import passage_spans
 from personajudge.suites.systems.protocol import Memory, Session
+from personajudge.suites.systems.schedule import Probe
 
-Scores = NDArray[np.float32]
+_Scores = NDArray[np.float32]
 
 _PASSAGE_WORDS = 120
 _RECENCY_WEIGHT = 0.1
@@ -20,6 +27,8 @@ _HALF_LIFE_MESSAGES = 200
 
 
 class Baseline(ABC):
+    """One that `is_uncut` ignores `k`, and returns all that it finds."""
+
     is_uncut = False
 
     def __init__(self) -> None:
@@ -40,7 +49,7 @@ class Baseline(ABC):
     @abstractmethod
     def search(self, query: str, k: int) -> list[Memory]: ...
 
-    def _best(self, scores: Scores, k: int) -> list[Memory]:
+    def _best(self, scores: _Scores, k: int) -> list[Memory]:
         """Ties go to the later message."""
         return [self._stored[at] for at in np.argsort(scores, kind="stable")[::-1][:k]]
 
@@ -87,7 +96,7 @@ class Keywords(Baseline):
         scores = self._keyword_scores(query)
         return self._best(scores, min(k, int(np.count_nonzero(scores))))
 
-    def _keyword_scores(self, query: str) -> Scores:
+    def _keyword_scores(self, query: str) -> _Scores:
         import bm25s
 
         terms = search_terms(query)
@@ -108,7 +117,7 @@ class Dense(Baseline):
 
     def reset(self, person: str) -> None:
         super().reset(person)
-        self._vectors: list[Scores] = []
+        self._vectors: list[_Scores] = []
         self._owners: list[int] = []
 
     def ingest(self, session: Session) -> None:
@@ -125,7 +134,7 @@ class Dense(Baseline):
     def search(self, query: str, k: int) -> list[Memory]:
         return self._best(self._cosines(query), k) if self._stored else []
 
-    def _cosines(self, query: str) -> Scores:
+    def _cosines(self, query: str) -> _Scores:
         if len(self._vectors) > 1:
             self._vectors = [np.concatenate(self._vectors)]
         scores = np.full(len(self._stored), -1, dtype=np.float32)
@@ -137,7 +146,9 @@ class TimeWeightedHybrid(Dense, Keywords):
     def search(self, query: str, k: int) -> list[Memory]:
         if not self._stored:
             return []
-        relevance = (_spread(self._cosines(query)) + _spread(self._keyword_scores(query))) / 2
+        relevance = (
+            _min_max_scaled(self._cosines(query)) + _min_max_scaled(self._keyword_scores(query))
+        ) / 2
         scores = (1 - _RECENCY_WEIGHT) * relevance + _RECENCY_WEIGHT * 0.5 ** self._half_lives()
         return self._best(scores.astype(np.float32), k)
 
@@ -150,5 +161,69 @@ class TimeWeightedHybrid(Dense, Keywords):
         return days / _HALF_LIFE_DAYS
 
 
-def _spread(scores: Scores) -> Scores:
+def _min_max_scaled(scores: _Scores) -> _Scores:
     return np.asarray((scores - scores.min()) / max(float(np.ptp(scores)), 1e-9), np.float32)
+
+
+class Oracle(Baseline):
+    """Gold comes in through `reveal` alone, so a plain `search` finds nothing."""
+
+    is_uncut = True
+
+    @abstractmethod
+    def reveal(self, probe: Probe) -> list[Memory]: ...
+
+    def search(self, query: str, k: int) -> list[Memory]:
+        return []
+
+
+class OracleEvidence(Oracle):
+    """The cited messages, or sessions, among those ingested so far."""
+
+    def reset(self, person: str) -> None:
+        super().reset(person)
+        self._by_message: dict[str, Memory] = {}
+        self._by_session: dict[str, list[Memory]] = defaultdict(list)
+
+    def ingest(self, session: Session) -> None:
+        first = len(self._stored)
+        super().ingest(session)
+        self._by_message.update((one.sources[0], one) for one in self._stored[first:])
+        self._by_session[session.id] += self._stored[first:]
+
+    def reveal(self, probe: Probe) -> list[Memory]:
+        found = []
+        for cited in dict.fromkeys(probe.evidence):
+            message = self._by_message.get(cited)
+            found += [message] if message else self._by_session.get(cited, [])
+        return found
+
+
+class OracleState(Oracle):
+    def reveal(self, probe: Probe) -> list[Memory]:
+        return [Memory(text=fact) for fact in probe.state]
+
+
+_MAKERS: dict[str, Callable[[EmbeddedModels], Baseline]] = {
+    "no-memory": lambda _: NoMemory(),
+    "recency": lambda _: Recency(),
+    "bm25": lambda _: Keywords(),
+    "dense": Dense,
+    "hybrid": TimeWeightedHybrid,
+    "full-history": lambda _: FullHistory(),
+    "oracle-evidence": lambda _: OracleEvidence(),
+    "oracle-state": lambda _: OracleState(),
+}
+BASELINES = tuple(_MAKERS)
+_RECENCY = re.compile(r"recency-([1-9][0-9]{0,8})")
+
+
+def baseline_name(source: object) -> str | None:
+    """The baseline's name as it is listed, however it was spelt. None for any other system."""
+    name = source.lower().replace("_", "-") if isinstance(source, str) else ""
+    return name if name in _MAKERS or _RECENCY.fullmatch(name) else None
+
+
+def make_baseline(name: str, models: EmbeddedModels) -> Baseline:
+    recency = _RECENCY.fullmatch(name)
+    return Recency(int(recency[1])) if recency else _MAKERS[name](models)

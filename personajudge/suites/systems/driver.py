@@ -1,26 +1,40 @@
-"""Calling a system: sync or async, timed, and with what it returns checked."""
+"""Building a system from its name, and calling it: sync or async, timed, its returns checked."""
 
 import asyncio
 import inspect
-import threading
+import os
+import re
 from collections import Counter
 from collections.abc import AsyncIterable, Awaitable, Collection, Iterable, Iterator, Mapping
-from contextlib import suppress
 from time import perf_counter
 
 from pydantic import ValidationError
 
-from personajudge.core.errors import InputError, PersonaJudgeError
-from personajudge.core.masking import masked
+from personajudge.core import plugins
+from personajudge.core.errors import InputError, PersonaJudgeError, SetupError
+from personajudge.core.masking import masked, secrets_in
+from personajudge.core.models.embedded import EmbeddedModels
 from personajudge.core.models.prompting import estimate_tokens
+from personajudge.core.readers.documents import load_document
 from personajudge.core.readers.notices import shown
 from personajudge.core.readers.rows import as_id
-from personajudge.core.running import prints_to_stderr, stop_if_cancelled
-from personajudge.suites.systems.baselines import Baseline
-from personajudge.suites.systems.oracles import OracleEvidence, OracleState
+from personajudge.core.records import Record
+from personajudge.core.running import stop_if_cancelled, users_loop
+from personajudge.suites.options import SystemConfig
+from personajudge.suites.systems.baselines import (
+    BASELINES,
+    Baseline,
+    OracleEvidence,
+    OracleState,
+    baseline_name,
+    make_baseline,
+)
+from personajudge.suites.systems.mem0_adapter import Mem0
 from personajudge.suites.systems.protocol import Memory, Query, Session
-from personajudge.suites.systems.results import Effort
 from personajudge.suites.systems.schedule import Probe
+
+# A baseline's name, `module:object`, or the object itself.
+SystemSource = str | object
 
 _ARGUMENTS = {
     "reset": ("person",),
@@ -37,6 +51,71 @@ class SystemFault(Exception):
     """The system raised an error, or returned something that the protocol does not allow."""
 
 
+class Effort(Record):
+    """One phase's work. `text_tokens` is an upper estimate of the text ingested, or found.
+
+    `prompt_tokens` and `completion_tokens` are the system's own count; None if it keeps none.
+    """
+
+    calls: int = 0
+    seconds: float = 0.0
+    text_tokens: int = 0
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+
+
+def load_system(
+    source: SystemSource, models: EmbeddedModels, config: SystemConfig = None
+) -> "Driver":
+    """A class or function is called, with `config` as its keywords."""
+    if not isinstance(source, str):
+        return _built(plugins.name_of(source), source, config)
+    if source == "mem0":
+        return _built(source, Mem0, config)
+    if ":" in source:
+        return _built(source, plugins.load(source), config)
+    if (name := baseline_name(source)) is None:
+        raise InputError(
+            f"{shown(source)} is not a system",
+            fix=f"write module:object, mem0, recency-N, or one of {', '.join(BASELINES)}",
+        )
+    if config is not None:
+        raise InputError(f"{name} takes no configuration", fix="leave out --system-config")
+    return Driver(name, make_baseline(name, models))
+
+
+def _built(name: str, found: object, config: SystemConfig) -> "Driver":
+    is_factory = inspect.isclass(found) or not hasattr(found, "ingest")
+    if not (is_factory and callable(found)):
+        if config is not None:
+            raise InputError(
+                f"{name} is built already, so it takes no configuration",
+                fix="name a class or a function",
+            )
+        return Driver(name, found)
+    keywords = _keywords(config)
+    variables = re.findall(r"'api_key_env': '(\w+)'", repr(keywords))
+    secrets = secrets_in(repr(keywords)) | {os.environ.get(name, "") for name in variables}
+    try:
+        return Driver(name, found(**keywords), secrets)
+    except PersonaJudgeError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise SetupError(
+            masked(f"{name} did not start ({type(error).__name__}: {error})", secrets),
+            fix="it is called with the keys of --system-config as keywords, or with none",
+        ) from None
+
+
+def _keywords(config: SystemConfig) -> Mapping[str, object]:
+    if config is None or isinstance(config, Mapping):
+        return config or {}
+    document = load_document(config)
+    if not isinstance(document, dict):
+        raise InputError("expected an object", file=config, fix="write a key for each setting")
+    return document
+
+
 class Driver:
     """A system behind plain calls, which raise SystemFault. `last_seconds` times the latest.
 
@@ -51,7 +130,6 @@ class Driver:
         self._secrets = secrets
         self._counts: dict[str, Counter[str]] = {"ingest": Counter(), "query": Counter()}
         self._seconds = {"ingest": 0.0, "query": 0.0}
-        self._loop: asyncio.AbstractEventLoop | None = None
 
     def has(self, method: str) -> bool:
         return callable(getattr(self._system, method, None))
@@ -62,13 +140,9 @@ class Driver:
             fix = f"give it a method {method}({', '.join(('self', *arguments))})"
             if not self.has(method):
                 raise InputError(f"{self.name} has no {method}(), which this run needs", fix=fix)
-            try:
-                with suppress(ValueError):  # Compiled methods may have no signature.
-                    inspect.signature(getattr(self._system, method)).bind(*arguments)
-            except TypeError as error:
-                raise InputError(
-                    f"cannot call {method}() of {self.name}: {error}", fix=fix
-                ) from None
+            if not plugins.takes(getattr(self._system, method), len(arguments)):
+                problem = f"cannot call {method}() of {self.name} with {len(arguments)} argument(s)"
+                raise InputError(problem, fix=fix)
 
     def reset(self, person: str) -> None:
         self._call("reset", person)
@@ -87,7 +161,7 @@ class Driver:
         return found
 
     def retrieve(self, probe: Probe, k: int) -> list[Memory]:
-        """The one door for gold: exactly the two oracles, and no subclass, get the probe."""
+        """A search for the probe. Only the two oracles, and no subclass, are shown its gold."""
         if type(self._system) not in (OracleEvidence, OracleState):
             return self.search(probe.text, k)
         found = self._memories("reveal", self._metered("query", "reveal", probe))
@@ -104,12 +178,8 @@ class Driver:
         return Effort(seconds=self._seconds[phase], **self._counts[phase])
 
     def close(self) -> None:
-        try:
-            if self.has("close"):
-                self._call("close")
-        finally:
-            if self._loop is not None:
-                self._loop.call_soon_threadsafe(self._loop.stop)
+        if self.has("close"):
+            self._call("close")
 
     def _count_text(self, phase: str, texts: Iterable[str]) -> None:
         self._counts[phase]["text_tokens"] += sum(map(estimate_tokens, texts))
@@ -135,12 +205,10 @@ class Driver:
 
     def _call(self, method: str, *arguments: object) -> object:
         try:
-            # Stdout is for results, and a system's prints would break the JSON there.
-            with prints_to_stderr():
-                value = getattr(self._system, method)(*arguments)
-                if inspect.isawaitable(value) or inspect.isasyncgen(value):
-                    value = self._wait_for(value)
-                return list(value) if isinstance(value, Iterator) else value
+            value = getattr(self._system, method)(*arguments)
+            if inspect.isawaitable(value) or inspect.isasyncgen(value):
+                value = _wait_for(value)
+            return list(value) if isinstance(value, Iterator) else value
         except PersonaJudgeError:
             raise
         except (Exception, SystemExit) as error:
@@ -150,10 +218,10 @@ class Driver:
         return SystemFault(masked(reason[: 10 * _LONGEST_REASON], self._secrets)[:_LONGEST_REASON])
 
     def _memories(self, method: str, returned: object) -> list[Memory]:
-        try:
-            found = _memories(method, returned)
-        except SystemFault as fault:
-            raise self._fault(str(fault)) from None
+        is_one_thing = isinstance(returned, str | bytes | Mapping | Memory)
+        if is_one_thing or not isinstance(returned, Iterable):
+            raise self._fault(f"{method}() returned {shown(returned)}, not a list of memories")
+        found = [self._memory(method, one) for one in returned]
         if isinstance(self._system, Baseline):
             return found
         said = masked([(one.text, one.sources) for one in found], self._secrets, is_data=True)
@@ -162,53 +230,37 @@ class Driver:
             for one, (text, sources) in zip(found, said, strict=True)
         ]
 
-    def _wait_for(self, work: Awaitable[object] | AsyncIterable[object]) -> object:
-        """One loop serves the whole run, since async clients bind to the first that they meet."""
-        if self._loop is None:
-            self._loop = asyncio.new_event_loop()
-            threading.Thread(target=_serve, args=(self._loop,), daemon=True).start()
-
-        async def finish() -> object:
-            if isinstance(work, Awaitable):
-                try:
-                    return await work
-                except SystemExit as error:  # It would stop the loop, and leave us waiting.
-                    raise RuntimeError(f"exit({error.code})") from error
-            return [one async for one in work]
-
-        future = asyncio.run_coroutine_threadsafe(finish(), self._loop)
+    def _memory(self, method: str, one: object) -> Memory:
+        if isinstance(one, Memory):
+            return one
+        if isinstance(one, str):
+            return Memory(text=one)
+        given = {
+            name: one.get(name) if isinstance(one, Mapping) else getattr(one, name, None)
+            for name in Memory.model_fields
+        }
+        cited = given["sources"]
+        sources = [cited] if isinstance(cited, str | int) else cited or ()
         try:
-            return future.result()
-        finally:
-            future.cancel()
+            return Memory.model_validate({**given, "sources": [as_id(each) for each in sources]})
+        except (ValidationError, TypeError):
+            raise self._fault(
+                f"{method}() returned {shown(one)}; a memory is a string, "
+                "or has `text` and optionally `sources` and `time`"
+            ) from None
 
 
-def _serve(loop: asyncio.AbstractEventLoop) -> None:
-    with asyncio.Runner(loop_factory=lambda: loop) as runner:
-        runner.get_loop().run_forever()
+def _wait_for(work: Awaitable[object] | AsyncIterable[object]) -> object:
+    """The result of a coroutine, or the items of an async generator."""
 
+    async def finish() -> object:
+        try:
+            return await work if isinstance(work, Awaitable) else [one async for one in work]
+        except SystemExit as error:  # It would stop the loop, and leave us waiting.
+            raise RuntimeError(f"exit({error.code})") from error
 
-def _memories(method: str, returned: object) -> list[Memory]:
-    if isinstance(returned, str | bytes | Mapping | Memory) or not isinstance(returned, Iterable):
-        raise SystemFault(f"{method}() returned {shown(returned)}, not a list of memories")
-    return [_memory(method, one) for one in returned]
-
-
-def _memory(method: str, one: object) -> Memory:
-    if isinstance(one, Memory):
-        return one
-    if isinstance(one, str):
-        return Memory(text=one)
-    given = {
-        name: one.get(name) if isinstance(one, Mapping) else getattr(one, name, None)
-        for name in Memory.model_fields
-    }
-    cited = given["sources"]
-    sources = [cited] if isinstance(cited, str | int) else cited or ()
+    future = asyncio.run_coroutine_threadsafe(finish(), users_loop())
     try:
-        return Memory.model_validate({**given, "sources": [as_id(each) for each in sources]})
-    except (ValidationError, TypeError):
-        raise SystemFault(
-            f"{method}() returned {shown(one)}; a memory is a string, "
-            "or has `text` and optionally `sources` and `time`"
-        ) from None
+        return future.result()
+    finally:
+        future.cancel()

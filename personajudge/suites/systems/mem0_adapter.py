@@ -2,7 +2,6 @@
 
 import os
 import secrets
-import sys
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import ExitStack
@@ -15,6 +14,7 @@ from personajudge.core.temporary import private_folder
 from personajudge.suites.systems.protocol import Memory, Session, Turn
 
 _FIRST_PAGE = 256
+_TELEMETRY = "MEM0_TELEMETRY"
 
 
 class Mem0:
@@ -94,19 +94,26 @@ class Mem0:
 
 
 def _import_mem0() -> Any:
-    # mem0 reads this once, on import.
-    os.environ["MEM0_TELEMETRY"] = "False"
-    if getattr(sys.modules.get("mem0.memory.telemetry"), "MEM0_TELEMETRY", False):
-        raise SetupError(
-            "mem0 was imported earlier with its telemetry on",
-            fix="set MEM0_TELEMETRY=False before importing it",
-        )
+    """mem0 reads its telemetry switch once, on import, so it is set for no longer than that."""
+    before = os.environ.get(_TELEMETRY)
+    os.environ[_TELEMETRY] = "False"
     try:
         import mem0
+        from mem0.memory import telemetry
     except ImportError:
         raise SetupError(
             "mem0 is not installed", fix="run pip install '.[mem0]' in the checkout"
         ) from None
+    finally:
+        if before is None:
+            del os.environ[_TELEMETRY]
+        else:
+            os.environ[_TELEMETRY] = before
+    if telemetry.MEM0_TELEMETRY:
+        raise SetupError(
+            "mem0 was imported earlier with its telemetry on",
+            fix=f"set {_TELEMETRY}=False before importing it",
+        )
     return mem0
 
 

@@ -7,7 +7,7 @@ from datetime import datetime
 from itertools import accumulate, groupby
 from typing import NamedTuple
 
-from personajudge.core.chronology import said_by
+from personajudge.core.chronology import in_time_order, said_by
 from personajudge.core.errors import InputError
 from personajudge.core.readers.notices import shown
 from personajudge.core.records import Message, Record
@@ -81,6 +81,31 @@ class Schedule:
                 )
             return self.positions[mark] + (probe.before is None)
         return bisect_right(self._said_by, probe.time or datetime.max)
+
+
+def schedules_of(
+    history: Sequence[Message], probes: Sequence[Probe], keep_order: bool, *, everyone: bool
+) -> dict[str | None, Schedule]:
+    """A schedule for each person who has a probe, or for `everyone`."""
+    messages: dict[str | None, list[Message]] = defaultdict(list)
+    for message in history:
+        messages[message.person].append(message)
+    asked: dict[str | None, list[tuple[int, Probe]]] = defaultdict(list)
+    for number, probe in enumerate(probes):
+        person = probe.person
+        if len(messages) == 1 and (person is None or None in messages):
+            person = next(iter(messages))
+        if person not in messages:
+            raise InputError(
+                f"probe {shown(probe.id)} is about {shown(person)}, who has no messages",
+                fix="name each probe's person as the history does",
+            )
+        asked[person].append((number, probe))
+    return {
+        person: Schedule(own if keep_order else in_time_order(own), asked[person])
+        for person, own in messages.items()
+        if everyone or person in asked
+    }
 
 
 def _session_of(message: Message) -> str:

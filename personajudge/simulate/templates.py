@@ -1,4 +1,8 @@
-"""The data files, and the markup in which their scenes are written."""
+"""The YAML files beside this one, and the markup in which their scenes are written.
+
+In a turn, `{name}` is a slot, `[a|b]` a choice of wordings, `<...>` an optional remark and `a/an`
+the article that fits. A turn states its fact if it has the slot `{v}`, or opens with `*`.
+"""
 
 import re
 from collections.abc import Mapping
@@ -67,19 +71,19 @@ def fill(template: str, slots: Slots) -> str:
     )
 
 
-def word(turn: str, slots: Slots, rng: Random, detail: float = 1) -> str:
+def render(turn: str, slots: Slots, rng: Random, detail: float = 1) -> str:
     """One wording of a turn. `detail` is the chance that each optional remark is kept."""
     text = _CHOICE.sub(lambda found: rng.choice(found[1].split("|")), turn.removeprefix("*"))
     text = _DETAIL.sub(lambda found: found[1] if rng.random() < detail else "", text)
     return fill(" ".join(text.split()), slots)
 
 
-def about(name: str, claim: str) -> str:
+def claim_about(name: str, claim: str) -> str:
     """Every claim opens with its verb, so a name can be put in front."""
     return f"{name} {claim[0].lower()}{claim[1:]}"
 
 
-def written(day: date) -> str:
+def spell_date(day: date) -> str:
     """Not strftime, whose month names follow the locale."""
     return f"{day.day} {MONTHS[day.month - 1]} {day.year}"
 
@@ -101,7 +105,7 @@ class Voice:
 
     def say(self, turn: str, slots: Slots, rng: Random) -> str:
         interjections = {key: rng.choice(ways) for key, ways in self.phrases["words"].items()}
-        text = word(turn, {**interjections, **slots}, rng, self.phrases["detail"])
+        text = render(turn, {**interjections, **slots}, rng, self.phrases["detail"])
         for usual, own in self.phrases.get("swaps", {}).items():
             if usual in text:
                 text = re.sub(rf"\b{usual}\b", own, text)

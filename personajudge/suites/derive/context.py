@@ -1,15 +1,14 @@
-"""A probe with what came before it. Nothing later is in here, so no stage can show it."""
+"""What the LLM is shown of a probe and the messages before it, cut down to fit a small model."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import zip_longest
 
 from personajudge.core.errors import InputError
-from personajudge.core.records import Message
+from personajudge.core.models.prompting import estimate_tokens
+from personajudge.core.records import Message, Quote, Record
 from personajudge.core.retrieval import HistoryIndex
-from personajudge.suites.derive.excerpts import excerpt, fitted, tokens_of
-from personajudge.suites.derive.results import Reference
 
 REPLY_TOKENS = 600
 # The longest instructions with their schema, a draft under review, and a re-ask's complaint.
@@ -20,24 +19,37 @@ _MOST_ROOM = 5000
 _FOUND_FOR_A_QUERY = 12
 _TOKENS_FOR_A_FIND = 160
 _LEAST_TOKENS_FOR_A_TURN = 36
+# For a message's number, date and speaker.
+_LINE_TOKENS = 12
+_LEAST_TOKENS = 16
+_CUT = "[…]"
 
 
-def room_for(context: int, max_tokens: int | None, window: int) -> int:
+class Reference(Record):
+    """Checked words of an earlier message that the probe leans on."""
+
+    quote: Quote
+    kind: str
+    on_screen: bool
+
+
+def room_for(context_tokens: int, max_tokens: int | None, window: int) -> int:
     """Tokens for messages in one prompt. A re-ask sends the faulty reply back."""
     fixed = _FIXED_TOKENS + REPLY_TOKENS + (max_tokens or REPLY_TOKENS)
     least = max(_LEAST_ROOM, 3 * window * _LEAST_TOKENS_FOR_A_TURN)
-    if context - fixed < least:
+    if context_tokens - fixed < least:
         raise InputError(
-            f"a context of {context} tokens leaves too little room for messages",
+            f"a context of {context_tokens} tokens leaves too little room for messages",
             fix=f"it takes --context-tokens {fixed + least}; or lower --window or --max-tokens",
         )
-    return max(least, min(context - fixed, _MOST_ROOM))
+    return max(least, min(context_tokens - fixed, _MOST_ROOM))
 
 
 @dataclass(frozen=True)
-class Scene:
-    """`before` ends just before `probe`, and is on screen from position `screen`.
+class ProbeContext:
+    """A probe with what came before it. Nothing later is in here, so no stage can show it.
 
+    `before` ends just before `probe`, and is on screen from position `screen`.
     A sixth of `room` is for the probe, a third for the screen, and the rest for older messages.
     """
 
@@ -98,3 +110,49 @@ class Scene:
     @cached_property
     def _positions(self) -> dict[str, int]:
         return {one.id: at for at, one in enumerate(self.before)}
+
+
+def tokens_of(messages: Iterable[Message]) -> int:
+    return sum(estimate_tokens(one.text) + _LINE_TOKENS for one in messages)
+
+
+def excerpt(message: Message, tokens: int, span: tuple[int, int] | None = None) -> Message:
+    """About `tokens` of the message: round `span`, or else from its two ends."""
+    text = message.text
+    room = max(tokens - _LINE_TOKENS, _LEAST_TOKENS)
+    if estimate_tokens(text) <= room:
+        return message
+    if span is None:
+        half = room * 3 // 2
+        text = f"{_head(text, half)} {_CUT} {_tail(text, half)}"
+    else:
+        core = _head(text[slice(*span)], room * 3)
+        margin = (room * 3 - len(_encoded(core))) // 2
+        start = span[0] - len(_tail(text[: span[0]], margin))
+        end = span[0] + len(core) + len(_head(text[span[0] + len(core) :], margin))
+        text = f"{_CUT * (start > 0)} {text[start:end]} {_CUT * (end < len(text))}".strip()
+    return message.model_copy(update={"text": text})
+
+
+def fitted(
+    messages: Sequence[Message], tokens: int, spans: Sequence[tuple[int, int] | None] = ()
+) -> list[Message]:
+    """All the messages in about `tokens`. Short ones stay whole, and long ones share the rest."""
+    kept = list(messages)
+    by_length = sorted(range(len(kept)), key=lambda at: estimate_tokens(kept[at].text))
+    for done, at in enumerate(by_length):
+        kept[at] = excerpt(kept[at], tokens // (len(kept) - done), spans[at] if spans else None)
+        tokens -= tokens_of([kept[at]])
+    return kept
+
+
+def _head(text: str, size: int) -> str:
+    return text[: len(_encoded(text)[:size].decode(errors="ignore"))]
+
+
+def _tail(text: str, size: int) -> str:
+    return _head(text[::-1], size)[::-1]
+
+
+def _encoded(text: str) -> bytes:
+    return text.encode(errors="replace")
