@@ -7,10 +7,16 @@ import typer
 
 import personajudge
 from personajudge.cli.flags import Arguments, with_engine_options, with_options
-from personajudge.cli.grading import DryRunFlag, EscalateBelowFlag, EscalateFlag, LayerFlag
+from personajudge.cli.grading import (
+    DryRunFlag,
+    EscalateBelowFlag,
+    EscalateFlag,
+    JudgeFlag,
+    LayerFlag,
+)
 from personajudge.cli.inputs import HistoryFlag, ItemsArgument, PersonaFlag, with_reading_options
 from personajudge.cli.outputs import ForceFlag, JsonFlag, Output, show, with_output_options
-from personajudge.cli.process import fail_if, fail_on_missed_gates, tell
+from personajudge.cli.process import fail_if, fail_on_missed_gates, tell, users_code
 from personajudge.cli.settings import required, with_settings
 from personajudge.core.errors import InputError
 from personajudge.core.options import EngineOptions
@@ -52,6 +58,7 @@ def stress(
     verdicts: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Another judge's labels for those probes.")
     ] = None,
+    judge: JudgeFlag = None,
     accept: Annotated[
         list[str] | None,
         typer.Option(metavar="LABEL", help="Counts as accepted. Repeatable. Default: the top one."),
@@ -74,33 +81,31 @@ def stress(
             f"--{'probes' if probes else 'dry-run'} judges nothing to gate on",
             fix="give --max-leniency with a judge, or with --verdicts",
         )
-    result = personajudge.stress(
-        items,
-        "answer" if rubric is None else rubric,
-        criterion=criterion,
-        history=history,
-        persona=persona,
-        seed=seed,
-        sample=sample,
-        probes=probes,
-        force=output.force,
-        verdicts=verdicts,
-        accept=accept or (),
-        layer=layer,
-        escalate=escalate,
-        escalate_below=escalate_below,
-        dry_run=dry_run,
-        **engine,
-    )
+    with users_code(judge, escalate):
+        result = personajudge.stress(
+            items,
+            "answer" if rubric is None else rubric,
+            criterion=criterion,
+            history=history,
+            persona=persona,
+            seed=seed,
+            sample=sample,
+            probes=probes,
+            force=output.force,
+            verdicts=verdicts,
+            judge=judge,
+            accept=accept or (),
+            layer=layer,
+            escalate=escalate,
+            escalate_below=escalate_below,
+            dry_run=dry_run,
+            **engine,
+        )
     output.show(result)
     if probes:
         tell(f"Wrote {probes}. Label each id, then pass --verdicts in place of --probes.")
-    if max_leniency is not None and (found := result.leniency):
-        unjudged = found.failed + found.not_applicable
-        if not (found.n and (found.count + unjudged) / (found.n + unjudged) <= max_leniency):
-            assuming = f", with {unjudged} unjudged probe(s) as accepted," * bool(unjudged)
-            tell(f"Gate missed: the leniency{assuming} is not at most {max_leniency}.")
-            fail_if(True)
+    if max_leniency is not None:
+        fail_on_missed_gates(result.missed_gate(max_leniency))
     fail_if(result.failed)
 
 

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from grade.scripted_judge import items
+from grade.scripted_judge import chat, items
 
 OWN = """
 print("on import")
@@ -16,6 +16,14 @@ def judge(item, criterion):
     from neighbour import LABEL
     print("on a call")
     return LABEL
+
+def match(gold, predicted):
+    print("on a call")
+    return "same"
+
+def read(messages):
+    print("on a call")
+    return ["Likes tea"]
 
 def short(item):
     return len(item.reply) < 6
@@ -40,6 +48,22 @@ class TestUsersCode:
         assert json.loads(ended.out)["criteria"]["answer"]["labels"]["omission"] == 2
         assert ("on import" in ended.err, "on a call" in ended.err) == (True, True)
         assert sys.path == path
+
+    @pytest.mark.parametrize(
+        "command",
+        [
+            "stress i.jsonl --judge code/own.py:judge --accept omission",
+            "score --gold gold.json run.json --matcher code/own.py:match",
+            "reconstruct chat.jsonl --out runs --agent code/own.py:read",
+        ],
+    )
+    def test_every_command_that_takes_code_keeps_stdout_for_the_result(self, run, write, command):
+        write("gold.json", ["Likes tea"]), write("run.json", ["Drinks a hot brew daily"])
+        write("chat.jsonl", chat("I like tea."))
+        write("personajudge.toml", 'model = "absent/model"')
+        ended = run(*command.split(), "--json")
+        assert (ended.code, "on a call" in ended.err) == (0, True), ended.err
+        assert "own:" in json.dumps(json.loads(ended.out)["signature"])
 
     def test_a_check_needs_no_rubric_and_can_be_gated(self, run):
         command = "grade i.jsonl --check code/own.py:short --json --min-score".split()

@@ -13,8 +13,7 @@ from grade.scripted_judge import items, judging
 from scripted_server import ScriptedServer
 
 import personajudge
-from personajudge import InputError
-from personajudge.settings_file import read_settings
+from personajudge import InputError, read_settings
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 FILE = "personajudge.toml"
@@ -173,6 +172,7 @@ def test_flags_win_even_when_they_repeat_a_default(passed, toml):
         ("score r", PROJECT),
         ("score r --matcher own.py:match", {}),
         ("stress i", PROJECT),
+        ("stress i --judge own.py:judge", {}),
         ("stress i --probes p", {}),
         ("stress i --verdicts v", {}),
         ("reconstruct h --out o", PROJECT),
@@ -245,6 +245,8 @@ def test_a_projects_file_breaks_no_command_that_asks_no_llm(run, toml, write, se
     do("stress items.jsonl --sample 6 --verdicts v.jsonl")
     write("saved.json", run("audit", "--human", "v.jsonl", "--judge", "v.jsonl", "--json").out)
     do("report saved.json")
+    write("own_agent.py", "def read(messages): return []")
+    do("reconstruct --out by-function --agent own_agent.py:read")
     do("cache show")
     do("simulate --people 1 --days 30 --out lives")
     do("suite habit run suites/habit --system bm25 --out habit")
