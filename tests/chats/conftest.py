@@ -2,14 +2,14 @@ import zipfile
 
 import pytest
 
-from personajudge.core.readers.chats import parts
+from personajudge.core.readers.chats import export_files
 
 
 @pytest.fixture(params=["whole", "streamed"])
 def either_parser(request, monkeypatch):
     """Small files go through the parser of large ones too."""
     if request.param == "streamed":
-        monkeypatch.setattr(parts, "STREAMED_FROM_BYTES", 1)
+        monkeypatch.setattr(export_files, "STREAMED_FROM_BYTES", 1)
 
 
 @pytest.fixture

@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 
 from personajudge import InputError, Source, inspect
 from personajudge.core.readers import limits, read_history
-from personajudge.core.readers.chats import HISTORY_FORMATS, parts, streaming
-from personajudge.core.readers.strict_json import json_values
+from personajudge.core.readers.chats import HISTORY_FORMATS, export_files
+from personajudge.core.readers.documents import json_values
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 FILES = [
@@ -30,11 +30,11 @@ ODD += [{"text": 1}, [{"type": []}], float("nan"), "9999-12-31T23:59:59-12:00"]
 
 
 def read_saved(content, is_streamed=False, **options):
-    threshold = 1 if is_streamed else parts.STREAMED_FROM_BYTES
+    threshold = 1 if is_streamed else export_files.STREAMED_FROM_BYTES
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "a.json")
         path.write_bytes(content)
-        with patch.object(parts, "STREAMED_FROM_BYTES", threshold), suppress(InputError):
+        with patch.object(export_files, "STREAMED_FROM_BYTES", threshold), suppress(InputError):
             messages = read_history(Source(path, **options))
             assert len({(one.person, one.id) for one in messages}) == len(messages) > 0
             assert all(one.model_dump_json() for one in messages)
@@ -95,9 +95,9 @@ pieces = st.sampled_from(["\\", "ud83d", "\ud83d", "\ude42", "🙂", "é", '"', 
 
 @given(st.lists(pieces).map("".join), st.integers(1, 15))
 def test_streaming_mends_cut_emoji_wherever_a_chunk_ends(text, size):
-    stream = io.BytesIO(json.dumps([text]).encode())
-    with patch.object(streaming, "CHUNK_BYTES", size):
-        ((_, read),) = streaming.streamed(stream, "utf-8", [(None,)], "a")
+    document = json.dumps([text])
+    chunks = [document[at : at + size] for at in range(0, len(document), size)]
+    ((_, read),) = export_files.streamed(chunks, [(None,)], "a")
     assert read == text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from personajudge import InputError, Source, inspect
 from personajudge.core.readers import read_history
-from personajudge.core.readers.chats import subjects
+from personajudge.core.readers.chats import chat as chat_module
 from personajudge.reconstruction.agents.people import chosen_histories
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -45,7 +45,7 @@ def test_a_subject_names_a_nameless_history_or_picks_a_person():
 
 
 def test_a_large_group_is_not_copied_for_everyone(write, monkeypatch, caplog):
-    monkeypatch.setattr(subjects, "MOST_COPIES", 100)
+    monkeypatch.setattr(chat_module, "MOST_COPIES", 100)
     path = write("a.txt", "".join(f"14/03/2025, 09:30 - P{n}: {n}\n" for n in range(40)))
     messages = read_history(path)
     assert len(messages) == 3 * 40 - 2

@@ -13,7 +13,7 @@ from openpyxl import Workbook
 
 from personajudge.core import readers
 from personajudge.core.errors import InputError
-from personajudge.core.readers.source_checks import check_columns
+from personajudge.core.readers.shared_columns import check_columns
 from personajudge.core.readers.tables import TABLE_FORMATS, table_format
 from personajudge.core.records import Claim, Item, Message, Verdict
 

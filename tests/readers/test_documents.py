@@ -1,7 +1,7 @@
 import pytest
 
 from personajudge.core.errors import InputError
-from personajudge.core.readers import load_document
+from personajudge.core.readers import as_yaml, load_document
 
 ALIAS_FLOOD = "a0: &a0 [x, x]\n" + "".join(
     f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 40)
@@ -16,6 +16,20 @@ def test_yaml_values_keep_their_spelling(write, text):
 def test_yaml_numbers_booleans_and_nulls_are_typed(write):
     document = load_document(write("a.yaml", "[34, -1.5, true, null, ~, '34', !!str 7]"))
     assert repr(document) == "[34, -1.5, True, None, None, '34', '7']"
+
+
+def test_yaml_on_one_line_may_be_json_or_leave_a_value_out(write):
+    document = load_document(write("a.yaml", '[{"a":1,"b":"2"}, {a:, b: 1:30, c:}]'))
+    assert document == [{"a": 1, "b": "2"}, {"a": None, "b": "1:30", "c": None}]
+
+
+@pytest.mark.parametrize("ascii_only", [False, True])
+def test_written_yaml_reads_back_the_same(write, ascii_only):
+    document = {"z": ["no", "34", "null", "é\n\x1b", "a " * 99], "a": {"yes": 0.5, "n": None}}
+    text = as_yaml(document, ascii_only=ascii_only)
+    assert repr(load_document(write("a.yaml", text))) == repr(document)
+    assert "- 'no'" in text
+    assert text.isascii() == ascii_only
 
 
 def test_a_yaml_merge_may_be_overridden(write):

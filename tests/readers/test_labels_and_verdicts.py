@@ -34,7 +34,7 @@ def test_verdicts_round_trip(write):
         ({"status": "failed"}, "has no label or score"),
         ({"status": "fine"}, "field 'status'"),
         ({"score": 2}, "field 'score'"),
-        ({"quotes": [{"message": "m1"}]}, "field 'quotes.0.speaker'"),
+        ({"quotes": [{"message": "m1"}]}, r"field 'quotes\[0\].speaker'"),
         ({"id": "b"}, "row 1 and row 2"),
     ],
 )

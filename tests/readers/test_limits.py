@@ -5,11 +5,9 @@ import struct
 import zipfile
 
 import pytest
-from openpyxl import Workbook
 
 from personajudge.core.errors import InputError
-from personajudge.core.readers import delimited, limits, load_document, read_items
-from personajudge.core.readers.archives import open_zip
+from personajudge.core.readers import limits, load_document, read_history, read_items
 
 SHEET = "xl/worksheets/sheet1.xml"
 # Where a zip's directory keeps a member's flags, method and size.
@@ -24,18 +22,6 @@ def zipped(members):
     return bytearray(content.getvalue())
 
 
-def workbook_with(path, old, new):
-    book = Workbook()
-    book.active.append(["id", "reply"])
-    book.active.append([1, "a"])
-    book.save(path)
-    with zipfile.ZipFile(path) as archive:
-        members = {name: archive.read(name) for name in archive.namelist()}
-    assert old in members[SHEET]
-    path.write_bytes(zipped({**members, SHEET: members[SHEET].replace(old, new)}))
-    return path
-
-
 def test_a_file_beyond_the_size_limit_is_refused(tmp_path, monkeypatch):
     assert limits.MOST_FILE_BYTES > 2**30
     monkeypatch.setattr(limits, "MOST_FILE_BYTES", 11)
@@ -48,7 +34,7 @@ def test_a_file_beyond_the_size_limit_is_refused(tmp_path, monkeypatch):
 def test_a_giant_cell_is_refused_with_its_row(tmp_path, monkeypatch, delimiter):
     (tmp_path / "a.csv").write_text(f"id{delimiter}reply\n1{delimiter}{'x' * 200_000}")
     assert len(read_items(tmp_path / "a.csv")[0].reply) == 200_000
-    monkeypatch.setattr(delimited, "MOST_CELL_CHARACTERS", 1000)
+    monkeypatch.setattr(limits, "MOST_CELL_CHARACTERS", 1000)
     with pytest.raises(InputError, match="row 2: a cell is longer than the limit"):
         read_items(tmp_path / "a.csv")
 
@@ -83,35 +69,10 @@ def test_an_archive_that_expands_too_far_is_refused_unread(tmp_path):
     [(FLAGS, 1, "encrypted"), (METHOD, 12, "not packed with deflate"), (SIZE, 10, "damaged")],
 )
 def test_a_member_that_cannot_be_trusted_is_refused(tmp_path, place, value, says):
-    content = zipped({"a.json": bytes(50_000)})
+    content = zipped({"a.txt": "14/03/2025, 09:30 - Ana: " + "a" * 50_000})
     (tmp_path / "a.zip").write_bytes(content)
-    with open_zip(tmp_path / "a.zip") as archive:
-        assert archive.read("a.json") == bytes(50_000)
+    assert read_history(tmp_path / "a.zip")[0].text == "a" * 50_000
     struct.pack_into("<H", content, content.index(b"PK\x01\x02") + place, value)
     (tmp_path / "a.zip").write_bytes(content)
-    with open_zip(tmp_path / "a.zip") as archive, pytest.raises(InputError, match=says):
-        archive.read("a.json")
-
-
-@pytest.mark.parametrize("claim", [b"A1:XFD1048576", b"A1:A1"])
-def test_the_range_that_a_sheet_claims_is_ignored(tmp_path, claim):
-    path = workbook_with(tmp_path / "a.xlsx", b"A1:B2", claim)
-    assert [item.reply for item in read_items(path)] == ["a"]
-
-
-@pytest.mark.parametrize(
-    "rows",
-    [b'<row r="4000000000"><c><v>1</v></c></row>', b'<row><c r="XFD3" s="0"/></row>' * 9],
-    ids=["tall", "wide"],
-)
-def test_a_sheet_with_cells_far_away_is_refused(tmp_path, monkeypatch, rows):
-    monkeypatch.setattr(limits, "MOST_SHEET_ROWS", 1000)
-    monkeypatch.setattr(limits, "MOST_SHEET_CELLS", 100_000)
-    with pytest.raises(InputError, match="spans more than the limit"):
-        read_items(workbook_with(tmp_path / "a.xlsx", b"</sheetData>", rows + b"</sheetData>"))
-
-
-def test_an_old_or_locked_workbook_is_named_as_such(tmp_path):
-    (tmp_path / "a.xlsx").write_bytes(b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(100))
-    with pytest.raises(InputError, match="old xls workbook, or one with a password"):
-        read_items(tmp_path / "a.xlsx")
+    with pytest.raises(InputError, match=says):
+        read_history(tmp_path / "a.zip")

@@ -10,7 +10,7 @@ from openpyxl import Workbook
 from personajudge.core.errors import InputError
 from personajudge.core.readers import Source, load_document, read_history, read_items, read_labels
 from personajudge.core.readers.notices import collecting
-from personajudge.core.readers.source_checks import check_columns
+from personajudge.core.readers.shared_columns import check_columns
 from personajudge.core.readers.tables import table_format
 
 ODD = "Export of 3 May\nKey;Bot Said;answer\n1;Leeds;Porto\n"

@@ -2,12 +2,11 @@
 
 from datetime import datetime
 
+import pandas as pd
 import pytest
 
-from personajudge.core.errors import InputError
-from personajudge.core.readers import read_items, read_labels
-from personajudge.metaeval.audit import audit
-from personajudge.suites.habit.layouts import Output, parsed, read_rows
+from personajudge import InputError, audit
+from personajudge.core.readers import Columns, LenientModel, read_items, read_labels, read_table
 
 
 @pytest.fixture
@@ -95,10 +94,28 @@ def test_an_audit_is_the_same_however_yes_and_the_criterion_are_spelt(csv, words
     assert (result.n, result.agreement, result.kappa) == (4, 0.75, pytest.approx(0.5))
 
 
-def test_habit_predictions_can_come_from_a_spreadsheet(csv):
-    text = "Probe ID;Choice ID;Evidence Session IDs\n1.0; B ;['s1', 2]\n2;C;"
-    outputs = [parsed(row, Output) for row in read_rows(csv(text), "probe_id")]
-    assert [(one.probe_id, one.choice_id, one.evidence_session_ids) for one in outputs] == [
-        ("1", "B", ["s1", "2"]),
-        ("2", "C", []),
+class Answer(LenientModel):
+    probe_id: str
+    note: str
+    votes: int = 1
+    sessions: list[str] = []
+
+
+def answers(source):
+    rows = read_table(source, Columns({"probe_id": ("probe",)}, required=["probe_id"]))
+    return [row.parse(Answer, "mend it").model_dump() for row in rows]
+
+
+def test_a_row_is_the_same_model_from_a_file_a_frame_or_dicts(csv):
+    path = csv("Probe;NOTE;Votes;Sessions\na;['kept'];2;['s1', 2]\nb;;;")
+    meant = [
+        {"probe_id": "a", "note": "['kept']", "votes": 2, "sessions": ["s1", "2"]},
+        {"probe_id": "b", "note": "", "votes": 1, "sessions": []},
     ]
+    frame = pd.read_csv(path, sep=";", keep_default_na=False)
+    assert answers(path) == answers(frame) == answers(meant) == meant
+
+
+def test_a_row_that_is_no_such_model_names_its_column(csv):
+    with pytest.raises(InputError, match=r"(?s)row 2, field 'Votes'.*found 'many'.*mend it"):
+        answers(csv("probe,note,Votes\na,b,many"))

@@ -15,7 +15,7 @@ import pytest
 from personajudge import InputError, SetupError, Source
 from personajudge.core import spool
 from personajudge.core.readers import (
-    decoding,
+    files,
     read_histories,
     read_history,
     read_items,
@@ -55,7 +55,7 @@ def shrink(monkeypatch):
     """Makes a few kilobytes a large input."""
 
     def apply(chunk=256):
-        monkeypatch.setattr(decoding, "CHUNK_BYTES", chunk)
+        monkeypatch.setattr(files, "CHUNK_BYTES", chunk)
         monkeypatch.setattr(spool, "_BYTES_IN_MEMORY", 256)
 
     return apply

@@ -1,14 +1,13 @@
 """However a table was saved, it reads the same, or the error says where and why."""
 
+import csv
 import json
-from datetime import datetime
 
 import numpy as np
 import pytest
-from openpyxl import Workbook
 
 from personajudge.core.errors import InputError
-from personajudge.core.readers import Source, read_history, read_items, read_labels
+from personajudge.core.readers import Source, read_items
 
 CLEAN = "id,reply\n1,café\n2,no\n"
 ROWS = [{"id": 1, "reply": "café"}, {"id": 2.0, "reply": "no"}]
@@ -32,16 +31,6 @@ SAVED = {
     "mixed-names.jsonl": '{"id": 1, "reply": "café"}\n{"Id": 2, "output": "no"}'.encode(),
     "list.yaml": "- {id: 1, reply: café}\n- {id: 2, reply: no}".encode(),
 }
-
-
-def save_workbook(path, **sheets):
-    book = Workbook()
-    for title, rows in sheets.items():
-        sheet = book.create_sheet(title)
-        for row in rows:
-            sheet.append(row)
-    book.save(path)
-    return path
 
 
 @pytest.mark.parametrize("name", SAVED)
@@ -126,8 +115,30 @@ def test_tsv_without_quoting_keeps_its_quotes(write):
     assert read_items(write("a.tsv", 'id\treply\n1\t"Hi" she said\n'))[0].reply == '"Hi" she said'
 
 
-def test_a_very_long_cell_is_read(write):
-    assert len(read_items(write("a.csv", "id,reply\n1," + "x" * 200_000))[0].reply) == 200_000
+def test_a_very_long_cell_is_read_and_the_limit_of_csv_stays_as_it_was(write):
+    limit = csv.field_size_limit()
+    text = "x" * (limit + 1)
+    assert read_items(write("a.csv", f"id,reply\n1,{text}"))[0].reply == text
+    assert csv.field_size_limit() == limit
+
+
+@pytest.mark.parametrize(
+    ("cell", "read"), [(r"['C:\dir', 'a\nb']", ("C:\\dir", "a\nb")), ("[1or 2]", ("[1or 2]",))]
+)
+def test_a_list_as_python_prints_it_gives_no_warning(write, recwarn, cell, read):
+    assert read_items(write("a.tsv", f"id\treply\tgold\n1\tx\t{cell}"))[0].reference == read
+    assert not recwarn.list
+
+
+def test_utf16_needs_no_mark_once_it_is_named(tmp_path):
+    (tmp_path / "a.csv").write_bytes(CLEAN.encode("utf-16-le"))
+    assert read_items(Source(tmp_path / "a.csv", encoding="utf-16"))[0].reply == "café"
+
+
+def test_a_stray_byte_far_down_is_named_by_its_row(tmp_path):
+    (tmp_path / "a.csv").write_bytes(b"reply\n" + "é\n".encode() * 9000 + b"\xe9\na\n")
+    with pytest.raises(InputError, match="row 9002: this is not UTF-8"):
+        read_items(tmp_path / "a.csv")
 
 
 def test_values_that_json_cannot_hold_are_made_writable(write, caplog):
@@ -141,31 +152,3 @@ def test_values_that_json_cannot_hold_are_made_writable(write, caplog):
 def test_numpy_values_are_read():
     (item,) = read_items([{"id": np.int64(1), "reply": "a", "reference": np.array([2.0, 2.5])}])
     assert (item.id, item.reference) == ("1", ("2", "2.5"))
-
-
-def test_a_workbook_keeps_types_and_sheet_rows(tmp_path, caplog):
-    path = save_workbook(
-        tmp_path / "a.xlsx",
-        notes=[["Read me"]],
-        labels=[["Round one"], [], ["ID", "Label"], [1, True], [2.0, 1.0], [3]],
-    )
-    labels = [(label.row, label.id, label.label) for label in read_labels(path)]
-    assert labels == [(4, "1", "true"), (5, "2", "1"), (6, "3", None)]
-    assert "skipped 'notes'" in caplog.text
-
-
-def test_a_workbook_gives_times(tmp_path):
-    time = datetime(2025, 2, 1, 9, 30)
-    path = save_workbook(tmp_path / "a.xlsx", chat=[["role", "text", "time"], ["user", "a", time]])
-    assert read_history(path)[0].time == time
-
-
-def test_two_usable_sheets_are_refused(tmp_path):
-    rows = [["id", "label"], [1, 2]]
-    with pytest.raises(InputError, match="'ann', 'bo'"):
-        read_labels(save_workbook(tmp_path / "a.xlsx", ann=rows, bo=rows))
-
-
-def test_a_formula_without_a_result_is_not_a_blank_label(tmp_path):
-    with pytest.raises(InputError, match=r"row 2.*no saved result"):
-        read_labels(save_workbook(tmp_path / "a.xlsx", a=[["id", "label"], [1, "=1+1"]]))

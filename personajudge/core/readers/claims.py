@@ -1,16 +1,15 @@
-"""Claims from rows, whichever shape of persona the rows came from."""
+"""Claims from rows, whichever shape of persona the rows came from; and from packed text."""
 
 import re
 from collections.abc import Iterator, Sequence
 
 from pydantic import JsonValue
 
+from personajudge.core.english.verbs import starts_with_verb
 from personajudge.core.errors import InputError
-from personajudge.core.readers.bookkeeping import is_grade
 from personajudge.core.readers.columns import PERSON_NAMES, Columns
-from personajudge.core.readers.gaps import is_gap
 from personajudge.core.readers.notices import shown
-from personajudge.core.readers.rows import Row, as_id, scalar_text
+from personajudge.core.readers.rows import Cells, Row, as_id, is_gap, scalar_text
 from personajudge.core.readers.times import TimeReader
 from personajudge.core.records import Claim, ClaimValue
 from personajudge.core.text import sentences
@@ -35,12 +34,17 @@ _NO_CLAIM = re.compile(
     r"|not (mentioned|specified|stated|provided|available|applicable|known|given|disclosed)"
 )
 
+_GRADE = re.compile(r"(?i)(?:very[ _-])?(?:low|high)|medium|moderate|(?:un)?certain|(?:un)?likely")
 
-def means_no_claim(value: JsonValue) -> bool:
-    if isinstance(value, str):
-        words = value.casefold().replace("_", " ").strip(" \t\n\xa0.?-–—()[]<>#")
-        return _NO_CLAIM.fullmatch(words) is not None or value in ("NaN", "nan", "<NA>", "NaT")
-    return value is None
+BULLET = re.compile(r"\A(?:[-*+–—](?:\s+|\Z)|[•‣◦▪·]\s*|[0-9]{1,3}[.)]\s+)")
+HEADING = re.compile(r"#+\s")
+
+# Brackets keep what they hold together.
+_OUTSIDE_BRACKETS = r"(?![^()]{0,200}\))"
+_SEMICOLON = re.compile(rf"[;；]{_OUTSIDE_BRACKETS}")
+_COMMA = re.compile(rf"(?:, (?:and )?|[，、]){_OUTSIDE_BRACKETS}")
+_HOLDS_A_LIST = re.compile(r"(?i)^interest\.|(?<![su])(?<!ic)s$")
+_LONGEST_MEMBER = 3
 
 
 def read_claims(rows: Sequence[Row], *, whole: bool) -> Iterator[tuple[Row, list[Claim]]]:
@@ -77,14 +81,6 @@ def _is_unanswered(text: str) -> bool:
     return means_no_claim(text.split(": ", 1)[-1])
 
 
-def as_one_text(value: JsonValue) -> str:
-    if isinstance(value, list):
-        return ", ".join(filter(None, map(as_one_text, value)))
-    if isinstance(value, dict):
-        return "; ".join(f"{key}: {text}" for key in value if (text := as_one_text(value[key])))
-    return "" if means_no_claim(value) else scalar_text(value)
-
-
 def _claim(value: ClaimValue, row: Row, times: TimeReader) -> Claim:
     layer, written = row.known("layer"), row.get("value")
     # "high" is no probability, and choosing a number for it would be a guess.
@@ -112,3 +108,41 @@ def _evidence(row: Row) -> tuple[str, ...]:
     typed_by_hand = row.origin.grid and isinstance(cell, str)
     ids = re.split("[,;]", str(cell)) if typed_by_hand else row.texts("evidence")
     return tuple(filter(None, map(as_id, ids)))
+
+
+def means_no_claim(value: JsonValue) -> bool:
+    if isinstance(value, str):
+        words = value.casefold().replace("_", " ").strip(" \t\n\xa0.?-–—()[]<>#")
+        return _NO_CLAIM.fullmatch(words) is not None or value in ("NaN", "nan", "<NA>", "NaT")
+    return value is None
+
+
+def as_one_text(value: JsonValue) -> str:
+    if isinstance(value, list):
+        return ", ".join(filter(None, map(as_one_text, value)))
+    if isinstance(value, dict):
+        return "; ".join(f"{key}: {text}" for key in value if (text := as_one_text(value[key])))
+    return "" if means_no_claim(value) else scalar_text(value)
+
+
+def is_grade(value: JsonValue) -> bool:
+    """True of a confidence in words, such as "high"."""
+    return isinstance(value, str) and _GRADE.fullmatch(value.strip()) is not None
+
+
+def clauses(text: str) -> list[str]:
+    """Sentences, and their parts between semicolons."""
+    parts = (part for one in sentences(text) or [text] for part in _SEMICOLON.split(one))
+    return [part.strip() for part in parts if part.strip()]
+
+
+def listed_facts(field: str | None, text: str) -> Iterator[Cells]:
+    """`hobbies: chess, fado` is two facts, while `city: Nelson, New Zealand` is one."""
+    members = [member.strip() for member in _COMMA.split(text.removesuffix("."))]
+    is_list = (
+        len(members) > 1
+        and _HOLDS_A_LIST.search(field or "")
+        and not any(len(one.split()) > _LONGEST_MEMBER or starts_with_verb(one) for one in members)
+    )
+    for value in members if is_list else [text]:
+        yield {"field": field, "value": value}

@@ -85,12 +85,12 @@ def _names(line: Line) -> list[str]:
     return [scalar_text(cell).strip() for cell in line[1]]
 
 
-def column_names(header: Line) -> list[str]:
+def header_names(header: Line) -> list[str]:
     return [name or f"column_{place}" for place, name in enumerate(_names(header), 1)]
 
 
 def _checked_names(header: Line, columns: Columns, file: str) -> list[str]:
-    names = column_names(header)
+    names = header_names(header)
     for field in columns.required:
         if field not in columns.fields_in(names):
             raise missing_column(field, names, file, header[0])

@@ -6,11 +6,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from pydantic import JsonValue
 
 from personajudge.core.files import PathArg
-from personajudge.core.readers.binding import Rows, refuse_repeats_among_many
 from personajudge.core.readers.columns import PERSON_NAMES, TIME_NAMES, Columns, folded
 from personajudge.core.readers.notices import shown, warn
-from personajudge.core.readers.rows import Row, as_id, scalar_text
-from personajudge.core.readers.tables import kept_rows
+from personajudge.core.readers.rows import Row, Rows, as_id, refuse_repeats_among_many, scalar_text
+from personajudge.core.readers.tables import read_table
 from personajudge.core.readers.times import TimeReader
 from personajudge.core.records import Item
 from personajudge.core.spool import Keep, Spool
@@ -66,7 +65,8 @@ def spool_items(source: ItemSource) -> Spool[Item]:
 
 
 def _items(source: ItemSource, keep: Keep, *, replies: bool) -> Iterator[Item]:
-    rows = kept_rows(source, ITEM_COLUMNS if replies else ITEM_COLUMNS.requiring("reference"), keep)
+    columns = ITEM_COLUMNS if replies else ITEM_COLUMNS.requiring("reference")
+    rows = read_table(source, columns, keep=keep)
     _refuse_a_history(rows)
     file = rows.origin.file
     has_ids = "id" in rows.fields

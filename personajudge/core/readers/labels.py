@@ -1,11 +1,12 @@
-"""Labels from people or from a judge, one a row or one a column. Verdict files qualify."""
+"""Verdicts as `grade` writes them, and labels from people or a judge, one a row or one a column."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import chain
+from typing import get_args
 
 from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg
@@ -16,14 +17,17 @@ from personajudge.core.readers.columns import (
     folded,
     missing_column,
 )
-from personajudge.core.readers.gaps import is_gap
 from personajudge.core.readers.notices import listed, shown, warn
-from personajudge.core.readers.rows import DECIMAL_COMMA, Row, as_label, refuse_repeats
+from personajudge.core.readers.rows import DECIMAL_COMMA, Row, as_label, is_gap, refuse_repeats
 from personajudge.core.readers.tables import read_table
-from personajudge.core.readers.verdicts import STATUSES, with_criteria_spelt_alike
-from personajudge.core.records import Label, Verdict
+from personajudge.core.records import Label, Status, Verdict
+from personajudge.core.text import fold
 
 LabelSource = PathArg | Iterable[Mapping[str, object] | Label | Verdict]
+VerdictSource = PathArg | Iterable[Mapping[str, object] | Verdict]
+
+Scales = Mapping[str | None, Collection[str]]
+"""The labels that are declared for each criterion, and under None for all."""
 
 LABEL_COLUMNS = Columns(
     {
@@ -42,6 +46,11 @@ LABEL_COLUMNS = Columns(
     last_resorts={"id": ("item", "question_id", "qid"), "label": ("score",)},
 )
 
+VERDICT_COLUMNS = Columns(
+    {**dict.fromkeys(Verdict.model_fields, ()), "person": PERSON_NAMES},
+    required=("id", "criterion", "status"),
+)
+
 LABEL_COLUMN = "label_column"
 """The tag that names the column from which a label of a wide file came."""
 
@@ -50,8 +59,44 @@ _RATER_COLUMN = re.compile(
     re.IGNORECASE,
 )
 
-Scales = Mapping[str | None, Collection[str]]
-"""The labels that are declared for each criterion, and under None for all."""
+_STATUSES: dict[str, Status] = {folded(status): status for status in get_args(Status)}
+
+
+def read_verdicts(source: VerdictSource) -> list[Verdict]:
+    """Verdicts in file order, at most one for each item and criterion."""
+    rows = _with_criteria_spelt_alike(read_table(source, VERDICT_COLUMNS))
+    verdicts = [_verdict(row) for row in rows]
+    refuse_repeats(
+        zip(rows, ((verdict.id, verdict.criterion) for verdict in verdicts), strict=True),
+        "id",
+        "keep one verdict for each id and criterion",
+    )
+    return verdicts
+
+
+def _verdict(row: Row) -> Verdict:
+    status = row.required_name("status")
+    scale = tuple(map(as_label, row.texts("scale")))
+    return row.build(
+        Verdict,
+        id=row.required_name("id"),
+        criterion=row.required_name("criterion"),
+        status=_STATUSES.get(folded(status), status),
+        label=row.label("label", scale),
+        score=row.fraction("score"),
+        quotes=row.members("quotes"),
+        reason=row.text("reason") or "",
+        failure=row.known("failure"),
+        decided_by=row.name("decided_by"),
+        confidence=row.fraction("confidence"),
+        votes=row.members("votes"),
+        scale=scale,
+        person=row.name("person"),
+        tags=row.tags(),
+        item_hash=row.known("item_hash"),
+        checksum=row.known("checksum"),
+        signature=row.structure("signature") or {},
+    )
 
 
 def read_labels(
@@ -69,10 +114,12 @@ def read_labels(
     A wide file has a column for each of `raters`. A file with no label column is also wide if it
     has columns such as `rater1`, or named for `criteria`, or for both, as in `grounded_rater1`.
     """
-    rows = with_criteria_spelt_alike([*map(_without_namesakes, read_table(source, LABEL_COLUMNS))])
+    rows = _with_criteria_spelt_alike(
+        [*map(_without_tool_columns, read_table(source, LABEL_COLUMNS))]
+    )
     if wide := _wide_columns(rows, raters, criteria):
         rows = [one for row in rows for one in _one_row_a_label(row, wide)]
-    declared = _declared(rows, scales or {})
+    declared = _gaps_on_scale(rows, scales or {})
     labels = [_label(row, declared(row.name("criterion"))) for row in rows]
     _warn_of_doubtful_labels(rows, labels, wide=bool(wide))
     # A judge that failed on every item may have written no label key at all.
@@ -91,8 +138,31 @@ def read_labels(
     return labels
 
 
-def _declared(rows: list[Row], scales: Scales) -> Callable[[str | None], set[str]]:
-    """For a criterion, the labels that are such although they look like gaps."""
+def _label(row: Row, declared: Collection[str]) -> Label:
+    status = _STATUSES[folded(row.name("status") or "scored")]
+    scale = tuple(map(as_label, row.texts("scale")))
+    return row.build(
+        Label,
+        id=row.required_name("id"),
+        label=row.label("label", (*scale, *declared)) if status == "scored" else None,
+        rater=row.name("rater"),
+        criterion=row.name("criterion"),
+        person=row.name("person"),
+        status=status,
+        scale=scale,
+        tags={_tag_name(name): value for name, value in row.tags().items()},
+        row=row.number,
+    )
+
+
+@lru_cache(maxsize=1024)
+def _tag_name(column: str) -> str:
+    """The tags that tie a verdict to its judge and reply are found under any spelling."""
+    return field_called(column, ("signature", "item_hash")) or column
+
+
+def _gaps_on_scale(rows: list[Row], scales: Scales) -> Callable[[str | None], set[str]]:
+    """For a criterion, the labels on its scale that look like missing values, such as None."""
     # Beside a plus, a minus is the other end of a scale.
     signs = ((row.name("criterion"), ["-", "--"]) for row in rows if row.get("label") == "+")
     found: dict[str | None, set[str]] = defaultdict(set)
@@ -164,36 +234,35 @@ def _one_row_a_label(row: Row, wide: dict[str, dict[str, str]]) -> Iterable[Row]
         )
 
 
-def _without_namesakes(row: Row) -> Row:
+def _without_tool_columns(row: Row) -> Row:
     """Labelling tools have their own `status` ("done") and `scale` ("1-5"), which are tags."""
-    namesakes = []
-    if (status := row.name("status")) and folded(status) not in STATUSES:
-        namesakes.append("status")
+    foreign = []
+    if (status := row.name("status")) and folded(status) not in _STATUSES:
+        foreign.append("status")
     if "scale" in row.columns and not isinstance(row.structure("scale"), list):
-        namesakes.append("scale")
-    if not namesakes:
+        foreign.append("scale")
+    if not foreign:
         return row
-    return replace(row, columns={f: c for f, c in row.columns.items() if f not in namesakes})
+    return replace(row, columns={f: c for f, c in row.columns.items() if f not in foreign})
 
 
-@lru_cache(maxsize=1024)
-def _identifying(column: str) -> str:
-    """Under a header in capitals, a verdict still tells which judge and which reply it is of."""
-    return field_called(column, ("signature", "item_hash")) or column
-
-
-def _label(row: Row, declared: Collection[str]) -> Label:
-    status = STATUSES[folded(row.name("status") or "scored")]
-    scale = tuple(map(as_label, row.texts("scale")))
-    return row.build(
-        Label,
-        id=row.required_name("id"),
-        label=row.label("label", (*scale, *declared)) if status == "scored" else None,
-        rater=row.name("rater"),
-        criterion=row.name("criterion"),
-        person=row.name("person"),
-        status=status,
-        scale=scale,
-        tags={_identifying(name): value for name, value in row.tags().items()},
-        row=row.number,
-    )
+def _with_criteria_spelt_alike(rows: Sequence[Row]) -> list[Row]:
+    """'Answer' and 'answer.' are one criterion, unless a rater has judged an item on both."""
+    names = [row.name("criterion") or "" for row in rows]
+    usual: dict[str, str] = {}
+    meant = {
+        name: usual.setdefault(folded(fold(name)), name) for name, _ in Counter(names).most_common()
+    }
+    if len(usual) == len(meant):
+        return list(rows)
+    judged = {
+        (row.name("id"), row.name("rater"), one) for row, one in zip(rows, names, strict=True)
+    }
+    counts = Counter((item, rater, meant[name]) for item, rater, name in judged)
+    apart = {name for (*_, name), count in counts.items() if count > 1}
+    return [
+        replace(row, cells={**row.cells, row.columns["criterion"]: meant[name]})
+        if name and meant[name] not in apart
+        else row
+        for row, name in zip(rows, names, strict=True)
+    ]

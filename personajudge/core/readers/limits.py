@@ -15,9 +15,11 @@ MOST_ALIASED_CHARACTERS = 2**26
 MOST_ZIP_EXPANSION = 200
 ALWAYS_UNZIPPED_BYTES = 2**24
 
-# The first is Excel's own. Blank cells before the last one of a row count.
+# The first is Excel's own. Blank cells above and to the left of the last filled one count.
 MOST_SHEET_ROWS = 2**20
 MOST_SHEET_CELLS = 20_000_000
+# A workbook stores a text once however many cells show it.
+MOST_SHEET_CHARACTERS = 2**30
 
 
 def too_large(file: str, what: str = "this") -> InputError:
@@ -25,4 +27,10 @@ def too_large(file: str, what: str = "this") -> InputError:
         f"{what} is larger than the limit of {MOST_FILE_BYTES / 2**30:g} GiB",
         file=file,
         fix="split it, such as by person",
+    )
+
+
+def too_deep(file: str | None, row: int | None = None) -> InputError:
+    return InputError(
+        f"values nest more than {MOST_DEPTH} levels deep", file=file, row=row, fix="flatten them"
     )

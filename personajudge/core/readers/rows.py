@@ -1,35 +1,41 @@
-"""One row of a table, and its cells as the types that records need."""
+"""The rows of a table, and their cells as the types that records need."""
 
 import ast
 import json
 import re
 import unicodedata
-import warnings
-from collections.abc import Hashable, Iterable, Mapping
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from pydantic import BaseModel, JsonValue, ValidationError
+from pydantic import BaseModel, JsonValue
 
 from personajudge.core.errors import InputError
-from personajudge.core.readers.columns import field_called
-from personajudge.core.readers.gaps import is_gap, is_nobody
-from personajudge.core.readers.notices import shown
-from personajudge.core.readers.plain import plain
+from personajudge.core.readers.columns import Columns, Layout, field_called
+from personajudge.core.readers.notices import listed, shown, warn
+from personajudge.core.readers.objects import as_json
 from personajudge.core.readers.source import DateOrder
 from personajudge.core.readers.validation import validated
-from personajudge.core.records import FORMAT_VERSION, Record, Tags
+from personajudge.core.records import FORMAT_VERSION, Tags
+from personajudge.core.spool import Lazy
+from personajudge.core.text import fold
 
 Cells = dict[str, JsonValue]
+NumberedCells = tuple[int | None, Cells]
 _T = TypeVar("_T")
 _Model = TypeVar("_Model", bound=BaseModel)
-_RecordT = TypeVar("_RecordT", bound=Record)
 
-_WHOLE_NUMBER_WITH_ZEROS = re.compile(r"(-?(?:0|[1-9][0-9]*))\.0+")
-_WHOLE_WITH_COMMA = re.compile(r"(-?(?:0|[1-9][0-9]*)),0{1,2}")
-DECIMAL_COMMA = re.compile(r"-?[0-9]+,[0-9]+")
-_NUMBER = re.compile(r"-?\d{1,15}(\.\d+)?([eE][+-]?\d\d?)?")
-_MEANT_AS_STRUCTURE = re.compile(r"""[\[{]\s*["']""")
+# How people, spreadsheets and programs write that a value is missing.
+_GAPS = {
+    *("n/a", "n.a.", "n.a", "n\\a", "na", "#n/a", "#n/a n/a", "#na", "<na>", "#nv"),
+    *("nan", "-nan", "nat", "none", "null", "(null)", "<null>", "nil", "<nil>", "undefined", "\\n"),
+    *("(blank)", "(none)", "-", "--", "---", "–", "—", "−", "?", "."),
+}
+_LONGEST_GAP = max(map(len, _GAPS))
+_ALSO_NAMES = {"Na", "na", "Nan", "Nat", "nat", "Nil", "nil"}
 _NOT_KNOWN = ("unknown", "not mentioned")
 # An id is whatever a file calls a thing. These only refer to one, and may be left open.
 _OPTIONAL_NAMES = {"person", "speaker", "session", "probe", "decided_by", "format_version"}
@@ -38,22 +44,27 @@ _OPTIONAL_LISTS = {
     *("required_context", "recent_context", "profile_refs", "episode_refs"),
 }
 SPREADSHEET_ERRORS = {"#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!", "#ERROR!"}
-_QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*+'?+|"(?:[^"\\]|\\.)*+"?+""")
-_ARRAY = re.compile(rf"\[(?:(?:{_QUOTED.pattern})\s*+)++\]")
 _FLAGS = {
     **dict.fromkeys(("true", "t", "yes", "y", "1"), True),
     **dict.fromkeys(("false", "f", "no", "n", "0"), False),
 }
 
+_WHOLE_NUMBER_WITH_ZEROS = re.compile(r"(-?(?:0|[1-9][0-9]*))\.0+")
+_WHOLE_WITH_COMMA = re.compile(r"(-?(?:0|[1-9][0-9]*)),0{1,2}")
+DECIMAL_COMMA = re.compile(r"-?[0-9]+,[0-9]+")
+_NUMBER = re.compile(r"-?\d{1,15}(\.\d+)?([eE][+-]?\d\d?)?")
 
-@dataclass(frozen=True)
-class Origin:
-    """Where rows come from. In a `grid` (CSV or a sheet) a cell spells a list as text."""
+_MEANT_AS_STRUCTURE = re.compile(r"""[\[{]\s*["']""")
+_QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*+'?+|"(?:[^"\\]|\\.)*+"?+""")
+_ARRAY = re.compile(rf"\[(?:(?:{_QUOTED.pattern})\s*+)++\]")
+_PYTHON_LITERAL = re.compile(
+    rf"(?:u?(?:{_QUOTED.pattern})|[][{{}}(),:\s\d.eE+-]|True|False|None)*+"
+)
+_PYTHON_ESCAPE = re.compile(r"""(\\[\n\\'"abfnrtvxNuU0-3])|\\""")
 
-    file: str | None = None
-    grid: bool = False
-    decimal_comma: bool = False
-    date_order: DateOrder | None = None
+_NAME_FIELDS = ("person", "rater")
+_TEXT_FIELDS = ("reply", "prompt", "reference", "text", "value")
+_BUCKETS = 256
 
 
 def scalar_text(value: JsonValue) -> str:
@@ -81,6 +92,27 @@ def as_label(value: JsonValue) -> str:
 
 def is_blank(value: JsonValue) -> bool:
     return value is None or (isinstance(value, str) and not value.strip())
+
+
+def is_gap(value: object) -> bool:
+    """Whether this marks a missing label, number, time or the like. Not for free text."""
+    text = value.strip() if isinstance(value, str) else ""
+    return len(text) <= _LONGEST_GAP and unicodedata.normalize("NFKC", text).lower() in _GAPS
+
+
+def _is_nobody(name: str) -> bool:
+    """`NaN` is a gap, but Nan is someone."""
+    return is_gap(name) and name not in _ALSO_NAMES
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where rows come from. In a `grid` (CSV, a sheet or a frame), a list is written as text."""
+
+    file: str | None = None
+    grid: bool = False
+    decimal_comma: bool = False
+    date_order: DateOrder | None = None
 
 
 @dataclass(slots=True)
@@ -126,7 +158,7 @@ class Row:
             raise self.error(field, f"{text} is a spreadsheet's error", "mend the cell's formula")
         if self.origin.decimal_comma and (whole := _WHOLE_WITH_COMMA.fullmatch(text.strip())):
             return whole[1]
-        return None if field in _OPTIONAL_NAMES and is_nobody(text) else as_id(text) or None
+        return None if field in _OPTIONAL_NAMES and _is_nobody(text) else as_id(text) or None
 
     def known(self, field: str) -> str | None:
         """A cell that holds a number, a time or one of a few words; None if it marks a gap."""
@@ -180,7 +212,7 @@ class Row:
             return value
         parsed = _parse_structure(text)
         if parsed is not None:
-            return plain(parsed, self.origin.file, self.number)
+            return as_json(parsed, self.origin.file, self.number)
         if _MEANT_AS_STRUCTURE.match(text):
             raise self.error(field, f"{shown(text)} is not valid JSON", 'write it like ["a", "b"]')
         return value
@@ -239,18 +271,16 @@ class Row:
 
     def validate(self, shape: type[_T], value: object, fix: str, field: str = "") -> _T:
         """`value`, which was found at `field` of this row, as that type."""
-        return validated(shape, value, self.origin.file, self.number, fix, field)
-
-    def build(self, record: type[_RecordT], **fields: object) -> _RecordT:
         try:
-            return record.model_validate(fields)
-        except ValidationError as error:
-            first = error.errors()[0]
-            raise self.error(
-                ".".join(map(str, first["loc"])) or None,
-                first["msg"].removeprefix("Value error, "),
-                "correct this row; docs/formats.md describes the fields",
-            ) from None
+            return validated(shape, value, self.origin.file, self.number, fix, field)
+        except InputError as error:
+            raise self.error(error.field, error.problem, fix) from None
+
+    def build(self, record: type[_Model], **fields: object) -> _Model:
+        """One of our own records, from values that were read from this row."""
+        return self.validate(
+            record, fields, "correct this row; docs/formats.md describes the fields"
+        )
 
     def check_version(self) -> None:
         version = self.name("format_version")
@@ -268,15 +298,80 @@ def _parse_structure(text: str) -> object:
     # Data frames write their lists in Python's spelling, and their arrays without commas.
     if _ARRAY.fullmatch(text):
         text = f"[{', '.join(_QUOTED.findall(text))}]"
-    for parse in (json.loads, ast.literal_eval):
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                parsed = parse(text)
-        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            continue
-        if isinstance(parsed, list | dict):
-            return parsed
+    for parse in (json.loads, _python_literal):
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            if isinstance(parsed := parse(text), list | dict):
+                return parsed
     return None
+
+
+def _python_literal(text: str) -> object:
+    """Python's parser warns of a stray backslash and of some prose, so it is shown neither."""
+    if not _PYTHON_LITERAL.fullmatch(text):
+        return None
+    return ast.literal_eval(_PYTHON_ESCAPE.sub(lambda found: found[1] or r"\\", text))
+
+
+class Rows(Lazy[Row]):
+    """The rows of one table. What each column means is decided over all of them.
+
+    `fields` are those that any row has a column for.
+    """
+
+    def __init__(self, entries: Sequence[NumberedCells], columns: Columns, origin: Origin) -> None:
+        first_rows: dict[Layout, int | None] = {}
+        for number, cells in entries:
+            first_rows.setdefault(tuple(cells), number)
+        self._entries = entries
+        self._assigned = columns.assign(first_rows, origin.file)
+        self.origin = origin
+        self.fields = {field for held in self._assigned.values() for field in held}
+        self._check()
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def _at(self, position: int) -> Row:
+        number, cells = self._entries[position]
+        return Row(self.origin, number, cells, self._assigned[tuple(cells)])
+
+    def __iter__(self) -> Iterator[Row]:
+        for number, cells in self._entries:
+            yield Row(self.origin, number, cells, self._assigned[tuple(cells)])
+
+    def having(self, field: str) -> Iterable[Row]:
+        """Spares a long table a pass for a column that it does not have."""
+        return self if field in self.fields else ()
+
+    def _check(self) -> None:
+        names: dict[str, set[str]] = {
+            field: set() for field in _NAME_FIELDS if field in self.fields
+        }
+        texts = [field for field in _TEXT_FIELDS if field in self.fields and self.origin.grid]
+        lost = []
+        for row in self:
+            row.check_version()
+            for field, found in names.items():
+                if isinstance(cell := row.get(field), str):
+                    found.add(cell)
+            # A spreadsheet takes a text that starts with = or - for a formula, and saves the error.
+            for cell in map(row.get, texts):
+                if isinstance(cell, str) and cell in SPREADSHEET_ERRORS:
+                    lost.append(row.number)
+        for field, found in names.items():
+            _warn_of_similar_names(found, field, self.origin.file)
+        if lost:
+            problem = "a spreadsheet's error, such as #NAME?, stands for a text"
+            warn(self.origin.file, f"{problem}: row {listed(lost)}")
+
+
+def _warn_of_similar_names(names: set[str], field: str, file: str | None) -> None:
+    """'Ana' and 'ana.' are probably a slip, but merging them would be a guess."""
+    seen: dict[str, str] = {}
+    for name in sorted(map(as_id, names)):
+        twin = seen.setdefault(fold(name), name)
+        if twin != name:
+            warn(file, f"{shown(twin)} and {shown(name)} are read as different values of {field}")
 
 
 def refuse_repeats(keyed: Iterable[tuple[Row, Hashable]], field: str, fix: str) -> None:
@@ -288,3 +383,15 @@ def refuse_repeats(keyed: Iterable[tuple[Row, Hashable]], field: str, fix: str) 
             raise row.error(
                 field, f"row {first.number} and row {row.number} repeat {repeated}", fix
             )
+
+
+def refuse_repeats_among_many(
+    keyed: Callable[[], Iterable[tuple[Row, Hashable]]], field: str, fix: str
+) -> None:
+    """As `refuse_repeats`, at 8 bytes a row: only rows whose keys share a hash are compared."""
+    buckets: dict[int, array[int]] = defaultdict(lambda: array("q"))
+    for _, key in keyed():
+        buckets[hash(key) % _BUCKETS].append(hash(key))
+    shared = {one for hashes in buckets.values() for one, n in Counter(hashes).items() if n > 1}
+    if shared:
+        refuse_repeats((pair for pair in keyed() if hash(pair[1]) in shared), field, fix)

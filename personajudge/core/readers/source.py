@@ -1,9 +1,9 @@
 """A path, with what its content does not tell about how to read it."""
 
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Literal, get_args
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple, get_args
 
 from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg
@@ -12,16 +12,20 @@ from personajudge.core.readers.notices import shown
 DateOrder = Literal["dmy", "mdy", "ymd"]
 
 
-@dataclass
-class Learned:
-    """What one look at a source leaves for the next. Copies of the source share it."""
+class Content(NamedTuple):
+    """Bytes that cannot be opened by name: what a pipe gave, or a member of a zip."""
 
-    piped: dict[str, Sequence[bytes]] = field(default_factory=dict)
-    """A pipe gives its content only once, so its chunks are kept."""
-    shared_columns: Mapping[str, str] | None = None
-    """Once a mapping was checked against several inputs, the pairs that this one may ignore."""
+    size: int
+    chunks: Iterable[bytes]
+
+
+@dataclass
+class _State:
+    """What one reading of a source leaves for the next. Copies of the source share it."""
+
+    contents: dict[str, Content] = field(default_factory=dict)
+    shared_columns: dict[str, str] | None = None
     own_columns: dict[str, str] = field(default_factory=dict)
-    """The other pairs, which it must use."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +49,7 @@ class Source:
     date_order: DateOrder | None = field(default=None, kw_only=True)
     encoding: str | None = field(default=None, kw_only=True)
     sheet: str | None = field(default=None, kw_only=True)
-    _learned: Learned = field(default_factory=Learned, kw_only=True, repr=False, compare=False)
+    _state: _State = field(default_factory=_State, kw_only=True, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         if self.date_order not in (None, *get_args(DateOrder)):
@@ -77,16 +81,34 @@ def as_source(path: PathArg) -> Source:
     return path if isinstance(path, Source) else Source(path)
 
 
-def learned(source: Source) -> Learned:
-    return source._learned
+def held_contents(source: Source) -> dict[str, Content]:
+    """By path, the contents that are read in place of a file."""
+    return source._state.contents
+
+
+def with_content(source: Source, path: str, content: Content) -> Source:
+    """A source with the same options that is called `path`, and holds `content`."""
+    return replace(source, path=path, _state=_State({path: content}))
+
+
+def divide_columns(source: Source, own: dict[str, str], shared: dict[str, str]) -> None:
+    """Record which pairs of its mapping this source must use, and which it may ignore."""
+    source._state.own_columns, source._state.shared_columns = own, shared
+
+
+def are_columns_divided(source: Source) -> bool:
+    return source._state.shared_columns is not None
 
 
 def own_columns(source: Source) -> Mapping[str, str]:
     """The pairs of the mapping that this source must use."""
-    known = learned(source)
-    return source.columns if known.shared_columns is None else known.own_columns
+    return source._state.own_columns if are_columns_divided(source) else source.columns
 
 
 def shared_columns(source: Source) -> Mapping[str, str]:
     """The pairs that may have been meant for another input."""
-    return learned(source).shared_columns or {}
+    return source._state.shared_columns or {}
+
+
+def subject_of(source: object) -> str | None:
+    return source.subject if isinstance(source, Source) else None

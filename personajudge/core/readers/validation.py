@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 from personajudge.core.errors import InputError
 from personajudge.core.readers.notices import shown
 
-T = TypeVar("T")
+_T = TypeVar("_T")
 
 _adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
@@ -23,11 +23,11 @@ class LenientModel(BaseModel):
 
 
 def validated(
-    shape: type[T], value: object, file: str | None, row: int | None, fix: str, field: str = ""
-) -> T:
+    shape: type[_T], value: object, file: str | None, row: int | None, fix: str, field: str = ""
+) -> _T:
     """`value` as that type. The error names the field by its path, such as `sessions[3].role`."""
     try:
-        return cast(T, _adapter(shape).validate_python(value))
+        return cast(_T, _adapter(shape).validate_python(value))
     except ValidationError as error:
         first = error.errors()[0]
         problem = first["msg"].removeprefix("Value error, ")

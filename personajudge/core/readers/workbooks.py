@@ -1,43 +1,61 @@
-"""The table in an xlsx workbook."""
+"""The table in an xlsx workbook.
 
+calamine reads the cells. It builds a sheet's whole grid at once, and takes a formula with no saved
+result for a blank, so each sheet's XML is checked before calamine is given it.
+"""
+
+import io
+import posixpath
 import re
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+import shutil
+import zipfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime, time
-from typing import IO, Any, cast
+from datetime import datetime, time, timedelta
+from functools import lru_cache
+from xml.etree import ElementTree
 
 from pydantic import JsonValue
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError
 
 from personajudge.core.errors import InputError
 from personajudge.core.readers import limits
-from personajudge.core.readers.archives import open_zip
 from personajudge.core.readers.columns import Columns, field_called
-from personajudge.core.readers.decoding import CHUNK_BYTES
+from personajudge.core.readers.files import open_bytes, open_zip, read_bytes
 from personajudge.core.readers.grids import Line, filled, find_header, header_fit
 from personajudge.core.readers.notices import listed, shown, warn
-from personajudge.core.readers.plain import plain
+from personajudge.core.readers.objects import as_json
 from personajudge.core.readers.source import Source
+from personajudge.core.readers.times import SPREADSHEET_DAY_ZERO
 
-_MERGED = re.compile(rb"<(?:\w{1,9}:)?mergeCell ref=\"([A-Z]{1,3})(\d{1,7}):[A-Z]{1,3}(\d{1,7})\"")
-_LONGER_THAN_A_MERGE = 64
+_Place = tuple[int, int]
+"""A row and a column, both counted from 1."""
+
+_CELL_NAME = re.compile("([A-Z]*)(.*)")
+# A float holds every whole number below this.
+_EXACT_BELOW = 10**15
+# Beside the sheets, calamine needs only these parts.
+_SHARED_PARTS = (".rels", "styles.xml", "sharedstrings.xml")
 
 
 @dataclass
 class _Sheet:
-    """Only the cells that hold something, by row and then column, both counted from 1."""
+    """`numbers` has those that calamine may change: long ones, and dates before the first day."""
 
-    cells: dict[int, dict[int, JsonValue]] = field(default_factory=dict)
-    formulas: dict[tuple[int, int], object] = field(default_factory=dict)
+    first_day: datetime
+    unsaved_formula: tuple[int, str] | None = None
+    numbers: dict[_Place, str] = field(default_factory=dict)
+    lines: list[Line] = field(default_factory=list)
 
 
 def workbook_lines(source: Source, columns: Columns) -> list[Line]:
     """The rows of the sheet that the Source names, or else of the one with the required columns."""
     file = str(source)
-    sheets = _load(source)
-    tables = {name: lines for name, sheet in sheets.items() if (lines := _lines(sheet))}
-    fits = {name: header_fit(find_header(tables[name], columns), columns) for name in tables}
+    sheets = {name: one for name, one in _load(source).items() if one.lines or one.unsaved_formula}
+    fits = {
+        name: header_fit(find_header(sheet.lines or [(0, [])], columns), columns)
+        for name, sheet in sheets.items()
+    }
     usable = [name for name, (satisfied, _) in fits.items() if satisfied]
     if len(usable) > 1 and (columns.required or len(set(fits.values())) == 1):
         raise InputError(
@@ -45,80 +63,141 @@ def workbook_lines(source: Source, columns: Columns) -> list[Line]:
             file=file,
             fix="name the one you mean with --sheet",
         )
-    if not tables:
+    if not sheets:
         return []
     chosen = max(fits, key=fits.__getitem__)
-    if uncomputed := sheets[chosen].formulas:
-        (row, _), formula = next(iter(uncomputed.items()))
+    if unsaved := sheets[chosen].unsaved_formula:
         raise InputError(
-            f"the formula {shown(formula)} has no saved result",
+            f"the formula {shown(unsaved[1])} has no saved result",
             file=file,
-            row=row,
+            row=unsaved[0],
             fix="open and save the workbook in a spreadsheet program, or use CSV",
         )
-    if others := [name for name in tables if name != chosen]:
+    if others := [name for name in sheets if name != chosen]:
         warn(file, f"read the sheet {shown(chosen)}, and skipped {listed(others)}; see --sheet")
-    return _padded(tables[chosen], file)
+    return sheets[chosen].lines
 
 
 def _load(source: Source) -> dict[str, _Sheet]:
-    """The sheets, in which the only formulas left are those without a result."""
-    file = str(source)
-    sheets: dict[str, _Sheet] = {}
-    with _opened(source, formula_results=False) as (worksheets, archive):
-        for worksheet in worksheets:
-            sheet = sheets[worksheet.title] = _Sheet()
-            for row, column, cell in _cells(worksheet, file):
-                if cell.data_type == "f":
-                    sheet.formulas[row, column] = cell.value
-                elif cell.value is not None:
-                    sheet.cells.setdefault(row, {})[column] = _value(cell.value, file, row)
-        if any(sheet.formulas for sheet in sheets.values()):
-            _add_results(sheets, source)
-        for worksheet in worksheets:
-            # Merged ranges follow the cells, and openpyxl's streaming reader leaves them out.
-            with archive.open(worksheet._worksheet_path) as stream:
-                _fill_merged(sheets[worksheet.title], stream, file)
-    return sheets
-
-
-def _add_results(sheets: dict[str, _Sheet], source: Source) -> None:
-    with _opened(source, formula_results=True) as (worksheets, _):
-        for worksheet in worksheets:
-            sheet = sheets[worksheet.title]
-            for row, column, cell in _cells(worksheet, str(source)) if sheet.formulas else ():
-                if (row, column) in sheet.formulas and (cell.value, cell.data_type) != (None, "n"):
-                    del sheet.formulas[row, column]
-                    sheet.cells.setdefault(row, {})[column] = _value(cell.value, str(source), row)
-
-
-@contextmanager
-def _opened(source: Source, *, formula_results: bool) -> Iterator[tuple[list[Any], Any]]:
-    from openpyxl.reader.excel import ExcelReader
-
     try:
-        with open_zip(source) as archive, warnings.catch_warnings(action="ignore"):
-            reader: Any = ExcelReader(
-                cast("IO[bytes]", archive.fp),
-                read_only=True,
-                data_only=formula_results,
-                keep_links=False,
-            )
-            reader.archive = archive  # Its own would keep to no limits.
-            reader.read()
-            yield _named(reader.wb.worksheets, source), archive
-    except InputError:
-        raise
-    except Exception:  # A damaged workbook fails in the XML parser or in openpyxl itself.
+        sheets, checked = _checked_copy(source)
+        with CalamineWorkbook.from_filelike(checked) as book:
+            for name, sheet in sheets.items():
+                cells = book.get_sheet_by_name(name, load_merged_cells=True)
+                sheet.lines = _lines(cells, sheet, str(source))
+    except (CalamineError, ElementTree.ParseError, LookupError, ValueError, OverflowError):
         raise InputError(
             "this is not a readable xlsx workbook", file=source, fix="save it again as xlsx or CSV"
         ) from None
+    return sheets
 
 
-def _named(worksheets: list[Any], source: Source) -> list[Any]:
+def _lines(cells: CalamineSheet, sheet: _Sheet, file: str) -> list[Line]:
+    if cells.start is None:
+        return []
+    rows: dict[int, list[JsonValue]] = {}
+    # calamine gives the blank rows above the first cell, but not the blank columns to its left.
+    margin: list[JsonValue] = [""] * cells.start[1]
+    grid: Iterator[Sequence[object]] = cells.iter_rows(preserve_errors=True)
+    for row, values in enumerate(grid, 1):
+        if values.count("") < len(values):
+            rows[row] = margin + [
+                as_json(_value(value, sheet, (row, column)), file, row)
+                for column, value in enumerate(values, len(margin) + 1)
+            ]
+    _fill_merged(rows, cells.merged_cell_ranges, file)
+    return filled(rows.items())
+
+
+def _value(value: object, sheet: _Sheet, place: _Place) -> object:
+    stored = sheet.numbers.get(place)
+    if stored and isinstance(value, time):
+        value = sheet.first_day + timedelta(seconds=round(float(stored) * 86400, 3))
+    match value:
+        case str():
+            return value.replace("\r\n", "\n").replace("\r", "\n")
+        case CellError():
+            return value.value
+        case float() if stored and stored.removeprefix("-").isdecimal():
+            return int(stored)
+        case float() if value.is_integer() and abs(value) < _EXACT_BELOW:
+            return int(value)
+        case datetime() if value.time() == time.min:
+            return value.date()  # A sheet keeps a bare day as its midnight.
+    return value
+
+
+def _fill_merged(
+    rows: dict[int, list[JsonValue]], ranges: Iterable[tuple[_Place, _Place]], file: str
+) -> None:
+    """A cell that is merged over several rows holds for each of them. Ranges count from 0."""
+    steps, last = 0, max(rows, default=0)
+    for (top, column), (bottom, _) in ranges:
+        first, below = rows.get(top + 1, []), range(top + 2, min(bottom + 1, last) + 1)
+        if (steps := steps + len(below)) > limits.MOST_SHEET_CELLS:
+            raise _too_large(file)
+        for row in below if column < len(first) else ():
+            if row in rows and rows[row][column] == "":
+                rows[row][column] = first[column]
+
+
+def _checked_copy(source: Source) -> tuple[dict[str, _Sheet], io.BytesIO]:
+    """The wanted sheets, and a workbook of only them, since calamine's unzipping has no limits."""
+    with open_zip(source) as members:
+        parts = {f"/{name.lower()}": member for name, member in members.items()}
+        (main,) = _related(parts, "/", "officeDocument").values()
+        book = ElementTree.fromstring(read_bytes(parts[main]))
+        paths = _wanted(_sheet_paths(book, _related(parts, main, "worksheet")), source)
+        is_1904 = any(one.get("date1904") in ("1", "true") for one in book)
+        first_day = datetime(1904, 1, 1) if is_1904 else SPREADSHEET_DAY_ZERO
+        text_lengths = [
+            sum(map(len, text.itertext()))
+            for path in parts
+            if path.endswith("sharedstrings.xml")
+            for text in _elements(parts[path], "si")
+        ]
+        sheets = {
+            name: _checked_sheet(parts[path], _Sheet(first_day), text_lengths, str(source))
+            for name, path in paths.items()
+        }
+        needed = {main, *paths.values(), *(one for one in parts if one.endswith(_SHARED_PARTS))}
+        copy = io.BytesIO()
+        with zipfile.ZipFile(copy, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+            for name in members:
+                if f"/{name.lower()}" in needed:
+                    with (
+                        open_bytes(parts[f"/{name.lower()}"]) as part,
+                        archive.open(name, "w", force_zip64=True) as packed,
+                    ):
+                        shutil.copyfileobj(part, packed)
+    copy.seek(0)
+    return sheets, copy
+
+
+def _related(parts: Mapping[str, Source], path: str, kind: str) -> dict[str, str]:
+    """By id, the paths of the parts of one kind that the part at `path` refers to."""
+    folder, name = posixpath.split(path)
+    relations = _elements(parts[posixpath.join(folder, "_rels", f"{name}.rels")], "Relationship")
+    return {
+        one.attrib["Id"]: posixpath.normpath(posixpath.join(folder, one.attrib["Target"])).lower()
+        for one in relations
+        if one.attrib["Type"].endswith(f"/{kind}")
+    }
+
+
+def _sheet_paths(book: ElementTree.Element, paths: Mapping[str, str]) -> dict[str, str]:
+    return {
+        sheet.attrib["name"]: paths[value]
+        for sheet in book.iterfind("{*}sheets/{*}sheet")
+        for key, value in sheet.items()
+        if _local_name(key) == "id" and value in paths
+    }
+
+
+def _wanted(paths: dict[str, str], source: Source) -> dict[str, str]:
     if source.sheet is None:
-        return worksheets
-    wanted, titles = str(source.sheet), [worksheet.title for worksheet in worksheets]
+        return paths
+    wanted, titles = str(source.sheet), list(paths)
     by_place = {str(place): title for place, title in enumerate(titles, 1)}
     title = wanted if wanted in titles else field_called(wanted, titles) or by_place.get(wanted)
     if title is None:
@@ -127,70 +206,64 @@ def _named(worksheets: list[Any], source: Source) -> list[Any]:
             file=source,
             fix="give --sheet one of these names",
         )
-    return [worksheets[titles.index(title)]]
+    return {title: paths[title]}
 
 
-def _cells(worksheet: Any, file: str) -> Iterator[tuple[int, int, Any]]:
-    # The size that a sheet claims may hide rows, or be vast.
-    worksheet.reset_dimensions()
-    seen = 0
-    for row, cells in enumerate(worksheet.rows, 1):
-        seen += len(cells)
-        if row > limits.MOST_SHEET_ROWS or seen > limits.MOST_SHEET_CELLS:
+def _checked_sheet(part: Source, sheet: _Sheet, text_lengths: Sequence[int], file: str) -> _Sheet:
+    height = width = characters = 0
+    for (row, column), cell in _cells(part):
+        held = {_local_name(child.tag): child.text or "" for child in cell}
+        kind, stored = cell.get("t", "n"), held.get("v")
+        if kind == "s" and stored:
+            characters += text_lengths[int(stored)]
+        elif kind == "n" and stored and not 0 <= float(stored) < _EXACT_BELOW:
+            sheet.numbers[row, column] = stored
+        elif kind == "n" and not stored and "f" in held:
+            sheet.unsaved_formula = sheet.unsaved_formula or (row, f"={held['f']}")
+        if held:
+            height, width = max(height, row), max(width, column)
+        if (
+            height > limits.MOST_SHEET_ROWS
+            or height * width > limits.MOST_SHEET_CELLS
+            or characters > limits.MOST_SHEET_CHARACTERS
+        ):
             raise _too_large(file)
-        for column, cell in enumerate(cells, 1):
-            if cell.value is not None or cell.data_type != "n":
-                yield row, column, cell
+    return sheet
 
 
-def _value(value: object, file: str, row: int) -> JsonValue:
-    if isinstance(value, str):
-        # Excel's spelling of a carriage return.
-        value = value.replace("_x000D_\n", "\n").replace("_x000D_", "\n")
-    if isinstance(value, datetime) and value.time() == time.min:
-        value = value.date()  # A sheet keeps a bare day as its midnight.
-    return plain("" if value is None else value, file, row)
+def _cells(part: Source) -> Iterator[tuple[_Place, ElementTree.Element]]:
+    """A row or a cell that does not state its place follows the one before it."""
+    row = 0
+    for cells in _elements(part, "row"):
+        row, column = int(cells.get("r", row + 1)), 0
+        for cell in cells:
+            letters, digits = _CELL_NAME.findall(cell.get("r", "").upper())[0]
+            column = _column_number(letters) if letters else column + 1
+            yield (int(digits or row), column), cell
 
 
-def _fill_merged(sheet: _Sheet, stream: Any, file: str) -> None:
-    """A cell that is merged over several rows holds for each of them."""
-    from openpyxl.utils import column_index_from_string
-
-    tail, steps, last = b"", 0, max(sheet.cells, default=0)
-    while chunk := stream.read(CHUNK_BYTES):
-        for letters, top, bottom in _MERGED.findall(tail + chunk):
-            column = column_index_from_string(letters.decode())
-            value = sheet.cells.get(int(top), {}).get(column)
-            rows = range(int(top) + 1, min(int(bottom), last) + 1)
-            if (steps := steps + len(rows)) > limits.MOST_SHEET_CELLS:
-                raise _too_large(file)
-            for row in rows:
-                if value is not None and row in sheet.cells:
-                    sheet.cells[row].setdefault(column, value)
-        tail = chunk[-_LONGER_THAN_A_MERGE:]
+@lru_cache(maxsize=1024)
+def _column_number(letters: str) -> int:
+    return sum(26**at * (ord(letter) - ord("A") + 1) for at, letter in enumerate(letters[:8][::-1]))
 
 
-def _lines(sheet: _Sheet) -> list[Line]:
-    for (row, column), formula in sheet.formulas.items():
-        sheet.cells.setdefault(row, {})[column] = str(formula)
-    return filled(
-        (row, [cells.get(column, "") for column in range(1, max(cells) + 1)])
-        for row, cells in sorted(sheet.cells.items())
-    )
+def _elements(part: Source, name: str) -> Iterator[ElementTree.Element]:
+    """Each element of that name, which is emptied when the next is asked for."""
+    with open_bytes(part) as stream:
+        for _, element in ElementTree.iterparse(stream):
+            if _local_name(element.tag) == name:
+                yield element
+                element.clear()
 
 
-def _padded(lines: list[Line], file: str) -> list[Line]:
-    """A sheet does not store the blank cells that end a row, but they are blank, not missing."""
-    width = max(len(cells) for _, cells in lines)
-    if width * len(lines) > limits.MOST_SHEET_CELLS:
-        raise _too_large(file)
-    return [(row, [*cells, *[""] * (width - len(cells))]) for row, cells in lines]
+def _local_name(name: str) -> str:
+    return name.rpartition("}")[2]
 
 
 def _too_large(file: str) -> InputError:
     return InputError(
-        f"a sheet spans more than the limit of {limits.MOST_SHEET_ROWS:,} rows or "
-        f"{limits.MOST_SHEET_CELLS:,} cells",
+        f"a sheet spans more than the limit of {limits.MOST_SHEET_ROWS:,} rows, "
+        f"{limits.MOST_SHEET_CELLS:,} cells or {limits.MOST_SHEET_CHARACTERS:,} characters",
         file=file,
         fix="delete stray cells far from the table, or save it as CSV",
     )

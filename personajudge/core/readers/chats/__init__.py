@@ -1,6 +1,233 @@
-"""Chat exports and published conversations, told apart by their content."""
+"""Chat exports and published conversations, told apart by their content and never by their name.
 
-HISTORY_FORMATS = (
-    *("chatgpt", "claude", "openai", "sharegpt", "sillytavern", "whatsapp", "telegram"),
-    *("locomo", "realtalk", "halumem", "longmemeval"),
+To add a format, write a function from its files to chats, and give it an entry in `FORMATS`.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from pydantic import JsonValue
+
+from personajudge.core.errors import InputError
+from personajudge.core.readers.chats.assistants import (
+    is_chatgpt,
+    is_sillytavern,
+    read_chatgpt,
+    read_claude,
+    read_sillytavern,
 )
+from personajudge.core.readers.chats.chat import (
+    HISTORY_COLUMNS,
+    Chat,
+    Skips,
+    Transcript,
+    lists_objects_with,
+    objects_in,
+)
+from personajudge.core.readers.chats.datasets import (
+    is_halumem,
+    is_locomo,
+    is_realtalk,
+    read_halumem,
+    read_locomo,
+    read_longmemeval,
+    read_realtalk,
+)
+from personajudge.core.readers.chats.export_files import (
+    ExportFile,
+    JsonPath,
+    open_export,
+    opening_values,
+    within,
+)
+from personajudge.core.readers.chats.telegram import is_telegram, read_telegram, telegram_paths
+from personajudge.core.readers.chats.turns import (
+    TURN_KEYS,
+    is_openai_conversation,
+    is_sharegpt,
+    read_openai,
+    read_sharegpt,
+)
+from personajudge.core.readers.chats.whatsapp import opens_like_whatsapp, read_whatsapp
+from personajudge.core.readers.documents import JSON_LINES_SUFFIXES, JSON_SUFFIXES
+from personajudge.core.readers.files import opening_text
+from personajudge.core.readers.notices import shown, skip, tally, warn
+from personajudge.core.readers.source import Source, own_columns
+from personajudge.core.readers.tables import TABLE_FORMATS, numbered_objects
+
+_Record = dict[str, JsonValue]
+
+
+class ChatFormat(NamedTuple):
+    """`fits` is asked of the first records of a file, which may be cut short."""
+
+    read: Callable[[Sequence[ExportFile], Skips], list[Chat]]
+    fits: Callable[[_Record], bool]
+
+
+# The first that fits a record wins.
+FORMATS = {
+    "chatgpt": ChatFormat(read_chatgpt, is_chatgpt),
+    "claude": ChatFormat(read_claude, lambda record: isinstance(record.get("chat_messages"), list)),
+    "sharegpt": ChatFormat(read_sharegpt, is_sharegpt),
+    "sillytavern": ChatFormat(read_sillytavern, is_sillytavern),
+    "telegram": ChatFormat(read_telegram, is_telegram),
+    "locomo": ChatFormat(read_locomo, is_locomo),
+    "realtalk": ChatFormat(read_realtalk, is_realtalk),
+    "halumem": ChatFormat(read_halumem, is_halumem),
+    "longmemeval": ChatFormat(read_longmemeval, lambda record: "haystack_sessions" in record),
+    "openai": ChatFormat(read_openai, is_openai_conversation),
+    # This is text, which `detect_format` knows by its first lines.
+    "whatsapp": ChatFormat(read_whatsapp, lambda _: False),
+}
+HISTORY_FORMATS = tuple(FORMATS)
+
+_RECORDS_TRIED = 200
+_TEXT_SUFFIXES = (*JSON_SUFFIXES, ".txt")
+# Their exports also hold the files that the user uploaded, which may be chats of any kind.
+_WITH_UPLOADS = {"chatgpt", "claude"}
+
+
+class NoChatError(InputError):
+    """A folder or zip holds nothing in a known format."""
+
+
+def read_export(source: Source) -> Transcript | None:
+    """The chats and their format, or None if this is to be read as a plain table."""
+    named = _named_format(source)
+    if named in TABLE_FORMATS:
+        return None
+    with open_export(source) as (files, is_bundle):
+        skips: Skips = Counter()
+        if is_bundle:
+            name, chosen = _chosen(files, named, str(source))
+            skips["other files"] = len(files) - len(chosen)
+        else:
+            found, file = detect_format(files[0], named) if files else (None, None)
+            if found is None or file is None:
+                return None
+            name, chosen = found, [file]
+        if own_columns(source):
+            warn(str(source), f"--column is not used: this is read as {name}, not as a table")
+        return _read(name, chosen, skips, str(source))
+
+
+def export_in_memory(source: object) -> Transcript | None:
+    """Objects are read as the JSON file that would hold them."""
+    members = [value for _, value in numbered_objects(source)]
+    document = members[0] if isinstance(source, Mapping) else members
+    name, export_file = detect_format(ExportFile(Source(""), values=[(1, document)]))
+    return None if name is None else _read(name, [export_file], Counter(), None)
+
+
+def _named_format(source: Source) -> str | None:
+    name = source.format and source.format.lower()
+    if name is not None and name not in (*HISTORY_FORMATS, *TABLE_FORMATS):
+        raise InputError(
+            f"{shown(source.format)} is not a format of histories",
+            file=source,
+            fix=f"give --format one of {', '.join((*HISTORY_FORMATS, *TABLE_FORMATS))}",
+        )
+    return name
+
+
+def _chosen(
+    files: Sequence[ExportFile], named: str | None, file: str
+) -> tuple[str, list[ExportFile]]:
+    by_format: dict[str, list[ExportFile]] = defaultdict(list)
+    for one in files:
+        if Path(one.source).suffix.lower() in _TEXT_SUFFIXES:
+            name, export_file = detect_format(one)
+            if name is not None and named in (None, name):
+                by_format[name].append(export_file)
+    names = sorted(by_format.keys() & _WITH_UPLOADS or by_format)
+    if not names:
+        raise NoChatError(
+            f"this holds no {named or 'chat'} export among its {len(files):,} file(s)",
+            file=file,
+            fix="name the history's own file; unpack a zip that holds a table or another zip",
+        )
+    if len(names) > 1:
+        raise InputError(
+            f"this holds chats in several formats: {', '.join(sorted(by_format))}",
+            file=file,
+            fix="name one file, or choose one format with --format",
+        )
+    return names[0], by_format[names[0]]
+
+
+def _read(name: str, files: Sequence[ExportFile], skips: Skips, file: str | None) -> Transcript:
+    chats = [chat for chat in FORMATS[name].read(files, skips) if chat.messages]
+    if not chats:
+        left_out = f"; skipped {tally(+skips)}" if +skips else ""
+        raise InputError(
+            f"read as {name}, this has no message{left_out}",
+            file=file,
+            fix="export the whole chat, or name its format with --format",
+        )
+    skip(file, skips)
+    return Transcript(chats, name)
+
+
+def detect_format(
+    export_file: ExportFile, named: str | None = None
+) -> tuple[str | None, ExportFile]:
+    """The format, unless it is a plain table or nothing known, and where its records are."""
+    if export_file.values is not None:
+        values = [value for _, value in export_file.values]
+    elif named == "whatsapp" or opens_like_whatsapp(head := opening_text(export_file.source)):
+        return named or "whatsapp", export_file
+    else:
+        values = opening_values(head) if head.lstrip()[:1] in ("[", "{") else []
+    steps = _path_to_records(values)
+    sample = (record for value in values for _, record in within(value, steps))
+    name = named or next(filter(None, map(_format_of, islice(sample, _RECORDS_TRIED))), None)
+    if name == "openai" and _is_table(export_file, values, steps):
+        return None, export_file
+    if name == "telegram":
+        return name, replace(export_file, paths=telegram_paths(values[0] if values else None))
+    return name, replace(export_file, paths=(steps,))
+
+
+def _path_to_records(values: list[JsonValue]) -> JsonPath:
+    first = values[0] if values else None
+    if isinstance(first, list):
+        return (
+            ()
+            if lists_objects_with(first, "role") or lists_objects_with(first, "from", "value")
+            else (None,)
+        )
+    if isinstance(first, dict) and any(map(_format_of, objects_in(first.get("conversations")))):
+        return ("conversations", None)
+    return ()
+
+
+def _is_table(export_file: ExportFile, values: list[JsonValue], steps: JsonPath) -> bool:
+    """Rows of messages, or one list of them, bare or wrapped, are a table: ids go by place."""
+    if lists_objects_with(values, "role"):
+        return True
+    only = values[0] if len(values) == 1 else None
+    is_listed = isinstance(only, list) and steps == (None,) and len(only) == 1
+    if is_listed and isinstance(only, list):
+        only = only[0]
+    elif only is None or steps != ():
+        return False
+    # One of a list or of JSONL is the first of more conversations, and its ids must outlast that.
+    may_grow = is_listed or Path(export_file.source).suffix.lower() in JSON_LINES_SUFFIXES
+    turns = next(filter(None, map(only.get, TURN_KEYS)), None) if isinstance(only, dict) else only
+    return not (may_grow and lists_objects_with(turns, "role", "content"))
+
+
+def _format_of(record: JsonValue) -> str | None:
+    if isinstance(record, list):
+        record = {"messages": record, "conversations": record}
+    if not isinstance(record, dict):
+        return None
+    # A row of a table may carry anything as a tag.
+    if "reply" in record or HISTORY_COLUMNS.are_satisfied_by(record):
+        return None
+    return next((name for name, one in FORMATS.items() if one.fits(record)), None)

@@ -1,16 +1,22 @@
-"""What every reader of chats gives, and the steps that they share."""
+"""What every reader of chats returns, the steps that they share, and whose history a chat is.
+
+In a chat between people, each can be the subject, and the rest are context.
+"""
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from datetime import datetime
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import datetime, timedelta
 from functools import lru_cache
 from typing import Annotated, Literal, NamedTuple, TypeVar
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, JsonValue
 
-from personajudge.core.readers.published import validated
-from personajudge.core.readers.rows import Row, as_id
+from personajudge.core.errors import InputError
+from personajudge.core.readers.columns import PERSON_NAMES, TIME_NAMES, Columns
+from personajudge.core.readers.notices import listed, shown, warn
+from personajudge.core.readers.rows import Cells, Row, as_id
+from personajudge.core.readers.times import published_time
 from personajudge.core.records import Message
 from personajudge.core.text import fold, plain
 
@@ -36,12 +42,36 @@ ROLES: dict[str, Role | None] = {
     **dict.fromkeys(("system", "developer", "tool", "function")),
 }
 
+HISTORY_COLUMNS = Columns(
+    {
+        "id": ("message_id", "msg_id"),
+        "role": ("sender", "from", "author"),
+        "text": ("content", "message", "utterance", "body"),
+        "person": PERSON_NAMES,
+        "speaker": ("speaker_name",),
+        "session": ("session_id", "conversation_id", "chat_id", "thread_id"),
+        "time": TIME_NAMES,
+    },
+    required=("role", "text"),
+    last_resorts={"role": ("speaker", "speaker_name", "sender_name"), "time": ("date",)},
+)
+
+_EPOCH = datetime(1970, 1, 1)
+# Other numbers may be in smaller units, or be a date's digits.
+_SURELY_SECONDS = 1.9e9
+_DAYS = range(19000101, 21000101)
+
+UNNAMED = "user"
+_ALL = " (all)"
+# What one group's copies may come to, if everyone in it gets every message.
+MOST_COPIES = 200_000
+
 
 class Chat(NamedTuple):
-    """Each message once.
+    """The messages of one chat, each once.
 
-    `between_people`, a message's `person` is whoever wrote it, and None for a bot. It then belongs
-    in the history of everyone who writes in the chat.
+    If it is `between_people`, a message's `person` is whoever wrote it, and None for a bot. The
+    message then belongs in the history of everyone who writes in the chat.
     """
 
     messages: list[Message]
@@ -50,6 +80,14 @@ class Chat(NamedTuple):
     @property
     def people(self) -> list[str]:
         return list(dict.fromkeys(one.person for one in self.messages if one.person is not None))
+
+
+class Transcript(NamedTuple):
+    """Each message of a source once. An export has a `format`, and a plain table has `rows`."""
+
+    chats: list[Chat]
+    format: str | None = None
+    rows: Sequence[Row] = ()
 
 
 class Ids:
@@ -74,9 +112,43 @@ def content_id(*content: object) -> str:
     return f"m-{int.from_bytes(digest[:8]) % 10**12:012}"
 
 
-def shaped(shape: type[_Shape], value: object, row: Row, layout: str, field: str = "") -> _Shape:
+def objects_in(value: JsonValue) -> list[Cells]:
+    return [one for one in value if isinstance(one, dict)] if isinstance(value, list) else []
+
+
+def lists_objects_with(value: JsonValue, *keys: str) -> bool:
+    return any(all(key in one for key in keys) for one in objects_in(value))
+
+
+def parsed_as(shape: type[_Shape], value: object, row: Row, layout: str, field: str = "") -> _Shape:
     fix = f"keep to {layout}'s layout, or name another with --format; see docs/chats.md"
-    return validated(shape, value, row.origin.file, row.number, fix, field)
+    return row.validate(shape, value, fix, field)
+
+
+def message_time(value: object, row: Row, field: str) -> datetime | None:
+    """A number is Unix time. Text may have any usual spelling."""
+    if value is None or value == 0:
+        return None
+    if isinstance(value, int | float) and 0 < value < _SURELY_SECONDS and int(value) not in _DAYS:
+        return _EPOCH + timedelta(seconds=value)
+    return published_time(value, None, row, field)
+
+
+def active_branch(parents: Mapping[str, str | None], last: str | None) -> list[str]:
+    """Of a tree of edits and retries, the branch that the user saw: from the root to `last`.
+
+    Without `last`, it goes to the leaf that comes last in `parents`. A parent that is missing ends
+    the branch, and so does a cycle.
+    """
+    if last not in parents:
+        inner = set(parents.values())
+        leaves = [node for node in parents if node not in inner] or list(parents)
+        last = leaves[-1] if leaves else None
+    branch: dict[str, None] = {}
+    while last is not None and last in parents and last not in branch:
+        branch[last] = None
+        last = parents[last]
+    return list(reversed(branch))
 
 
 def distinct_names(names: Mapping[_Key, tuple[str, str]]) -> dict[_Key, str]:
@@ -116,3 +188,119 @@ def _without_copies(conversations: Iterable[list[Message]], skips: Skips) -> Ite
 
 def _is_copy(message: Message, other: Message) -> bool:
     return message.text == other.text and (bool(message.time) or message.session == other.session)
+
+
+def everyones_history(chats: Sequence[Chat], file: str | None) -> list[Message]:
+    messages: list[Message] = []
+    crowded = 0
+    for chat in chats:
+        people = chat.people if chat.between_people else []
+        if not chat.between_people:
+            messages += chat.messages
+        elif len(people) <= 2 or len(people) * len(chat.messages) <= MOST_COPIES:
+            messages += (_seen_by(person, one) for person in people for one in chat.messages)
+        else:
+            crowded += 1
+            messages += _around_their_own(chat.messages)
+    if not messages:
+        raise InputError("only a bot writes here", file=file, fix="export the whole chat")
+    if crowded:
+        warn(
+            file,
+            f"in {crowded} large group(s), each person's history has only their own messages and "
+            "the ones next to them; give --subject to read the whole group for one person",
+        )
+    return messages
+
+
+def history_of(subject: str, chats: Sequence[Chat], file: str | None) -> list[Message]:
+    """The subject is a person or a speaker, or else names a history that names nobody."""
+    messages = [one for chat in chats for one in chat.messages]
+    people = list(dict.fromkeys(one.person for one in messages if one.person is not None))
+    if not people:
+        return _of_speaker(subject, messages, file)
+    if subject.endswith(_ALL):
+        subject = subject.removesuffix(_ALL)
+        chats = [_as_one(subject, chat) for chat in chats]
+        return history_of(subject, chats, file)
+    person = _person_called(subject, people, messages, file)
+    name = person if fold(person) == fold(subject) else subject
+    history: list[Message] = []
+    for chat in chats:
+        if not chat.between_people:
+            own = (one for one in chat.messages if one.person == person)
+            history += (one.model_copy(update={"person": name}) for one in own)
+        elif person in chat.people:
+            history += (_seen_by(person, one, name) for one in chat.messages)
+    return history
+
+
+def name_of_unnamed(messages: Sequence[Message]) -> str:
+    """What a history that names no person is filed under."""
+    speakers = {one.speaker for one in messages if one.role == "user"}
+    return (speakers.pop() if len(speakers) == 1 else None) or UNNAMED
+
+
+def _person_called(
+    subject: str, people: list[str], messages: Sequence[Message], file: str | None
+) -> str:
+    voices = dict.fromkeys((one.speaker, one.person) for one in messages if one.role == "user")
+    wanted = fold(subject)
+    found = (
+        [person for person in people if person == subject]
+        or [person for person in people if fold(person) == wanted]
+        or [person for speaker, person in voices if person and fold(speaker or "") == wanted]
+        or [person for person in people if fold(person).startswith(f"{wanted} (")]
+    )
+    if not found:
+        raise _nobody(subject, people, file)
+    if len(found) > 1:
+        raise InputError(
+            f"{shown(subject)} names more than one person: {listed(found)}",
+            file=file,
+            fix=f"give one of these names in full, or --subject '{subject}{_ALL}' if they are one",
+        )
+    return found[0]
+
+
+def _as_one(name: str, chat: Chat) -> Chat:
+    """The user knows that these namesakes are one person."""
+    same = {person for person in chat.people if fold(person).startswith(f"{fold(name)} (")}
+    said = (m.model_copy(update={"person": name}) if m.person in same else m for m in chat.messages)
+    return chat._replace(messages=list(said))
+
+
+def _of_speaker(subject: str, messages: Sequence[Message], file: str | None) -> list[Message]:
+    speakers = list(dict.fromkeys(one.speaker for one in messages if one.speaker))
+    name = next((speaker for speaker in speakers if fold(speaker) == fold(subject)), None)
+    if name is None and any(one.speaker and one.role == "user" for one in messages):
+        raise _nobody(subject, speakers, file)
+    # A message with no speaker is taken for the subject's if it is on the subject's side.
+    side = next((one.role for one in messages if name and one.speaker == name), "user")
+    return [
+        one.model_copy(
+            update={"person": name or subject, "role": "user" if is_own else "assistant"}
+        )
+        for one in messages
+        for is_own in [one.speaker == name if name and one.speaker else one.role == side]
+    ]
+
+
+def _nobody(subject: str, names: Sequence[str], file: str | None) -> InputError:
+    return InputError(
+        f"nobody here is called {shown(subject)}; found {listed(names)}",
+        file=file,
+        fix="give one of these names; `personajudge inspect` lists them all",
+    )
+
+
+def _seen_by(person: str, message: Message, name: str | None = None) -> Message:
+    role = "user" if message.person == person else "assistant"
+    return message.model_copy(update={"person": name or person, "role": role})
+
+
+def _around_their_own(messages: Sequence[Message]) -> Iterator[Message]:
+    for at, message in enumerate(messages):
+        near = messages[max(at - 1, 0) : at + 2]
+        for person in dict.fromkeys(one.person for one in near if one.person is not None):
+            yield _seen_by(person, message)

@@ -15,24 +15,24 @@ from personajudge.core.readers.chats.chat import (
     Skips,
     content_id,
     distinct_names,
-    shaped,
+    lists_objects_with,
+    message_time,
+    parsed_as,
 )
-from personajudge.core.readers.chats.moments import moment
-from personajudge.core.readers.chats.parts import Part
-from personajudge.core.readers.chats.streaming import Steps
-from personajudge.core.readers.published import Published
-from personajudge.core.readers.rows import Row
+from personajudge.core.readers.chats.export_files import ExportFile, JsonPath
+from personajudge.core.readers.rows import Cells, Row
+from personajudge.core.readers.validation import LenientModel
 from personajudge.core.records import Message
 
-_ONE_CHAT: Steps = ("messages", None)
+_ONE_CHAT: JsonPath = ("messages", None)
 _ACCOUNT = tuple((key, "list", None, *_ONE_CHAT) for key in ("chats", "left_chats"))
 
 
-class _Entity(Published):
+class _Entity(LenientModel):
     text: str = ""
 
 
-class _Message(Published):
+class _Message(LenientModel):
     id: Id | None = None
     type: Keyword = "message"
     date: str | None = None
@@ -57,7 +57,7 @@ class _Message(Published):
         return None if self.words.strip() else NO_TEXT
 
 
-class _Said(NamedTuple):
+class _Kept(NamedTuple):
     id: str
     account: str
     name: str
@@ -65,28 +65,45 @@ class _Said(NamedTuple):
     time: datetime | None
 
 
-def telegram_records(first: JsonValue) -> tuple[Steps, ...]:
+def is_telegram(record: Cells) -> bool:
+    chats, messages = record.get("chats"), record.get("messages")
+    if isinstance(chats, dict) and isinstance(chats.get("list"), list):
+        return True
+    # Thousands of contacts may stand before an account's chats.
+    if "about" in record and "list" in _keys(record.get("contacts")):
+        return True
+    if "about" in record and "user_id" in _keys(record.get("personal_information")):
+        return True
+    return not lists_objects_with(messages, "role") and any(
+        lists_objects_with(messages, "type", "date", key) for key in ("from", "from_id", "actor")
+    )
+
+
+def _keys(value: JsonValue) -> list[str]:
+    return list(value) if isinstance(value, dict) else []
+
+
+def telegram_paths(first: JsonValue) -> tuple[JsonPath, ...]:
     """Where the messages are, in a file that opens with `first`."""
     if isinstance(first, list):
         return ((None, *_ONE_CHAT),)
     return (_ONE_CHAT,) if isinstance(first, dict) and "messages" in first else _ACCOUNT
 
 
-def read_telegram(parts: Sequence[Part], skips: Skips) -> list[Chat]:
+def read_telegram(files: Sequence[ExportFile], skips: Skips) -> list[Chat]:
     """People are told apart by account, since names repeat. A chat's day is a session."""
-    found: list[tuple[JsonValue, list[_Said]]] = []
-    for part in parts:
-        for number, header, record in part.found():
+    found: list[tuple[JsonValue, list[_Kept]]] = []
+    for file in files:
+        for row, header, record in file.records():
             if not found or found[-1][0] is not header:
                 found.append((header, []))
-            row = part.row(number)
-            message = shaped(_Message, record, row, "Telegram")
+            message = parsed_as(_Message, record, row, "Telegram")
             if reason := message.why_left_out:
                 skips[reason] += 1
             else:
-                found[-1][1].append(_said(message, row))
+                found[-1][1].append(_kept(message, row))
     names = distinct_names({s.account: (s.name, s.account) for _, said in found for s in said})
-    is_one_chat = len(parts) == 1 and parts[0].records == (_ONE_CHAT,)
+    is_one_chat = len(files) == 1 and files[0].paths == (_ONE_CHAT,)
     ids = Ids()
     return [
         _chat(header if isinstance(header, dict) else {}, said, names, ids, is_one_chat)
@@ -94,15 +111,15 @@ def read_telegram(parts: Sequence[Part], skips: Skips) -> list[Chat]:
     ]
 
 
-def _said(message: _Message, row: Row) -> _Said:
+def _kept(message: _Message, row: Row) -> _Kept:
     name = (message.sender or "").strip() or "Deleted account"
-    time = moment(message.date_unixtime or message.date, row, "date")
+    time = message_time(message.date_unixtime or message.date, row, "date")
     account = (message.from_id or name).removeprefix("user")
-    return _Said(message.id or content_id(time, message.words), account, name, message.words, time)
+    return _Kept(message.id or content_id(time, message.words), account, name, message.words, time)
 
 
 def _chat(
-    header: dict[str, JsonValue], said: list[_Said], names: dict[str, str], ids: Ids, is_alone: bool
+    header: dict[str, JsonValue], said: list[_Kept], names: dict[str, str], ids: Ids, is_alone: bool
 ) -> Chat:
     # Groups number their messages apart from each other.
     prefix = "" if is_alone else f"c{header.get('id', header.get('name'))}:"
@@ -122,7 +139,7 @@ def _chat(
     return Chat(messages, between_people=True)
 
 
-def _bot(header: dict[str, JsonValue], said: list[_Said]) -> str | None:
+def _bot(header: dict[str, JsonValue], said: list[_Kept]) -> str | None:
     if header.get("type") != "bot_chat":
         return None
     named = (one.account for one in said if one.name == header.get("name"))

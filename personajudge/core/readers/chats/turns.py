@@ -19,15 +19,18 @@ from personajudge.core.readers.chats.chat import (
     Role,
     Skips,
     content_id,
-    shaped,
+    lists_objects_with,
+    message_time,
+    parsed_as,
 )
-from personajudge.core.readers.chats.moments import moment
-from personajudge.core.readers.chats.parts import Part, records
+from personajudge.core.readers.chats.export_files import ExportFile, records
 from personajudge.core.readers.columns import PERSON_NAMES, TIME_NAMES
 from personajudge.core.readers.notices import shown
-from personajudge.core.readers.published import Published
-from personajudge.core.readers.rows import Row, scalar_text
+from personajudge.core.readers.rows import Cells, Row, scalar_text
+from personajudge.core.readers.validation import LenientModel
 from personajudge.core.records import Message
+
+TURN_KEYS = ("messages", "conversation", "conversations")
 
 _ROLES: dict[str, Role | None] = {
     **ROLES,
@@ -44,7 +47,7 @@ def _any_of(*names: str, **default: Any) -> Any:
     return Field(validation_alias=AliasChoices(*names), **default)
 
 
-class _Turn(Published):
+class _Turn(LenientModel):
     role: Keyword = _any_of("role", "from")
     content: Any = _any_of("content", "value", "text", "parts", default=None)
     id: Id | None = _any_of("id", "message_id", default=None)
@@ -52,18 +55,27 @@ class _Turn(Published):
     time: float | str | None = _any_of("time", *TIME_NAMES, default=None)
 
 
-class _Conversation(Published):
+class _Conversation(LenientModel):
     turns: list[_Turn] = _any_of("messages", "conversations", "conversation", "items")
     id: Id | None = _any_of("id", "conversation_id", "session", "session_id", default=None)
     person: Id | None = _any_of("person", *PERSON_NAMES, default=None)
 
 
-def read_openai(parts: Sequence[Part], skips: Skips) -> list[Chat]:
-    return [Chat(list(_Reader("OpenAI", skips).read(parts)))]
+def is_openai_conversation(record: Cells) -> bool:
+    return any(lists_objects_with(record.get(key), "role") for key in TURN_KEYS)
 
 
-def read_sharegpt(parts: Sequence[Part], skips: Skips) -> list[Chat]:
-    return [Chat(list(_Reader("ShareGPT", skips).read(parts)))]
+def is_sharegpt(record: Cells) -> bool:
+    lists = map(record.get, ("conversations", "items"))
+    return any(lists_objects_with(turns, "from", "value") for turns in lists)
+
+
+def read_openai(files: Sequence[ExportFile], skips: Skips) -> list[Chat]:
+    return [Chat(list(_Reader("OpenAI", skips).read(files)))]
+
+
+def read_sharegpt(files: Sequence[ExportFile], skips: Skips) -> list[Chat]:
+    return [Chat(list(_Reader("ShareGPT", skips).read(files)))]
 
 
 def text_of_parts(parts: list[JsonValue]) -> str | None:
@@ -87,10 +99,10 @@ class _Reader:
         self._skips = skips
         self._ids: dict[str | None, Ids] = {}
 
-    def read(self, parts: Sequence[Part]) -> Iterator[Message]:
-        for row, record in records(parts):
+    def read(self, files: Sequence[ExportFile]) -> Iterator[Message]:
+        for row, record in records(files):
             wrapped = {"messages": record} if isinstance(record, list) else record
-            conversation = shaped(_Conversation, wrapped, row, self._layout)
+            conversation = parsed_as(_Conversation, wrapped, row, self._layout)
             self._skips[EMPTY_CONVERSATION] += not conversation.turns
             yield from self._messages(conversation, row)
 
@@ -111,7 +123,7 @@ class _Reader:
                 person=person,
                 speaker=turn.name,
                 session=session,
-                time=moment(turn.time, row, "time"),
+                time=message_time(turn.time, row, "time"),
             )
 
     def _spoken(self, turns: list[_Turn], row: Row) -> Iterator[tuple[int, _Turn, Role, str]]:
@@ -145,11 +157,11 @@ class _Reader:
             return text[pager.end() :]
         if self._is_scrape and role == "assistant" and _SCRAPED.match(text):
             self._skips["HTML markup of replies"] += 1
-            return _Words.of(text)
+            return _HtmlText.of(text)
         return text
 
 
-class _Words(HTMLParser):
+class _HtmlText(HTMLParser):
     def __init__(self) -> None:
         super().__init__()
         self._pieces: list[str] = []

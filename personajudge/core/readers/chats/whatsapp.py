@@ -1,15 +1,45 @@
-"""WhatsApp's exported text, from iOS or Android."""
+"""WhatsApp's exported text, from iOS or Android, with dates as each locale writes them."""
 
+import os
 import re
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date, datetime
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
 
 from personajudge.core.errors import InputError
-from personajudge.core.readers.chats.chat import NO_TEXT, Chat, Ids, Skips, content_id
-from personajudge.core.readers.chats.namesakes import told_apart
-from personajudge.core.readers.chats.parts import Part
-from personajudge.core.readers.chats.stamps import Stamp, split_stamp, times_of
+from personajudge.core.files import PathArg
+from personajudge.core.readers.chats.chat import (
+    NO_TEXT,
+    Chat,
+    Ids,
+    Skips,
+    content_id,
+    distinct_names,
+)
+from personajudge.core.readers.chats.export_files import ExportFile
+from personajudge.core.readers.files import read_lines
+from personajudge.core.readers.notices import shown, warn
+from personajudge.core.readers.source import DateOrder, Source
+from personajudge.core.readers.times import ORDERS, dates_by_order
 from personajudge.core.records import Message
-from personajudge.core.text import plain
+from personajudge.core.text import fold, plain
+
+_MORNING = r"a\.?\s?m\.?|vorm\.|上午|早上|凌晨|清晨|午前|오전|ص|ÖÖ"
+_AFTERNOON = r"p\.?\s?m\.?|nachm\.|下午|晚上|中午|傍晚|午後|오후|م|ÖS"
+_HALF = f"{_MORNING}|{_AFTERNOON}"
+_STAMP = re.compile(
+    r"[\u200e\u200f\ufeff]*(?P<bracket>\[)?"
+    r"(?P<date>(?P<a>\d{1,4})\u200f?(?P<mark>[./-]) ?(?P<b>\d\d?)\u200f?(?P=mark) ?(?P<c>\d{1,4}))"
+    rf"\.?[,،]?\s(?:(?:à|um|às|kl\.|klo)\s)?(?:(?P<before>{_HALF})\s?)?"
+    r"(?P<hour>\d\d?)[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d))?"
+    rf"(?:\s?(?P<after>{_HALF}))?(?(bracket)\]:?|\s[-–])(?:\s|\Z)",
+    re.IGNORECASE,
+)
+_FIX = "give --date-order dmy, mdy or ymd"
+_IN_WORDS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
 _LINES_TRIED = 5
 _EVENT = "system events"
@@ -43,10 +73,31 @@ _DELETED_OR_CALL = re.compile(
     r"|Dit bericht is verwijderd|Данное сообщение удалено|Вы удалили данное сообщение)\.?"
 )
 
+# Two files with one name in common are as likely to hold two namesakes.
+_FEWEST_CHATS_OF_AN_OWNER = 3
+
+
+class _Timestamp(NamedTuple):
+    """The date and time that open a message. `half` is its AM or PM, if it has one."""
+
+    line: int
+    written: str
+    numbers: tuple[str, ...]
+    clock: tuple[int, int, int]
+    half: str
+    is_bracketed: bool
+
+    def day(self, order: DateOrder) -> date | None:
+        if (found := dates_by_order(*self.numbers).get(order)) is None:
+            return None
+        year, month, day = found
+        # No chat is older than this century.
+        return date(int(year) + 2000 * (len(year) < 4), month, day)
+
 
 def opens_like_whatsapp(head: str) -> bool:
     lines = head[:5000].lstrip().splitlines()[:_LINES_TRIED]
-    stamped = [split_stamp(line, 0) for line in lines]
+    stamped = [_split_stamp(line, 0) for line in lines]
     # Below a title one stamp is not enough: a cell of a table may quote a chat.
     return bool(stamped) and (stamped[0] is not None or _follows_title(lines, stamped))
 
@@ -55,22 +106,22 @@ def _follows_title(lines: list[str], stamped: Sequence[object]) -> bool:
     return sum(map(bool, stamped)) > 1 and not re.search(r'[,;\t"{\[]', lines[0])
 
 
-def read_whatsapp(parts: Sequence[Part], skips: Skips) -> list[Chat]:
+def read_whatsapp(files: Sequence[ExportFile], skips: Skips) -> list[Chat]:
     """A file is a chat, and each of its days a session."""
-    ids = Ids()
-    chats = [Chat(list(_messages(part, ids, skips)), between_people=True) for part in parts]
-    return told_apart(chats, [part.source for part in parts])
+    ids, sources = Ids(), [file.source for file in files]
+    chats = [Chat(list(_messages(source, ids, skips)), between_people=True) for source in sources]
+    return _with_namesakes_apart(chats, sources)
 
 
-def _messages(part: Part, ids: Ids, skips: Skips) -> Iterator[Message]:
-    entries = _entries(part.text(), skips)
+def _messages(source: Source, ids: Ids, skips: Skips) -> Iterator[Message]:
+    entries = _entries(read_lines(source), skips)
     if not entries:
         raise InputError(
             "no line opens with a date and time, as WhatsApp's do",
-            file=part.file,
+            file=source,
             fix="give the text of WhatsApp's Export chat, or leave out --format",
         )
-    times = times_of([stamp for stamp, _ in entries], part.source)
+    times = _times_of([stamp for stamp, _ in entries], source)
     for (stamp, lines), time in zip(entries, times, strict=True):
         name, *said = _AFTER_NAME.split(lines[0], maxsplit=1)
         speaker = plain(_DIRECTION_MARKS.sub("", name)).removeprefix("~").strip()
@@ -82,7 +133,7 @@ def _messages(part: Part, ids: Ids, skips: Skips) -> Iterator[Message]:
             skips[reason] += 1
             continue
         # The id outlasts another date order, and a contact's new name.
-        day = sorted(number % 100 for number in stamp.numbers)
+        day = sorted(int(number) % 100 for number in stamp.numbers)
         yield Message(
             id=ids.unique(content_id(day, stamp.clock[:2], text)),
             role="user",
@@ -94,10 +145,10 @@ def _messages(part: Part, ids: Ids, skips: Skips) -> Iterator[Message]:
         )
 
 
-def _entries(text: str, skips: Skips) -> list[tuple[Stamp, list[str]]]:
-    entries: list[tuple[Stamp, list[str]]] = []
-    for number, line in enumerate(map(str.rstrip, text.split("\n")), 1):
-        split = split_stamp(line, number)
+def _entries(lines: Iterable[str], skips: Skips) -> list[tuple[_Timestamp, list[str]]]:
+    entries: list[tuple[_Timestamp, list[str]]] = []
+    for number, line in enumerate(map(str.rstrip, lines), 1):
+        split = _split_stamp(line, number)
         # A stamp in the other platform's style was pasted into a message.
         if split and (not entries or split[0].is_bracketed == entries[0][0].is_bracketed):
             entries.append((split[0], [split[1]]))
@@ -108,7 +159,7 @@ def _entries(text: str, skips: Skips) -> list[tuple[Stamp, list[str]]]:
     return entries
 
 
-def _words(text: str, stamp: Stamp) -> tuple[str, str | None]:
+def _words(text: str, stamp: _Timestamp) -> tuple[str, str | None]:
     """What the person typed, and why the message is left out if it is."""
     is_generated = stamp.is_bracketed and text.startswith((_GENERATED, _ENCRYPTED))
     words = _TRAILING_NOTE.sub("", text).rstrip().strip("\u200e\u200f")
@@ -119,3 +170,144 @@ def _words(text: str, stamp: Stamp) -> tuple[str, str | None]:
     elif is_generated and words:
         return "", _EVENT
     return words, None if words else "media without a caption" if text else NO_TEXT
+
+
+def _split_stamp(text: str, line: int) -> tuple[_Timestamp, str] | None:
+    """The stamp and what follows it, if the line has one."""
+    found = _STAMP.match(text)
+    if found is None:
+        return None
+    hour, minute, second = (int(found[name] or 0) for name in ("hour", "minute", "second"))
+    half = found["before"] or found["after"] or ""
+    if half:
+        hour = hour % 12 + 12 * bool(re.fullmatch(_AFTERNOON, half, re.IGNORECASE))
+    if hour > 23 or minute > 59 or second > 59:
+        return None
+    numbers, clock = found.group("a", "b", "c"), (hour, minute, second)
+    stamp = _Timestamp(line, found["date"], numbers, clock, half, bool(found["bracket"]))
+    return stamp, text[found.end() :]
+
+
+def _times_of(stamps: Sequence[_Timestamp], source: Source) -> list[datetime]:
+    order = source.date_order or _inferred_order(stamps, str(source))
+    times = []
+    for stamp in stamps:
+        day = stamp.day(order)
+        if day is None:
+            problem = f"{shown(stamp.written)} is not a date with the {_IN_WORDS[order]}"
+            raise InputError(problem, file=source, row=stamp.line, fix=f"correct it, or {_FIX}")
+        times.append(datetime(day.year, day.month, day.day, *stamp.clock))
+    return times
+
+
+def _inferred_order(stamps: Sequence[_Timestamp], file: str) -> DateOrder:
+    """Unlike a table's, these dates are in sequence and in one locale's style, and both tell."""
+    changes = [
+        one for at, one in enumerate(stamps) if not at or one.written != stamps[at - 1].written
+    ]
+    # With two digits each, the year is the end that changes less.
+    firsts, lasts = ({int(one.numbers[end]) for one in changes} for end in (0, 2))
+    is_year_first = min(firsts) > 31 or len(firsts) < len(lasts)
+    days = {order: [one.day(order) for one in changes] for order in ORDERS}
+    possible = [order for order in ORDERS if all(days[order])]
+    if not possible:
+        return min(ORDERS, key=lambda order: days[order].count(None))
+    if "ymd" in possible and not is_year_first and len(possible) > 1:
+        possible.remove("ymd")
+    if all(days[order] == days[possible[0]] for order in possible):
+        return possible[0]
+    order, cause = _told_by_sequence(changes, possible) or _told_by_style(changes, possible, file)
+    warn(file, f"dates are read with the {_IN_WORDS[order]}, since {cause}; if wrong, {_FIX}")
+    return order
+
+
+def _told_by_sequence(
+    stamps: Sequence[_Timestamp], orders: Sequence[DateOrder]
+) -> tuple[DateOrder, str] | None:
+    def steps_back(order: DateOrder) -> int:
+        days = [one.day(order) or date.min for one in stamps]
+        return sum(later < earlier for earlier, later in pairwise(days))
+
+    best, second = sorted(orders, key=steps_back)[:2]
+    return (best, "that keeps them in sequence") if steps_back(best) < steps_back(second) else None
+
+
+def _told_by_style(
+    stamps: Sequence[_Timestamp], orders: Sequence[DateOrder], file: str
+) -> tuple[DateOrder, str]:
+    first = stamps[0]
+    is_padded = any(re.search(r"(?<!\d)0\d[./-]", one.written) for one in stamps)
+    if "ymd" in orders and len({one.numbers[2] for one in stamps}) > 2:
+        return "ymd", "the first number changes least"
+    if "ymd" not in orders:
+        if "." in first.written:
+            return "dmy", "they are written with dots"
+        if first.half in ("AM", "PM") and not is_padded:
+            return "mdy", "they are written as in the US, with AM and PM"
+        if first.half[:1] in ("a", "p") and is_padded:
+            return "dmy", "they are written as in Britain or India, with am and pm"
+    unclear = next(one for one in stamps if len({one.day(order) for order in orders}) > 1)
+    readings = " or ".join(dict.fromkeys(str(unclear.day(order)) for order in orders))
+    raise InputError(
+        f"the date {shown(unclear.written)} is ambiguous: it may be {readings}, "
+        "and no other date tells which number is the day",
+        file=file,
+        row=unclear.line,
+        fix=_FIX,
+    )
+
+
+def _with_namesakes_apart(chats: Sequence[Chat], files: Sequence[PathArg]) -> list[Chat]:
+    """A name is one person within a chat, in overlapping exports of it, and as the phone's owner.
+
+    The files give only names, so others who share one get their file's beside it: `Ben (work)`.
+    """
+    if len(chats) < 2:
+        return list(chats)
+    root = Path(os.path.commonpath([Path(file).parent for file in files]))
+    paths = [Path(file).relative_to(root) for file in files]
+    firsts = _first_exports(chats)
+    owner = _owner(chats, paths, distinct=len(set(firsts)))
+    keys = [
+        {name: (name, 0 if name == owner else first) for name in chat.people}
+        for chat, first in zip(chats, firsts, strict=True)
+    ]
+    marks = [path.with_suffix("").as_posix().removesuffix("/_chat") for path in paths]
+    names = distinct_names({key: (key[0], marks[key[1]]) for own in keys for key in own.values()})
+    if owner:
+        warn(str(root), f"{shown(owner)} is read as the phone's owner, one person in every file")
+    return [
+        chat._replace(
+            messages=[
+                one.model_copy(update={"person": names[own[one.person or ""]]})
+                for one in chat.messages
+            ]
+        )
+        for chat, own in zip(chats, keys, strict=True)
+    ]
+
+
+def _owner(chats: Sequence[Chat], paths: Sequence[Path], distinct: int) -> str | None:
+    """WhatsApp calls the export of a chat between two after the one who is not the owner."""
+    owners = set()
+    for chat, path in zip(chats, paths, strict=True):
+        title = fold(" ".join(part for part in path.parts if "whatsapp" in part.lower()))
+        unnamed = [name for name in chat.people if f" {fold(name)}" not in title]
+        if len(chat.people) == 2 and len(unnamed) == 1:
+            owners.add(unnamed[0])
+    if not owners and distinct >= _FEWEST_CHATS_OF_AN_OWNER:
+        owners = set.intersection(*(set(chat.people) for chat in chats))
+    return owners.pop() if len(owners) == 1 else None
+
+
+def _first_exports(chats: Sequence[Chat]) -> list[int]:
+    """For each file, the first that holds the same chat: they share messages by two people."""
+    seen: dict[object, int] = {}
+    firsts: list[int] = []
+    for at, chat in enumerate(chats):
+        shared: dict[int, set[str | None]] = defaultdict(set)
+        for one in chat.messages:
+            if (earlier := seen.setdefault((one.time, one.person, one.text), at)) != at:
+                shared[firsts[earlier]].add(one.person)
+        firsts.append(next((first for first, who in shared.items() if len(who) > 1), at))
+    return firsts

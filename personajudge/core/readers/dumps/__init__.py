@@ -1,8 +1,209 @@
-"""The dumps of memory systems as personas, told apart by their content."""
+"""The dumps of memory systems as personas, told apart by their content.
 
-from personajudge.core.readers.dumps.reading import SYSTEMS, find_dump, read_dump
+A warning names all that is left out or may be missing. To add a system, write a function from its
+records to memories, and give it an entry in `FORMATS`.
+"""
 
-DUMP_FORMATS = tuple(system.name for system in SYSTEMS)
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from pydantic import JsonValue
+
+from personajudge.core.errors import InputError
+from personajudge.core.readers.claims import CLAIM_COLUMNS, read_claims
+from personajudge.core.readers.dumps.langmem import is_langmem_record, pair_as_record, read_langmem
+from personajudge.core.readers.dumps.letta import holds_agents, is_letta_record, read_letta
+from personajudge.core.readers.dumps.mem0 import is_mem0_record, read_mem0
+from personajudge.core.readers.dumps.memobase import (
+    TO_GET_THE_WHOLE_PROFILE,
+    is_memobase_record,
+    is_profile_tree,
+    memobase_items,
+    read_memobase,
+)
+from personajudge.core.readers.dumps.records import Dump, DumpFormat, Entry, Memory
+from personajudge.core.readers.dumps.zep import is_zep_record, read_zep
+from personajudge.core.readers.notices import listed, shown, skip, warn
+from personajudge.core.readers.objects import as_json
+from personajudge.core.readers.persona_shapes import NumberedValues
+from personajudge.core.readers.rows import Origin, Rows
+from personajudge.core.records import Claim, Persona
+
+FORMATS = (
+    DumpFormat(
+        "mem0",
+        read_mem0,
+        is_mem0_record,
+        holders=("results", "relations"),
+        page_sizes=(20, 100),
+        to_get_all="call get_all with a larger top_k (or limit), or save every page in one list",
+    ),
+    DumpFormat(
+        "memobase",
+        read_memobase,
+        is_memobase_record,
+        holders=("profiles", "events"),
+        to_get_all=TO_GET_THE_WHOLE_PROFILE,
+        prepare=memobase_items,
+        is_whole=is_profile_tree,
+    ),
+    DumpFormat(
+        "zep",
+        read_zep,
+        is_zep_record,
+        holders=("edges", "nodes", "items"),
+        page_sizes=(10, 50, 100),
+        to_get_all="list the edges instead of searching, and read every page",
+    ),
+    DumpFormat(
+        "letta",
+        read_letta,
+        is_letta_record,
+        holders=("blocks", "corememory", "memoryblocks", "passages", "archivalmemory", "agents"),
+        page_sizes=(100,),
+        to_get_all="list the passages with a larger limit, or save every page in one list",
+        is_whole=holds_agents,
+    ),
+    DumpFormat(
+        "langmem",
+        read_langmem,
+        is_langmem_record,
+        page_sizes=(10,),
+        to_get_all="call store.search with a larger limit",
+        as_record=pair_as_record,
+    ),
+)
+DUMP_FORMATS = tuple(one.name for one in FORMATS)
 OTHER_NAMES = {"graphiti": "zep"}
 
-__all__ = ["DUMP_FORMATS", "OTHER_NAMES", "find_dump", "read_dump"]
+
+def find_dump(values: NumberedValues, origin: Origin, named: str | None = None) -> Dump | None:
+    """The values as a dump in the format that is `named`, or else in the one that fits."""
+    if len(values) == 1:
+        values = [(values[0][0], _decoded_again(values[0][1], origin))]
+    tried = [
+        Dump.of(one.prepare(values, origin, named is not None), one, origin)
+        for one in FORMATS
+        if named in (None, one.name)
+    ]
+    if found := [dump for dump in tried if named or dump.is_dump]:
+        return max(found, key=lambda dump: dump.certain)
+    for name in (dump.format.name for dump in tried if dump.certain):
+        warn(
+            origin.file,
+            f"this holds {name} records among other content, so all of it is read as an "
+            f"ordinary persona; to read the records alone, give --format {name}",
+        )
+    return None
+
+
+def is_bare_dump(values: NumberedValues) -> bool:
+    """Whether this is records, or one envelope of them, and no collection of dumps."""
+    for system in FORMATS:
+        dump = Dump.of(values, system, Origin())
+        if not dump.is_dump or dump.default_owner:
+            continue
+        members = [system.as_record(value) for _, value in values]
+        is_flat = not dump.pages and all(isinstance(member, dict) for member in members)
+        # An agent file or a whole profile is one record, and yet a run of its own.
+        if values[0][0] is None or (is_flat and not any(map(system.is_whole, members))):
+            return True
+    return False
+
+
+def _decoded_again(value: JsonValue, origin: Origin) -> JsonValue:
+    """Letta's client returns an agent file as text, which people then save as JSON."""
+    if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
+        with suppress(ValueError, RecursionError):
+            return as_json(json.loads(value), origin.file)
+    return value
+
+
+def read_dump(dump: Dump) -> list[Persona]:
+    file, system = dump.origin.file, dump.format
+    for number, stray in dump.strays[:1]:
+        raise InputError(
+            f"{shown(stray)} is not a record of {system.name}",
+            file=file,
+            row=number,
+            fix="remove it, or give the right --format",
+        )
+    if dump.unread:
+        warn(file, f"skipped beside the memories: {listed(list(dict.fromkeys(dump.unread)))}")
+    memories = [
+        replace(memory, person=memory.entry.owner or memory.person)
+        for memory in system.read(_without_repeats(dump.entries))
+    ]
+    if dump.default_owner and not any(memory.person for memory in memories):
+        memories = [replace(memory, person=dump.default_owner) for memory in memories]
+    _warn_if_cut(dump, memories)
+    personas = _personas(memories, dump)
+    if not any(persona.claims for persona in personas):
+        warn(file, "this dump holds no claim")
+    return personas
+
+
+def _without_repeats(entries: Sequence[Entry]) -> list[Entry]:
+    """Pages overlap when the store changes between two calls."""
+    first: dict[object, Entry] = {}
+    repeats = []
+    for place, entry in enumerate(entries):
+        has_id = entry.name("id", "uuid", "key") is not None
+        key = (entry.owner, json.dumps(entry.cells, sort_keys=True)) if has_id else place
+        if first.setdefault(key, entry) is not entry:
+            repeats.append(entry)
+    if repeats:
+        _warn_of(repeats, "listed a second time, with the same id")
+    return list(first.values())
+
+
+def _warn_if_cut(dump: Dump, memories: Sequence[Memory]) -> None:
+    system = dump.format
+    sizes = Counter(memory.person for memory in memories if memory.is_paged)
+    full = [size for size in (*sizes.values(), sizes.total()) if size in system.page_sizes]
+    if dump.total > sizes.total():
+        sign = f"this holds {sizes.total()} of {dump.total} records"
+    elif dump.has_next_page:
+        sign = "this says that there is a next page"
+    elif full and not dump.tells_of_pages:
+        sign = f"exactly {full[0]} records is a usual page of {system.name}, so this may be cut"
+    else:
+        return
+    warn(dump.origin.file, f"{sign}; missing memories lower recall, so {system.to_get_all}")
+
+
+def _personas(memories: Sequence[Memory], dump: Dump) -> list[Persona]:
+    claims: dict[str | None, list[Claim]] = {
+        person: [] for person in (*dump.owners, *(one.person for one in memories)) if person
+    }
+    left_out: dict[str, list[Entry]] = defaultdict(list)
+    for memory in memories:
+        if memory.left_out:
+            left_out[memory.left_out].append(memory.entry)
+        elif claims and memory.person is None and None not in claims:
+            left_out["filed under no person, unlike the rest"].append(memory.entry)
+        elif found := list(_claims(memory)):
+            claims.setdefault(memory.person, []).extend(found)
+        else:
+            left_out["empty or unknown"].append(memory.entry)
+    for reason, entries in left_out.items():
+        _warn_of(entries, reason)
+    personas = [Persona(person=person, claims=tuple(own)) for person, own in claims.items()]
+    return personas or [Persona(person=dump.default_owner)]
+
+
+def _claims(memory: Memory) -> Iterator[Claim]:
+    entry = memory.entry
+    rows = Rows([(entry.number, cells) for cells in memory.claims], CLAIM_COLUMNS, entry.origin)
+    for _, claims in read_claims(rows, whole=False):
+        yield from claims
+
+
+def _warn_of(entries: Sequence[Entry], reason: str) -> None:
+    rows = list(dict.fromkeys(entry.number for entry in entries if entry.number))
+    place = f" (row {listed(rows)})" if rows else ""
+    notice = f"left out {len(entries)} record(s){place}: {reason}"
+    skip(entries[0].origin.file, {reason: len(entries)}, notice)

@@ -7,9 +7,14 @@ from collections.abc import Iterator, Sequence
 from pydantic import JsonValue
 
 from personajudge.core.readers.columns import folded
-from personajudge.core.readers.dumps.envelopes import is_bookkeeping
-from personajudge.core.readers.dumps.facts import profile_claims
-from personajudge.core.readers.dumps.system import Entry, Memory, System, first_of, keys_of
+from personajudge.core.readers.dumps.records import (
+    Entry,
+    Memory,
+    first_of,
+    is_bookkeeping,
+    keys_of,
+    profile_claims,
+)
 from personajudge.core.readers.notices import listed, shown, warn
 from personajudge.core.readers.rows import Cells, as_id, is_blank, scalar_text
 
@@ -26,7 +31,7 @@ _REMARKS = {"context", "category", "topic", "importance", "confidence", "source"
 _AGENTS_OWN = ({"observation", "action", "result"}, {"prompt"}, {"instructions"})
 
 
-def _as_record(value: JsonValue) -> JsonValue:
+def pair_as_record(value: JsonValue) -> JsonValue:
     """A pair is a tuple, which JSON writes as a list."""
     if isinstance(value, list) and len(value) == 2 and _is_pair(*value):
         return {"id": value[0], "content": value[1]}
@@ -39,13 +44,13 @@ def _is_pair(name: JsonValue, content: JsonValue) -> bool:
     return _UUID.fullmatch(name) is not None or list(content) == ["content"]
 
 
-def _is_record(cells: Cells, under: str) -> bool:
+def is_langmem_record(cells: Cells, under: str) -> bool:
     if keys_of(cells) == {"id", "content"}:
         return _is_pair(first_of(cells, "id"), first_of(cells, "content"))
     return {"namespace", "key", "value"} <= keys_of(cells)
 
 
-def _memories(entries: Sequence[Entry]) -> Iterator[Memory]:
+def read_langmem(entries: Sequence[Entry]) -> Iterator[Memory]:
     spaces: dict[str | None, set[str]] = defaultdict(set)
     remarks: dict[str, None] = {}
     for entry in entries:
@@ -100,19 +105,8 @@ def _claims(content: JsonValue, entry: Entry) -> tuple[list[Cells], list[str]]:
     remarks = [key for key in filled if folded(key) in _REMARKS or is_bookkeeping(key)]
     said = {folded(key): content[key] for key in filled if key not in remarks}
     if said.keys() == set(_TRIPLE) and not any(isinstance(v, list | dict) for v in said.values()):
-        subject, tie, thing = (scalar_text(said[key]) for key in _TRIPLE)
-        return [{"value": f"{subject} {tie.replace('_', ' ').lower()} {thing}"}], remarks
+        subject, predicate, thing = (scalar_text(said[key]) for key in _TRIPLE)
+        return [{"value": f"{subject} {predicate.replace('_', ' ').lower()} {thing}"}], remarks
     if len(said) == 1 and isinstance(text := first_of(said, *_TEXT_KEYS), str):
         return [{"value": text}], remarks
     return profile_claims(content, "a profile", entry.origin.file), []
-
-
-SYSTEM = System(
-    name="langmem",
-    holders=(),
-    is_record=_is_record,
-    memories=_memories,
-    page_sizes=(10,),
-    to_get_all="call store.search with a larger limit",
-    as_record=_as_record,
-)

@@ -1,16 +1,28 @@
-"""Letta: the blocks that describe the user, and archival passages."""
+"""Letta: the blocks that describe the user, and archival passages, whose free text is split."""
 
+import json
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from pydantic import JsonValue
 
-from personajudge.core.readers.dumps.letta_text import block_claims
-from personajudge.core.readers.dumps.system import Entry, Memory, System, as_list, first_of, keys_of
-from personajudge.core.readers.notices import shown, warn
+from personajudge.core.readers.claims import BULLET, HEADING, clauses, listed_facts
+from personajudge.core.readers.dumps.records import (
+    Entry,
+    Memory,
+    as_list,
+    first_of,
+    is_bookkeeping,
+    keys_of,
+    profile_claims,
+)
+from personajudge.core.readers.notices import listed, shown, warn
+from personajudge.core.readers.objects import as_json
 from personajudge.core.readers.rows import Cells
+from personajudge.core.text import fold
 
 _BLOCK_HOLDERS = ("corememory", "memoryblocks", "blocks", "memory")
 _AGENT_KEYS = ("agenttype", "llmconfig", "embeddingconfig", "blockids")
@@ -19,8 +31,22 @@ _THE_USER = {"human", "user", "customer", "preferences", "profile"}
 _THE_AGENT = {"agent", "assistant", "ai", "instructions", "guidelines", "policy", "policies"}
 _DESCRIBES_THE_USER = re.compile(r"(?i)\babout (?:the|this|your|my) (?:user|human|person)\b")
 
+# Letta's templates, placeholders, and questions that the agent means to ask.
+_STARTER = re.compile(
+    r"^this is (?:my section of core memory|what i know so far)|^i (?:don't|do not) (?:yet )?know"
+    r"|^i (?:should|will|'ll) (?:update|expand|fill)|^there's nothing here|^who are they"
+    r"|^i haven't (?:learned|met)|^i currently know the following|^\[[^\[\]]*\]$|\w\?$"
+)
+_DEFAULT_HUMAN = "first name: chad"
+_KEY = re.compile(r"([^\W\d_][\w'’/&-]*(?: [\w'’/&-]+){0,3}):(?:\s++(.*)|$)")
+_DATE = r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d[\d:.Z+-]*?)?"
+_STAMP = re.compile(rf"^(?:\[{_DATE}\]:?|{_DATE}(?::| -))\s+")
+_THE_HUMAN = re.compile(r"^((?:[Tt]he )?)[Hh]uman(?='s|’s| (?:is|has|was|\w+[^s]s|\w+ed)\b)")
+_WHOSE = re.compile(r"(?i)^(?:the )?(?:user|human)(?:['’]s)? ")
+_NO_FIELD = ("note", "notes", "update", "important", "fact", "facts", "user", "human")
 
-def _is_record(cells: Cells, under: str) -> bool:
+
+def is_letta_record(cells: Cells, under: str) -> bool:
     keys, name = keys_of(cells), str(first_of(cells, "id"))
     if {"label", "value"} <= keys:
         has_settings = "limit" in keys and not keys.isdisjoint(("istemplate", "readonly"))
@@ -34,12 +60,16 @@ def _is_record(cells: Cells, under: str) -> bool:
     )
 
 
+def holds_agents(record: JsonValue) -> bool:
+    return _is_agent(record) or "agents" in keys_of(record)
+
+
 def _is_agent(cells: JsonValue) -> bool:
     keys = keys_of(cells)
     return not keys.isdisjoint(_AGENT_KEYS) and not keys.isdisjoint((*_BLOCK_HOLDERS, "blockids"))
 
 
-def _memories(entries: Sequence[Entry]) -> Iterator[Memory]:
+def read_letta(entries: Sequence[Entry]) -> Iterator[Memory]:
     blocks: list[Entry] = []
     agents: list[tuple[Entry, list[Entry]]] = []
     for entry in entries:
@@ -110,7 +140,7 @@ def _is_about_the_user(block: Entry) -> bool:
 def _block(block: Entry, person: str | None) -> Memory:
     text, label = block.text("value"), block.name("label")
     if _is_about_the_user(block):
-        claims = block_claims(text, f"the block {shown(label)}", block.origin.file)
+        claims = _text_claims(text, f"the block {shown(label)}", block.origin.file)
         return Memory(block, person, claims, is_paged=False)
     reason = (
         "the block 'persona' describes the agent"
@@ -125,16 +155,50 @@ def _passage(passage: Entry) -> Memory:
         return Memory(passage, left_out="deleted")
     if passage.get("file_id", "source_id"):
         return Memory(passage, left_out="passages of uploaded files")
-    claims = block_claims(passage.text("text"), "a passage", passage.origin.file)
+    claims = _text_claims(passage.text("text"), "a passage", passage.origin.file)
     return Memory(passage, claims=claims)
 
 
-SYSTEM = System(
-    name="letta",
-    holders=("blocks", "corememory", "memoryblocks", "passages", "archivalmemory", "agents"),
-    is_record=_is_record,
-    memories=_memories,
-    page_sizes=(100,),
-    to_get_all="list the passages with a larger limit, or save every page in one list",
-    is_whole=lambda record: _is_agent(record) or "agents" in keys_of(record),
-)
+def _text_claims(text: str, what: str, file: str | None) -> list[Cells]:
+    """A fact a sentence. In `Name: Ana`, and for bullets under `Hobbies:`, the key is the field."""
+    with suppress(ValueError, RecursionError):
+        if isinstance(document := as_json(json.loads(text), file), dict):
+            return profile_claims(document, what, file)
+    claims: list[Cells] = []
+    skipped = [text.strip()] if fold(text) == _DEFAULT_HUMAN else []
+    for field, fact in () if skipped else _facts(text):
+        if HEADING.match(fact) or _STARTER.search(fold(fact)) or is_bookkeeping(field or ""):
+            skipped.append(f"{field}: {fact}" if field else fact)
+        else:
+            # The matcher knows the person as "the user".
+            claims += listed_facts(field, _THE_HUMAN.sub(r"\1user", fact))
+    if skipped:
+        warn(file, f"left out of {what} as headings, starter text or ids: {listed(skipped)}")
+    return claims
+
+
+def _facts(text: str) -> Iterator[tuple[str | None, str]]:
+    above: str | None = None
+    for written in text.split("\n"):
+        line = written.strip().replace("**", "")
+        if HEADING.match(line):
+            above = None
+            yield None, line
+            continue
+        above = above if BULLET.match(line) or not line else None
+        field = above
+        for clause in clauses(_STAMP.sub("", BULLET.sub("", line))):
+            keyed = _KEY.fullmatch(clause)
+            if keyed:
+                field = _field(keyed[1], above)
+            if keyed and not keyed[2]:
+                above = _field(keyed[1], None) if not BULLET.match(line) else above
+                continue
+            yield field, keyed[2].removesuffix(".") if keyed else clause
+            # A key holds to the end of its sentence.
+            field = above if clause.endswith((".", "!")) else field
+
+
+def _field(key: str, above: str | None) -> str | None:
+    name = _WHOSE.sub("", key).lower().replace(" ", "_")
+    return ".".join(part for part in (above, name) if part and part not in _NO_FIELD) or None

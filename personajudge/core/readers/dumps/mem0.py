@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from personajudge.core.english.verbs import starts_with_verb
 from personajudge.core.readers.claims import CLAIM_COLUMNS
-from personajudge.core.readers.dumps.system import ANY_KEY, Entry, Memory, System, first_of, keys_of
+from personajudge.core.readers.dumps.records import ANY_KEY, Entry, Memory, first_of, keys_of
 from personajudge.core.readers.rows import Cells
 from personajudge.core.readers.times import TimeReader
 
@@ -15,7 +15,7 @@ _USER_NODE = re.compile(r"user_id:_?([^,]+)")
 _PREPOSITIONS = ("in", "at", "to", "of", "with", "for", "as", "on", "from", "about", "by")
 
 
-def _is_record(cells: Cells, under: str) -> bool:
+def is_mem0_record(cells: Cells, under: str) -> bool:
     keys = keys_of(cells)
     if under == "relations":
         return {"source", "relationship"} <= keys and not keys.isdisjoint(("target", "destination"))
@@ -28,9 +28,9 @@ def _is_record(cells: Cells, under: str) -> bool:
     return "hash" in keys or (is_stored and not has_our_fields)
 
 
-def _memories(entries: Sequence[Entry]) -> Iterator[Memory]:
-    relations = [entry for entry in entries if _is_record(entry.cells, "relations")]
-    memories = [_memory(entry) for entry in entries if not _is_record(entry.cells, "relations")]
+def read_mem0(entries: Sequence[Entry]) -> Iterator[Memory]:
+    relations = [entry for entry in entries if is_mem0_record(entry.cells, "relations")]
+    memories = [_memory(entry) for entry in entries if not is_mem0_record(entry.cells, "relations")]
     yield from memories
     said: dict[str | None, list[set[str]]] = defaultdict(list)
     for memory in memories:
@@ -80,14 +80,14 @@ def _relation(
     if any(things <= words for words in said.get(person, ())):
         return Memory(entry, person, left_out="relations that repeat a memory", is_paged=False)
     subject, thing = ("the user" if one in users else _spaced(one) for one in (source, target))
-    tie = _spaced(entry.text("relationship")).lower()
-    claim: Cells = {"value": f"{subject} {tie} {thing}"}
-    if source in users and not starts_with_verb(f"{tie} {thing}"):
-        is_adjective = tie.rpartition(" ")[2] in _PREPOSITIONS
+    relation = _spaced(entry.text("relationship")).lower()
+    claim: Cells = {"value": f"{subject} {relation} {thing}"}
+    if source in users and not starts_with_verb(f"{relation} {thing}"):
+        is_adjective = relation.rpartition(" ")[2] in _PREPOSITIONS
         claim = (
-            {"value": f"the user is {tie} {thing}"}
+            {"value": f"the user is {relation} {thing}"}
             if is_adjective
-            else {"field": tie.replace(" ", "_"), "value": thing}
+            else {"field": relation.replace(" ", "_"), "value": thing}
         )
     return Memory(entry, person, [claim], is_paged=False)
 
@@ -98,13 +98,3 @@ def _spaced(name: str) -> str:
 
 def _words(text: str) -> set[str]:
     return set(re.findall(r"[^\W_]+", text.casefold()))
-
-
-SYSTEM = System(
-    name="mem0",
-    holders=("results", "relations"),
-    is_record=_is_record,
-    memories=_memories,
-    page_sizes=(20, 100),
-    to_get_all="call get_all with a larger top_k (or limit), or save every page in one list",
-)

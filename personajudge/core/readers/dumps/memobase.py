@@ -8,10 +8,10 @@ from dataclasses import replace
 from pydantic import JsonValue
 
 from personajudge.core.errors import InputError
-from personajudge.core.readers.dumps.envelopes import Values
-from personajudge.core.readers.dumps.facts import BULLET, clauses, listed_facts
-from personajudge.core.readers.dumps.system import Entry, Memory, System, first_of, keys_of
+from personajudge.core.readers.claims import BULLET, clauses, listed_facts
+from personajudge.core.readers.dumps.records import Entry, Memory, first_of, keys_of
 from personajudge.core.readers.notices import listed, shown, warn
+from personajudge.core.readers.persona_shapes import NumberedValues
 from personajudge.core.readers.rows import Cells, Origin, as_id
 
 # The time of a mention, which Memobase's prompts write into the content.
@@ -24,20 +24,22 @@ _OWN_TOPICS = ("basic_info", "contact_info", "life_event")
 _TOKEN = re.compile(r"[a-zA-Z]{1,10}|[0-9]{1,3}|[^\w\s]+|[^\W\d_]")
 # The client asks for 1,000 tokens. Ours is a rough count.
 _NEAR_THE_BUDGET = range(850, 1200)
-_TO_GET_ALL = "call profile with a larger max_token_size"
+TO_GET_THE_WHOLE_PROFILE = "call profile with a larger max_token_size"
 
 
-def _is_record(cells: Cells, under: str) -> bool:
+def is_memobase_record(cells: Cells, under: str) -> bool:
     keys = keys_of(cells)
     if "content" in keys:
         return "subtopic" in keys_of(first_of(cells, "attributes")) or (
             {"topic", "subtopic"} <= keys and not keys.isdisjoint(("id", "createdat"))
         )
-    return {"id", "eventdata"} <= keys or _is_tree(cells)
+    return {"id", "eventdata"} <= keys or is_profile_tree(cells)
 
 
-def _is_tree(cells: Cells) -> bool:
+def is_profile_tree(cells: JsonValue) -> bool:
     """The client's {topic: {sub_topic: item}}."""
+    if not isinstance(cells, dict):
+        return False
     topics = [topic for topic in cells.values() if isinstance(topic, dict)]
     items = [keys_of(item) for topic in topics for item in topic.values()]
     return (
@@ -47,17 +49,7 @@ def _is_tree(cells: Cells) -> bool:
     )
 
 
-def _items(entry: Entry) -> Iterator[Entry]:
-    if not _is_tree(entry.cells):
-        yield entry
-        return
-    for topic, members in entry.cells.items():
-        for sub_topic, item in members.items() if isinstance(members, dict) else ():
-            content = first_of(item, "content")
-            yield replace(entry, cells={"topic": topic, "sub_topic": sub_topic, "content": content})
-
-
-def _memories(entries: Sequence[Entry]) -> Iterator[Memory]:
+def read_memobase(entries: Sequence[Entry]) -> Iterator[Memory]:
     tokens: Counter[str | None] = Counter()
     for item in (item for entry in entries for item in _items(entry)):
         person = item.name("person", "user_id")
@@ -74,8 +66,18 @@ def _memories(entries: Sequence[Entry]) -> Iterator[Memory]:
         warn(
             entries[0].origin.file,
             "the profile has about 1,000 tokens, where memobase stops by default, so it may be "
-            f"cut; missing memories lower recall, so {_TO_GET_ALL}",
+            f"cut; missing memories lower recall, so {TO_GET_THE_WHOLE_PROFILE}",
         )
+
+
+def _items(entry: Entry) -> Iterator[Entry]:
+    if not is_profile_tree(entry.cells):
+        yield entry
+        return
+    for topic, members in entry.cells.items():
+        for sub_topic, item in members.items() if isinstance(members, dict) else ():
+            content = first_of(item, "content")
+            yield replace(entry, cells={"topic": topic, "sub_topic": sub_topic, "content": content})
 
 
 def _field(item: Entry) -> str | None:
@@ -85,7 +87,12 @@ def _field(item: Entry) -> str | None:
     return ".".join(part for part in parts if part and part != "NONE") or None
 
 
-def refuse_failure(values: Values, origin: Origin) -> None:
+def memobase_items(values: NumberedValues, origin: Origin, is_named: bool) -> NumberedValues:
+    _refuse_failure(values, origin)
+    return _from_lines(values, origin, is_named=is_named) or values
+
+
+def _refuse_failure(values: NumberedValues, origin: Origin) -> None:
     for number, value in values:
         code = as_id(first_of(value, "errno") or 0)
         if keys_of(value) == {"data", "errno", "errmsg"} and code != "0":
@@ -97,7 +104,7 @@ def refuse_failure(values: Values, origin: Origin) -> None:
             )
 
 
-def from_lines(values: Values, origin: Origin, *, is_named: bool) -> Values | None:
+def _from_lines(values: NumberedValues, origin: Origin, *, is_named: bool) -> NumberedValues | None:
     """The items in the text of `describe` or of `context`; None if it is any other text."""
     if len(values) == 1 and isinstance(values[0][1], list):
         values = list(enumerate(values[0][1], 1))
@@ -124,7 +131,7 @@ def from_lines(values: Values, origin: Origin, *, is_named: bool) -> Values | No
     return [(n, _item(one) if one else line) for (n, line), one in zip(lines, found, strict=True)]
 
 
-def _from_context(lines: Sequence[tuple[int | None, str]], origin: Origin) -> Values:
+def _from_context(lines: Sequence[tuple[int | None, str]], origin: Origin) -> NumberedValues:
     items: list[tuple[int | None, JsonValue]] = []
     skipped = []
     last: re.Match[str] | None = None
@@ -145,14 +152,3 @@ def _from_context(lines: Sequence[tuple[int | None, str]], origin: Origin) -> Va
 
 def _item(line: re.Match[str]) -> Cells:
     return {"attributes": {"topic": line[1], "sub_topic": line[2]}, "content": line[3]}
-
-
-SYSTEM = System(
-    name="memobase",
-    holders=("profiles", "events"),
-    is_record=_is_record,
-    memories=_memories,
-    page_sizes=(),
-    to_get_all=_TO_GET_ALL,
-    is_whole=lambda record: isinstance(record, dict) and _is_tree(record),
-)

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from personajudge.core.readers.dumps.system import Entry, Memory, System, as_list, keys_of
+from personajudge.core.readers.dumps.records import Entry, Memory, as_list, keys_of
 from personajudge.core.readers.notices import warn
 from personajudge.core.readers.rows import Cells
 from personajudge.core.readers.times import TimeReader
@@ -14,24 +14,14 @@ _ENDS = ("source", "target")
 _TIMES = {"validat", "invalidat", "expiredat"}
 
 
-def _is_record(cells: Cells, under: str) -> bool:
+def is_zep_record(cells: Cells, under: str) -> bool:
     keys = keys_of(cells)
     if "fact" in keys:
         return "sourcenodeuuid" in keys or ("uuid" in keys and not keys.isdisjoint(_TIMES))
     return {"uuid", "name", "labels", "summary"} <= keys
 
 
-def _is_node(entry: Entry) -> bool:
-    return not entry.has("fact") and (entry.has("labels") or entry.has("summary"))
-
-
-def _person(entry: Entry) -> str | None:
-    name = entry.name("person", "user_id", "group_id", "graph_uuid", "user_uuid")
-    # Graphiti's default group on FalkorDB.
-    return None if name in ("_", "\\_") else name
-
-
-def _memories(entries: Sequence[Entry]) -> Iterator[Memory]:
+def read_zep(entries: Sequence[Entry]) -> Iterator[Memory]:
     edges = [entry for entry in entries if not _is_node(entry)]
     nodes = [entry for entry in entries if _is_node(entry)]
     if nodes and not edges:
@@ -58,6 +48,16 @@ def _memories(entries: Sequence[Entry]) -> Iterator[Memory]:
             "nothing marks the user's node, so edges about other people count as claims; "
             "to leave them out, dump the nodes too",
         )
+
+
+def _is_node(entry: Entry) -> bool:
+    return not entry.has("fact") and (entry.has("labels") or entry.has("summary"))
+
+
+def _person(entry: Entry) -> str | None:
+    name = entry.name("person", "user_id", "group_id", "graph_uuid", "user_uuid")
+    # Graphiti's default group on FalkorDB.
+    return None if name in ("_", "\\_") else name
 
 
 def _ends(edge: Entry) -> set[str]:
@@ -93,13 +93,3 @@ def _claim(edge: Entry) -> Cells:
     times = TimeReader([row], *row.columns)
     found = {field: times.read(row, field) for field in row.columns}
     return {"value": edge.text("fact"), **{f: t.isoformat() for f, t in found.items() if t}}
-
-
-SYSTEM = System(
-    name="zep",
-    holders=("edges", "nodes", "items"),
-    is_record=_is_record,
-    memories=_memories,
-    page_sizes=(10, 50, 100),
-    to_get_all="list the edges instead of searching, and read every page",
-)

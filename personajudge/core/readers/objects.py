@@ -1,8 +1,11 @@
-"""Reducing any value to JSON data that can be validated, printed and written again."""
+"""Python objects and data frames as JSON data, which can be validated, printed and written again.
+
+Frames of pandas and polars are known by their methods, so that neither is imported.
+"""
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import date, time, timedelta
 from decimal import Decimal
 from enum import Enum
@@ -13,20 +16,13 @@ from uuid import UUID
 from pydantic import BaseModel, JsonValue
 
 from personajudge.core.errors import InputError
-from personajudge.core.readers.frames import is_frame
-from personajudge.core.readers.limits import MOST_DEPTH, MOST_INTEGER_BITS
-from personajudge.core.readers.notices import warn
+from personajudge.core.readers.limits import MOST_DEPTH, MOST_INTEGER_BITS, too_deep
+from personajudge.core.readers.notices import shown, warn
 
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
-def too_deep(file: str | None, row: int | None = None) -> InputError:
-    return InputError(
-        f"values nest more than {MOST_DEPTH} levels deep", file=file, row=row, fix="flatten them"
-    )
-
-
-def plain(value: object, file: str | None, row: int | None = None, depth: int = 0) -> JsonValue:
+def as_json(value: object, file: str | None, row: int | None = None, depth: int = 0) -> JsonValue:
     """NaN becomes null, as data frames mean it; infinities and dates become text."""
     if isinstance(value, str):
         return _whole_characters(value, file, row)
@@ -36,12 +32,12 @@ def plain(value: object, file: str | None, row: int | None = None, depth: int = 
         raise too_deep(file, row)
     if isinstance(value, (dict, Mapping)):
         return {
-            _whole_characters(str(key), file, row): plain(member, file, row, depth + 1)
+            _whole_characters(str(key), file, row): as_json(member, file, row, depth + 1)
             for key, member in value.items()
         }
     if isinstance(value, list | tuple):
-        return [plain(member, file, row, depth + 1) for member in value]
-    return plain(_simpler(value, file, row), file, row, depth + 1)
+        return [as_json(member, file, row, depth + 1) for member in value]
+    return as_json(_simpler(value, file, row), file, row, depth + 1)
 
 
 def _whole_characters(text: str, file: str | None, row: int | None) -> str:
@@ -96,3 +92,50 @@ def _simpler(value: object, file: str | None, row: int | None) -> object:
         row=row,
         fix="pass text, numbers, lists and dicts",
     )
+
+
+def is_frame(source: object) -> bool:
+    # Asked of the class, since a lazy frame computes its columns, and a frame's columns are
+    # attributes too.
+    return hasattr(type(source), "columns")
+
+
+def frame_records(frame: Any) -> Iterable[object]:
+    """A dict for each row. A named index counts as columns."""
+    kind = type(frame)
+    if hasattr(kind, "itertuples"):
+        return _pandas_records(frame)
+    if hasattr(kind, "iter_rows"):
+        return _records(list(frame.columns), [frame[name] for name in frame.columns])
+    raise InputError(
+        f"cannot read from a {kind.__name__}",
+        fix="pass a path, a list of dicts, or a pandas or polars DataFrame",
+    )
+
+
+def _pandas_records(frame: Any) -> Iterable[object]:
+    levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    names = [_column_name(name) for name in (*levels, *frame.columns)]
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise InputError(f"two columns are called {shown(repeated[0])}", fix="rename one of them")
+    index = [frame.index.get_level_values(level) for level in levels]
+    values = [frame.iloc[:, place] for place in range(len(frame.columns))]
+    return _records(names, [*index, *values])
+
+
+def _records(names: list[str], columns: list[Any]) -> Iterable[object]:
+    cells = zip(*map(_cells, columns), strict=True)
+    return (dict(zip(names, row, strict=True)) for row in cells)
+
+
+def _cells(column: Any) -> list[object]:
+    cells: list[object] = column.to_list()
+    if str(column.dtype).lower() != "float32":
+        return cells
+    # Widened, the float32 0.1 would be 0.10000000149.
+    return [float(f"{cell:.7g}") if isinstance(cell, float) else cell for cell in cells]
+
+
+def _column_name(name: object) -> str:
+    """Pivoting leaves names in levels, such as ("grounded", "ann")."""
+    return "_".join(filter(None, map(str, name))) if isinstance(name, tuple) else str(name)
