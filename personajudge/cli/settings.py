@@ -15,6 +15,7 @@ from personajudge.cli.process import tell
 from personajudge.core.errors import InputError
 from personajudge.core.files import real_path
 from personajudge.core.options import EMBEDDED
+from personajudge.suites.options import EXTRACTIVE
 
 T = TypeVar("T")
 
@@ -37,8 +38,6 @@ _NO_ENGINE = ("judge", "matcher", "agent", "agent_command", "probes", "verdicts"
 
 # litellm takes a name such as huggingface/https://host for the server's address.
 _PLAIN_MODEL = re.compile(r"[\w.@+/-]+(:[\w.:-]+)?")
-# What a server gets in place of a key, since the clients insist on one.
-_NO_KEY = "none"
 _TRUST = f"you trust the file, name it: --settings {FILE_NAME}"
 
 
@@ -128,7 +127,7 @@ def _not_for_these_llms(file: Path, held: Arguments, used: Arguments, flags: Arg
 
     # A suite's answerer has a server, key and window of its own, but shares the prices and limits.
     answerer = flags.get("answerer")
-    if answerer in (None, EMBEDDED, "extractive"):
+    if answerer in (None, EMBEDDED, EXTRACTIVE):
         return left_out if llms else used.keys() - _WITHOUT_AN_LLM
     return left_out if its_model in (None, answerer) else left_out | _PRICES
 
@@ -158,6 +157,8 @@ def _announce(file: Path, used: Arguments, left_out: Collection[str]) -> None:
 
 def _restricted(used: Arguments, flags: Arguments) -> Arguments:
     """The settings of a file that was merely found, less the power to send a key anywhere new."""
+    from personajudge.core.models.llm.target import NO_KEY
+
     filled = flags | used
     model, server = filled.get("model"), filled.get("base_url")
     providers = {name.partition("/")[0] for name in _llms(filled)}
@@ -194,7 +195,7 @@ def _restricted(used: Arguments, flags: Arguments) -> Arguments:
     if "base_url" not in used:
         return used
     tell(f"That server gets no key. If it needs one, and {_TRUST}")
-    return used | {"api_key": _NO_KEY}
+    return used | {"api_key": NO_KEY}
 
 
 def _flag(key: str) -> str:

@@ -2,7 +2,7 @@
 
 from importlib import import_module
 from pathlib import Path
-from typing import Annotated, Any, TypedDict
+from typing import Annotated, Any
 
 import typer
 
@@ -12,39 +12,12 @@ from personajudge.cli.flags import (
     with_local_engine_options,
     with_options,
 )
+from personajudge.cli.grading import JudgeFlag
 from personajudge.cli.inputs import with_reading_options
 from personajudge.cli.outputs import Output, with_output_options
 from personajudge.cli.process import fail_if, tell, users_code
 from personajudge.cli.settings import with_settings
-from personajudge.core.options import Option
-
-
-class SystemOptions(TypedDict, total=False):
-    system_config: Annotated[
-        Path, Option("FILE", "JSON or YAML: the keywords that the system is built with.")
-    ]
-    k: Annotated[int, Option("N", "How many memories each search returns.")]
-    answerer: Annotated[
-        str,
-        Option(
-            "MODEL",
-            "The LLM that answers from the search, or extractive. Default: the system's own "
-            "answer(), else extractive. --model names the judge.",
-        ),
-    ]
-    answerer_base_url: Annotated[
-        str, Option("URL", "The answerer's server, if it is not the provider's own.")
-    ]
-    answerer_api_key_env: Annotated[
-        str, Option("NAME", "The variable that holds the key of that server.")
-    ]
-    answerer_context_tokens: Annotated[
-        int, Option("N", "The answerer's window. Default: as listed, else 8192.")
-    ]
-    heading: Annotated[
-        str, Option("TEXT", "The title over the context. Default: Retrieved memories.")
-    ]
-
+from personajudge.suites.options import SystemOptions
 
 with_system_options = with_options(SystemOptions, "System")
 
@@ -86,13 +59,14 @@ def _add_qa_run(group: Group) -> None:
         search_only: Annotated[
             bool, typer.Option("--search-only", help="Score the retrieval, and ask for no answers.")
         ] = False,
+        judge: JudgeFlag = None,
         *,
         output: Output,
         **options: Any,
     ) -> None:
         """Run a system or a baseline, and judge it."""
         package = import_module(f"personajudge.suites.{group.info.name}")
-        with users_code(system):
+        with users_code(system, judge):
             result = package.run(
                 data,
                 system,
@@ -101,6 +75,7 @@ def _add_qa_run(group: Group) -> None:
                 exclude=exclude or (),
                 limit=limit,
                 search_only=search_only,
+                judge=judge,
                 **options,
             )
         output.show(result)
@@ -132,6 +107,7 @@ def locomo_score(
     ] = None,
     exclude: ExcludeFlag = None,
     out: ScoreOutFlag = None,
+    judge: JudgeFlag = None,
     *,
     output: Output,
     **engine: Any,
@@ -139,7 +115,16 @@ def locomo_score(
     """Judge a system's answers."""
     from personajudge.suites.locomo import score
 
-    result = score(answers, data=data, exclude=exclude or (), out=out, force=output.force, **engine)
+    with users_code(judge):
+        result = score(
+            answers,
+            data=data,
+            exclude=exclude or (),
+            out=out,
+            force=output.force,
+            judge=judge,
+            **engine,
+        )
     output.show(result)
     fail_if(result.failed)
 
@@ -166,6 +151,7 @@ def longmemeval_score(
     exclude: ExcludeFlag = None,
     limit: LimitFlag = None,
     out: ScoreOutFlag = None,
+    judge: JudgeFlag = None,
     *,
     output: Output,
     **engine: Any,
@@ -173,15 +159,17 @@ def longmemeval_score(
     """Judge a system's answers."""
     from personajudge.suites.longmemeval import score
 
-    result = score(
-        answers,
-        data=data,
-        exclude=exclude or (),
-        limit=limit,
-        out=out,
-        force=output.force,
-        **engine,
-    )
+    with users_code(judge):
+        result = score(
+            answers,
+            data=data,
+            exclude=exclude or (),
+            limit=limit,
+            out=out,
+            force=output.force,
+            judge=judge,
+            **engine,
+        )
     output.show(result)
     fail_if(result.failed)
 
@@ -244,6 +232,7 @@ def realcompanion_score(
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write the verdicts here, as JSONL.")
     ] = None,
+    judge: JudgeFlag = None,
     *,
     output: Output,
     **engine: Any,
@@ -252,7 +241,17 @@ def realcompanion_score(
     from personajudge.suites.realcompanion import KS, score
 
     ks = at or KS
-    result = score(data, submission, history=history, ks=ks, out=out, force=output.force, **engine)
+    with users_code(judge):
+        result = score(
+            data,
+            submission,
+            history=history,
+            ks=ks,
+            out=out,
+            force=output.force,
+            judge=judge,
+            **engine,
+        )
     output.show(result)
     fail_if(result.failed)
 
@@ -271,6 +270,7 @@ def realcompanion_run(
     search_only: Annotated[
         bool, typer.Option("--search-only", help="Score retrieval; answer and judge nothing.")
     ] = False,
+    judge: JudgeFlag = None,
     *,
     output: Output,
     **options: Any,
@@ -278,7 +278,7 @@ def realcompanion_run(
     """Run a system on the items, and score it. --k is 20 unless given."""
     from personajudge.suites.realcompanion import run
 
-    with users_code(system):
+    with users_code(system, judge):
         result = run(
             data,
             system,
@@ -286,6 +286,7 @@ def realcompanion_run(
             history=history,
             search_only=search_only,
             force=output.force,
+            judge=judge,
             **options,
         )
     output.show(result)
@@ -321,6 +322,7 @@ def realcompanion_conditions(
     answerer_context_tokens: Annotated[
         int | None, typer.Option(metavar="N", help="The answerer's window.")
     ] = None,
+    judge: JudgeFlag = None,
     *,
     output: Output,
     **engine: Any,
@@ -328,20 +330,22 @@ def realcompanion_conditions(
     """Answer under contexts C0 to C4, and split each gain by the need for memory."""
     from personajudge.suites.realcompanion import conditions
 
-    result = conditions(
-        data,
-        out,
-        force=output.force,
-        history=history,
-        track=track,
-        against=against,
-        heading_on=[one for one in heading_on or ["C3"] if one.lower() != "none"],
-        answerer=answerer,
-        answerer_base_url=answerer_base_url,
-        answerer_api_key_env=answerer_api_key_env,
-        answerer_context_tokens=answerer_context_tokens,
-        **engine,
-    )
+    with users_code(judge):
+        result = conditions(
+            data,
+            out,
+            force=output.force,
+            history=history,
+            track=track,
+            against=against,
+            heading_on=[one for one in heading_on or ["C3"] if one.lower() != "none"],
+            answerer=answerer,
+            answerer_base_url=answerer_base_url,
+            answerer_api_key_env=answerer_api_key_env,
+            answerer_context_tokens=answerer_context_tokens,
+            judge=judge,
+            **engine,
+        )
     output.show(result)
     fail_if(result.failed)
 
@@ -544,6 +548,7 @@ def simlife_run(
         Path | None,
         typer.Option(metavar="DIR", help="Write the answers, outcomes and result here."),
     ] = None,
+    judge: JudgeFlag = None,
     *,
     output: Output,
     **options: Any,
@@ -551,7 +556,7 @@ def simlife_run(
     """Run a system or a baseline through the lives, and measure each fault."""
     from personajudge.suites.simlife import run
 
-    with users_code(system):
+    with users_code(system, judge):
         result = run(
             data,
             system,
@@ -560,6 +565,7 @@ def simlife_run(
             seed=seed,
             repeats=repeats,
             force=output.force,
+            judge=judge,
             **options,
         )
     output.show(result)

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from grade.scripted_judge import chat, items
 
+QUESTIONS = Path(__file__).parents[2] / "examples/suites/longmemeval/data.json"
 OWN = """
 print("on import")
 
@@ -64,6 +65,19 @@ class TestUsersCode:
         ended = run(*command.split(), "--json")
         assert (ended.code, "on a call" in ended.err) == (0, True), ended.err
         assert "own:" in json.dumps(json.loads(ended.out)["signature"])
+
+    def test_a_suite_takes_a_system_and_a_judge(self, run, write):
+        write(
+            "code/own.py",
+            OWN + "\nclass System:\n"
+            "    def reset(self, *_): print('from the system')\n"
+            "    def ingest(self, *_): import neighbour\n"
+            "    def search(self, *_): return ['Porto']\n",
+        )
+        flags = "--system code/own.py:System --judge code/own.py:judge --limit 1 --out o --json"
+        ended = run("suite", "longmemeval", "run", QUESTIONS, *flags.split())
+        assert (ended.code, json.loads(ended.out)["failed"]) == (0, 0), ended.err
+        assert ("from the system" in ended.err, "on a call" in ended.err) == (True, True)
 
     def test_a_check_needs_no_rubric_and_can_be_gated(self, run):
         command = "grade i.jsonl --check code/own.py:short --json --min-score".split()
