@@ -3,12 +3,12 @@
 from public_data import DATA
 
 from personajudge.metaeval.audit import audit
-from personajudge.report.audit import print_audit
+from personajudge.report import show
 
 
 def main() -> None:
     folder = DATA / "nq301"
-    print_audit(audit(folder / "human_labels.csv", folder / "gpt4_labels.csv", cluster="question"))
+    show(audit(folder / "human_labels.csv", folder / "gpt4_labels.csv", cluster="question"))
 
 
 if __name__ == "__main__":

@@ -4,7 +4,8 @@ import public_data
 from grade_public import accepted, against_people
 
 import personajudge
-from personajudge.report.terminal import figure, print_table, span
+from personajudge.report import Table, show
+from personajudge.report.formatting import figure, span
 
 THRESHOLDS = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 
@@ -24,8 +25,12 @@ def main():
         table.append(
             [threshold or "GPT-4 alone", share, figure(found.kappa), span(found.kappa_interval)]
         )
-    print_table(
-        f"{len(rows)} answers", ["--escalate-below", "escalated", "kappa", "95% interval"], table
+    show(
+        Table(
+            f"{len(rows)} answers",
+            ["--escalate-below", "escalated", "kappa", "95% interval"],
+            table,
+        )
     )
 
 

@@ -17,7 +17,7 @@ from personajudge.core.stats.paired import (
     mean_difference,
     paired_difference,
 )
-from personajudge.report.terminal import print_table
+from personajudge.report import Table, show
 
 CLUSTERS = (10, 30, 100)
 POPULATION = 200_000
@@ -111,13 +111,15 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=2000)
     trials = parser.parse_args().trials
-    print_table(
-        f"Coverage of the 95% interval, in {trials:,} trials each",
-        ["difference in", *(f"{count} clusters" for count in CLUSTERS)],
-        [
-            [name, *(f"{share:.1%}" for share in coverage(trial, seed, trials))]
-            for seed, (name, trial) in enumerate(SCENARIOS.items())
-        ],
+    show(
+        Table(
+            f"Coverage of the 95% interval, in {trials:,} trials each",
+            ["difference in", *(f"{count} clusters" for count in CLUSTERS)],
+            [
+                [name, *(f"{share:.1%}" for share in coverage(trial, seed, trials))]
+                for seed, (name, trial) in enumerate(SCENARIOS.items())
+            ],
+        )
     )
 
 

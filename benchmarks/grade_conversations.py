@@ -10,7 +10,8 @@ from public_data import json_lines
 from sklearn.metrics import cohen_kappa_score
 
 import personajudge
-from personajudge.report.terminal import figure, print_table
+from personajudge.report import Table, show
+from personajudge.report.formatting import figure
 
 HERE = Path(__file__).parent
 
@@ -52,7 +53,7 @@ def main(part="held"):
             for name in dict.fromkeys(verdict.criterion for verdict, _ in run)
         ]
         title = f"{rubric}, {'with' if with_persona else 'without'} a persona"
-        print_table(title, ["criterion", "n", "kappa"], rows)
+        show(Table(title, ["criterion", "n", "kappa"], rows))
 
 
 if __name__ == "__main__":

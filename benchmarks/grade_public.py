@@ -8,7 +8,8 @@ import argparse
 import public_data
 
 import personajudge
-from personajudge.report.terminal import figure, print_table, span
+from personajudge.report import Table, show
+from personajudge.report.formatting import figure, span
 
 LABELLED = {
     "nq301": ("answer", lambda: public_data.nq301("held")),
@@ -63,9 +64,9 @@ def main():
         parser.error(f"no set {unknown}; there are {', '.join([*LABELLED, *LOCOMO_RUNS])}")
     if rows := [labelled_row(name, engine) for name in sets if name in LABELLED]:
         header = ["set", "n", "failed", "asserts nothing", "kappa", "95% interval"]
-        print_table("Agreement with people", header, rows)
+        show(Table("Agreement with people", header, rows))
     if rows := [locomo_row(name, engine) for name in sets if name in LOCOMO_RUNS]:
-        print_table("LoCoMo answers", ["run", "n", "failed", "accepted", "95% interval"], rows)
+        show(Table("LoCoMo answers", ["run", "n", "failed", "accepted", "95% interval"], rows))
 
 
 if __name__ == "__main__":

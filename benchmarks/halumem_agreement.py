@@ -12,7 +12,8 @@ from pathlib import Path
 from public_data import DATA
 
 import personajudge
-from personajudge.report.terminal import figure, print_table, span
+from personajudge.report import Table, show
+from personajudge.report.formatting import figure, span
 from personajudge.suites import halumem
 
 FOLDER = DATA / "halumem"
@@ -68,15 +69,15 @@ def main():
         ours = json.loads(out.read_text(encoding="utf-8"))
     theirs = json.loads((FOLDER / "gpt4o_verdicts.json").read_text(encoding="utf-8"))
     header = ["task", "n", "agreement", "kappa", "95% interval", "quadratic"]
-    print_table("Chat sessions 12-35", header, agreement(theirs, ours, FIRST_UNSEEN))
-    print_table("All chat sessions", header, agreement(theirs, ours, 0))
+    show(Table("Chat sessions 12-35", header, agreement(theirs, ours, FIRST_UNSEEN)))
+    show(Table("All chat sessions", header, agreement(theirs, ours, 0)))
     recorded = halumem.metrics(theirs).figures
     rows = [
         [name, figure(recorded[name].mean), figure(one.mean)]
         for name, one in result.figures.items()
         if one.mean is not None
     ]
-    print_table("The system's figures, by judge", ["", "GPT-4o", "embedded"], rows)
+    show(Table("The system's figures, by judge", ["", "GPT-4o", "embedded"], rows))
 
 
 if __name__ == "__main__":

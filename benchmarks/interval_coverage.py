@@ -19,7 +19,7 @@ from personajudge.core.stats.samples import Sample
 from personajudge.metaeval.audit.ceiling import human_ceiling
 from personajudge.metaeval.audit.figures import Judged, judge_figures
 from personajudge.metaeval.audit.scales import Scale
-from personajudge.report.terminal import print_table, say
+from personajudge.report import Table, show
 
 RATERS = ("a", "b", "c")
 TRUTH_ITEMS = 200_000
@@ -124,14 +124,19 @@ def main() -> None:
             for key, design in DESIGNS.items()
         }
         columns = {key: run.result() for key, run in runs.items()}
-    print_table(
-        "Percent of trials in which the 95% interval held the truth",
-        ("figure", *columns),
-        [(name, *(f"{100 * one[name]:.1f}" for one in columns.values())) for name in columns["A"]],
+    show(
+        Table(
+            "Percent of trials in which the 95% interval held the truth",
+            ("figure", *columns),
+            [
+                (name, *(f"{100 * one[name]:.1f}" for one in columns.values()))
+                for name in columns["A"]
+            ],
+        )
     )
     for key, design in DESIGNS.items():
         shares = columns[key].values()
-        say(
+        print(
             f"{key}: {SCALE_NAMES[design.cuts]}, {design.clusters} clusters of {design.mean_size}"
             f"{', sampled by verdict' if design.stratified else ''}: {min(shares):.1%} to "
             f"{max(shares):.1%} ({design.trials:,} trials, "

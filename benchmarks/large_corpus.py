@@ -10,9 +10,9 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-import yaml
+from personajudge.core.readers import load_document
 
-WORDS = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_text(encoding="utf-8"))
+WORDS = load_document(Path(__file__).with_suffix(".yaml"))
 SLOTS = {name: values.split(", ") for name, values in WORDS["slots"].items()}
 MESSAGES_A_CLAIM = 7.5
 RESTATED, CHANGED, BESIDE_GOLD = 0.70, 0.05, 0.15

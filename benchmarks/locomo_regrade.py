@@ -11,7 +11,8 @@ from tempfile import TemporaryDirectory
 
 from public_data import DATA, LOCOMO_SEEN
 
-from personajudge.report.terminal import figure, print_table, say, span
+from personajudge.report import Table, show
+from personajudge.report.formatting import figure, span
 from personajudge.suites import locomo
 
 RUNS = ("full_context", "zep", "memobase")
@@ -30,34 +31,38 @@ def report(title, paths, engine):
     data = DATA / "locomo" / "locomo7.json"
     results = {path.stem: locomo.score(path, data=data, **engine) for path in paths}
     (signature,) = {one.signature["id"] for one in results.values()}
-    print_table(
-        f"{title}, signature {signature}",
-        ["run", "n", "failed", "accuracy", "95% interval", "token F1", "recorded"],
-        [
+    show(
+        Table(
+            f"{title}, signature {signature}",
+            ["run", "n", "failed", "accuracy", "95% interval", "token F1", "recorded"],
             [
-                name,
-                one.overall.accuracy.n,
-                one.failed,
-                figure(one.overall.accuracy.mean),
-                span(one.overall.accuracy.interval),
-                figure(one.overall.token_f1.mean),
-                figure(one.overall.recorded.mean),
-            ]
-            for name, one in results.items()
-        ],
+                [
+                    name,
+                    one.overall.accuracy.n,
+                    one.failed,
+                    figure(one.overall.accuracy.mean),
+                    span(one.overall.accuracy.interval),
+                    figure(one.overall.token_f1.mean),
+                    figure(one.overall.recorded.mean),
+                ]
+                for name, one in results.items()
+            ],
+        )
     )
     first = results[RUNS[0]]
-    print_table(
-        "Accuracy by category",
-        ["run", *first.by_category],
-        [
-            [name, *(figure(scores.accuracy.mean) for scores in one.by_category.values())]
-            for name, one in results.items()
-        ],
+    show(
+        Table(
+            "Accuracy by category",
+            ["run", *first.by_category],
+            [
+                [name, *(figure(scores.accuracy.mean) for scores in one.by_category.values())]
+                for name, one in results.items()
+            ],
+        )
     )
     for reason, count in first.exclusions.items():
-        say(f"Excluded: {count} {reason}.")
-    say()
+        print(f"Excluded: {count} {reason}.")
+    print()
 
 
 def main(*options):

@@ -4,8 +4,9 @@ from tempfile import TemporaryDirectory
 
 from public_data import DATA
 
-from personajudge.report.systems import print_rankings
-from personajudge.report.terminal import figure, print_table
+from personajudge.report import Table, show
+from personajudge.report.formatting import figure
+from personajudge.report.views.suites import retrieval_table
 from personajudge.suites import locomo
 
 BASELINES = ("recency", "bm25", "dense", "hybrid", "oracle-evidence")
@@ -20,14 +21,20 @@ def main():
             ).retrieval["messages"]
             for name in BASELINES
         }
-    print_rankings("Ten messages a question", {name: one.overall for name, one in found.items()})
-    print_table(
-        "Recall@10 by category",
-        ["", *found["bm25"].by_category],
-        [
-            [name, *(figure(ranking.recall[10].mean) for ranking in one.by_category.values())]
-            for name, one in found.items()
-        ],
+    show(
+        retrieval_table(
+            "Ten messages a question", {name: one.overall for name, one in found.items()}
+        )
+    )
+    show(
+        Table(
+            "Recall@10 by category",
+            ["", *found["bm25"].by_category],
+            [
+                [name, *(figure(ranking.recall[10].mean) for ranking in one.by_category.values())]
+                for name, one in found.items()
+            ],
+        )
     )
 
 

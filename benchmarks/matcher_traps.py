@@ -5,7 +5,8 @@ from collections import defaultdict
 from pathlib import Path
 
 import personajudge
-from personajudge.report.terminal import figure, print_table
+from personajudge.report import Table, show
+from personajudge.report.formatting import figure
 
 TRAPS = Path(__file__).with_suffix(".tsv")
 
@@ -29,10 +30,12 @@ def main():
     for at, row in enumerate(rows):
         for kind in ("all", row["kind"]):
             right[kind].append((f"pair-{at}" in matched) == (row["match"] == "yes"))
-    print_table(
-        "Trap pairs",
-        ["kind", "pairs", "right"],
-        [[kind, len(found), figure(sum(found) / len(found))] for kind, found in right.items()],
+    show(
+        Table(
+            "Trap pairs",
+            ["kind", "pairs", "right"],
+            [[kind, len(found), figure(sum(found) / len(found))] for kind, found in right.items()],
+        )
     )
 
 

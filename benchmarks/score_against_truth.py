@@ -12,7 +12,8 @@ from pathlib import Path
 
 import personajudge
 from personajudge.core.readers import read_personas
-from personajudge.report.terminal import figure, print_table
+from personajudge.report import Table, show
+from personajudge.report.formatting import figure
 from personajudge.simulate import read_truth, simulate
 
 PEOPLE = 12
@@ -101,7 +102,7 @@ def main(seed="3"):
     for kind, counts in sorted(found.items()):
         rest = ", ".join(f"{name} {n}" for name, n in counts.most_common() if name != kind and n)
         rows.append([kind, rest, counts.total(), figure(counts[kind] / counts.total())])
-    print_table("Outcomes", ["planted", "taken for", "n", "recovered"], rows, text_columns=2)
+    show(Table("Outcomes", ["planted", "taken for", "n", "recovered"], rows, text_columns=2))
     true_f1 = 2 * found["correct"].total() / (len(truth) + len(run.gold))
     print(f"F1: true {true_f1:.3f}, measured {run.f1:.3f}")
 

@@ -8,8 +8,8 @@ import json
 from public_data import DATA, json_lines
 
 import personajudge
-from personajudge.report.score import print_score
-from personajudge.report.terminal import figure, print_table, span
+from personajudge.report import Table, show
+from personajudge.report.formatting import figure, span
 
 FOLDER = DATA / "halumem"
 # Nothing is fitted on this data, but features were chosen with the first sessions in view.
@@ -84,12 +84,14 @@ def agreement(rows):
 def main():
     rows = coverage_labels()
     unseen = [row for row in rows if row["session"] >= SESSIONS_SEEN]
-    print_table(
-        "Coverage against GPT-4o",
-        ["sessions", "points", "quadratic kappa", "95% interval"],
-        [["all", *agreement(rows)], [f"from {SESSIONS_SEEN} on", *agreement(unseen)]],
+    show(
+        Table(
+            "Coverage against GPT-4o",
+            ["sessions", "points", "quadratic kappa", "95% interval"],
+            [["all", *agreement(rows)], [f"from {SESSIONS_SEEN} on", *agreement(unseen)]],
+        )
     )
-    print_score(score_memories())
+    show(score_memories())
 
 
 if __name__ == "__main__":

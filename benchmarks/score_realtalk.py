@@ -16,7 +16,8 @@ from labelled_chats import matching, realtalk, tracing
 
 from personajudge.reconstruction.embedded.judge import EmbeddedClaimJudge
 from personajudge.reconstruction.matcher import Matcher
-from personajudge.report.terminal import figure, print_table
+from personajudge.report import Table, show
+from personajudge.report.formatting import figure
 
 sys.path.insert(0, str(Path(__file__).with_name("fitting")))
 from fit_matcher import MODELS, all_rows, fitted
@@ -35,9 +36,9 @@ def main(rendering=None):
     with_gold["both"] = [one for own in with_gold.values() for one in own]
     found = {name: matching(own) for name, own in with_gold.items()}
     table = [[name, *map(figure, own.values())] for name, own in found.items()]
-    print_table("Matching", ["system", *found["both"]], table)
+    show(Table("Matching", ["system", *found["both"]], table))
     table = [[name, count, figure(share)] for name, (share, count) in tracing(without).items()]
-    print_table("Tracing, with no gold", ["claims", "n", "share"], table)
+    show(Table("Tracing, with no gold", ["claims", "n", "share"], table))
 
 
 if __name__ == "__main__":

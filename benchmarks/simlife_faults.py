@@ -12,7 +12,7 @@ from collections import defaultdict
 from datetime import timedelta
 from pathlib import Path
 
-from personajudge.report.terminal import figure, span
+from personajudge.report.formatting import figure, span
 from personajudge.simulate import read_truth, simulate
 from personajudge.suites import simlife
 from personajudge.suites.simlife.checks import read_checks

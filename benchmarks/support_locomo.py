@@ -11,7 +11,8 @@ from collections import Counter
 from public_data import DATA, LOCOMO_SEEN, shuffled
 
 import personajudge
-from personajudge.report.terminal import figure, print_table
+from personajudge.report import Table, show
+from personajudge.report.formatting import figure
 
 FACTS_A_SPEAKER = 60
 
@@ -62,13 +63,15 @@ def main(part="held"):
     for whose, claim in traced(part):
         counts[whose][claim.outcome] += 1
     outcomes = ["supported", "misattributed", "invented"]
-    print_table(
-        "LoCoMo's facts",
-        ["speaker", "facts", *outcomes],
-        [
-            [whose, found.total(), *(figure(found[one] / found.total()) for one in outcomes)]
-            for whose, found in counts.items()
-        ],
+    show(
+        Table(
+            "LoCoMo's facts",
+            ["speaker", "facts", *outcomes],
+            [
+                [whose, found.total(), *(figure(found[one] / found.total()) for one in outcomes)]
+                for whose, found in counts.items()
+            ],
+        )
     )
 
 

@@ -14,7 +14,8 @@ from sklearn.metrics import cohen_kappa_score
 
 import personajudge
 from personajudge.core.support import TRUE
-from personajudge.report.terminal import figure, print_table
+from personajudge.report import Table, show
+from personajudge.report.formatting import figure
 
 sys.path.insert(0, str(Path(__file__).with_name("fitting")))
 from training_pairs import MSC_CHATS, third_person
@@ -78,7 +79,7 @@ def report(title, cases):
         [wanted, own.total(), *(figure(own[one] / own.total()) for one in TRUTHS)]
         for wanted, own in counts.items()
     ]
-    print_table(title, ["should be", "n", *TRUTHS], rows)
+    show(Table(title, ["should be", "n", *TRUTHS], rows))
     pairs = [(wanted, one) for wanted, own in counts.items() for one in own.elements()]
     exact = sum(wanted == ("supported" if one in TRUE else one) for wanted, one in pairs)
     sides = sum((wanted in TRUE) == (one in TRUE) and one != "unverified" for wanted, one in pairs)

@@ -1,22 +1,24 @@
-"""Results as people read them: in the terminal, as Markdown, as a page, or as CSV."""
+"""Results as people read them.
+
+`kinds` finds a result's view, in `views`. A view gives `blocks`: text, tables and plots.
+`terminal`, `markdown` and `page` render the blocks, and `writing` puts them in a file.
+"""
 
 from personajudge.report.blocks import Table
-from personajudge.report.wording import printable
+from personajudge.report.formatting import printable
 
 __all__ = ["Table", "printable", "show"]
 
 
 def show(result: object, **options: object) -> None:
-    """Print a result, or a `Table`, to the terminal.
+    """Print a result as its command does, or print a `Table`.
 
     Args:
         result: What `score`, `grade`, `audit` or another function returned.
         **options: `details` of an audit, `history` of `derive`, or `verb` of the cache.
     """
-    from personajudge.report.printers import print_result
-    from personajudge.report.terminal import print_table
+    # Imported here, since every command imports this package, even for --help.
+    from personajudge.report.kinds import blocks_of
+    from personajudge.report.terminal import print_blocks
 
-    if isinstance(result, Table):
-        print_table(result.title, result.header, result.rows, text_columns=result.text_columns)
-    else:
-        print_result(result, **options)
+    print_blocks([result] if isinstance(result, Table) else blocks_of(result, **options))

@@ -1,16 +1,16 @@
-"""From whatever was given to the parts of a report, one result each."""
+"""From the results and files that a report is given to its sections, one result each."""
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from pydantic import BaseModel
 
 from personajudge.core.errors import InputError
-from personajudge.core.files import PathArg, file_of
+from personajudge.core.files import file_of
 from personajudge.core.identity import VerdictsHash, not_the_judged, other_replies
 from personajudge.core.readers import (
     HistorySource,
@@ -25,12 +25,8 @@ from personajudge.metaeval.audit import AuditResult, audit
 from personajudge.metaeval.audit.results import Disagreement
 from personajudge.reconstruction.export import as_verdicts
 from personajudge.reconstruction.results import ScoreResult
-from personajudge.report.from_decisions import score_of
-from personajudge.report.from_verdicts import grades_of
-from personajudge.report.printers import kind_of
-from personajudge.report.saved import read_saved
-
-ResultSource = BaseModel | PathArg
+from personajudge.report.kinds import kind_of
+from personajudge.report.saved import grades_from_verdicts, read_saved, score_from_verdicts
 
 _FROM_VERDICTS = (
     "These figures were worked out from the verdicts, with intervals over people. Add the result "
@@ -43,19 +39,23 @@ _UNJOINED = (
 _SEVERAL_JUDGES = "This file holds verdicts of several signatures. Each has a section of its own."
 
 
-@dataclass(frozen=True)
-class Part:
-    """`name` is that of the file, without its folder."""
+@dataclass(eq=False)
+class Section:
+    """`name` is that of the file, without its folder. `warnings` are beside the result's own."""
 
     result: BaseModel
     name: str | None = None
     warnings: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
 
+    @property
+    def all_warnings(self) -> tuple[str, ...]:
+        return (*self.warnings, *getattr(self.result, "warnings", ()))
+
 
 @dataclass
 class Texts:
-    """What results point at. Each source is read when first needed, if at all."""
+    """The history and the items that results point at. Each is read when first needed."""
 
     history_source: HistorySource | None = None
     item_source: ItemSource | None = None
@@ -70,138 +70,127 @@ class Texts:
         return {one.id: one for one in found}
 
     def items_of(self, result: BaseModel) -> dict[str, Item]:
-        """Less those that have another reply than this result judged."""
-        others = set(self.others_than(result))
-        return {name: one for name, one in self.items.items() if name not in others}
+        """The items, less the mismatched ones."""
+        mismatched = set(self.mismatched_ids(result))
+        return {name: one for name, one in self.items.items() if name not in mismatched}
 
-    def others_than(self, result: BaseModel) -> list[str]:
+    def mismatched_ids(self, result: BaseModel) -> list[str]:
+        """Of the items that have another reply than this result judged."""
         rows = _judged(result)
         if not (rows and self.items):
             return []
         return other_replies(self.items, ((one.id, one.item_hash) for one in rows))
 
 
-def gather(given: Sequence[object], texts: Texts, human: LabelSource | None) -> list[Part]:
+def gather(given: Sequence[object], texts: Texts, human: LabelSource | None) -> list[Section]:
     """In the order given. A verdict file joins the saved result that it belongs to."""
-    parts: dict[int, list[Part]] = {}
-    loose: dict[int, list[Verdict]] = {}
+    by_place: dict[int, list[Section]] = {}
+    verdict_files: dict[int, list[Verdict]] = {}
     for at, source in enumerate(given):
         if not isinstance(source, str | os.PathLike):
-            parts[at] = list(_unpacked(source, None))
+            by_place[at] = _sections_of(source, None)
         elif isinstance(found := read_saved(source), list):
-            loose[at] = found
+            verdict_files[at] = found
         else:
-            parts[at] = list(_unpacked(found, _name(source)))
-    owners = {at: _owners(parts, verdicts) for at, verdicts in loose.items()}
-    for at, verdicts in loose.items():
+            by_place[at] = _sections_of(found, _file_name(source))
+    results = [one for own in by_place.values() for one in own]
+    owners = {
+        at: {one for one in results if _may_belong_to(one.result, verdicts)}
+        for at, verdicts in verdict_files.items()
+    }
+    for at, verdicts in verdict_files.items():
         # With no hash to go by, the labels' totals must fit one result and one file only.
-        rivals = [other for other in loose if set(owners[other]) & set(owners[at])]
-        is_sure = verdicts[0].checksum or len(owners[at]) == len(rivals) == 1
-        if not (owners[at] and is_sure):
-            parts[at] = list(_rebuilt(verdicts, texts, given[at], (_UNJOINED,) * bool(owners[at])))
-            continue
-        for owner, place in owners[at]:
-            part = parts[owner][place]
-            if isinstance(part.result, GradeResult):
-                joined = part.result.model_copy(update={"verdicts": tuple(verdicts)})
-                parts[owner][place] = replace(part, result=joined)
-    ordered = [part for at in sorted(parts) for part in parts[at]]
-    # Beside several releases, the items need only be those of one.
-    others = [texts.others_than(part.result) for part in ordered if _judged(part.result)]
-    if others and all(others):
-        raise not_the_judged(others[0], file_of(texts.item_source))
-    return ordered if human is None else [*ordered, *_audits(ordered, texts, human)]
+        rivals = sum(bool(others & owners[at]) for others in owners.values())
+        if owners[at] and (verdicts[0].checksum or len(owners[at]) == rivals == 1):
+            for owner in owners[at]:
+                if isinstance(owner.result, GradeResult):
+                    owner.result = owner.result.model_copy(update={"verdicts": tuple(verdicts)})
+        else:
+            warnings = (_UNJOINED,) if owners[at] else ()
+            by_place[at] = list(_from_verdicts(verdicts, texts, given[at], warnings))
+    sections = [one for at in sorted(by_place) for one in by_place[at]]
+    _check_items(sections, texts)
+    return sections if human is None else [*sections, *_audits(sections, texts, human)]
 
 
-def titles_of(parts: Sequence[Part]) -> list[str]:
+def titles_of(sections: Sequence[Section]) -> list[str]:
     """Numbered where a kind of result comes more than once."""
-    kinds = [kind_of(part.result).title for part in parts]
+    kinds = [kind_of(one.result).title for one in sections]
     return [
         f"{kind} {kinds[: at + 1].count(kind)}" if kinds.count(kind) > 1 else kind
         for at, kind in enumerate(kinds)
     ]
 
 
-def _judged(result: BaseModel) -> Sequence[Verdict | Disagreement]:
-    if isinstance(result, AuditResult):
-        return [row for one in result.criteria.values() for row in one.disagreements]
-    return result.verdicts if isinstance(result, GradeResult) else ()
-
-
-def _name(source: object) -> str | None:
-    return Path(file).name if (file := file_of(source)) else None
-
-
-def _unpacked(result: object, name: str | None) -> Iterator[Part]:
-    kind = kind_of(result)
+def _sections_of(result: object, name: str | None) -> list[Section]:
+    """The demo's three results get one each."""
+    kind_of(result)
     assert isinstance(result, BaseModel)
-    if not kind.parts:
-        yield Part(result, name)
-    for field in kind.parts:
-        caveat = (getattr(result, "note", ""),) if field == "audit" else ()
-        yield Part(getattr(result, field), name, caveat)
-
-
-def _owners(parts: Mapping[int, list[Part]], verdicts: Sequence[Verdict]) -> list[tuple[int, int]]:
-    """Where the results are that these verdicts may belong to."""
+    fields = dict(result)
+    if fields["kind"] != "demo":
+        return [Section(result, name)]
     return [
-        (at, place)
-        for at, found in parts.items()
-        for place, part in enumerate(found)
-        if _sums_up(part.result, verdicts)
+        Section(fields["score"], name),
+        Section(fields["grade"], name),
+        Section(fields["audit"], name, warnings=(fields["note"],)),
     ]
+
+
+def _may_belong_to(result: BaseModel, verdicts: Sequence[Verdict]) -> bool:
+    """Two releases that were graded alike share a signature, and may share their totals."""
+    if isinstance(result, ScoreResult):
+        return _labels(verdicts) == _labels([*as_verdicts(result)])
+    if not isinstance(result, GradeResult):
+        return False
+    if any(one.signature != result.signature for one in verdicts):
+        return False
+    if result.verdicts_hash or verdicts[0].item_hash:
+        return result.verdicts_hash == VerdictsHash(verdicts).value
+    expected = {
+        (name, label): n for name, one in result.criteria.items() for label, n in one.labels.items()
+    }
+    totals = Counter((one.criterion, one.label) for one in verdicts if one.label)
+    return len(verdicts) == result.items * len(result.criteria) and totals == Counter(expected)
 
 
 def _labels(verdicts: Sequence[Verdict]) -> set[tuple[object, ...]]:
     return {(one.id, one.criterion, one.label, str(one.signature.get("id"))) for one in verdicts}
 
 
-def _sums_up(result: BaseModel, verdicts: Sequence[Verdict]) -> bool:
-    """Two releases that were graded alike share a signature, and may share their totals."""
-    if isinstance(result, ScoreResult):
-        return _labels(verdicts) == _labels([*as_verdicts(result)])
-    if not isinstance(result, GradeResult) or any(
-        one.signature != result.signature for one in verdicts
-    ):
-        return False
-    if result.verdicts_hash or verdicts[0].item_hash:
-        return result.verdicts_hash == VerdictsHash(verdicts).value
-    expected = Counter(
-        {
-            (name, label): n
-            for name, one in result.criteria.items()
-            for label, n in one.labels.items()
-        }
-    )
-    totals = Counter((one.criterion, one.label) for one in verdicts if one.label)
-    return len(verdicts) == result.items * len(result.criteria) and totals == expected
-
-
-def _rebuilt(
+def _from_verdicts(
     verdicts: Sequence[Verdict], texts: Texts, source: object, warnings: tuple[str, ...]
-) -> Iterator[Part]:
+) -> Iterator[Section]:
     by_signature = defaultdict(list)
     for verdict in verdicts:
         by_signature[str(verdict.signature.get("id"))].append(verdict)
-    warnings += (_SEVERAL_JUDGES,) if len(by_signature) > 1 else ()
+    if len(by_signature) > 1:
+        warnings += (_SEVERAL_JUDGES,)
+    file, name = file_of(source), _file_name(source)
     for rows in by_signature.values():
         if rows[0].signature.get("task") == "score":
-            yield Part(score_of(rows, file_of(source)), _name(source), warnings)
+            yield Section(score_from_verdicts(rows, file), name, warnings)
         else:
-            for result in grades_of(rows, texts.items, file_of(source)):
-                yield Part(result, _name(source), warnings, (_FROM_VERDICTS,))
+            for result in grades_from_verdicts(rows, texts.items, file):
+                yield Section(result, name, warnings, (_FROM_VERDICTS,))
 
 
-def _audits(parts: Sequence[Part], texts: Texts, human: LabelSource) -> list[Part]:
+def _check_items(sections: Sequence[Section], texts: Texts) -> None:
+    """Beside several releases, the items need only be those of one."""
+    mismatched = [texts.mismatched_ids(one.result) for one in sections if _judged(one.result)]
+    if mismatched and all(mismatched):
+        raise not_the_judged(mismatched[0], file_of(texts.item_source))
+
+
+def _audits(sections: Sequence[Section], texts: Texts, human: LabelSource) -> Iterator[Section]:
     """Of the grades; or, if there are none, of the matcher's decisions."""
-    judged: list[tuple[Part, Sequence[Verdict]]] = [
-        (part, part.result.verdicts)
-        for part in parts
-        if isinstance(part.result, GradeResult) and part.result.verdicts
+    judged: list[tuple[Section, Sequence[Verdict]]] = [
+        (one, one.result.verdicts)
+        for one in sections
+        if isinstance(one.result, GradeResult) and one.result.verdicts
     ] or [
-        (part, rows)
-        for part in parts
-        if isinstance(part.result, ScoreResult) and (rows := [*as_verdicts(part.result)])
+        (one, rows)
+        for one in sections
+        if isinstance(one.result, ScoreResult) and (rows := [*as_verdicts(one.result)])
     ]
     if not judged:
         raise InputError(
@@ -209,10 +198,17 @@ def _audits(parts: Sequence[Part], texts: Texts, human: LabelSource) -> list[Par
             file=file_of(human),
             fix="also give the file from `grade --out` or `score --out`",
         )
-    audits = []
-    for part, verdicts in judged:
-        items = [*texts.items_of(part.result).values()] if _judged(part.result) else None
-        audits.append(
-            Part(audit(human, verdicts, items=items or None, worst=len(verdicts)), part.name)
-        )
-    return audits
+    for one, verdicts in judged:
+        items = [*texts.items_of(one.result).values()] if _judged(one.result) else None
+        yield Section(audit(human, verdicts, items=items or None, worst=len(verdicts)), one.name)
+
+
+def _judged(result: BaseModel) -> Sequence[Verdict | Disagreement]:
+    """The rows that point at items."""
+    if isinstance(result, AuditResult):
+        return [row for one in result.criteria.values() for row in one.disagreements]
+    return result.verdicts if isinstance(result, GradeResult) else ()
+
+
+def _file_name(source: object) -> str | None:
+    return Path(file).name if (file := file_of(source)) else None

@@ -1,4 +1,4 @@
-"""The terminal's lines and tables as GitHub Markdown, in which users' words stay text."""
+"""Blocks as GitHub Markdown, in which users' words stay text."""
 
 import re
 from collections.abc import Iterable
@@ -6,7 +6,8 @@ from pathlib import Path
 
 from personajudge.core.outputs import Kind
 from personajudge.core.signature import short_hash
-from personajudge.report.terminal import Grid, Line, printable
+from personajudge.report.blocks import Block, Table, Text, without_plots
+from personajudge.report.formatting import printable
 
 _SEAL = "\n[personajudge]: report-"
 _MARKS = re.compile(r"[\\`*\[\]<>|~#$]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
@@ -17,9 +18,10 @@ _WORD = re.compile(r"([^\s`|\\]+)")
 _ACTED_ON = re.compile(r"@\w|://|www\.|#\d|\bgh-\d|:[a-z_+-][\w+-]*:|:\d{3,4}:", re.IGNORECASE)
 
 
-def markdown_of(blocks: Iterable[Line | Grid]) -> str:
-    """`blocks` come from `recorded`."""
-    parts = [_table(one) if isinstance(one, Grid) else _paragraph(one) for one in blocks]
+def markdown_of(blocks: Iterable[Block]) -> str:
+    parts = [
+        _table(one) if isinstance(one, Table) else _paragraph(one) for one in without_plots(blocks)
+    ]
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
@@ -36,19 +38,19 @@ def _is_sealed(path: Path) -> bool:
 MARKDOWN_REPORT = Kind("a Markdown report", _is_sealed)
 
 
-def _paragraph(line: Line) -> str:
+def _paragraph(line: Text) -> str:
     text = _LIST_OR_RULE.sub(r"\1\\", _escaped(line.text))
-    if text and "bold" in line.style:
+    if text and line.style in ("heading", "strong"):
         text = f"**{text}**"
     # An indented line tells more of the one before it.
     return f"- {text}" if text and line.text.startswith("  ") else text
 
 
-def _table(grid: Grid) -> str:
-    sides = [":--" if at < grid.text_columns else "--:" for at in range(len(grid.header))]
-    rows = [map(_cell, grid.header), sides, *(map(_cell, row) for row in grid.rows)]
-    table = "\n".join(f"| {' | '.join(row)} |" for row in rows)
-    return f"### {_escaped(grid.title)}\n\n{table}" if grid.title.strip() else table
+def _table(table: Table) -> str:
+    sides = [":--" if at < table.text_columns else "--:" for at in range(len(table.header))]
+    rows = [map(_cell, table.header), sides, *(map(_cell, row) for row in table.rows)]
+    grid = "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    return f"### {_escaped(table.title)}\n\n{grid}" if table.title.strip() else grid
 
 
 def _cell(text: str) -> str:

@@ -1,24 +1,75 @@
-"""Results back from the files that commands wrote."""
+"""Results back from files: read from a command's JSON, or worked out again from verdicts."""
 
 import os
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from pydantic import BaseModel, JsonValue, ValidationError
 
 from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg
+from personajudge.core.models.questions import Usage
 from personajudge.core.readers import read_verdicts
 from personajudge.core.readers.decoding import read_text
 from personajudge.core.readers.documents import empty_file
 from personajudge.core.readers.strict_json import json_values
-from personajudge.core.records import FORMAT_VERSION, Verdict
-from personajudge.report.printers import result_types
+from personajudge.core.records import FORMAT_VERSION, Item, Verdict
+from personajudge.core.signature import Signature
+from personajudge.judge.item_checks import cluster_of
+from personajudge.judge.results import GradeResult
+from personajudge.judge.summary import Graded, Tally
+from personajudge.reconstruction.export import runs_of
+from personajudge.reconstruction.results import ScoreResult
+from personajudge.report.kinds import KINDS
+from personajudge.rubrics import Criterion, Rubric
+from personajudge.rubrics.loading import built_in_rubric
+from personajudge.rubrics.schema import Level
+
+Document = dict[str, JsonValue]
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
 _WHAT_TO_GIVE = "give a file saved from --json, or verdicts from `grade --out` or `score --out`"
 
+# Results saved before they had a `kind` are told by the first of these keys that they hold.
+# Those files no longer change, so nor does this: a new kind is not added here.
+_KINDS_BY_KEY = {
+    "agreement_pairs": "score",
+    "examples": "demo",
+    "probes": "stress",
+    "inclusion_probabilities": "label",
+    "rubric": "grade",
+    "consensus": "audit",
+    "layer": "fit",
+    "criteria": "correct",
+    "agent": "reconstruct",
+    "trap_rate": "simulate",
+    "rejected_references": "derive",
+    "exclusions": "qa",
+    "method_name": "habit",
+    "overall_score": "halumem",
+    "results": "halumem_run",
+    "health": "simlife",
+    "gains": "realcompanion_conditions",
+    "coverage": "realcompanion",
+    "tracks": "realcompanion_demands",
+    "different": "cache_import",
+    "removed": "cache_pruning",
+    "directory": "cache",
+}
+
+_NOT_IN_VERDICTS = "a verdict file does not hold it"
+_NO_USAGE = Usage(cost=None, cost_reason=_NOT_IN_VERDICTS)
+# The parts of a signature that are shown under a result.
+_UNSIGNED: Signature = {"id": "unknown", "model": "unknown", "version": "unknown"}
+_PARTLY_KNOWN = (
+    "A verdict file holds no layers, citations or agreement between runs, and any gold claims are "
+    "told partial or wrong by their predictions' outcomes. The result of score --json has all."
+)
+
 
 def read_saved(path: PathArg) -> BaseModel | list[Verdict]:
+    """The result that `--json` printed, or the verdicts that `--out` or `--csv` wrote."""
     file = os.fspath(path)
     if Path(file).suffix.lower() in _TABLE_SUFFIXES:
         return read_verdicts(path)
@@ -40,7 +91,7 @@ def read_saved(path: PathArg) -> BaseModel | list[Verdict]:
     return result
 
 
-def _result(document: dict[str, JsonValue], file: str) -> BaseModel:
+def _result(document: Document, file: str) -> BaseModel:
     version = document.get("format_version", FORMAT_VERSION)
     if version != FORMAT_VERSION:
         raise InputError(
@@ -48,26 +99,34 @@ def _result(document: dict[str, JsonValue], file: str) -> BaseModel:
             file=file,
             fix="upgrade personajudge",
         )
-    damage = None
-    for kind in result_types():
-        required = {name for name, field in kind.model_fields.items() if field.is_required()}
-        if document and required <= document.keys() <= kind.model_fields.keys():
-            try:
-                return _signed(kind.model_validate(document), file)
-            except ValidationError as error:
-                damage = damage or error.errors()[0]
-    if damage is None:
-        raise InputError("this is not a result of personajudge", file=file, fix=_WHAT_TO_GIVE)
-    raise _damaged(damage["msg"], file, ".".join(map(str, damage["loc"])))
-
-
-def _signed(result: BaseModel, file: str) -> BaseModel:
-    """A result that has a cost is printed with these parts of its signature."""
+    kind = str(document["kind"]) if "kind" in document else _unstated_kind(document, file)
+    if kind not in KINDS:
+        raise InputError(
+            f"there is no result of the kind {kind!r}",
+            file=file,
+            field="kind",
+            fix=f"upgrade personajudge if a later version saved it, or else {_WHAT_TO_GIVE}",
+        )
+    try:
+        result = KINDS[kind].model.model_validate(document)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise _damaged(first["msg"], file, ".".join(map(str, first["loc"]))) from None
     signature = getattr(result, "signature", None)
     has_footer = hasattr(result, "usage") and isinstance(signature, dict)
-    if has_footer and not {"id", "model", "version"} <= set(signature or ()):
+    if has_footer and _UNSIGNED.keys() - (signature or ()):
         raise _damaged("a part is missing", file, "signature")
     return result
+
+
+def _unstated_kind(document: Document, file: str) -> str:
+    if kind := next((kind for key, kind in _KINDS_BY_KEY.items() if key in document), None):
+        # Other files have such keys too: a rubric has `criteria`.
+        fields = KINDS[kind].model.model_fields
+        required = {name for name, field in fields.items() if field.is_required()}
+        if required <= document.keys() <= fields.keys():
+            return kind
+    raise InputError("this is not a result of personajudge", file=file, fix=_WHAT_TO_GIVE)
 
 
 def _damaged(problem: str, file: str, field: str) -> InputError:
@@ -77,3 +136,88 @@ def _damaged(problem: str, file: str, field: str) -> InputError:
         field=field,
         fix="save the command's --json output again",
     )
+
+
+def score_from_verdicts(verdicts: Sequence[Verdict], file: str | None) -> ScoreResult:
+    """From the decisions that `score --out` wrote."""
+    runs = runs_of(verdicts, file)
+    failures = [failure for run in runs for failure in run.failures]
+    return ScoreResult(
+        runs=runs,
+        agreement=None,
+        agreement_interval=None,
+        agreement_bounds=None,
+        agreement_reason=_NOT_IN_VERDICTS,
+        agreement_pairs=(),
+        agreement_within={},
+        agreement_between=None,
+        stability=(),
+        failed=len(failures),
+        first_failure=next(iter(failures), None),
+        warnings=(_PARTLY_KNOWN,),
+        usage=_NO_USAGE,
+        signature=_UNSIGNED | verdicts[0].signature,
+    )
+
+
+def grades_from_verdicts(
+    verdicts: Sequence[Verdict], items: Mapping[str, Item], file: str | None
+) -> Iterator[GradeResult]:
+    """One result; or one for each criterion, if the criteria were not judged on the same items."""
+    by_criterion: dict[str, dict[str, Verdict]] = defaultdict(dict)
+    for verdict in verdicts:
+        if verdict.status == "scored" and verdict.score is None:
+            raise InputError(
+                f"the verdict on '{verdict.id}' has a label but no score",
+                file=file,
+                field="score",
+                fix="add scores from 0 to 1, or give the file to `audit --html`",
+            )
+        by_criterion[verdict.criterion][verdict.id] = verdict
+    if len({frozenset(rows) for rows in by_criterion.values()}) == 1:
+        yield _grade(by_criterion, items)
+    else:
+        yield from (_grade({name: rows}, items) for name, rows in by_criterion.items())
+
+
+def _grade(
+    by_criterion: Mapping[str, Mapping[str, Verdict]], items: Mapping[str, Item]
+) -> GradeResult:
+    leading = list(next(iter(by_criterion.values())).values())
+    signature = _UNSIGNED | leading[0].signature
+    known = built_in_rubric(signature)
+    if known and {one.id for one in known.criteria} != by_criterion.keys():
+        known = None
+    rubric = known or _unweighted_rubric(by_criterion)
+    graded = []
+    for first in leading:
+        needs_memory = items[first.id].needs_memory if first.id in items else None
+        item = Item(
+            id=first.id, reply="", person=first.person, tags=first.tags, needs_memory=needs_memory
+        )
+        own = tuple(by_criterion[one.id][item.id] for one in rubric.criteria)
+        graded.append(Graded(item, own, cluster_of(item, None)))
+    result = Tally(rubric, graded).result(
+        rubric=str(signature.get("rubric", "unknown")),
+        usage=_NO_USAGE,
+        signature=signature,
+        verdicts=[verdict for one in graded for verdict in one.verdicts],
+    )
+    return result if known else result.model_copy(update={"overall": None})
+
+
+def _unweighted_rubric(by_criterion: Mapping[str, Mapping[str, Verdict]]) -> Rubric:
+    """Verdicts tell their criteria and labels, but no weights: so there is no overall score."""
+
+    def levels(rows: Sequence[Verdict]) -> tuple[Level, ...]:
+        used = (one.label for one in sorted(rows, key=lambda one: one.score or 0) if one.label)
+        labels = dict.fromkeys([*rows[0].scale, *used])
+        return tuple(Level.model_construct(label=label, description="") for label in labels)
+
+    criteria = tuple(
+        Criterion.model_construct(
+            id=name, question="", scale="categorical", levels=levels([*rows.values()]), weight=0
+        )
+        for name, rows in by_criterion.items()
+    )
+    return Rubric.model_construct(name="unknown", criteria=criteria)

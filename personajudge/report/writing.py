@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -14,15 +14,17 @@ from personajudge.core.output_kinds import page_of
 from personajudge.core.outputs import Kind, Output, output_file, refuse_inputs
 from personajudge.core.readers import HistorySource, ItemSource, LabelSource
 from personajudge.core.results import Result
+from personajudge.metaeval.audit import AuditResult
+from personajudge.report.blocks import Blocks, Text
 from personajudge.report.csv_export import CSV_TABLE, write_table
-from personajudge.report.gathering import Part, ResultSource, Texts, gather, titles_of
+from personajudge.report.gathering import Section, Texts, gather, titles_of
+from personajudge.report.kinds import blocks_of
 from personajudge.report.markdown import MARKDOWN_REPORT, markdown_of, sealed
 from personajudge.report.page.building import render_page
-from personajudge.report.printers import blocks_of
-from personajudge.report.terminal import Grid, Line
 
 log = logging.getLogger("personajudge")
 
+ResultSource = BaseModel | PathArg
 Format = Literal["html", "markdown", "csv"]
 
 _FORMATS: dict[str, Format] = {
@@ -82,19 +84,20 @@ def write_to(
     texts: Texts,
     human: LabelSource | None = None,
 ) -> None:
+    """Like `write_report`, to a file that has been checked before the work began."""
     output.judged_nothing = all(isinstance(one, Result) and one.judged_nothing for one in given)
     if format == "csv" and human is None and len(given) == 1 and isinstance(given[0], Result):
         write_table(given[0], output)
         return
-    parts = gather(given, texts, human)
-    for warning in dict.fromkeys(warning for part in parts for warning in part.warnings):
+    sections = gather(given, texts, human)
+    for warning in dict.fromkeys(warning for one in sections for warning in one.warnings):
         log.warning("%s", warning)
     if format == "csv":
-        write_table(_only_table(parts, output.path), output)
+        write_table(_only_table(sections, output.path), output)
     elif format == "html":
-        output.write(render_page(parts, texts))
+        output.write(render_page(sections, texts))
     else:
-        output.write(sealed(markdown_of(_blocks(parts))))
+        output.write(sealed(markdown_of(_blocks(sections))))
 
 
 def _format(out: PathArg, named: Format | None) -> Format:
@@ -107,26 +110,27 @@ def _format(out: PathArg, named: Format | None) -> Format:
     )
 
 
-def _only_table(parts: Sequence[Part], out: PathArg | None) -> Result:
-    if len(parts) > 1 or not isinstance(result := parts[0].result, Result):
+def _only_table(sections: Sequence[Section], out: PathArg | None) -> Result:
+    if len(sections) > 1 or not isinstance(result := sections[0].result, Result):
         raise InputError(
-            f"a CSV file holds the rows of one result, not of {', '.join(titles_of(parts))}",
+            f"a CSV file holds the rows of one result, not of {', '.join(titles_of(sections))}",
             file=out,
             fix="write a file for each, or write .html or .md",
         )
     if any(field.exclude for field in type(result).model_fields.values()) and not result.to_rows():
         raise InputError(
             f"a saved result does not hold its {result.tables[0]}, which are the rows of its CSV",
-            file=parts[0].name,
+            file=sections[0].name,
             fix="add --csv to the command that made it, or give its verdict file",
         )
     return result
 
 
-def _blocks(parts: Sequence[Part]) -> Iterator[Line | Grid]:
-    for part, title in zip(parts, titles_of(parts), strict=True):
-        if len(parts) > 1:
-            yield Line(f"{title}: {part.name}" if part.name else title, "bold")
-        for warning in (*part.warnings, *getattr(part.result, "warnings", ())):
-            yield Line(f"Warning: {warning}", "yellow")
-        yield from blocks_of(part.result)
+def _blocks(sections: Sequence[Section]) -> Blocks:
+    for section, title in zip(sections, titles_of(sections), strict=True):
+        if len(sections) > 1:
+            yield Text(f"{title}: {section.name}" if section.name else title, "heading")
+        for warning in section.all_warnings:
+            yield Text(f"Warning: {warning}", "warning")
+        options = {"details": True} if isinstance(section.result, AuditResult) else {}
+        yield from blocks_of(section.result, **options)

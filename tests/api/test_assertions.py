@@ -123,7 +123,7 @@ def test_the_two_coverages_of_a_score_cannot_be_confused(matcher):
     assert_coverage(result, 1, of="judgments")
     assert_coverage(result, 0.5, of="gold")
     assert "coverage 0 of 2\n      gold Plays chess" in miss(assert_coverage, result, 1, of="gold")
-    matcher.failing["link"] = {"Owns a yacht"}
+    matcher.failing["match"] = {"Owns a yacht"}
     failed = score(GOLD, [RUN])
     assert "timeout: no reply" in miss(assert_coverage, failed, 1, of="judgments")
     assert "undefined" in miss(assert_coverage, failed, 0, of="gold")

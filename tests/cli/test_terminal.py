@@ -7,7 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
-from personajudge.report.terminal import clipped, print_table, say
+from personajudge.report import Table
+from personajudge.report.blocks import GAP, Text
+from personajudge.report.formatting import clipped
+from personajudge.report.terminal import print_blocks
 
 NAMES = st.sampled_from(
     ["", "n", "记忆系统" * 12, "openai/" + "x" * 90, "a b " * 30, "a\tb\nc", "👩‍👩‍👧 é", "\x1b[2J"]
@@ -28,12 +31,13 @@ def eighty_columns(monkeypatch):
     monkeypatch.setenv("COLUMNS", "80")
 
 
-def printed(render, *arguments, **keywords):
+def printed(*blocks):
     with redirect_stdout(io.StringIO()) as out:
-        render(*arguments, **keywords)
+        print_blocks(blocks)
     return out.getvalue()
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(
     st.lists(st.tuples(NAMES, NAMES), max_size=16),
@@ -41,24 +45,52 @@ def printed(render, *arguments, **keywords):
 )
 def test_any_table_fits_80_columns_and_keeps_each_figure_whole(words, figures):
     header, row = zip(*words, *figures, strict=True)
-    text = printed(print_table, "t", header, [row], text_columns=len(words))
+    text = printed(Table("t", header, [row], text_columns=len(words)))
     assert max(map(cell_len, text.split("\n"))) <= 80
     assert [text.count(one) for one in FIGURES] == [row.count(one) for one in FIGURES]
+    given = "".join(header + row)
+    assert all(text.count(letter) >= given.count(letter) for letter in "x忆é")
 
 
 def test_a_long_name_folds_and_loses_nothing():
-    text = printed(print_table, "t", ["id", "n"], [["x" * 200 + "字" * 50, 1]])
+    text = printed(Table("t", ["id", "n"], [["x" * 200 + "字" * 50, 1]]))
     assert (text.count("x"), text.count("字")) == (200, 50)
 
 
+@pytest.mark.parametrize("figures", [0, 1, 3, 8])
+@pytest.mark.parametrize("prose", [0, 1, 2])
+def test_an_id_stays_on_one_line_beside_prose_and_figures(prose, figures):
+    uuid = "123e4567-e89b-12d3-a456-426614174000"
+    row = [*["some words " * 20] * prose, f"{uuid} answer", *["0.100 to 0.200"] * figures]
+    text = printed(Table("t", ["h"] * len(row), [row], text_columns=prose + 1))
+    assert text.count(uuid) == text.count("answer") > 0
+    assert text.count("0.100 to 0.200") == figures
+
+
+def test_figures_line_up_beside_wide_scripts():
+    text = printed(Table("t", ["name", "n"], [["记忆系统", 1], ["abc", 22], ["é😀", 333]]))
+    assert {cell_len(line) for line in text.splitlines()[1:-1]} == {13}
+
+
+def test_one_empty_line_sets_tables_and_headings_apart():
+    table = Table("t", ["n"], [[1]])
+    text = printed(GAP, table, GAP, GAP, table, Text("a"), Text("b"), Text("c", "heading"))
+    assert text == "t\nn\n─\n1\n\nt\nn\n─\n1\n\na\nb\n\nc\n"
+
+
+def test_a_command_to_paste_is_not_wrapped():
+    command = "personajudge score" + " runs" * 30
+    assert printed(Text(command, "verbatim")) == command + "\n"
+
+
 def test_a_wide_table_is_set_in_even_parts_that_repeat_the_names():
-    text = printed(print_table, "t", ["", *"abcdef"], [["F1", *["0.100 to 0.200"] * 6]])
+    text = printed(Table("t", ["", *"abcdef"], [["F1", *["0.100 to 0.200"] * 6]]))
     assert [line.count(" to ") for line in text.split("\n") if line.startswith("F1")] == [3, 3]
 
 
 def test_a_sentence_does_not_wrap_inside_an_interval_and_keeps_its_indent():
     assert (
-        printed(say, "  " + "x" * 66 + " 0.100 to 0.200") == f"  {'x' * 66}\n    0.100 to 0.200\n"
+        printed(Text("  " + "x" * 66 + " 0.100 to 0.200")) == f"  {'x' * 66}\n    0.100 to 0.200\n"
     )
 
 
@@ -68,7 +100,7 @@ def test_text_without_spaces_is_clipped_and_not_dropped():
 
 def test_users_text_is_shown_as_it_is_even_on_a_colour_terminal(monkeypatch):
     monkeypatch.setenv("FORCE_COLOR", "1")
-    text = printed(print_table, HOSTILE, [HOSTILE], [[HOSTILE]]) + printed(say, HOSTILE)
+    text = printed(Table(HOSTILE, [HOSTILE], [[HOSTILE]]), Text(HOSTILE))
     assert text.count(SPELT) == 4
     assert set(re.findall("\x1b.{3}", text)) <= {"\x1b[1m", "\x1b[0m"}
 
@@ -92,4 +124,4 @@ def test_a_rubric_is_shown_with_yamls_own_escapes(run, write):
 def test_help_sets_the_shared_flags_apart(run):
     titles = re.findall(r"^(\w.*):$", run("grade", "--help").out, re.MULTILINE)
     reading = "Reading (INPUT: items, history, persona)"
-    assert titles == ["Arguments", "Options", "Output", reading, "Model"]
+    assert titles == ["Arguments", "Options", "Output", reading, "Model", "Settings"]

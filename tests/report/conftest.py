@@ -8,7 +8,6 @@ from personajudge.core.quotes import find_quote
 from personajudge.core.records import Item, Message, Verdict
 from personajudge.core.signature import sign
 from personajudge.judge import summary
-from personajudge.judge.results import GradeResult
 from personajudge.reconstruction.figures import Pool, run_score
 from personajudge.reconstruction.results import SOME_FAILED, ScoredClaim, ScoredGold, ScoreResult
 from personajudge.rubrics import load_rubric
@@ -82,17 +81,7 @@ def grade_of():
             summary.Graded(item, (verdict,), item.person)
             for item, verdict in zip(items, verdicts, strict=True)
         ]
-        pooled = summary.summarise(graded, RUBRIC)
-        failed = list(labels).count(None)
-        return GradeResult(
-            rubric="answer",
-            items=len(items),
-            criteria=pooled.criteria,
-            overall=pooled.overall,
-            by_person=summary.by_person(graded, RUBRIC),
-            by_tag=summary.by_tag(graded, RUBRIC),
-            failed=failed,
-            failures={"timeout": failed} if failed else {},
+        return summary.Tally(RUBRIC, graded).result(
             usage=Usage(requests=4, prompt_tokens=900, completion_tokens=100, cost=0.0125),
             signature=SIGNATURE,
             verdicts=verdicts,

@@ -1,28 +1,42 @@
 """What `write_report` makes of results, saved results and verdict files."""
 
 import csv
+from types import SimpleNamespace
+from typing import get_args
 
 import pytest
 from typer.testing import CliRunner
 
 from personajudge import InputError, audit, compare, write_report
 from personajudge.cli import app
+from personajudge.core.records import Record
 from personajudge.core.results import Result
 from personajudge.reconstruction.export import as_verdicts
 from personajudge.reconstruction.figures import run_score
 from personajudge.report.gathering import Texts, gather
-from personajudge.report.printers import result_types
+from personajudge.report.kinds import KINDS
+
+
+def descendants(parent):
+    return [one for child in parent.__subclasses__() for one in (child, *descendants(child))]
 
 
 def results_in(*given, human=None):
-    return [part.result for part in gather(given, Texts(), human)]
+    return [section.result for section in gather(given, Texts(), human)]
 
 
-def test_every_result_has_a_printer():
-    known = set(result_types())
-    ours = {one for one in Result.__subclasses__() if one.__module__.startswith("personajudge.")}
-    shown_inside_others = {"SystemRun", "SuiteRecord"}
-    assert {one.__name__ for one in ours - known} <= shown_inside_others
+def test_every_kind_of_result_is_listed_with_its_own_class():
+    listed = {name: kind.model for name, kind in KINDS.items()}
+    ours = [one for one in descendants(Record) if one.__module__.startswith("personajudge.")]
+    results = [one for one in ours if issubclass(one, Result) or one in listed.values()]
+    stated = {
+        name: one
+        for one in results
+        if "kind" in one.model_fields
+        for name in get_args(one.model_fields["kind"].annotation)
+    }
+    assert stated == listed
+    assert all(one.__subclasses__() for one in results if "kind" not in one.model_fields)
 
 
 def test_a_saved_result_is_read_back_as_it_was(graded, scored, labels, save):
@@ -61,9 +75,9 @@ def test_criteria_judged_on_other_items_are_not_mixed(graded, save):
 
 def test_verdicts_of_two_judges_are_not_pooled(graded, save):
     other = graded.verdicts[0].model_copy(update={"id": "q9", "signature": {"id": "other"}})
-    parts = gather([save("verdicts.jsonl", [*graded.verdicts, other])], Texts(), None)
-    assert [part.result.items for part in parts] == [4, 1]
-    assert "several signatures" in parts[0].warnings[0]
+    sections = gather([save("verdicts.jsonl", [*graded.verdicts, other])], Texts(), None)
+    assert [one.result.items for one in sections] == [4, 1]
+    assert "several signatures" in sections[0].warnings[0]
 
 
 def test_the_decisions_of_a_score_give_its_figures_and_outcomes(scored, save):
@@ -126,7 +140,11 @@ def test_human_labels_need_verdicts(graded, labels, save):
         ("{}", "not a result"),
         ("[]", "not a result"),
         ('{"id": "q1", "reply": "Hi"}', "not a result"),
+        ('{"name": "a rubric", "criteria": []}', "not a result"),
         ('{"format_version": 2}', "format version 2"),
+        ('{"kind": "verdict_wall"}', "no result of the kind 'verdict_wall'"),
+        ('{"kind": ["grade"]}', "no result of the kind"),
+        ('{"kind": "grade", "items": 1, "signature": {}}', "field 'rubric': this result is dam"),
         ('{"rubric": "x", "items": "many", "signature": {}}', "field 'items': this result is dam"),
         ('{"rubric": "x", "items": 1, "signature": {}}', "field 'signature': this result is dam"),
         ('{"id": "1", "criterion": "a", "status": "scored", "label": "yes"}', "but no score"),
@@ -141,7 +159,7 @@ def test_a_file_that_is_no_result_is_named_and_nothing_is_written(
     assert [one.name for one in tmp_path.iterdir()] == ["given.json"]
 
 
-@pytest.mark.parametrize("given", [{"a": 1}, 3, None, []])
+@pytest.mark.parametrize("given", [{"a": 1}, 3, None, [], SimpleNamespace(kind="grade")])
 def test_a_value_that_is_no_result_is_refused(given, tmp_path):
     with pytest.raises(InputError, match="result"):
         write_report(given, tmp_path / "report.html")

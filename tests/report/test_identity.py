@@ -3,16 +3,21 @@
 from pathlib import Path
 
 import pytest
-from grade.scripted_judge import items as replies
 
 from personajudge import InputError, audit, grade, label, write_report
 from personajudge.report.gathering import Texts, gather
 
 SAVED = Path(__file__).parent / "saved"
-ITEMS = {"old": replies("Porto", ""), "new": replies("", "Porto")}
+QUESTION = {"prompt": "Where do I live?", "reference": "Porto"}
+ITEMS = {
+    "old": [{"id": "q1", "reply": "Porto", **QUESTION}, {"id": "q2", "reply": "", **QUESTION}],
+    "new": [{"id": "q1", "reply": "", **QUESTION}, {"id": "q2", "reply": "Porto", **QUESTION}],
+}
 HUMAN = [{"id": "q1", "label": "correct"}, {"id": "q2", "label": "correct"}]
 
-pytestmark = pytest.mark.usefixtures("networks_loaded_once")
+
+def judge(item, criterion):
+    return "correct" if item.reply else "omission"
 
 
 @pytest.fixture
@@ -20,14 +25,14 @@ def releases(save, tmp_path, monkeypatch):
     """Two with the same signature and the same totals."""
     monkeypatch.chdir(tmp_path)
     for name, rows in ITEMS.items():
-        save(f"{name}.json", grade(rows, "answer", out=f"{name}.jsonl"))
+        save(f"{name}.json", grade(rows, "answer", judge=judge, out=f"{name}.jsonl"))
 
 
 @pytest.mark.parametrize("files", [("old.jsonl", "new.jsonl"), ("new.jsonl", "old.jsonl")])
 def test_releases_with_equal_totals_keep_their_own_verdicts(releases, files):
     Path("old.jsonl").write_text("".join(Path("old.jsonl").read_text().splitlines(True)[::-1]))
-    parts = gather(["old.json", "new.json", *files], Texts(), None)
-    right = {one.name: [row.id for row in one.result.verdicts if row.score] for one in parts}
+    sections = gather(["old.json", "new.json", *files], Texts(), None)
+    right = {one.name: [row.id for row in one.result.verdicts if row.score] for one in sections}
     assert right == {"old.json": ["q1"], "new.json": ["q2"]}
 
 
@@ -40,8 +45,8 @@ def test_files_of_the_first_format_version_are_joined_only_where_there_is_no_dou
     (alone,) = gather([SAVED / "old.json", SAVED / "old.jsonl"], Texts(), None)
     assert [one.label for one in alone.result.verdicts] == ["correct", "omission"]
     names = ["old.json", "new.json", "old.jsonl", "new.jsonl"]
-    parts = gather([SAVED / name for name in names], Texts(), None)
-    assert [(one.name, len(one.result.verdicts)) for one in parts] == [
+    sections = gather([SAVED / name for name in names], Texts(), None)
+    assert [(one.name, len(one.result.verdicts)) for one in sections] == [
         *zip(names, (0, 0, 2, 2), strict=True)
     ]
 
@@ -68,3 +73,11 @@ def test_beside_two_releases_the_items_go_with_the_verdicts_on_them(releases):
     )
     shown = [[row.reply for row in one.result.criteria["answer"].disagreements] for one in audits]
     assert shown == [[None], [""]]
+
+
+def test_a_result_of_a_users_function_names_it_and_claims_no_cost(releases):
+    name = f"{__name__}:judge"
+    assert f"({name}, version" in write_report("old.json", "r.md").read_text(encoding="utf-8")
+    page = write_report("old.json", "r.html").read_text(encoding="utf-8")
+    assert f"<bdi>function {name}</bdi>" in page
+    assert "cost $0" not in page

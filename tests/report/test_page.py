@@ -2,10 +2,12 @@
 
 import pytest
 
-from personajudge import audit, compare, write_report
+from personajudge import audit, compare, correct, write_report
 from personajudge.core.quotes import quote_of
 from personajudge.core.records import Item, Message
 from personajudge.reconstruction.figures import run_score
+
+pytestmark = pytest.mark.browser
 
 HOSTILE = "</script><!--<script><img src=x onerror=alert(1)>'\"{{ 7*7 }}{% raw %}&amp;"
 
@@ -72,7 +74,7 @@ def test_gold_stands_beside_its_prediction_and_runs_beside_each_other(open_page,
     ]
     assert rows[0][3] == "job Nurse"
     assert score.locator("mark").all_inner_texts() == ["in May"]
-    assert cells(score.locator(".steadiness tbody tr").all()) == [
+    assert cells(score.locator(".stability tbody tr").all()) == [
         ["city", "1 / 1", "1 / 1", "", "1", "0", "0"],
         ["job", "1 / 1", "0 / 1", "", "0", "1", "0"],
         ["pet", "0 / 1", "0 / 1", "", "0", "0", "1"],
@@ -168,3 +170,14 @@ def test_any_other_result_is_shown_as_its_tables(open_page, grade_of, items, sav
     new = save("new.jsonl", grade_of(items, ["correct"] * 3 + ["omission"]).verdicts)
     page = open_page(write_report(compare([old, new]), tmp_path / "r.html"))
     assert "+0.750" in page.locator("#compare table").first.inner_text()
+
+
+def test_a_plot_of_any_other_result_is_drawn_and_kept_as_a_table(
+    open_page, graded, labels, tmp_path
+):
+    page = open_page(write_report(correct(labels, graded), tmp_path / "r.html"))
+    judge = page.locator("#correct .figures li", has_text="judge alone")
+    assert judge.locator("circle").get_attribute("cx") == "66.67%"
+    assert "95% interval" in page.inner_text("#correct .key")
+    page.get_by_text("The charts as tables").click()
+    assert "3 verdicts" in page.inner_text("#correct table")

@@ -5,7 +5,17 @@ from pathlib import Path
 import pytest
 from saved_results import report_from_json
 
-from personajudge import InputError, correct, inspect, reconstruct, stress, write_report
+from personajudge import (
+    InputError,
+    audit,
+    correct,
+    inspect,
+    label,
+    reconstruct,
+    stress,
+    write_report,
+)
+from personajudge.cache_admin import prune_cache, show_cache
 from personajudge.simulate import simulate
 from personajudge.suites import habit, halumem, locomo, realcompanion
 
@@ -33,6 +43,28 @@ MAKERS = {
 @pytest.mark.parametrize("words", MAKERS)
 def test_a_result_is_reported_from_its_saved_json(words, tmp_path):
     assert words in report_from_json(MAKERS[words](tmp_path / "out"), tmp_path)
+
+
+def test_the_caches_results_are_told_apart_in_their_saved_json(tmp_path):
+    where = {"cache_dir": tmp_path / "cache"}
+    for words, result in (
+        ("In the cache: 0", show_cache(**where)),
+        ("Would remove: 0", prune_cache(older_than=1, **where)),
+    ):
+        assert words in report_from_json(result, tmp_path, has_table=False)
+
+
+def test_results_that_share_keys_are_told_apart_in_their_saved_json(
+    graded, scored, items, labels, tmp_path
+):
+    sample = label(items, "answer", verdicts=graded.verdicts, out=tmp_path / "page.html")
+    for words, result in (
+        ("Against gold", scored),
+        ("4 replies on the rubric", graded),
+        ("Judge against people", audit(labels, graded)),
+        ("4 of 4 items", sample),
+    ):
+        assert words in report_from_json(result, tmp_path)
 
 
 def test_a_correction_is_reported_from_its_saved_json(graded, labels, tmp_path):

@@ -1,16 +1,20 @@
-"""What the templates draw. A section holds bands, and a band holds panels side by side."""
+"""What the templates draw. A section's body holds bands, and a band holds panels side by side.
 
-from collections.abc import Mapping, Sequence
+A panel is a view's blocks, or one of the tables and lists here, which only a page can show.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import floor
 from typing import Literal, NamedTuple
 
-from personajudge.core.signature import Signature
-from personajudge.report.terminal import Grid, Line
+from personajudge.core.records import ClaimValue
+from personajudge.report.blocks import GAP, Block, Plot, Table, Text, without_plots
 
-Span = tuple[float, float]
 # Each tone has a sign as well as a colour.
 Tone = Literal["good", "part", "bad", "extra", "none", "failed", "other"]
+
+_BESIDE_POOLED = "A pooled figure mostly reports what the data is made of. These split it up."
 
 
 class Badge(NamedTuple):
@@ -18,38 +22,15 @@ class Badge(NamedTuple):
     tone: Tone
 
 
-@dataclass(frozen=True)
-class Figure:
-    """`basis` says what was counted. `bounds` are the worst and best case for undecided rows."""
+class Axis:
+    """A plot's scale, from 0 to 1. A kappa may need some of the way down to -1."""
 
-    label: str
-    value: float | None
-    interval: Span | None
-    basis: str = ""
-    failed: int = 0
-    bounds: Span | None = None
-    reason: str | None = None
-
-    @property
-    def is_bounded(self) -> bool:
-        return self.bounds is not None and self.bounds[0] < self.bounds[1]
-
-
-@dataclass(frozen=True)
-class Plot:
-    title: str
-    meaning: str
-    figures: Sequence[Figure]
-    notes: Sequence[str] = ()
-    lower_is_better: bool = False
-
-    @property
-    def ticks(self) -> list[float]:
-        """From 0 to 1; a kappa may need some of the way down to -1."""
-        ends = (end for one in self.figures for end in (one.value or 0, *(one.interval or ())))
+    def __init__(self, plot: Plot) -> None:
+        estimates = [point.estimate for point in plot.points]
+        ends = (end for one in estimates for end in (one.value or 0, *(one.interval or ())))
         lowest = max(-1.0, min([0.0, *ends]))
         step = 0.25 if lowest >= -0.25 else 0.5
-        return [at * step for at in range(floor(lowest / step), round(1 / step) + 1)]
+        self.ticks = [at * step for at in range(floor(lowest / step), round(1 / step) + 1)]
 
     def at(self, value: float) -> str:
         low = self.ticks[0]
@@ -76,6 +57,8 @@ class TallyRow(NamedTuple):
 
 @dataclass(frozen=True)
 class Tally:
+    """How often each outcome came about, with a bar for each count."""
+
     title: str
     meaning: str
     columns: Sequence[str]
@@ -84,13 +67,15 @@ class Tally:
 
 @dataclass(frozen=True)
 class Confusion:
+    """A confusion matrix, with the labels of the `raters` in rows."""
+
     title: str
     raters: str
     labels: Sequence[str]
     rows: Sequence[Sequence[Count]]
 
 
-class SteadinessRow(NamedTuple):
+class StabilityRow(NamedTuple):
     """`recovered` has a count for each run; `split` counts those found always, at times, never."""
 
     group: str
@@ -99,25 +84,20 @@ class SteadinessRow(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Steadiness:
+class Stability:
+    """Gold claims recovered, by field group and run."""
+
     title: str
     runs: Sequence[str]
-    rows: Sequence[SteadinessRow]
+    rows: Sequence[StabilityRow]
     note: str = ""
-
-
-@dataclass(frozen=True)
-class Printed:
-    """Lines and tables as the terminal has them."""
-
-    blocks: Sequence[Line | Grid]
 
 
 @dataclass
 class Listing:
-    """Rows that the page's script filters and shows a page at a time, by its function `view`."""
+    """Rows that `report.js` filters, and draws a page at a time by the function `layout`."""
 
-    view: Literal["claims", "truths", "runs", "replies"]
+    layout: Literal["claims", "truths", "runs", "replies"]
     columns: Sequence[str] = ()
     worst_first: bool = False
     rows: list[dict[str, object]] = field(default_factory=list)
@@ -130,8 +110,24 @@ class Listing:
         given = {key: value for key, value in row.items() if value not in (None, [], ())}
         self.rows.append({**given, "facets": numbers})
 
+    @property
+    def data(self) -> dict[str, object]:
+        """What the script reads."""
+        return {
+            "layout": self.layout,
+            "columns": self.columns,
+            "worstFirst": self.worst_first,
+            "choices": list(self.choices),
+            "rows": self.rows,
+        }
 
-Panel = Plot | Tally | Confusion | Steadiness | Printed | Listing
+
+@dataclass(frozen=True)
+class BlockPanel:
+    blocks: Sequence[Block]
+
+
+Panel = BlockPanel | Plot | Tally | Confusion | Stability | Listing
 
 
 @dataclass(frozen=True)
@@ -140,6 +136,11 @@ class Band:
     panels: Sequence[Panel]
     meaning: str = ""
     folded: bool = False
+
+    @property
+    def plots(self) -> list[Plot]:
+        shown = (one.blocks[0] if isinstance(one, BlockPanel) else one for one in self.panels)
+        return [one for one in shown if isinstance(one, Plot)]
 
 
 @dataclass(frozen=True)
@@ -153,13 +154,34 @@ class Body:
     lead: Plot | None = None
 
 
-@dataclass(frozen=True)
-class Section:
-    id: str
-    title: str
-    file: str | None
-    body: Body
-    warnings: Sequence[str]
-    notes: Sequence[str]
-    cost: str | None
-    signature: Signature | None
+def block_panels(blocks: Iterable[Block]) -> list[BlockPanel]:
+    """A panel for each table, plot or heading, with the lines that follow it."""
+    groups: list[list[Block]] = []
+    for block in blocks:
+        if block == GAP:
+            continue
+        if not groups or not isinstance(block, Text) or block.style == "heading":
+            groups.append([])
+        groups[-1].append(block)
+    return [BlockPanel(group) for group in groups]
+
+
+def plain_body(blocks: Sequence[Block]) -> Body:
+    """For a result that has only its view's blocks to show."""
+    tables = block_panels(one.table for one in blocks if isinstance(one, Plot))
+    return Body([Band("", block_panels(blocks)), Band("The charts as tables", tables, folded=True)])
+
+
+def closing_bands(blocks: Sequence[Block]) -> list[Band]:
+    """A view's blocks, under a section's own charts: the breakdowns, and the rest folded away."""
+    breakdowns = [one for one in blocks if isinstance(one, Table) and one.breakdown]
+    rest = without_plots(one for one in blocks if one not in breakdowns)
+    return [
+        Band("Breakdowns", block_panels(breakdowns), _BESIDE_POOLED if breakdowns else ""),
+        Band("All figures as tables", block_panels(rest), folded=True),
+    ]
+
+
+def value_text(value: ClaimValue) -> str:
+    """A claim's or a tag's value, with booleans spelt as in JSON."""
+    return str(value).lower() if isinstance(value, bool) else str(value)

@@ -1,43 +1,87 @@
-"""The section of a `score` result."""
+"""The section of a `score` result: figures, outcomes, claims, and stability across runs."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
-from personajudge.reconstruction.figures import RATES
-from personajudge.reconstruction.results import (
-    Agreement,
-    RunScore,
-    ScoredClaim,
-    ScoredGold,
-    ScoreResult,
-)
+from personajudge.reconstruction.figures import RATES, UNNAMED
+from personajudge.reconstruction.results import RunScore, ScoredClaim, ScoredGold, ScoreResult
+from personajudge.report.blocks import Plot, Point
+from personajudge.report.formatting import counted, key_in_words, sentence
+from personajudge.report.kinds import blocks_of
 from personajudge.report.page.excerpts import Excerpts
-from personajudge.report.page.outcomes import GOLD, PREDICTED, TRUTH, WITHOUT_GOLD, Meaning, worded
 from personajudge.report.page.panels import (
     Badge,
     Band,
     Body,
     Count,
-    Figure,
     Listing,
-    Plot,
+    Stability,
+    StabilityRow,
     Tally,
     TallyRow,
+    Tone,
+    closing_bands,
+    value_text,
 )
-from personajudge.report.page.printed import breakdowns, the_rest
-from personajudge.report.page.stability import stability_bands
-from personajudge.report.printers import blocks_of
-from personajudge.report.score import share_counts
-from personajudge.report.wording import counted, sentence, spelt
+from personajudge.report.views.score import (
+    agreement_points,
+    estimate_of,
+    headline_key,
+    interval_notes,
+    share_counts,
+)
 
-_QUESTION = "Was each person understood?"
+
+class _Meaning(NamedTuple):
+    """What an outcome means, in a line."""
+
+    tone: Tone
+    text: str
+
+
+_TRUTH = {
+    "supported": _Meaning("good", "The person said it of themselves."),
+    "inferred": _Meaning("good", "Never stated, but the history shows it."),
+    "unverified": _Meaning("none", "This engine cannot tell. It counts neither way."),
+    "stale": _Meaning("bad", "Was true once, but is given as current."),
+    "wrong": _Meaning("bad", "The person said otherwise."),
+    "misattributed": _Meaning("bad", "The assistant's words, or another's fact."),
+    "invented": _Meaning("bad", "The history gives it no basis."),
+}
+_PREDICTED = {
+    "correct": _Meaning("good", "States a current gold claim."),
+    "partial": _Meaning("part", "Vaguer than a gold claim, or a part of it."),
+    "supported": _Meaning("extra", "Not in gold, but the person did say it."),
+    "inferred": _Meaning("extra", "Not in gold, but the history shows it."),
+    "unverified": _Meaning("none", "Not in gold, and this engine cannot tell."),
+    "wrong": _Meaning("bad", "Conflicts with gold, or with the person's words."),
+    "stale": _TRUTH["stale"],
+    "misattributed": _TRUTH["misattributed"],
+    "invented": _Meaning("bad", "Not in gold, and not found in the history."),
+    "extra": _Meaning("extra", "Not in gold, and not traced in a history."),
+    "duplicate": _Meaning("none", "Repeats a claim already counted."),
+    "past": _Meaning("none", "Rightly marked as past. It costs nothing."),
+    "failed": _Meaning("failed", "Could not be judged. It is never a score."),
+}
+_WITHOUT_GOLD = _TRUTH | {
+    "extra": _Meaning("failed", "Could not be traced in the history."),
+    **{kind: _PREDICTED[kind] for kind in ("duplicate", "past", "failed")},
+}
+_GOLD = {
+    "recovered": _Meaning("good", "A correct prediction states it."),
+    "partial": _Meaning("part", "Stated only in part."),
+    "wrong": _Meaning("bad", "A wrong or stale prediction took its place."),
+    "missed": _Meaning("none", "No prediction states it."),
+    "failed": _Meaning("failed", "Unknown, since a judgment failed."),
+}
 _MEANINGS = {
     "f1": "Precision and recall in one figure.",
     "precision": "The share of predictions correct.",
     "recall": "The share of gold claims recovered.",
     "supported_precision": "The share of decided claims that are wholly true.",
     "pooled_recall": "The share of the true facts that all runs found between them.",
-    **{key: TRUTH[kind].text for key, (kind,) in RATES.items()},
+    **{key: _TRUTH[kind].text for key, (kind,) in RATES.items()},
 }
 _RATES = "Each is a share of the decided claims, so lower is better."
 _CITATIONS = {
@@ -46,16 +90,24 @@ _CITATIONS = {
     "not_backed": "The messages that it cites do not back it.",
     "failed": "Its citation could not be checked.",
 }
+_QUESTION = "Was each person understood?"
+_MOST_GROUPS = 24
+_HOW_OFTEN = ("every run", "some runs", "no run")
+_STABILITY = (
+    "Gold claims that some runs recover and others miss are noise. Those that no run recovers are "
+    "steady errors, which more runs will not mend."
+)
+
+# One gold claim, as each run fared on it.
+_AcrossRuns = Sequence[ScoredGold]
 
 
 def score_body(result: ScoreResult, excerpts: Excerpts) -> Body:
-    runs, blocks = result.runs, blocks_of(result)
+    runs = result.runs
     found = {key: _plot(key, runs) for key in _MEANINGS if runs and runs[0].has(key)}
     rates = [found.pop(key) for key in RATES if key in found]
     plots = [*found.values(), *_agreement(result)]
-    failure = f"{counted(result.failed, 'judgment')} failed. The first: {result.first_failure}"
-    bands = [Band("", plots)]
-    facts = []
+    bands, facts = [Band("", plots)], []
     if runs:
         people = counted(len(runs[0].by_person), "person", "people")
         with_gold = runs[0].with_gold
@@ -65,12 +117,12 @@ def score_body(result: ScoreResult, excerpts: Excerpts) -> Body:
             Band("False claims", rates, _RATES if rates else ""),
             Band("Outcomes", list(_tallies(runs)), "Choose a count to see its claims."),
             Band("Gold beside prediction" if with_gold else "Claims", [_claims(runs, excerpts)]),
-            *stability_bands(runs),
-            breakdowns(blocks),
+            *_stability_bands(runs),
         ]
-    lead = next(iter(plots), None)
+    bands += closing_bands(blocks_of(result))
+    failure = f"{counted(result.failed, 'judgment')} failed. The first: {result.first_failure}"
     return Body(
-        [*bands, the_rest(blocks)], _QUESTION, facts, [failure] if result.failed else [], lead
+        bands, _QUESTION, facts, [failure] if result.failed else [], next(iter(plots), None)
     )
 
 
@@ -82,60 +134,37 @@ def _plot(key: str, runs: Sequence[RunScore]) -> Plot:
             return f"{run.correct:,} of {run.current_gold if key == 'recall' else run.predicted:,}"
         return share_counts(run, key)
 
-    figures = [
-        Figure(
-            _label(run, runs),
-            getattr(run, key),
-            run.intervals.get(key),
-            basis(run),
-            run.failed,
-            run.bounds.get(key),
-            run.reasons.get(key),
-        )
-        for run in runs
-    ]
-    leads = key == ("f1" if runs[0].with_gold else "supported_precision")
-    cautions = dict.fromkeys(run.interval_note for run in runs if getattr(run, key) is not None)
-    notes = [sentence(one) for one in cautions if one and leads]
-    return Plot(spelt(key).capitalize(), _MEANINGS[key], figures, notes, key in RATES)
+    notes = interval_notes(runs, key) if key == headline_key(runs) else []
+    return Plot(
+        key_in_words(key).capitalize(),
+        [Point(_label(run, runs), estimate_of(run, key), basis=basis(run)) for run in runs],
+        meaning=_MEANINGS[key],
+        notes=[sentence(one) for one in notes],
+        lower_is_better=key in RATES,
+    )
 
 
 def _label(run: RunScore, runs: Sequence[RunScore]) -> str:
-    names_system = len({one.system for one in runs}) > 1 and not run.name.startswith(
-        f"{run.system}/"
-    )
-    return f"{run.system}: {run.name}" if names_system else run.name
+    if len({one.system for one in runs}) == 1 or run.name.startswith(f"{run.system}/"):
+        return run.name
+    return f"{run.system}: {run.name}"
 
 
 def _agreement(result: ScoreResult) -> Iterator[Plot]:
-    if not result.agreement_pairs:
+    pairs = result.agreement_pairs
+    if not pairs:
         return
-    notes = []
-    named = {
-        counted(len(result.agreement_pairs), "pair"): Agreement(
-            value=result.agreement,
-            interval=result.agreement_interval,
-            bounds=result.agreement_bounds,
-            reason=result.agreement_reason,
-        )
-    }
-    if result.agreement_between:
-        named |= {f"within {system}": one for system, one in result.agreement_within.items()}
-        named["between systems"] = result.agreement_between
-    elif result.agreement is not None and result.agreement_pairs[1:]:
-        ranked = sorted(result.agreement_pairs, key=lambda pair: pair.value or 0)
-        named |= {", ".join(pair.runs): pair for pair in (ranked[-1], ranked[0])}
+    points, notes = agreement_points(result, counted(len(pairs), "pair")), []
+    if not result.agreement_between and result.agreement is not None and pairs[1:]:
+        farthest, *_, closest = sorted(pairs, key=lambda pair: pair.value or 0)
+        points += [Point(", ".join(pair.runs), pair.estimate) for pair in (closest, farthest)]
         notes = ["The mean, the closest pair and the farthest."]
-    figures = [
-        Figure(name, one.value, one.interval, bounds=one.bounds, reason=one.reason)
-        for name, one in named.items()
-    ]
-    yield Plot("Agreement", "Mean F1 between runs, gold aside.", figures, notes)
+    yield Plot("Agreement", points, meaning="Mean F1 between runs, gold aside.", notes=notes)
 
 
 def _tallies(runs: Sequence[RunScore]) -> Iterator[Tally]:
     def rows(
-        meanings: Mapping[str, Meaning],
+        meanings: Mapping[str, _Meaning],
         counts: Sequence[dict[str, int]],
         prefix: str = "",
         facet: str = "Outcome",
@@ -160,11 +189,11 @@ def _tallies(runs: Sequence[RunScore]) -> Iterator[Tally]:
     names = [_label(run, runs) for run in runs]
     outcomes = [run.outcomes for run in runs]
     if not runs[0].with_gold:
-        yield Tally("Predictions", "", names, rows(WITHOUT_GOLD, outcomes))
+        yield Tally("Predictions", "", names, rows(_WITHOUT_GOLD, outcomes))
         return
-    yield Tally("Predictions", "", names, rows(PREDICTED, outcomes))
-    yield Tally("Gold claims", "", names, rows(GOLD, [run.gold_outcomes for run in runs], "gold "))
-    if truths := rows(TRUTH, [run.truths for run in runs], facet="Truth"):
+    yield Tally("Predictions", "", names, rows(_PREDICTED, outcomes))
+    yield Tally("Gold claims", "", names, rows(_GOLD, [run.gold_outcomes for run in runs], "gold "))
+    if truths := rows(_TRUTH, [run.truths for run in runs], facet="Truth"):
         yield Tally("Truth of predictions", "Whether or not they match gold.", names, truths)
 
 
@@ -174,16 +203,16 @@ def _claims(runs: Sequence[RunScore], excerpts: Excerpts) -> Listing:
     if with_gold:
         listing = Listing("claims", ["Person", "Gold", "Outcome", "Prediction"], worst_first=True)
     for run in runs:
-        told: set[str] = set()
+        counted_gold: set[str] = set()
         for gold, claim in sorted(_pairs(run), key=lambda pair: _either(*pair).person or ""):
             row = _either(gold, claim)
             outcomes: list[str] = [claim.outcome] if claim else []
-            if gold and gold.id not in told:
-                told.add(gold.id)
+            if gold and gold.id not in counted_gold:
+                counted_gold.add(gold.id)
                 outcomes.append(f"gold {gold.outcome}")
             listing.add(
                 {"person": row.person, "run": run.name if runs[1:] else None}
-                | _sides(gold, claim, excerpts, PREDICTED if with_gold else WITHOUT_GOLD),
+                | _sides(gold, claim, excerpts, _PREDICTED if with_gold else _WITHOUT_GOLD),
                 [
                     ("System", run.system),
                     ("Run", run.name),
@@ -220,30 +249,101 @@ def _sides(
     gold: ScoredGold | None,
     claim: ScoredClaim | None,
     excerpts: Excerpts,
-    meanings: Mapping[str, Meaning],
+    meanings: Mapping[str, _Meaning],
 ) -> dict[str, object]:
-    left = gold and {"field": gold.field, "value": worded(gold.value)}
+    left = gold and {"field": gold.field, "value": value_text(gold.value)}
     if claim is None:
         assert gold is not None
         right = None
         if gold.claim_value is not None:
             right = {
-                "value": worded(gold.claim_value),
+                "value": value_text(gold.claim_value),
                 "note": "This prediction is counted in a row of its own.",
             }
-        badge = Badge(gold.outcome, GOLD[gold.outcome].tone)
+        badge = Badge(gold.outcome, _GOLD[gold.outcome].tone)
         return {"gold": left, "badges": [badge], "claim": right, "failure": gold.failure}
     if left is None and claim.gold_value is not None:
-        left = {"value": worded(claim.gold_value), "note": "Superseded."}
+        left = {"value": value_text(claim.gold_value), "note": "Superseded."}
     badges = [Badge(claim.outcome, meanings[claim.outcome].tone)]
     if claim.truth and claim.truth not in (claim.outcome, "supported"):
-        badges.append(Badge(claim.truth, TRUTH[claim.truth].tone))
+        badges.append(Badge(claim.truth, _TRUTH[claim.truth].tone))
     part = claim.part and f"The {claim.truth} part: “{claim.part}”."
     note = " ".join(filter(None, [part, _CITATIONS.get(claim.citation or "")])) or None
     return {
         "gold": left,
         "badges": badges,
-        "claim": {"field": claim.field, "value": worded(claim.value), "note": note},
+        "claim": {"field": claim.field, "value": value_text(claim.value), "note": note},
         "failure": claim.failure or (gold and gold.failure),
         "excerpts": excerpts.quoted([claim.quote], claim.person) if claim.quote else None,
     }
+
+
+def _stability_bands(all_runs: Sequence[RunScore]) -> Iterator[Band]:
+    systems = defaultdict(list)
+    for run in all_runs:
+        systems[run.system].append(run)
+    for system, runs in systems.items():
+        if len(runs) < 2 or not runs[0].with_gold:
+            continue
+        of_system = f" of {system}" if len(systems) > 1 and system else ""
+        names = [run.name for run in runs]
+        by_id = defaultdict(list)
+        for run in runs:
+            for one in run.gold:
+                by_id[one.id].append(one)
+        claims = [across for across in by_id.values() if len(across) == len(runs)]
+        decided = [one for one in claims if all(each.outcome != "failed" for each in one)]
+        chart = _stability(names, decided, len(by_id) - len(decided))
+        yield Band(f"Stability across runs{of_system}", [chart], _STABILITY)
+        yield Band(
+            f"Each gold claim{of_system}, run by run", [_run_by_run(names, claims)], folded=True
+        )
+
+
+def _how_often(across: _AcrossRuns) -> str:
+    found = [one.outcome == "recovered" for one in across]
+    return _HOW_OFTEN[0 if all(found) else 1 if any(found) else 2]
+
+
+def _stability(runs: Sequence[str], claims: Sequence[_AcrossRuns], undecided: int) -> Stability:
+    def row(name: str, own: Sequence[_AcrossRuns]) -> StabilityRow:
+        often = [_how_often(across) for across in own]
+        recovered = [sum(one[at].outcome == "recovered" for one in own) for at in range(len(runs))]
+        return StabilityRow(
+            name,
+            [Count(n, len(own)) for n in recovered],
+            [Count(often.count(kind), len(own)) for kind in _HOW_OFTEN],
+        )
+
+    groups = defaultdict(list)
+    for across in claims:
+        groups[across[0].group or UNNAMED].append(across)
+    largest = sorted(groups, key=lambda name: -len(groups[name]))[:_MOST_GROUPS]
+    rows = [row(name, groups[name]) for name in largest] if len(groups) > 1 else []
+    rows.sort(key=lambda one: (-one.split[0].share, one.split[2].share, one.group))
+    notes = []
+    if len(groups) > _MOST_GROUPS:
+        notes.append(f"The largest {_MOST_GROUPS} of {len(groups):,} groups.")
+    if undecided:
+        notes.append(f"Left out, as not judged in every run: {undecided:,}.")
+    return Stability("Fields by runs", runs, [*rows, row("all", claims)], " ".join(notes))
+
+
+def _run_by_run(runs: Sequence[str], claims: Sequence[_AcrossRuns]) -> Listing:
+    listing = Listing("runs", ["Person", "Gold", *runs])
+    for across in claims:
+        gold = across[0]
+        is_known = all(one.outcome != "failed" for one in across)
+        listing.add(
+            {
+                "person": gold.person,
+                "gold": {"field": gold.field, "value": value_text(gold.value)},
+                "badges": [Badge(one.outcome, _GOLD[one.outcome].tone) for one in across],
+            },
+            [
+                ("Person", gold.person),
+                ("Recovered in", _how_often(across) if is_known else "unknown"),
+                ("Field group", gold.group),
+            ],
+        )
+    return listing

@@ -1,0 +1,106 @@
+"""The views of what files hold: `inspect`, and the commands of the cache."""
+
+from collections.abc import Sequence
+
+from rich.filesize import decimal
+
+from personajudge.cache_admin import CacheContents, CacheEntries, CacheImport, CachePruning
+from personajudge.inspection import InspectResult
+from personajudge.report.blocks import GAP, Blocks, Table, Text
+from personajudge.report.formatting import clipped, counted
+
+_MOST_ROWS = 15
+_LONGEST_NAME = 40
+_LONGEST_VALUE = 48
+_LONGEST_SAMPLE = 140
+_LONGEST_TAG_LIST = 400
+_UNITS = {"history": "messages", "personas": "claims"}
+
+
+def inspect(result: InspectResult) -> Blocks:
+    unit = _UNITS.get(result.kind, result.kind)
+    yield Text(f"Read as {result.kind}, in the format {result.format}.", "heading")
+    sizes = {unit: result.records, "people": len(result.people), "sessions": result.sessions}
+    counts = (f"{name}: {n:,}" for name, n in sizes.items() if n or name == unit)
+    yield Text(", ".join(counts).capitalize())
+    if result.first and result.last:
+        first, last = (time.isoformat(" ", "minutes") for time in (result.first, result.last))
+        yield Text(f"From {first} to {last}")
+    yield from _people(result, unit)
+    for of, tally in result.counts.items():
+        rows = [(clipped(value, _LONGEST_VALUE), f"{n:,}") for value, n in tally.items()]
+        yield from _first_rows("Having" if of == "having" else f"By {of}", [of, unit], rows)
+    yield from _columns(result)
+    skipped = [(why, f"{n:,}") for why, n in result.skipped.items()]
+    yield from _first_rows("Skipped", ["what", "n"], skipped)
+    if result.samples:
+        yield Text("Samples", "heading")
+    for one in result.samples:
+        lead = " ".join(clipped(part, _LONGEST_NAME) for part in (one.id, one.about) if part)
+        yield Text(f"  {lead}{': ' if lead else ''}{clipped(one.text, _LONGEST_SAMPLE)}")
+    yield GAP
+    for warning in result.warnings:
+        yield Text(f"Note: {warning}")
+    if result.between_people and len(result.people) > 1:
+        yield Text("Each of these people has a history of their own. --subject NAME chooses one.")
+    elif result.kind != "history":
+        yield Text("If this is another kind of file, name the kind with --as.")
+
+
+def _people(result: InspectResult, unit: str) -> Blocks:
+    header = ["person", unit]
+    if result.kind == "history":
+        header += ["own", "sessions", "from", "to"]
+    rows = [
+        [
+            one.person,
+            *(f"{n or 0:,}" for n in (one.records, one.own, one.sessions)),
+            *(time.date() if time else "-" for time in (one.first, one.last)),
+        ][: len(header)]
+        for one in result.by_person
+    ]
+    return _first_rows("People", header, rows)
+
+
+def _columns(result: InspectResult) -> Blocks:
+    if not result.columns:
+        return
+    read = (name if name == key else f"{name} as {key}" for key, name in result.columns.items())
+    yield Text("Columns", "heading")
+    yield Text(f"  Read: {', '.join(read)}")
+    if result.tags:
+        yield Text(f"  Kept as tags: {clipped(', '.join(result.tags), _LONGEST_TAG_LIST)}")
+
+
+def _first_rows(title: str, header: Sequence[str], rows: Sequence[Sequence[object]]) -> Blocks:
+    if len(rows) > _MOST_ROWS:
+        title = f"{title} ({_MOST_ROWS} of {len(rows):,}; --json has all)"
+    if rows:
+        yield Table(title, header, rows[:_MOST_ROWS])
+
+
+def cache(result: CacheContents, *, verb: str = "In the cache") -> Blocks:
+    """`verb` says what became of the entries, as "Exported" does."""
+    return _entries(result, verb)
+
+
+def cache_import(result: CacheImport) -> Blocks:
+    yield from _entries(result, "Added")
+    if result.kept:
+        yield Text(
+            f"Already there, and kept: {result.kept:,} ({result.different:,} unlike the file's)."
+        )
+
+
+def cache_pruning(result: CachePruning) -> Blocks:
+    yield from _entries(result, "Removed" if result.removed else "Would remove")
+    if result.entries and not result.removed:
+        yield Text("Nothing was removed. Add --yes to do so: LLM answers cost money to get again.")
+
+
+def _entries(found: CacheEntries, verb: str) -> Blocks:
+    rows = [(one.kind, one.model, f"{one.entries:,}", decimal(one.bytes)) for one in found.groups]
+    if rows:
+        yield Table(verb, ("kind", "model", "entries", "size"), rows, text_columns=2)
+    yield Text(f"{verb}: {counted(found.entries, 'entry', 'entries')}, {decimal(found.bytes)}.")
+    yield Text(f"Folder: {found.directory}", "note")
