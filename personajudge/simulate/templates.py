@@ -9,11 +9,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
 from random import Random
 from typing import Any
 
-from personajudge.core.readers.strict_yaml import parse_yaml
+from personajudge.core.readers import load_document
 
 Slots = Mapping[str, str]
 Scene = tuple[str, ...]
@@ -39,8 +39,7 @@ _UNSAID_SUBJECT = re.compile(
 
 @cache
 def data(name: str) -> dict[str, Any]:
-    file = files("personajudge.simulate") / f"{name}.yaml"
-    document = parse_yaml(file.read_text(encoding="utf-8"), file.name)
+    document = load_document(Path(__file__).with_name(f"{name}.yaml"))
     assert isinstance(document, dict)
     return document
 

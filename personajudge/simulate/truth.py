@@ -12,9 +12,7 @@ from random import Random
 from typing import Literal
 
 from personajudge.core.files import PathArg
-from personajudge.core.readers.decoding import read_text
-from personajudge.core.readers.published import validated
-from personajudge.core.readers.strict_json import json_values
+from personajudge.core.readers import read_json_values, validated
 from personajudge.core.records import FORMAT_VERSION, Claim, Record
 from personajudge.simulate.dialogue import ChatSession, write_sessions
 from personajudge.simulate.life import SELF, Fact, Life, make_life
@@ -92,8 +90,7 @@ def read_truth(path: PathArg) -> list[Truth]:
     """The truth of each life, from a folder that `simulate` wrote or from its `truth.jsonl`."""
     file = str(Path(path) / TRUTH_FILE if Path(path).is_dir() else path)
     fix = "give a truth file as this version of `simulate` wrote it"
-    rows = json_values(read_text(file), file)
-    return [validated(Truth, value, file, row, fix) for row, value in rows]
+    return [validated(Truth, value, file, row, fix) for row, value in read_json_values(file)]
 
 
 @dataclass

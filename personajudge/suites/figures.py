@@ -10,11 +10,13 @@ from personajudge.core.records import Record
 from personajudge.core.stats.intervals import (
     Estimate,
     Figure,
+    Floats,
+    Integers,
     Interval,
     mean_estimate,
+    number_clusters,
     pooled_estimate,
 )
-from personajudge.core.stats.resampling import Floats, Integers, number_clusters
 
 T = TypeVar("T")
 K = TypeVar("K", bound=Hashable)

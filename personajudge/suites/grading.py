@@ -22,16 +22,16 @@ class SuiteGrader:
         self._judge = judge
         # Checked now, since a slip must not surface only after a system has been run.
         engine_settings(**self._options)
-        (self._voter,) = JudgeSettings.of(self._options, judge, (), None, None, 1, False).voters
+        (self._chosen,) = JudgeSettings.of(self._options, judge, (), None, None, 1, False).voters
         self._spent_by_others = Usage()
         self.usage = Usage()
 
     @property
     def name(self) -> str:
-        return self._voter if isinstance(self._voter, str) else plugins.name_of(self._voter)
+        return self._chosen if isinstance(self._chosen, str) else plugins.name_of(self._chosen)
 
     def can_judge(self, rubric: RubricSource) -> bool:
-        return can_judge(load_rubric(rubric), self._voter)
+        return can_judge(load_rubric(rubric), self._chosen)
 
     def deduct(self, spent: Usage) -> None:
         """Leave the judge only what the answerer has left of `max_cost`."""

@@ -34,6 +34,7 @@ def test_a_life_depends_on_the_seed_and_not_on_the_number_of_people(lives, tmp_p
         assert other[name] != few[name]
 
 
+@pytest.mark.slow
 def test_filler_reaches_the_size_and_leaves_the_truth_alone(tmp_path, rows):
     plain, long = tmp_path / "plain", tmp_path / "long"
     simulate(plain, people=1, days=30)

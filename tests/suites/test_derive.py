@@ -347,6 +347,7 @@ def test_the_command_exits_with_1_and_says_what_failed(server, write, tmp_path, 
     assert "with them the rate is 0.143 to 0.286" in printed
 
 
+@pytest.mark.slow
 def test_items_that_a_person_corrected_are_not_replaced(run, tmp_path):
     out = tmp_path / "items.jsonl"
     run(out=out), run(out=out)

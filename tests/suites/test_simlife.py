@@ -227,6 +227,12 @@ def test_the_answerer_is_asked_in_each_repeat_and_equal_replies_are_judged_once(
     assert "chat" not in result.health_formula
 
 
+def test_a_check_that_a_users_judge_passes_over_is_no_wrong_answer(short):
+    result = simlife.run(short, Bare(short), repeats=1, judge=lambda *_: "not_applicable")
+    assert (result.recall.mean, result.health.mean) == (None, None)
+    assert result.failures["not_applicable"] > 0
+
+
 def test_a_users_judge_scores_the_checks_and_rates_the_chat(short):
     def judge(item, criterion):
         if criterion.id == "naturalness":

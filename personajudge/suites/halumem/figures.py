@@ -12,8 +12,7 @@ from typing import Literal, Self, TypeVar
 import numpy as np
 
 from personajudge.core.records import Record
-from personajudge.core.stats.intervals import Estimate, mean_estimate, pooled_estimate
-from personajudge.core.stats.resampling import Floats
+from personajudge.core.stats.intervals import Estimate, Floats, mean_estimate, pooled_estimate
 from personajudge.core.text import fold
 from personajudge.judge.results import Summary
 from personajudge.suites.figures import sorted_groups

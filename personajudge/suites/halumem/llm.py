@@ -10,15 +10,16 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel
 
-from personajudge.core.models.batching import Batch, pack
 from personajudge.core.models.llm import LanguageModel
 from personajudge.core.models.prompting import (
     DATA_NOT_ORDERS,
+    Batch,
     Citation,
     checked_quote,
     estimate_tokens,
     numbered,
     one_of,
+    pack,
     require_each_once,
     tagged,
     transcript,

@@ -15,8 +15,8 @@ from personajudge.core.output_kinds import VERDICTS, saved
 from personajudge.core.outputs import output_folder
 from personajudge.core.readers import HistorySource, TableSource
 from personajudge.core.signature import Signature
+from personajudge.core.stats.intervals import Floats
 from personajudge.core.stats.paired import mean_difference, paired_difference
-from personajudge.core.stats.resampling import Floats
 from personajudge.judge.factory import JudgeChoice
 from personajudge.suites.figures import ONE_PERSON, clusters_of, sorted_groups
 from personajudge.suites.grading import SuiteGrader

@@ -18,9 +18,7 @@ from personajudge.core.outputs import output_file, output_folder
 from personajudge.core.readers import HistorySource, TableSource
 from personajudge.core.readers.notices import listed
 from personajudge.core.signature import Signature, sign
-from personajudge.core.stats.intervals import Estimate, pooled_estimate
-from personajudge.core.stats.resampling import Floats, Integers
-from personajudge.core.stats.samples import Mask
+from personajudge.core.stats.intervals import Estimate, Floats, Integers, Mask, pooled_estimate
 from personajudge.judge.factory import JudgeChoice
 from personajudge.suites.figures import (
     ONE_PERSON,

@@ -59,14 +59,8 @@ class Measure(Figure):
     interval_note: str | None = None
 
 
-class CheckResponse(NamedTuple):
-    check: Check
-    repeat: int
-    response: Response
-
-
-class _JudgedText(NamedTuple):
-    """All that the judge sees. Equal cases are judged once, whichever repeat they come from."""
+class _JudgeInput(NamedTuple):
+    """All that the judge sees. Equal ones are judged once, whichever repeat they come from."""
 
     prompt: str
     context: tuple[str, ...]
@@ -74,31 +68,36 @@ class _JudgedText(NamedTuple):
     reference: str | None
 
 
+class CheckResponse(NamedTuple):
+    check: Check
+    repeat: int
+    response: Response
+
+    def against(self, reference: str | None) -> _JudgeInput:
+        reply = self.response.reply or ""
+        return _JudgeInput(self.check.probe.text, self.check.context, reply, reference)
+
+
 class CheckScorer:
     """Judges each reply against the truth, and then against the planted wrong values."""
 
     def __init__(self, grader: SuiteGrader) -> None:
         self._grader = grader
-        self._verdicts: dict[_JudgedText, Verdict] = {}
+        self._verdicts: dict[_JudgeInput, Verdict] = {}
         self.signature: Signature = {"model": grader.name}
 
     def score(self, answers: Sequence[CheckResponse]) -> list[CheckResult]:
         done = [one for one in answers if not one.response.failure and one.check.kind != "habit"]
         asked = [one for one in done if one.check.kind != "chat"]
-        self.signature |= self._judge(
-            (_judged_text(one, one.check.reference) for one in asked), _ANSWER
-        )
-        self._judge(
-            (_judged_text(one, value) for one in asked for value in self._suspected_values(one)),
-            _ANSWER,
-        )
-        chats = (_judged_text(one, None) for one in done if one.check.kind == "chat")
+        self.signature |= self._judge((one.against(one.check.reference) for one in asked), _ANSWER)
+        self._judge((one.against(each) for one in asked for each in self._suspects(one)), _ANSWER)
+        chats = (one.against(None) for one in done if one.check.kind == "chat")
         if judge := self._judge(chats, NATURALNESS):
             self.signature["naturalness_judge"] = judge
         return [self._outcome(one) for one in answers]
 
-    def _judge(self, cases: Iterable[_JudgedText], rubric: PathArg) -> Signature:
-        new = [one for one in dict.fromkeys(cases) if one not in self._verdicts]
+    def _judge(self, inputs: Iterable[_JudgeInput], rubric: PathArg) -> Signature:
+        new = [one for one in dict.fromkeys(inputs) if one not in self._verdicts]
         if not new:
             return {}
         items = [
@@ -115,14 +114,14 @@ class CheckScorer:
         self._verdicts.update((new[int(one.id)], one) for one in result.verdicts)
         return judge_signature(result)
 
-    def _suspected_values(self, answer: CheckResponse) -> list[str]:
+    def _suspects(self, answer: CheckResponse) -> list[str]:
         """The planted values that the reply may give, and so is judged against too.
 
-        A right reply may name one ("Leeds now, York before"). But a judge can take one for its
-        similar truth, so a reply is suspect if it has that value's words and not the truth's.
+        A right reply may name one ("Leeds now, York before"). But a judge can mistake one for a
+        similar truth, so a reply that passed is suspect if it has its words and not the truth's.
         """
         check = answer.check
-        if self._verdicts[_judged_text(answer, check.reference)].label != "correct":
+        if self._verdicts[answer.against(check.reference)].label != "correct":
             return list(check.wrong)
         said, true = stems(answer.response.reply or ""), stems(check.reference or "")
         return [
@@ -152,23 +151,16 @@ class CheckScorer:
         if check.kind == "habit":
             is_right = response.choice == check.reference
             return {"score": float(is_right), "fault": check.wrong.get(response.choice or "")}
-        verdict = self._verdicts[_judged_text(answer, check.reference)]
-        wrong = {
-            value: self._verdicts[_judged_text(answer, value)]
-            for value in self._suspected_values(answer)
-        }
-        if failed := next((one for one in (verdict, *wrong.values()) if one.failure), None):
-            return {"failure": failed.failure, "reason": failed.reason}
+        verdict = self._verdicts[answer.against(check.reference)]
+        wrong = {value: self._verdicts[answer.against(value)] for value in self._suspects(answer)}
+        # A user's judge may call a check not applicable, and that is no wrong answer either.
+        if unscored := next((one for one in (verdict, *wrong.values()) if one.score is None), None):
+            return {"failure": unscored.failure or unscored.status, "reason": unscored.reason}
         given = next((value for value, one in wrong.items() if one.label == "correct"), None)
         if given is not None:
             return {"score": 0.0, "fault": check.wrong[given], "reason": f"It gives {given!r}."}
         score = verdict.score if check.kind == "chat" else float(verdict.label == "correct")
         return {"score": score, "reason": verdict.reason}
-
-
-def _judged_text(answer: CheckResponse, reference: str | None) -> _JudgedText:
-    check = answer.check
-    return _JudgedText(check.probe.text, check.context, answer.response.reply or "", reference)
 
 
 _Value = Callable[[CheckResult], float]
@@ -190,8 +182,6 @@ def measure(outcomes: Sequence[CheckResult], value_of: _Value = scored) -> Measu
     if not outcomes:
         return Measure(reason="undefined: these lives have no such check")
     done = [one for one in outcomes if one.failure is None]
-    checks = _by_check(done, value_of)
-    estimate = estimate_of(checks)
     failed = len(outcomes) - len(done)
     repeats = [
         [value_of(one) for one in done if one.repeat == repeat]
@@ -199,7 +189,7 @@ def measure(outcomes: Sequence[CheckResult], value_of: _Value = scored) -> Measu
     ]
     by_repeat = tuple(fmean(one) if one else None for one in repeats)
     return Measure.of(
-        estimate,
+        estimate_of(_by_check(done, value_of)),
         failed=failed,
         bounds=mean_bounds([value_of(one) for one in done], failed),
         by_repeat=by_repeat,

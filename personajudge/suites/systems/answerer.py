@@ -18,8 +18,13 @@ from pydantic import BaseModel, create_model
 from personajudge.cache import Cache
 from personajudge.core.models.engine import open_cache
 from personajudge.core.models.llm import Budget, LanguageModel
-from personajudge.core.models.llm.sizes import FRAMING_TOKENS
-from personajudge.core.models.prompting import DATA_NOT_ORDERS, estimate_tokens, one_of, tagged
+from personajudge.core.models.prompting import (
+    DATA_NOT_ORDERS,
+    FRAMING_TOKENS,
+    estimate_tokens,
+    one_of,
+    tagged,
+)
 from personajudge.core.models.questions import Failure, Question, Usage
 from personajudge.core.progress import progress
 from personajudge.core.retrieval import search_terms
