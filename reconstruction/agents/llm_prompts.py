@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Literal
 from pydantic import BaseModel
 
 from personajudge.core.errors import InputError
-from personajudge.core.models.batching import pack
-from personajudge.core.models.llm.sizes import question_tokens
 from personajudge.core.models.prompting import (
     DATA_NOT_ORDERS,
     Citation,
     estimate_tokens,
     one_of,
+    pack,
+    question_tokens,
     transcript,
 )
 from personajudge.core.models.questions import Question

@@ -12,11 +12,7 @@ from personajudge.core.files import PathArg, file_of
 from personajudge.core.models.embedded import EmbeddedModels
 from personajudge.core.models.engine import open_cache
 from personajudge.core.models.questions import Usage
-from personajudge.core.models.settings import (
-    EngineOptions,
-    EngineSettings,
-    engine_settings,
-)
+from personajudge.core.models.settings import EngineOptions, EngineSettings, engine_settings
 from personajudge.core.progress import listener, progress
 from personajudge.core.readers import HistorySource, read_history
 from personajudge.core.readers.notices import listed
@@ -92,7 +88,6 @@ def reconstruct(
         for name, said in histories.items()
     }
     folder = OutputFolder(out, force)
-
     is_unnamed = not person and messages[0].person is None
 
     async def work() -> ReconstructResult:
