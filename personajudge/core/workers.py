@@ -30,6 +30,8 @@ from personajudge.core.version import VERSION
 
 P = ParamSpec("P")
 T = TypeVar("T")
+Job = Callable[Concatenate[EmbeddedModels, P], Awaitable[T] | T]
+CacheRows = dict[str, object]
 
 SECONDS_TO_CONNECT = 10.0
 SECONDS_FOR_A_WORKER = 20.0
@@ -53,13 +55,14 @@ class Workers:
         self.slots = asyncio.Semaphore(1)
         self._models = models
 
-    async def run(
-        self,
-        function: Callable[Concatenate[EmbeddedModels, P], Awaitable[T] | T],
-        *args: P.args,
-        **kwargs: P.kwargs,
-    ) -> T:
+    async def run(self, function: Job[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """`function(models, *args)`. It must pickle, and have no effect but on the cache."""
+        return await self.run_sharing({}, function, *args, **kwargs)
+
+    async def run_sharing(
+        self, rows: CacheRows, function: Job[P, T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """`run`, for jobs on the same texts. A worker starts from `rows`, and adds its own."""
         return await _call(function, self._models, *args, **kwargs)
 
 
@@ -85,7 +88,7 @@ async def _call(function: Callable[..., Awaitable[T] | T], *args: object, **kwar
 
 class _Outcome(NamedTuple):
     value: Any
-    cache_rows: dict[str, object]
+    new_rows: CacheRows
     logged: list[tuple[int, str]]
 
 
@@ -98,18 +101,16 @@ class _DaskWorkers(Workers):
         self._scheduler = scheduler
         self._grow()
 
-    async def run(
-        self,
-        function: Callable[Concatenate[EmbeddedModels, P], Awaitable[T] | T],
-        *args: P.args,
-        **kwargs: P.kwargs,
+    async def run_sharing(
+        self, rows: CacheRows, function: Job[P, T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
         with suppress(_CacheMiss):
-            return await super().run(function, *args, **kwargs)
+            return await super().run_sharing(rows, function, *args, **kwargs)
         # Of the settings only this path travels, so no key can.
-        job = pickle.dumps(partial(_work, self._model_dir, function, args, kwargs))
+        job = pickle.dumps(partial(_work, self._model_dir, rows, function, args, kwargs))
         outcome: _Outcome = pickle.loads(await on_loop(_dask_loop(), self._scheduler.compute(job)))
-        self._cache.set_many(outcome.cache_rows)
+        self._cache.set_many(outcome.new_rows)
+        rows.update(outcome.new_rows)
         for level, text in outcome.logged:
             log.log(level, "%s", text)
         self._grow()
@@ -294,11 +295,12 @@ _loaded_networks: dict[Path | None, dict[str, Any]] = defaultdict(dict)
 
 def _work(
     model_dir: Path | None,
+    rows: CacheRows,
     function: Callable[..., object],
     args: tuple[object, ...],
     kwargs: dict[str, object],
 ) -> bytes:
-    cache, relay = _NewRows(), _LogRelay()
+    cache, relay = _JobCache(rows), _LogRelay()
     # Only the networks outlive a job: a kept vector would be missing from the client's cache.
     networks = _loaded_networks[model_dir]
     models = EmbeddedModels(EngineSettings(model_dir=model_dir), cache, networks=networks)
@@ -311,16 +313,17 @@ def _work(
     return pickle.dumps(_Outcome(value, cache.new, relay.logged))
 
 
-class _NewRows(Cache):
+class _JobCache(Cache):
     """A job's cache, in memory. Dask only marks a task as cancelled, so each write looks."""
 
-    def __init__(self) -> None:
-        self.new: dict[str, object] = {}
+    def __init__(self, given: CacheRows) -> None:
+        self.new: CacheRows = {}
+        self._given = given
         worker = _dask().get_worker()
         self._task = worker.state.tasks[worker.get_current_task()]
 
     def get(self, key: str) -> Any:
-        return self.new.get(key)
+        return self.new.get(key, self._given.get(key))
 
     def set_many(self, values: Mapping[str, object]) -> None:
         if self._task.state == "cancelled":
