@@ -24,7 +24,11 @@ from score.personas import persona
 from score.scripted_model import answer
 
 from personajudge import SetupError, grade, reconstruct, reconstruct_async, score
+from personajudge.cache import Cache
 from personajudge.core import progress
+from personajudge.core.models.embedded import EmbeddedModels
+from personajudge.core.models.settings import EngineSettings
+from personajudge.core.workers import open_workers
 
 pytestmark = [pytest.mark.cluster, pytest.mark.models]
 
@@ -147,6 +151,18 @@ def test_a_worker_that_knows_a_text_still_fills_the_next_clients_cache(cluster, 
     first = personas("Leeds", scheduler=cluster.address, cache_dir=tmp_path / "first")
     personas("Leeds", scheduler=cluster.address)
     assert personas("Leeds", model_dir=tmp_path / "no-models") == first
+
+
+def test_a_job_starts_from_the_rows_that_it_shares_with_an_earlier_one(cluster, tmp_path):
+    async def cosine(rows, folder, **options):
+        settings = EngineSettings(scheduler=cluster.address, **options)
+        with Cache(tmp_path / folder) as cache:
+            async with open_workers(settings, cache, EmbeddedModels(settings, cache)) as workers:
+                return await workers.run_sharing(rows, EmbeddedModels.cosines, [("cat", "dog")])
+
+    rows = {}
+    first = asyncio.run(cosine(rows, "first"))
+    assert asyncio.run(cosine(rows, "second", model_dir=tmp_path / "no-models")) == first
 
 
 def test_no_key_travels_and_no_text_is_logged(cluster, personas, llm, server, monkeypatch):

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 from reconstruct.chats import chat, claims_in
+from typer.testing import CliRunner
 
 from personajudge import (
     Claim,
@@ -16,6 +17,7 @@ from personajudge import (
     reconstruct_async,
     score,
 )
+from personajudge.cli import app
 
 HISTORY = chat("A: You could try yoga.", "I live in Leeds and never eat meat.")
 TWO_PEOPLE = HISTORY + chat("I live in York.", person="bo")
@@ -214,6 +216,16 @@ def test_it_is_named_and_its_runs_are_kept_until_its_code_changes(
     with pytest.raises(InputError, match="another agent"):
         run()
     assert run(force=True).signature["id"] != first.signature["id"]
+
+
+def test_the_command_takes_it_by_name_and_exits_with_1_if_it_fails(out, write, project):
+    write("my_agent.py", "def read(messages): return [messages[1].text]")
+    history = write("history.jsonl", TWO_PEOPLE)
+    flags = ["--out", str(out), "--agent", "my_agent:read"]
+    done = CliRunner().invoke(app, ["reconstruct", str(history), *flags])
+
+    assert (done.exit_code, len(claims_in(out))) == (1, 1)
+    assert "my_agent:read raised IndexError" in done.stdout
 
 
 def test_a_script_may_ask_for_more_runs_of_its_own_function(out, write):
