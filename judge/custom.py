@@ -1,7 +1,5 @@
 """Users' own judges and checks. What they raise, or give that is no label, is a failed judgment."""
 
-import inspect
-import json
 from asyncio import Semaphore
 from collections.abc import Callable, Mapping, Sequence
 from enum import Enum
@@ -11,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from personajudge.core import plugins
-from personajudge.core.errors import InputError, SetupError
+from personajudge.core.errors import InputError
 from personajudge.core.masking import masked
 from personajudge.core.models.questions import Failure, Forecast
 from personajudge.core.quotes import find_quote
@@ -65,18 +63,7 @@ class CustomJudge(Judge):
 
     def __init__(self, judge: Any) -> None:
         self._name = plugins.name_of(judge)
-        try:
-            self._judge: Any = judge() if inspect.isclass(judge) else judge
-            described = self._judge.describe() if hasattr(self._judge, "describe") else {}
-            settings = masked(json.loads(json.dumps(described, allow_nan=False)), is_data=True)
-        except Exception as error:
-            raise SetupError(
-                masked(f"{self._name} did not start ({type(error).__name__}: {error})"),
-                fix="give an instance, or a class that needs no arguments, "
-                "whose describe() returns JSON values",
-            ) from None
-        plugins.require_function(self._judge.grade, "tasks")
-        self._signature = {**plugins.describe(self._judge), "settings": settings}
+        self._judge, self._signature = plugins.start(judge, "grade", "tasks")
         self._turn = Semaphore(1)
 
     async def grade(self, tasks: Sequence[Task]) -> list[Judgments]:

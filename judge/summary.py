@@ -172,26 +172,6 @@ class VoteCount:
         )
 
 
-def summarise(graded: Iterable[Graded], rubric: Rubric) -> Group:
-    return Tally(rubric, graded).pooled()
-
-
-def by_person(graded: Iterable[Graded], rubric: Rubric) -> dict[str, Group]:
-    return Tally(rubric, graded).result(signature={}).by_person
-
-
-def by_tag(graded: Iterable[Graded], rubric: Rubric) -> dict[str, dict[str, Group]]:
-    return Tally(rubric, graded).result(signature={}).by_tag
-
-
-def disagreement(verdicts: Iterable[Verdict]) -> dict[str, Disagreement]:
-    polls: dict[str, VoteCount] = defaultdict(VoteCount)
-    for verdict in verdicts:
-        if verdict.votes:
-            polls[verdict.criterion].add(verdict.votes)
-    return {criterion: one.disagreement() for criterion, one in polls.items()}
-
-
 def _overall(verdicts: Sequence[Verdict], rubric: Rubric) -> _Score:
     """The weighted mean of the criteria that apply, less penalties, and no lower than 0."""
     counting = [

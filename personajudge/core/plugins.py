@@ -1,16 +1,22 @@
 """Users' own code: finding it by `module:name`, naming it in a signature, and calling it."""
 
 import asyncio
+import dis
 import importlib
 import inspect
+import json
 import re
 import sys
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import suppress
+from datetime import date
+from enum import Enum
 from functools import partial, reduce
 from importlib.machinery import PathFinder
 from importlib.util import find_spec
+from itertools import chain, pairwise
 from pathlib import Path
+from types import CodeType, FunctionType
 from typing import Any
 
 from personajudge.core.errors import InputError, SetupError
@@ -23,6 +29,8 @@ from personajudge.core.signature import Signature, short_hash
 # A model's name can hold a colon too, but only after its provider's slash.
 _CODE = re.compile(r"([\w.-]+|.+\.py):[^\W\d][\w.]*")
 _LONGEST_REASON = 300
+_ASSIGNING = ("STORE_ATTR", "STORE_DEREF", "STORE_GLOBAL")
+_MUTATING = ("add", "append", "clear", "extend", "pop", "setdefault", "update")
 
 
 def names_code(name: str) -> bool:
@@ -85,61 +93,115 @@ def name_of(code: object) -> str:
     return f"{getattr(named, '__module__', None)}:{getattr(named, '__qualname__', '')}"
 
 
-def describe(code: object, engine: str = "function") -> Signature:
-    """Its name, and a hash of its source and of the constants and helpers that it uses."""
-    return {"engine": engine, "model": name_of(code), "code": short_hash([*_parts(code, set())])}
+def describe(code: object) -> Signature:
+    """Its name, and a hash of its source and of the data and helpers that it reads."""
+    parts = masked([*_parts(code, set())], is_data=True)
+    return {"engine": "function", "model": name_of(code), "code": short_hash(parts)}
 
 
-def _parts(code: object, seen: set[int]) -> Iterator[str]:
-    """Lists and other containers are left out: code keeps its logs and caches in them."""
-    if isinstance(code, str | bytes | int | float | None):
-        yield repr(code)
-    elif isinstance(code, re.Pattern):
-        yield repr((code.pattern, code.flags))
-    elif isinstance(code, tuple | frozenset):
-        members = [repr([*_parts(one, set(seen))]) for one in code]
-        yield from members if isinstance(code, tuple) else sorted(members)
-    elif isinstance(code, partial):
-        yield from _parts((code.func, code.args, *sorted(code.keywords.items())), seen)
+def start(code: object, method: str, *parameters: str) -> tuple[Any, Signature]:
+    """An object that follows a protocol, made from its class if need be, and its signature."""
+    try:
+        made: Any = code() if inspect.isclass(code) else code
+        described = made.describe() if hasattr(made, "describe") else {}
+        settings = masked(json.loads(json.dumps(described, allow_nan=False)), is_data=True)
+    except Exception as error:
+        raise SetupError(
+            masked(f"{name_of(code)} did not start ({type(error).__name__}: {error})"),
+            fix="give an instance, or a class that needs no arguments, "
+            "whose describe() returns JSON values",
+        ) from None
+    require_function(getattr(made, method), *parameters)
+    return made, {**describe(made), "settings": settings}
+
+
+def _parts(code: Any, seen: set[int]) -> Iterator[str]:
+    if (data := _as_json(code)) is not None:
+        yield data
+        return
+    if id(code) in seen:
+        return
+    seen.add(id(code))
+    if isinstance(code, partial):
+        used = [code.func, *code.args, *chain(*sorted(code.keywords.items()))]
     elif inspect.ismethod(code):
-        yield from _parts((code.__func__, code.__self__), seen)
-    elif id(code) not in seen and not isinstance(code, list | dict | set):
-        seen.add(id(code))
-        if inspect.isfunction(code):
-            yield from _parts_of_function(code, seen)
-            return
-        with suppress(OSError, TypeError):
-            yield inspect.getsource(code if inspect.isclass(code) else type(code))
-        own = sorted(getattr(code, "__dict__", {}).items())
-        yield from _parts(tuple(one for one in own if _is_constant(one[1])), seen)
+        used = [code.__func__, code.__self__]
+    elif inspect.isfunction(code):
+        yield from _source(code) or [one.co_code.hex() for one in _bodies(code)]
+        used = _read_by(code)
+    else:
+        yield from _source(type(code))
+        methods = list(filter(inspect.isfunction, vars(type(code)).values()))
+        changed = {name for one in methods if one.__name__ != "__init__" for name in _changed(one)}
+        own = [one for name, one in getattr(code, "__dict__", {}).items() if name not in changed]
+        used = [*methods, *(one for one in own if inspect.isfunction(one) or _as_json(one))]
+    for one in used:
+        yield from _parts(one, seen)
 
 
-def _parts_of_function(function: Any, seen: set[int]) -> Iterator[str]:
+def _source(code: Any) -> list[str]:
+    try:
+        return [inspect.getsource(code).strip()]
+    except (OSError, TypeError):  # Typed at a prompt, or compiled.
+        return []
+
+
+def _bodies(function: FunctionType) -> list[CodeType]:
+    """Its own code, and that of the functions and comprehensions within it."""
     bodies = [function.__code__]
     for body in bodies:
         bodies += filter(inspect.iscode, body.co_consts)
-    try:
-        yield inspect.getsource(function).strip()
-    except OSError:  # Typed at a prompt.
-        yield from (body.co_code.hex() for body in bodies)
-    for body in bodies:
-        yield from _parts(tuple(filter(_is_constant, body.co_consts)), seen)
-    used = [function.__globals__.get(name) for body in bodies for name in body.co_names]
-    for cell in function.__closure__ or ():
-        with suppress(ValueError):
-            used.append(cell.cell_contents)
-    used += [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
-    used.append(getattr(function, "__wrapped__", None))
-    for one in used:
-        is_helper = inspect.isfunction(one) and one.__module__ == function.__module__
-        if is_helper or _is_constant(one):
-            yield from _parts(one, seen)
+    return bodies
 
 
-def _is_constant(value: object) -> bool:
-    if isinstance(value, tuple | frozenset):
-        return all(map(_is_constant, value))
-    return isinstance(value, str | bytes | int | float | re.Pattern)
+def _read_by(function: FunctionType) -> list[object]:
+    """Its data, and the functions of its module. What it changes is a log, a count or a cache."""
+    bodies, changed = _bodies(function), _changed(function)
+    scope = {name: function.__globals__.get(name) for one in bodies for name in one.co_names}
+    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+        with suppress(ValueError):  # Not yet set.
+            scope[name] = cell.cell_contents
+    used = [
+        *(value for name, value in scope.items() if name not in changed),
+        *(value for one in bodies for value in one.co_consts),
+        *(function.__defaults__ or ()),
+        *(function.__kwdefaults__ or {}).values(),
+    ]
+    return [
+        one
+        for one in used
+        if (one.__module__ == function.__module__ if inspect.isfunction(one) else _as_json(one))
+    ]
+
+
+def _changed(function: FunctionType) -> set[str]:
+    """The variables and attributes that it assigns, appends to, or stores an entry in."""
+    steps = [step for body in _bodies(function) for step in dis.get_instructions(body)]
+    changed = {
+        name
+        for step, after in pairwise(steps)
+        if step.opname in _ASSIGNING or after.argval in _MUTATING
+        if isinstance(name := step.argval, str)
+    }
+    source = "".join(_source(function))
+    return changed | set(re.findall(r"\b(\w+)\[[^=\n]{0,200}\] *[-+|]?=(?!=)", source))
+
+
+def _as_json(value: object) -> str | None:
+    """None for all but plain data."""
+
+    def plain(one: object) -> object:
+        if isinstance(one, set | frozenset):
+            return sorted(map(repr, one))
+        if isinstance(one, re.Pattern):
+            return one.pattern, one.flags
+        if isinstance(one, bytes | date | Enum):
+            return str(one)
+        raise TypeError
+
+    with suppress(TypeError, ValueError, RecursionError):
+        return None if value is None else json.dumps(value, default=plain)
+    return None
 
 
 def takes(function: Callable[..., object], count: int) -> bool:

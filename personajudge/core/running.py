@@ -2,16 +2,13 @@
 
 import asyncio
 import os
-import sys
 import threading
 from collections import deque
 from collections.abc import Awaitable, Callable, Coroutine, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import (
-    AbstractContextManager,
     contextmanager,
     nullcontext,
-    redirect_stdout,
     suppress,
 )
 from contextvars import ContextVar, copy_context
@@ -127,11 +124,6 @@ def _when_cancelled(stop: Callable[[], object]) -> None:
 def is_in_worker() -> bool:
     """Whether a caller's loop, and perhaps other calls, run beside this one."""
     return _wanted.get() is not None
-
-
-def prints_to_stderr() -> AbstractContextManager[object]:
-    """Not in a worker thread: stdout is the whole process's, and the caller is still using it."""
-    return nullcontext() if is_in_worker() else redirect_stdout(sys.stderr)
 
 
 def _run_here(work: Coroutine[Any, Any, T]) -> T:

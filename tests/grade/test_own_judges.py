@@ -241,6 +241,33 @@ def test_the_signature_follows_the_code_and_its_constants():
     assert (first["settings"], first["id"] != second["id"]) == ({"wrong": "omission"}, True)
 
 
+def test_the_signature_follows_the_data_that_code_reads_and_not_what_it_logs():
+    banned, asked, known = ["rome"], [], {}
+    calls = 0
+
+    def judge(item, criterion):
+        nonlocal calls
+        calls += 1
+        asked.append(item.id)
+        known[item.reply] = item.reply.lower() not in banned
+        return known[item.reply]
+
+    class Counting:
+        calls = 0
+
+        def __call__(self, item, criterion):
+            self.calls += 1
+            return True
+
+    def signed(judge):
+        return grade([item()], rubric(), judge=judge).signature["id"]
+
+    first, counting = signed(judge), Counting()
+    assert (signed(judge), signed(counting)) == (first, signed(counting))
+    banned[:] = ["porto"]
+    assert signed(judge) != first
+
+
 def test_functions_vote_beside_an_llm(llm):
     panel = [lambda *_: "omission", lambda *_: "omission"]
     [verdict] = llm([item()], panel=panel).verdicts

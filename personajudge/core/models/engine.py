@@ -29,15 +29,13 @@ class Engines:
 
     def llm(self, name: str) -> LanguageModel:
         """A new one, with a count of usage of its own."""
-        self._llms.append(self._new_llm(self.settings.model_copy(update={"model": name})))
+        settings = self.settings.model_copy(update={"model": name})
+        self._llms.append(LanguageModel(settings, self.cache, self._budget))
         return self._llms[-1]
 
     async def aclose(self) -> None:
         for model in self._llms:
             await model.aclose()
-
-    def _new_llm(self, settings: EngineSettings) -> LanguageModel:
-        return LanguageModel(settings, self.cache, self._budget)
 
 
 @contextmanager
