@@ -17,6 +17,8 @@ from personajudge.core.readers import limits, read_history
 from personajudge.core.readers.chats import HISTORY_FORMATS, export_files
 from personajudge.core.readers.documents import json_values
 
+pytestmark = pytest.mark.slow
+
 EXAMPLES = Path(__file__).parents[2] / "examples"
 FILES = [
     *sorted((EXAMPLES / "exports").iterdir()),

@@ -6,10 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from personajudge import InputError, Source, inspect
+from personajudge import InputError, Source, inspect, reconstruct
 from personajudge.core.readers import read_history
 from personajudge.core.readers.chats import chat as chat_module
-from personajudge.reconstruction.agents.people import chosen_histories
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 WHATSAPP = EXAMPLES / "exports" / "whatsapp.txt"
@@ -28,7 +27,17 @@ def test_either_person_can_be_the_subject_and_both_are_by_default():
     assert [one.id for one in ana] == [one.id for one in ben]
     assert read_history(WHATSAPP) == ana + ben
     assert read_history(WHATSAPP, people=["Ben", "ben"]) == ben
-    assert chosen_histories(read_history(WHATSAPP), ["ana"], None) == {"Ana": ana}
+
+
+def test_an_agent_is_given_the_history_of_the_person_who_is_named(tmp_path):
+    given = []
+
+    def agent(messages):
+        given.append(list(messages))
+        return ["Runs"]
+
+    reconstruct(read_history(WHATSAPP), tmp_path / "runs", person="ana", agent=agent)
+    assert given == [read_history(Source(WHATSAPP, subject="Ana"))]
 
 
 def test_an_unknown_subject_is_refused_with_the_names():

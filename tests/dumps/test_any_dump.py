@@ -9,11 +9,13 @@ from dumps import samples
 from hypothesis import given
 from hypothesis import strategies as st
 
-from personajudge.core.errors import InputError
+from personajudge import InputError
 from personajudge.core.readers import read_personas
 from personajudge.core.readers.dumps import find_dump, read_dump
 from personajudge.core.readers.personas import is_one_dump
 from personajudge.core.readers.rows import Origin
+
+pytestmark = pytest.mark.slow
 
 DUMPS = {
     "mem0": {

@@ -3,11 +3,10 @@ import zipfile
 import pytest
 from dumps.samples import EXAMPLES, TIME, block, edge, facts, item, memory, passage, people, profile
 
-from personajudge.core.errors import InputError
+from personajudge import InputError, Source
 from personajudge.core.readers import read_personas
 from personajudge.core.readers.dumps import DUMP_FORMATS
 from personajudge.core.readers.personas import find_personas, formats_of
-from personajudge.core.readers.source import Source
 
 TURNS = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello"}]
 

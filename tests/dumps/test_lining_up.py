@@ -1,21 +1,30 @@
 import pytest
 from dumps.samples import agent, block, memory
 
-from personajudge.core.errors import InputError
-from personajudge.core.readers.source import Source
-from personajudge.reconstruction.inputs import line_up, read_claims, read_runs
+from personajudge import InputError, Source, score
 
 DUMP = {"results": [memory("Runs", user_id="u-1")]}
 AGENT_FILE = {"agents": [agent("a", "block-0")], "blocks": [block("human", "Runs")]}
 
 
+def scored(runs, gold):
+    return score(gold, runs, matcher=lambda gold, predicted: "unrelated").runs
+
+
+def gold_of(*people):
+    return [{"person": one, "claims": ["Swims"]} for one in people]
+
+
 def values(run):
-    return {person: [one.value for one in claims] for person, claims in run.claims.items()}
+    found = {}
+    for claim in run.claims:
+        found.setdefault(claim.person, []).append(claim.value)
+    return found
 
 
-def lined_up(source, *gold):
-    (run,) = read_runs(source)
-    return values(line_up(run, dict.fromkeys(gold, ()), "gold"))
+def lined_up(source, *people):
+    (run,) = scored(source, gold_of(*people))
+    return values(run)
 
 
 def test_the_only_person_of_a_dump_is_the_only_person_of_gold(caplog):
@@ -55,7 +64,7 @@ def test_a_dump_that_could_be_anyones_is_refused_with_the_way_out():
     ],
 )
 def test_each_dump_in_memory_is_one_run(runs, systems):
-    found = read_runs(runs)
+    found = scored(runs, gold_of("ana"))
     assert [run.system for run in found] == systems
     assert all(list(values(run).values()) == [["Runs"]] for run in found)
 
@@ -65,7 +74,7 @@ def test_reading_options_reach_every_file_of_every_run(write, tmp_path):
     write("runs/2/ana.json", [{"note": "Runs", "value": 3}])
     write("runs/2/bo.json", {"claims": ["Sings"]})
     source = Source(tmp_path / "runs", columns={"value": "note"}, encoding="cp1250")
-    assert [values(run) for run in read_runs(source)] == [
+    assert [values(run) for run in scored(source, gold_of("ana", "bo"))] == [
         {"ana": ["Kraków"]},
         {"ana": ["Runs"], "bo": ["Sings"]},
     ]
@@ -73,13 +82,11 @@ def test_reading_options_reach_every_file_of_every_run(write, tmp_path):
 
 def test_a_named_format_reaches_every_run(write, tmp_path):
     write("runs/1/ana.txt", "work: title - nurse")
-    (run,) = read_runs(Source(tmp_path / "runs", format="memobase"))
-    assert values(run) == {"ana": ["nurse"]}
+    assert lined_up(Source(tmp_path / "runs", format="memobase"), "ana") == {"ana": ["nurse"]}
 
 
 def test_a_data_frame_of_claims_is_gold_or_a_run():
     pandas = pytest.importorskip("pandas")
     frame = pandas.DataFrame({"person": ["ana", "bo"], "fact": ["Runs", "Sings"]})
-    assert list(read_claims(frame)) == ["ana", "bo"]
     for runs in (frame, [frame], {"system": frame}):
-        assert [values(run) for run in read_runs(runs)] == [{"ana": ["Runs"], "bo": ["Sings"]}]
+        assert [values(run) for run in scored(runs, frame)] == [{"ana": ["Runs"], "bo": ["Sings"]}]

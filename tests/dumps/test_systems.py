@@ -20,10 +20,9 @@ from dumps.samples import (
     relation,
 )
 
-from personajudge.core.errors import InputError
+from personajudge import InputError, Source
 from personajudge.core.readers import read_personas
 from personajudge.core.readers.personas import find_personas, formats_of
-from personajudge.core.readers.source import Source
 
 TEA = "Likes tea"
 HUMAN = block("human", TEA)

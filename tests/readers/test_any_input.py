@@ -7,15 +7,18 @@ import zipfile
 from contextlib import suppress
 from pathlib import Path
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from openpyxl import Workbook
 
+from personajudge import InputError
 from personajudge.core import readers
-from personajudge.core.errors import InputError
 from personajudge.core.readers.shared_columns import check_columns
 from personajudge.core.readers.tables import TABLE_FORMATS, table_format
 from personajudge.core.records import Claim, Item, Message, Verdict
+
+pytestmark = pytest.mark.slow
 
 READERS = (
     readers.read_history,

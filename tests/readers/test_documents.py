@@ -1,6 +1,6 @@
 import pytest
 
-from personajudge.core.errors import InputError
+from personajudge import InputError
 from personajudge.core.readers import as_yaml, load_document
 
 ALIAS_FLOOD = "a0: &a0 [x, x]\n" + "".join(
@@ -58,6 +58,7 @@ def test_errors_name_the_line(write, name, text, row, says):
     assert caught.value.row == row
 
 
+@pytest.mark.slow
 def test_aliases_cannot_fill_the_memory(write):
     with pytest.raises(InputError, match="aliases"):
         load_document(write("a.yaml", ALIAS_FLOOD))

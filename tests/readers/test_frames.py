@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from personajudge.core.errors import InputError
+from personajudge import InputError
 from personajudge.core.readers import read_items, read_labels
 
 

@@ -2,7 +2,7 @@ from datetime import datetime
 
 import pytest
 
-from personajudge.core.errors import InputError
+from personajudge import InputError
 from personajudge.core.readers import read_history
 from personajudge.core.records import Message
 

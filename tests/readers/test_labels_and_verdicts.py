@@ -1,6 +1,6 @@
 import pytest
 
-from personajudge.core.errors import InputError
+from personajudge import InputError
 from personajudge.core.readers import read_labels, read_verdicts
 from personajudge.core.records import Quote, Verdict
 

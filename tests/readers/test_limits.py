@@ -6,7 +6,7 @@ import zipfile
 
 import pytest
 
-from personajudge.core.errors import InputError
+from personajudge import InputError
 from personajudge.core.readers import limits, load_document, read_history, read_items
 
 SHEET = "xl/worksheets/sheet1.xml"

@@ -7,8 +7,8 @@ from datetime import datetime
 import pytest
 from openpyxl import Workbook
 
-from personajudge.core.errors import InputError
-from personajudge.core.readers import Source, load_document, read_history, read_items, read_labels
+from personajudge import InputError, Source
+from personajudge.core.readers import load_document, read_history, read_items, read_labels
 from personajudge.core.readers.notices import collecting
 from personajudge.core.readers.shared_columns import check_columns
 from personajudge.core.readers.tables import table_format

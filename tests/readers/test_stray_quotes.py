@@ -6,7 +6,7 @@ from itertools import combinations, product
 
 import pytest
 
-from personajudge.core.errors import InputError
+from personajudge import InputError
 from personajudge.core.readers import read_history, read_items
 
 LAYOUTS = [("role", "text"), ("text", "role"), ("id", "text", "speaker"), ("speaker", "text")]

@@ -22,7 +22,6 @@ from personajudge.core.readers import (
     spool_items,
 )
 from personajudge.core.spool import Spool
-from personajudge.reconstruction.inputs import histories_of
 
 ROWS = [{"id": f"q{at}", "reply": f"Olá, {'é' * at}", "topic": "a"} for at in range(40)]
 JSONL = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in ROWS)
@@ -131,7 +130,7 @@ def test_a_chat_between_people_is_in_each_of_their_histories():
 
 
 def test_histories_go_by_the_names_that_were_asked_for():
-    found = histories_of(["ana"], read_histories(chats(["Ana", "Bo"], 2)), None)
+    found = read_histories(chats(["Ana", "Bo"], 2)).renamed({"ana": "Ana"})
     assert {name: [one.person for one in own] for name, own in found.items()} == {
         "ana": ["Ana", "Ana"]
     }

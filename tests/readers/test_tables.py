@@ -6,8 +6,8 @@ import json
 import numpy as np
 import pytest
 
-from personajudge.core.errors import InputError
-from personajudge.core.readers import Source, read_items
+from personajudge import InputError, Source
+from personajudge.core.readers import read_items
 
 CLEAN = "id,reply\n1,café\n2,no\n"
 ROWS = [{"id": 1, "reply": "café"}, {"id": 2.0, "reply": "no"}]

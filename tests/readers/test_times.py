@@ -6,8 +6,8 @@ from random import Random
 import pytest
 from openpyxl import Workbook
 
-from personajudge.core.errors import InputError
-from personajudge.core.readers import Source, read_history, read_items, read_personas
+from personajudge import InputError, Source
+from personajudge.core.readers import read_history, read_items, read_personas
 
 DAYS = [
     *("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y %m %d", "%Y%m%d", "%Y年{m}月{d}日", "%Y. {m}. {d}."),
@@ -61,6 +61,7 @@ def spelt(rng, days, zones, whole):
     return when.strftime(pattern), when - timedelta(minutes=ahead)
 
 
+@pytest.mark.slow
 def test_a_time_is_right_or_refused_and_never_wrong():
     rng, refused = Random(0), 0
     for _ in range(4000):
@@ -74,6 +75,7 @@ def test_a_time_is_right_or_refused_and_never_wrong():
     assert 1000 < refused < 2800
 
 
+@pytest.mark.slow
 def test_a_spelling_that_leaves_no_doubt_is_read():
     rng = Random(1)
     for _ in range(2000):

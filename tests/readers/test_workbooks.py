@@ -95,6 +95,15 @@ def test_a_cell_keeps_its_value(tmp_path, cell, value):
     assert repr(read_items(path)[0].tags) == repr({"cell": value})
 
 
+def test_a_whole_number_keeps_the_point_that_its_program_wrote(tmp_path):
+    (item,) = read_items(
+        workbook_with(
+            tmp_path / "a.xlsx", "</row></sheetData>", "<c><v>3.0</v></c></row></sheetData>"
+        )
+    )
+    assert repr(item.tags) == "{'column_3': 3.0}"
+
+
 def test_a_table_away_from_the_corner_keeps_its_rows_and_merged_cells(tmp_path):
     book = Workbook()
     for row in ([], [], [None, "person", "id", "label", None, "x"], [None, "ana", 1, 2, 7]):

@@ -42,7 +42,7 @@ _KIND_KEYS = (*_RELATION_KEYS, "species", "type", "kind")
 _NAME_KEYS = ("name", "fullname", "firstname", "title")
 _LONGEST_NAME = 60
 
-# All of these match folded keys.
+# The signs of bookkeeping. Those that match keys take them folded.
 _META = re.compile(r"meta(?:data|info)?|provenance")
 _ANYWHERE = re.compile(
     r"(?:user|person|persona|profile|(?:source)?message|session|conversation|chat|run|memory"

@@ -73,8 +73,8 @@ _PRINTED = re.compile(
     r"\[?(?:\{'\w+': |(?:Item|UserProfile|ExtractedMemory|Block\w*|Passage|\w*Edge)\(\w+=)"
     r"|content=['\"]|\w+=.*\bsource_node_uuid="
 )
-_SAMPLE = 50
-_DEEPEST = 6
+_MEMBERS_TRIED = 50
+_DEEPEST_CHAT = 6
 
 
 @dataclass(frozen=True)
@@ -389,9 +389,9 @@ def _not_a_persona(file: str | None) -> InputError:
 
 
 def _refuse_mistakes(values: NumberedValues, file: str | None) -> None:
-    members = [value for _, value in values[:_SAMPLE]]
+    members = [value for _, value in values[:_MEMBERS_TRIED]]
     in_memory = file is None and _is_export(ExportFile(Source(""), values=[(1, members)]))
-    if in_memory or any(map(_is_chat, _lists(members, _DEEPEST))):
+    if in_memory or any(map(_is_chat, _lists(members, _DEEPEST_CHAT))):
         raise _not_a_persona(file)
     for text in (one for found in _lists(members, 2) for one in found if isinstance(one, str)):
         if _PRINTED.match(text):
@@ -406,10 +406,10 @@ def _refuse_mistakes(values: NumberedValues, file: str | None) -> None:
 def _lists(value: JsonValue, depth: int) -> Iterator[Sequence[JsonValue]]:
     """The start of each list. Quotes and evidence cite messages without being a chat."""
     if isinstance(value, list):
-        members = value[:_SAMPLE]
+        members = value[:_MEMBERS_TRIED]
         yield members
     elif isinstance(value, dict) and keys_of(value).isdisjoint(("claims", "value", "evidence")):
-        members = list(value.values())[:_SAMPLE]
+        members = list(value.values())[:_MEMBERS_TRIED]
     else:
         return
     for member in members if depth else ():

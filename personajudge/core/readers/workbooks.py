@@ -32,15 +32,18 @@ _Place = tuple[int, int]
 """A row and a column, both counted from 1."""
 
 _CELL_NAME = re.compile("([A-Z]*)(.*)")
-# A float holds every whole number below this.
-_EXACT_BELOW = 10**15
+# A float holds these exactly.
+_SHORT_INTEGER = re.compile("[0-9]{1,15}")
 # Beside the sheets, calamine needs only these parts.
 _SHARED_PARTS = (".rels", "styles.xml", "sharedstrings.xml")
 
 
 @dataclass
 class _Sheet:
-    """`numbers` has those that calamine may change: long ones, and dates before the first day."""
+    """`numbers` has, as they are stored, the numbers that calamine's floats would change.
+
+    Those are long ids, `3.0` as against `3`, and the negative ones, which may be early dates.
+    """
 
     first_day: datetime
     unsaved_formula: tuple[int, str] | None = None
@@ -85,6 +88,7 @@ def _load(source: Source) -> dict[str, _Sheet]:
             for name, sheet in sheets.items():
                 cells = book.get_sheet_by_name(name, load_merged_cells=True)
                 sheet.lines = _lines(cells, sheet, str(source))
+                del cells  # Or two grids are in memory at once.
     except (CalamineError, ElementTree.ParseError, LookupError, ValueError, OverflowError):
         raise InputError(
             "this is not a readable xlsx workbook", file=source, fix="save it again as xlsx or CSV"
@@ -110,17 +114,17 @@ def _lines(cells: CalamineSheet, sheet: _Sheet, file: str) -> list[Line]:
 
 
 def _value(value: object, sheet: _Sheet, place: _Place) -> object:
-    stored = sheet.numbers.get(place)
-    if stored and isinstance(value, time):
+    stored = sheet.numbers.get(place, "")
+    if stored.startswith("-") and isinstance(value, time):
         value = sheet.first_day + timedelta(seconds=round(float(stored) * 86400, 3))
     match value:
         case str():
             return value.replace("\r\n", "\n").replace("\r", "\n")
         case CellError():
             return value.value
-        case float() if stored and stored.removeprefix("-").isdecimal():
-            return int(stored)
-        case float() if value.is_integer() and abs(value) < _EXACT_BELOW:
+        case float() if stored:
+            return int(stored) if stored.removeprefix("-").isdecimal() else value
+        case float() if value.is_integer():
             return int(value)
         case datetime() if value.time() == time.min:
             return value.date()  # A sheet keeps a bare day as its midnight.
@@ -216,8 +220,9 @@ def _checked_sheet(part: Source, sheet: _Sheet, text_lengths: Sequence[int], fil
         kind, stored = cell.get("t", "n"), held.get("v")
         if kind == "s" and stored:
             characters += text_lengths[int(stored)]
-        elif kind == "n" and stored and not 0 <= float(stored) < _EXACT_BELOW:
-            sheet.numbers[row, column] = stored
+        elif kind == "n" and stored and not _SHORT_INTEGER.fullmatch(stored):
+            if float(stored) < 0 or float(stored).is_integer():
+                sheet.numbers[row, column] = stored
         elif kind == "n" and not stored and "f" in held:
             sheet.unsaved_formula = sheet.unsaved_formula or (row, f"={held['f']}")
         if held:

@@ -56,17 +56,24 @@ from personajudge.core.readers.chats.whatsapp import opens_like_whatsapp, read_w
 from personajudge.core.readers.documents import JSON_LINES_SUFFIXES, JSON_SUFFIXES
 from personajudge.core.readers.files import opening_text
 from personajudge.core.readers.notices import shown, skip, tally, warn
+from personajudge.core.readers.rows import Cells
 from personajudge.core.readers.source import Source, own_columns
 from personajudge.core.readers.tables import TABLE_FORMATS, numbered_objects
 
-_Record = dict[str, JsonValue]
-
 
 class ChatFormat(NamedTuple):
-    """`fits` is asked of the first records of a file, which may be cut short."""
+    """How one app exports its chats.
+
+    Args:
+        read: The chats in the export's files. It counts what it leaves out.
+        fits: Whether a record is this format's. It is asked of the first, which may be cut short.
+        paths: Where the records are in a file that opens with a given value. Without it, they are
+            the file's lines, or the members of its list.
+    """
 
     read: Callable[[Sequence[ExportFile], Skips], list[Chat]]
-    fits: Callable[[_Record], bool]
+    fits: Callable[[Cells], bool]
+    paths: Callable[[JsonValue], tuple[JsonPath, ...]] | None = None
 
 
 # The first that fits a record wins.
@@ -75,7 +82,7 @@ FORMATS = {
     "claude": ChatFormat(read_claude, lambda record: isinstance(record.get("chat_messages"), list)),
     "sharegpt": ChatFormat(read_sharegpt, is_sharegpt),
     "sillytavern": ChatFormat(read_sillytavern, is_sillytavern),
-    "telegram": ChatFormat(read_telegram, is_telegram),
+    "telegram": ChatFormat(read_telegram, is_telegram, telegram_paths),
     "locomo": ChatFormat(read_locomo, is_locomo),
     "realtalk": ChatFormat(read_realtalk, is_realtalk),
     "halumem": ChatFormat(read_halumem, is_halumem),
@@ -120,8 +127,8 @@ def export_in_memory(source: object) -> Transcript | None:
     """Objects are read as the JSON file that would hold them."""
     members = [value for _, value in numbered_objects(source)]
     document = members[0] if isinstance(source, Mapping) else members
-    name, export_file = detect_format(ExportFile(Source(""), values=[(1, document)]))
-    return None if name is None else _read(name, [export_file], Counter(), None)
+    name, detected = detect_format(ExportFile(Source(""), values=[(1, document)]))
+    return None if name is None else _read(name, [detected], Counter(), None)
 
 
 def _named_format(source: Source) -> str | None:
@@ -141,9 +148,9 @@ def _chosen(
     by_format: dict[str, list[ExportFile]] = defaultdict(list)
     for one in files:
         if Path(one.source).suffix.lower() in _TEXT_SUFFIXES:
-            name, export_file = detect_format(one)
+            name, detected = detect_format(one)
             if name is not None and named in (None, name):
-                by_format[name].append(export_file)
+                by_format[name].append(detected)
     names = sorted(by_format.keys() & _WITH_UPLOADS or by_format)
     if not names:
         raise NoChatError(
@@ -173,40 +180,34 @@ def _read(name: str, files: Sequence[ExportFile], skips: Skips, file: str | None
     return Transcript(chats, name)
 
 
-def detect_format(
-    export_file: ExportFile, named: str | None = None
-) -> tuple[str | None, ExportFile]:
-    """The format, unless it is a plain table or nothing known, and where its records are."""
-    if export_file.values is not None:
-        values = [value for _, value in export_file.values]
-    elif named == "whatsapp" or opens_like_whatsapp(head := opening_text(export_file.source)):
-        return named or "whatsapp", export_file
+def detect_format(file: ExportFile, named: str | None = None) -> tuple[str | None, ExportFile]:
+    """The format, unless it is a plain table or nothing known; and the file, with its `paths`."""
+    if file.values is not None:
+        values = [value for _, value in file.values]
+    elif named == "whatsapp" or opens_like_whatsapp(head := opening_text(file.source)):
+        return named or "whatsapp", file
     else:
         values = opening_values(head) if head.lstrip()[:1] in ("[", "{") else []
-    steps = _path_to_records(values)
+    first = values[0] if values else None
+    steps = _path_to_records(first)
     sample = (record for value in values for _, record in within(value, steps))
     name = named or next(filter(None, map(_format_of, islice(sample, _RECORDS_TRIED))), None)
-    if name == "openai" and _is_table(export_file, values, steps):
-        return None, export_file
-    if name == "telegram":
-        return name, replace(export_file, paths=telegram_paths(values[0] if values else None))
-    return name, replace(export_file, paths=(steps,))
+    if name is None or (name == "openai" and _is_table(file, values, steps)):
+        return None, file
+    own_paths = FORMATS[name].paths
+    return name, replace(file, paths=own_paths(first) if own_paths else (steps,))
 
 
-def _path_to_records(values: list[JsonValue]) -> JsonPath:
-    first = values[0] if values else None
+def _path_to_records(first: JsonValue) -> JsonPath:
     if isinstance(first, list):
-        return (
-            ()
-            if lists_objects_with(first, "role") or lists_objects_with(first, "from", "value")
-            else (None,)
-        )
+        is_turns = lists_objects_with(first, "role") or lists_objects_with(first, "from", "value")
+        return () if is_turns else (None,)
     if isinstance(first, dict) and any(map(_format_of, objects_in(first.get("conversations")))):
         return ("conversations", None)
     return ()
 
 
-def _is_table(export_file: ExportFile, values: list[JsonValue], steps: JsonPath) -> bool:
+def _is_table(file: ExportFile, values: list[JsonValue], steps: JsonPath) -> bool:
     """Rows of messages, or one list of them, bare or wrapped, are a table: ids go by place."""
     if lists_objects_with(values, "role"):
         return True
@@ -217,7 +218,7 @@ def _is_table(export_file: ExportFile, values: list[JsonValue], steps: JsonPath)
     elif only is None or steps != ():
         return False
     # One of a list or of JSONL is the first of more conversations, and its ids must outlast that.
-    may_grow = is_listed or Path(export_file.source).suffix.lower() in JSON_LINES_SUFFIXES
+    may_grow = is_listed or Path(file.source).suffix.lower() in JSON_LINES_SUFFIXES
     turns = next(filter(None, map(only.get, TURN_KEYS)), None) if isinstance(only, dict) else only
     return not (may_grow and lists_objects_with(turns, "role", "content"))
 

@@ -121,6 +121,7 @@ def lists_objects_with(value: JsonValue, *keys: str) -> bool:
 
 
 def parsed_as(shape: type[_Shape], value: object, row: Row, layout: str, field: str = "") -> _Shape:
+    """A record of the export format `layout`, as that type."""
     fix = f"keep to {layout}'s layout, or name another with --format; see docs/chats.md"
     return row.validate(shape, value, fix, field)
 

@@ -43,7 +43,6 @@ _LOCOMO_COLUMNS = Columns(
 )
 _SESSION = re.compile(r"session_([0-9]{1,9})")
 
-
 _LISTS = ("haystack_session_ids", "haystack_dates", "haystack_sessions")
 _ASKED = ("question_type", "question", "answer", "question_date", "answer_session_ids")
 _LONGMEMEVAL_COLUMNS = Columns(
@@ -52,7 +51,7 @@ _LONGMEMEVAL_COLUMNS = Columns(
 
 
 def checked(shape: type[_T], value: object, row: Row, field: str, layout: str) -> _T:
-    """`value`, found at `field` of the row, as that shape."""
+    """`value`, found at `field` of a row of the data set `layout`, as that type."""
     fix = f"keep to {layout}'s layout; docs/locomo.md describes it"
     return row.validate(shape, value, fix, field)
 
@@ -288,6 +287,8 @@ class _HalumemTurn(LenientModel):
 
 
 class Dialogue(LenientModel):
+    """One session of HaluMem."""
+
     dialogue: list[_HalumemTurn] = []
 
     def messages(self, position: int, person: str) -> list[Message]:
@@ -306,6 +307,8 @@ class Dialogue(LenientModel):
 
 
 class User(LenientModel):
+    """One line of HaluMem, less its sessions."""
+
     uuid: str
     user_name: str | None = None
     persona_info: str = ""
