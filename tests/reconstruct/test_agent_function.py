@@ -171,11 +171,11 @@ def test_async_runs_overlap_up_to_the_concurrency_on_the_callers_loop(out):
     assert asyncio.run(main()) == (0, (2, True), (1, True))
 
 
-def test_what_was_finished_before_ctrl_c_is_kept(out):
-    interrupted = ["bo"]
+def test_what_was_finished_before_ctrl_c_is_kept(out, write):
+    interrupting = write("interrupting", "")
 
     def agent(messages):
-        if messages[0].person in interrupted:
+        if messages[0].person == "bo" and interrupting.exists():
             raise KeyboardInterrupt
         return ["Lives in Leeds"]
 
@@ -184,7 +184,7 @@ def test_what_was_finished_before_ctrl_c_is_kept(out):
         reconstruct(TWO_PEOPLE, out, agent=agent)
     with pytest.raises(InputError, match="'bo' is incomplete"):
         score(gold, out)
-    interrupted.clear()
+    interrupting.unlink()
     assert [one.kept for one in reconstruct(TWO_PEOPLE, out, agent=agent).runs] == [True, False]
     assert score(gold, out).runs[0].recall == 1
 
