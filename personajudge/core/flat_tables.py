@@ -17,7 +17,7 @@ _RECORDS_IN_A_CELL = ("quotes", "votes", "failures")
 _RESERVED = ("tags", "format_version")
 
 
-class Flat(NamedTuple):
+class FlatTable(NamedTuple):
     """Every row has every column. `numbers` are the columns that hold a number or None."""
 
     columns: list[str]
@@ -37,7 +37,7 @@ class Table:
     keys: tuple[str, ...] = ()
     omit: tuple[str, ...] = ()
 
-    def flat(self) -> Flat:
+    def flat(self) -> FlatTable:
         fields = {name: hint for name, hint in _fields(self.kind).items() if name not in self.omit}
         hints: dict[str, Any] = dict.fromkeys(self.keys)
         rows, tags = [], []
@@ -58,7 +58,7 @@ class Table:
         hints |= {name: hint for name, _, hint in _cells(fields, {})}
         blank = {name: 0 if hint is _Count else None for name, hint in hints.items()}
         names = _tag_columns(tags, hints)
-        return Flat(
+        return FlatTable(
             [*hints, *names.values()],
             [
                 blank | row | {column: own.get(tag) for tag, column in names.items()}

@@ -5,7 +5,7 @@ from html import escape
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from personajudge.core.errors import InputError, SetupError
-from personajudge.core.flat_tables import Flat, Row, Table
+from personajudge.core.flat_tables import FlatTable, Row, Table
 from personajudge.core.records import Record
 
 if TYPE_CHECKING:
@@ -103,7 +103,7 @@ class Result(Record):
         return title, [], footer
 
 
-def flat_table(result: Result, table: str | None = None) -> Flat:
+def flat_table(result: Result, table: str | None = None) -> FlatTable:
     tables = result._tables()
     name = next(iter(tables)) if table is None else table
     if name not in tables:

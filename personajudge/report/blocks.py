@@ -58,6 +58,7 @@ class Point(NamedTuple):
     estimate: "Estimate"
     cells: Sequence[object] = ()
     basis: str = ""
+    lower_is_better: bool = False
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,6 @@ class Plot:
     columns: Sequence[str] = ("", "value")
     meaning: str = ""
     notes: Sequence[str] = ()
-    lower_is_better: bool = False
 
     @property
     def table(self) -> Table:

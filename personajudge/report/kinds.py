@@ -54,11 +54,11 @@ KINDS = {
     "derive": ResultKind("Derive", "realcompanion:derive"),
     **dict.fromkeys(
         ("history", "personas", "items", "labels", "verdicts"),
-        ResultKind("Inspect", "files:inspect"),
+        ResultKind("Inspect", "inspect:inspect"),
     ),
-    "cache": ResultKind("Cache", "files:cache"),
-    "cache_import": ResultKind("Cache import", "files:cache_import"),
-    "cache_pruning": ResultKind("Cache pruning", "files:cache_pruning"),
+    "cache": ResultKind("Cache", "cache:cache"),
+    "cache_import": ResultKind("Cache import", "cache:cache_import"),
+    "cache_pruning": ResultKind("Cache pruning", "cache:cache_pruning"),
     "demo": ResultKind("Demo", "demo:demo"),
 }
 

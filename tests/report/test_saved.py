@@ -27,6 +27,7 @@ MAKERS = {
     "Read as history": lambda _: inspect(HISTORY),
     "Leniency 1.000": lambda _: stress([ITEM], judge=lambda _item: True),
     "External command": lambda out: reconstruct(HISTORY, out, agent_command="echo '[]'"),
+    "Python function": lambda out: reconstruct(HISTORY, out, agent=lambda _messages: ["A vet"]),
     "habit probes": lambda out: simulate(out, people=1, days=30),
     "Work of bm25": lambda out: habit.run(SUITES / "habit", "bm25", out),
     "Wrote the results": lambda out: halumem.run(SUITES / "halumem/dataset.jsonl", "bm25", out),
@@ -40,6 +41,7 @@ MAKERS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("words", MAKERS)
 def test_a_result_is_reported_from_its_saved_json(words, tmp_path):
     assert words in report_from_json(MAKERS[words](tmp_path / "out"), tmp_path)
@@ -65,6 +67,15 @@ def test_results_that_share_keys_are_told_apart_in_their_saved_json(
         ("4 of 4 items", sample),
     ):
         assert words in report_from_json(result, tmp_path)
+
+
+@pytest.mark.models
+def test_the_bounds_of_a_fault_run_from_its_best_case_to_its_worst(tmp_path):
+    data = SUITES / "realcompanion"
+    result = realcompanion.score(data, data / "submission.jsonl", history=HISTORY)
+    page = write_report(result, tmp_path / "r.html").read_text(encoding="utf-8")
+    low, high = result.tracks["chat"].pooled.misfire.bounds
+    assert f"Best to worst case: {low:.3f} to {high:.3f}." in page
 
 
 def test_a_correction_is_reported_from_its_saved_json(graded, labels, tmp_path):

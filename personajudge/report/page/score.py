@@ -137,10 +137,17 @@ def _plot(key: str, runs: Sequence[RunScore]) -> Plot:
     notes = interval_notes(runs, key) if key == headline_key(runs) else []
     return Plot(
         key_in_words(key).capitalize(),
-        [Point(_label(run, runs), estimate_of(run, key), basis=basis(run)) for run in runs],
+        [
+            Point(
+                _label(run, runs),
+                estimate_of(run, key),
+                basis=basis(run),
+                lower_is_better=key in RATES,
+            )
+            for run in runs
+        ],
         meaning=_MEANINGS[key],
         notes=[sentence(one) for one in notes],
-        lower_is_better=key in RATES,
     )
 
 

@@ -31,6 +31,7 @@ from personajudge.suites.realcompanion.results import (
 )
 
 _TRACKS = {"chat": "Chat", "qa": "Questions"}
+_FAULTS = ("misfire", "abstains on memory items")
 _LONGEST_REASON = 200
 
 # Most figures apply to some strata only, and a dash reads better than a column of "undefined".
@@ -108,7 +109,12 @@ def _headlines(title: str, pooled: Scores) -> Blocks:
         "abstains on memory items": pooled.false_abstention,
     }
     points = [
-        Point(name, one.estimate, (one.n, span(one.bounds) if one.failed or one.missing else ""))
+        Point(
+            name,
+            one.estimate,
+            (one.n, span(one.bounds) if one.failed or one.missing else ""),
+            lower_is_better=name in _FAULTS,
+        )
         for name, one in figures.items()
         if one.n or one.failed
     ]

@@ -365,11 +365,16 @@ def simlife(result: SimLifeResult) -> Blocks:
 
 def _measures(title: str, measures: Mapping[str, Measure], lower_is_better: bool = False) -> Plot:
     points = [
-        Point(name, one.estimate, (one.n, one.failed, figure(one.spread, missing="")))
+        Point(
+            name,
+            one.estimate,
+            (one.n, one.failed, figure(one.spread, missing="")),
+            lower_is_better=lower_is_better,
+        )
         for name, one in measures.items()
     ]
     columns = ("", "mean", "n", "failed", "repeat spread")
-    return Plot(title, points, columns, lower_is_better=lower_is_better)
+    return Plot(title, points, columns)
 
 
 def simulate(result: SimulateResult) -> Blocks:

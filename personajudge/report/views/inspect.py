@@ -1,13 +1,10 @@
-"""The views of what files hold: `inspect`, and the commands of the cache."""
+"""The view of `inspect`."""
 
 from collections.abc import Sequence
 
-from rich.filesize import decimal
-
-from personajudge.cache_admin import CacheContents, CacheEntries, CacheImport, CachePruning
 from personajudge.inspection import InspectResult
 from personajudge.report.blocks import GAP, Blocks, Table, Text
-from personajudge.report.formatting import clipped, counted
+from personajudge.report.formatting import clipped
 
 _MOST_ROWS = 15
 _LONGEST_NAME = 40
@@ -77,30 +74,3 @@ def _first_rows(title: str, header: Sequence[str], rows: Sequence[Sequence[objec
         title = f"{title} ({_MOST_ROWS} of {len(rows):,}; --json has all)"
     if rows:
         yield Table(title, header, rows[:_MOST_ROWS])
-
-
-def cache(result: CacheContents, *, verb: str = "In the cache") -> Blocks:
-    """`verb` says what became of the entries, as "Exported" does."""
-    return _entries(result, verb)
-
-
-def cache_import(result: CacheImport) -> Blocks:
-    yield from _entries(result, "Added")
-    if result.kept:
-        yield Text(
-            f"Already there, and kept: {result.kept:,} ({result.different:,} unlike the file's)."
-        )
-
-
-def cache_pruning(result: CachePruning) -> Blocks:
-    yield from _entries(result, "Removed" if result.removed else "Would remove")
-    if result.entries and not result.removed:
-        yield Text("Nothing was removed. Add --yes to do so: LLM answers cost money to get again.")
-
-
-def _entries(found: CacheEntries, verb: str) -> Blocks:
-    rows = [(one.kind, one.model, f"{one.entries:,}", decimal(one.bytes)) for one in found.groups]
-    if rows:
-        yield Table(verb, ("kind", "model", "entries", "size"), rows, text_columns=2)
-    yield Text(f"{verb}: {counted(found.entries, 'entry', 'entries')}, {decimal(found.bytes)}.")
-    yield Text(f"Folder: {found.directory}", "note")
