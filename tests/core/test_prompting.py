@@ -113,6 +113,7 @@ def test_a_question_too_large_for_the_room_goes_alone():
     st.integers(1, 40),
     st.integers(1, 5),
 )
+@pytest.mark.slow
 def test_every_question_is_asked_once_with_its_texts_and_within_the_limits(questions, room, most):
     sizes, needs = [size for size, _ in questions], [needed for _, needed in questions]
     texts = [2, 3, 5, 7]

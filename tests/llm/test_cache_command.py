@@ -32,6 +32,15 @@ def exported(filled, tmp_path):
     return tmp_path / "answers.jsonl"
 
 
+@pytest.fixture
+def written(cache, tmp_path):
+    """An export of six answers that no model was asked for, which is quicker to make."""
+    answer = {"model": "openai/judge", "text": "{}", "served_by": "judge"}
+    cache.set_many({f"llm:{digest(number)}": answer for number in range(6)} | LOGITS)
+    export_cache(tmp_path / "answers.jsonl", cache_dir=cache.directory)
+    return tmp_path / "answers.jsonl"
+
+
 def cli(*arguments):
     done = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
     assert done.exit_code == 0
@@ -86,9 +95,9 @@ def test_an_imported_cache_replays_offline(engine, server, cache, tmp_path):
     ],
 )
 def test_export_takes_what_is_chosen_and_answers_bring_plans(filled, tmp_path, choice, entries):
-    written = export_cache(tmp_path / "out.jsonl", cache_dir=filled, **choice)
-    assert written.entries == entries
-    assert import_cache(tmp_path / "out.jsonl").groups == written.groups
+    result = export_cache(tmp_path / "out.jsonl", cache_dir=filled, **choice)
+    assert result.entries == entries
+    assert import_cache(tmp_path / "out.jsonl").groups == result.groups
 
 
 @pytest.mark.models
@@ -152,11 +161,11 @@ def test_import_warns_when_a_kept_plan_hides_the_answers(exported, server, caplo
     ],
     ids=range(10),
 )
-def test_one_bad_row_stops_the_whole_import(exported, last):
-    lines = [*exported.read_text().splitlines()[:-1], last]
-    exported.write_text("\n".join(lines), errors="surrogateescape")
+def test_one_bad_row_stops_the_whole_import(written, last):
+    lines = [*written.read_text().splitlines()[:-1], last]
+    written.write_text("\n".join(lines), errors="surrogateescape")
     with pytest.raises(InputError, match="row 7: this is not a cache entry"):
-        import_cache(exported)
+        import_cache(written)
     assert show_cache().entries == 0
 
 
@@ -170,10 +179,10 @@ def test_one_bad_row_stops_the_whole_import(exported, last):
         (lambda lines: [lines[0].replace('version": 1', 'version": 2')], "newer personajudge"),
     ],
 )
-def test_a_foreign_cut_or_newer_file_is_refused(exported, change, problem):
-    exported.write_text("\n".join(change(exported.read_text().splitlines())))
+def test_a_foreign_cut_or_newer_file_is_refused(written, change, problem):
+    written.write_text("\n".join(change(written.read_text().splitlines())))
     with pytest.raises(InputError, match=problem):
-        import_cache(exported)
+        import_cache(written)
 
 
 def test_prune_only_lists_until_told_yes(filled):
@@ -223,7 +232,7 @@ def test_prune_gives_the_space_back(cache):
         ({"older_than": float("nan")}, "not an age"),
     ],
 )
-def test_prune_refuses_a_missing_or_misspelt_choice(filled, choice, problem):
+def test_prune_refuses_a_missing_or_misspelt_choice(written, cache, choice, problem):
     with pytest.raises(InputError, match=problem):
-        prune_cache(yes=True, cache_dir=filled, **choice)
-    assert show_cache(cache_dir=filled).entries == 7
+        prune_cache(yes=True, cache_dir=cache.directory, **choice)
+    assert show_cache(cache_dir=cache.directory).entries == 7

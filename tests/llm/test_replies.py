@@ -11,7 +11,7 @@ from personajudge.core.models.llm.replies import InvalidReply, read_reply
 from personajudge.core.models.questions import Answer
 
 PASSED, FAILED = json.dumps(PASS), json.dumps(FAIL)
-# One reader serves every mode, so the quick tests give it their long lists of texts in one.
+# One reader serves every mode, so most of the quick tests use only the first.
 in_every_mode = pytest.mark.parametrize(
     "mode", [MODES[0], *(pytest.param(mode, marks=pytest.mark.slow) for mode in MODES[1:])]
 )
@@ -24,7 +24,7 @@ def test_the_answer_is_the_callers_own_type(engine, mode):
     assert answer == Answer(Verdict(**PASS), served_by=SERVED_MODEL, cached=False)
 
 
-@pytest.mark.parametrize("mode", MODES)
+@in_every_mode
 def test_built_schemas_keep_their_aliases_nesting_and_validators(engine, server, mode):
     label = Annotated[Literal["yes", "no"], BeforeValidator(lambda text: text.strip().lower())]
     closed = ConfigDict(frozen=True, extra="forbid")
@@ -131,7 +131,7 @@ def test_a_bug_in_a_check_is_raised_and_not_blamed_on_the_model(engine):
         ask(engine(), question(check=lambda reply: {}[reply.verdict]))
 
 
-@pytest.mark.parametrize("mode", MODES)
+@in_every_mode
 def test_a_truncated_reply_gets_one_retry_with_a_higher_cap(engine, server, mode):
     server.script = in_turn(CUT_OFF)
     failure = ask(engine(output_mode=mode), question(max_tokens=50))
@@ -157,7 +157,7 @@ def test_a_higher_cap_that_does_not_fit_is_still_a_truncation(engine, server):
     assert ask(engine()).kind == "truncated"
 
 
-@pytest.mark.parametrize("mode", MODES)
+@in_every_mode
 @pytest.mark.parametrize(
     ("response", "kind", "requests"),
     [
@@ -172,7 +172,7 @@ def test_a_completion_with_no_answer_says_why(engine, server, mode, response, ki
     assert len(server.requests) == requests
 
 
-@pytest.mark.parametrize("mode", MODES)
+@in_every_mode
 def test_texts_arrive_intact(engine, server, mode):
     text = "  Hello {{ name }} {{ 1+1 }} {% if {# note #}\r\n \n\t\\frac{{a}}{b} 成都 🙂 "
     ask(engine(output_mode=mode), question(text, instructions=text))

@@ -112,6 +112,7 @@ def test_a_provider_with_no_key_is_not_lent_openais(
 
 @pytest.mark.parametrize("is_also_given", [False, True])
 @pytest.mark.parametrize("model", "openai/a anthropic/a groq/a cerebras/a azure/command-r".split())
+@pytest.mark.slow
 def test_the_url_in_a_providers_own_variable_gets_its_key(
     engine, server, monkeypatch, model, is_also_given
 ):

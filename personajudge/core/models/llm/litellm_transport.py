@@ -7,10 +7,9 @@ import os
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from contextvars import copy_context
 from queue import Empty, SimpleQueue
 from threading import Thread
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
 from personajudge.core.errors import SetupError
@@ -97,11 +96,8 @@ def call_arguments(target: Target) -> dict[str, Any]:
             "for an OpenAI-compatible server, name the model openai/NAME",
         )
     key = target.named_key() or (_providers_key(target) if is_own else NO_KEY)
-    if (
-        target.url is None
-        and target.provider in _OPENAI_COMPATIBLE
-        and _defaults(target)[2] is None
-    ):
+    is_compatible = target.provider in _OPENAI_COMPATIBLE
+    if is_compatible and target.url is None and _defaults(target).url is None:
         raise SetupError(
             f"{target.provider} has no server of its own",
             fix=f"give --base-url, or set {target.prefix}_API_BASE",
@@ -132,24 +128,31 @@ def _providers_key(target: Target) -> str | None:
         return NO_KEY if target.url and not in_variable else None
     # litellm takes some of Azure's models for OpenAI's.
     if target.provider in _OPENAI_COMPATIBLE or (
-        target.provider == "azure" and _defaults(target)[0] == "openai"
+        target.provider == "azure" and _defaults(target).route == "openai"
     ):
-        return _defaults(target)[1] or in_variable or NO_KEY
+        return _defaults(target).key or in_variable or NO_KEY
     return None
 
 
 def _is_default_host(target: Target) -> bool:
-    default = _defaults(target)[2] if target.provider in _OPENAI_COMPATIBLE else None
+    default = _defaults(target).url if target.provider in _OPENAI_COMPATIBLE else None
     return default is not None and urlsplit(default)[:2] == urlsplit(target.url or "")[:2]
 
 
-def _defaults(target: Target) -> tuple[str, str | None, str | None]:
-    """The route, key and URL that litellm has for the model."""
+class _Defaults(NamedTuple):
+    """What litellm would use for a model, if it were told nothing."""
+
+    route: str
+    key: str | None
+    url: str | None
+
+
+def _defaults(target: Target) -> _Defaults:
     try:
         _name, route, key, url = litellm.get_llm_provider(target.model)
     except litellm.exceptions.BadRequestError:
-        return target.provider, None, None
-    return route, key, url
+        return _Defaults(target.provider, None, None)
+    return _Defaults(route, key, url)
 
 
 def _blanked_openai_headers(target: Target, key: str | None) -> dict[str, str]:
@@ -192,16 +195,15 @@ def make_plan(target: Target, settings: EngineSettings) -> Plan:
     """How to call the model, from what litellm knows of it."""
     if target.provider not in litellm.provider_list:
         raise SetupError(f"'{target.provider}' is not a known provider", fix=NAME_THE_MODEL)
-    info = (
-        _model_info_in_time(target, settings) if plan_needs_network(target) else _model_info(target)
-    )
-    mode = settings.output_mode
+    if plan_needs_network(target):
+        info = _model_info_in_time(target, settings)
+    else:
+        info = _model_info(target)
+    mode, temperature = settings.output_mode, settings.temperature
     return Plan(
         model=target.model,
         output_mode=_best_mode(target, info) if mode == "auto" else mode,
-        temperature=settings.temperature
-        if _takes_temperature(target, settings.temperature)
-        else None,
+        temperature=temperature if _takes_temperature(target, temperature) else None,
         context_window=info.get("max_input_tokens"),
         output_limit=info.get("max_output_tokens"),
         reasons=bool(info.get("supports_reasoning")),
@@ -228,9 +230,12 @@ def _model_info(target: Target) -> Mapping[str, Any]:
 def _model_info_in_time(target: Target, settings: EngineSettings) -> Mapping[str, Any]:
     """litellm's look-up takes no timeout, so it runs on a thread that can be left behind."""
     found: SimpleQueue[Mapping[str, Any]] = SimpleQueue()
-    Thread(
-        target=copy_context().run, args=[lambda: found.put(_model_info(target))], daemon=True
-    ).start()
+
+    def look_up() -> None:
+        with provider_logs_dropped():
+            found.put(_model_info(target))
+
+    Thread(target=look_up, daemon=True).start()
     try:
         return found.get(timeout=settings.timeout)
     except Empty:
