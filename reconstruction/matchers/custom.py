@@ -16,6 +16,7 @@ from personajudge.core import plugins
 from personajudge.core.errors import InputError, SetupError
 from personajudge.core.masking import masked
 from personajudge.core.models.questions import Failure
+from personajudge.core.progress import progress
 from personajudge.core.quotes import quote_holds
 from personajudge.core.readers.notices import shown
 from personajudge.core.records import Claim, Message
@@ -57,8 +58,7 @@ class FunctionMatcher(Matcher):
         gold_keys = [one.claim.model_dump_json() for one in gold]
         known = [self._answers[one.claim.model_dump_json()] for one in predicted]
 
-        async def relation_of(pair: tuple[int, int]) -> Relation | Failure:
-            at, gold_at = pair
+        async def relation_of(at: int, gold_at: int) -> Relation | Failure:
             if ruled := settle(gold[gold_at], predicted[at]):
                 return ruled
             answers, key = known[at], gold_keys[gold_at]
@@ -70,7 +70,14 @@ class FunctionMatcher(Matcher):
             return found
 
         pairs = list(product(range(len(predicted)), range(len(gold))))
-        relations = await map_bounded(relation_of, pairs, self._concurrency)
+        with progress("Matching", len(pairs)) as advance:
+
+            async def counted(pair: tuple[int, int]) -> Relation | Failure:
+                relation = await relation_of(*pair)
+                advance(1)
+                return relation
+
+            relations = await map_bounded(counted, pairs, self._concurrency)
         links: list[list[Link]] = [[] for _ in predicted]
         for (at, gold_at), relation in zip(pairs, relations, strict=True):
             if isinstance(relation, Failure):
@@ -93,8 +100,9 @@ class CheckedMatcher(Matcher):
     """Stands before a user's `Matcher`, and holds it to the protocol."""
 
     def __init__(self, matcher: Any, concurrency: int) -> None:
+        is_class: bool = inspect.isclass(matcher)
         try:
-            self._matcher: Any = matcher() if inspect.isclass(matcher) else matcher
+            self._matcher: Any = matcher() if is_class else matcher
             described = self._matcher.describe() if hasattr(self._matcher, "describe") else {}
             settings = masked(json.loads(json.dumps(described, allow_nan=False)), is_data=True)
         except Exception as error:

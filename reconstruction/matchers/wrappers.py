@@ -1,11 +1,12 @@
 """Matchers that wrap the embedded one: to cache its answers, and to run it on a cluster."""
 
+from asyncio import Lock
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from functools import cache
 from importlib.resources import files
 from importlib.resources.abc import Traversable
 from operator import methodcaller
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from personajudge.cache import Cache, digest
 from personajudge.core.models.embedded import EmbeddedModels
@@ -14,12 +15,15 @@ from personajudge.core.quotes import quote_of
 from personajudge.core.records import Message
 from personajudge.core.signature import Signature
 from personajudge.core.support import Support
-from personajudge.core.workers import Workers
+from personajudge.core.workers import CacheRows, Workers
 from personajudge.reconstruction.matchers.embedded import UNREADABLE, EmbeddedMatcher
 from personajudge.reconstruction.protocol import FullMatcher, Link, Links
 from personajudge.reconstruction.statements import Statement
 
 T = TypeVar("T")
+
+# The most recently used are kept. One that is dropped too early is only embedded again.
+_HISTORIES_A_WORKER = 8
 
 
 class CachedMatcher(FullMatcher):
@@ -133,12 +137,21 @@ def _sources(path: str, entry: Traversable) -> Iterator[tuple[str, str]]:
             yield from _sources(f"{path}/{one.name}", one)
 
 
+class _HistoryJobs(NamedTuple):
+    """It holds `history`, so that no other takes its `id`."""
+
+    history: Sequence[Message]
+    turn: Lock
+    cache_rows: CacheRows
+
+
 class ClusterMatcher(FullMatcher):
     """Has each question answered by an embedded matcher on one of the workers."""
 
     def __init__(self, signature: Signature, workers: Workers) -> None:
         self._signature = signature
         self._workers = workers
+        self._histories: dict[int, _HistoryJobs] = {}
 
     def describe(self) -> Signature:
         return self._signature
@@ -156,15 +169,26 @@ class ClusterMatcher(FullMatcher):
     async def trace(
         self, statements: Sequence[Statement], history: Sequence[Message]
     ) -> list[Support | Failure]:
-        return await self._ask(methodcaller("trace", statements, history))
+        return await self._ask_about(history, methodcaller("trace", statements, history))
 
     async def confirm(
         self, cited: Sequence[tuple[Statement, list[int]]], history: Sequence[Message]
     ) -> list[bool | Failure]:
-        return await self._ask(methodcaller("confirm", cited, history))
+        return await self._ask_about(history, methodcaller("confirm", cited, history))
 
     async def _ask(self, question: Callable[[FullMatcher], Any]) -> list[Any]:
         return await self._workers.run(_answer, question)
+
+    async def _ask_about(
+        self, history: Sequence[Message], question: Callable[[FullMatcher], Any]
+    ) -> list[Any]:
+        """In turn, each with the cache rows of those before, so a history is embedded once."""
+        jobs = self._histories.pop(id(history), None) or _HistoryJobs(history, Lock(), {})
+        self._histories[id(history)] = jobs
+        if len(self._histories) > _HISTORIES_A_WORKER * self._workers.count:
+            del self._histories[next(iter(self._histories))]
+        async with jobs.turn:
+            return await self._workers.run_sharing(jobs.cache_rows, _answer, question)
 
 
 async def _answer(models: EmbeddedModels, question: Callable[[FullMatcher], Any]) -> list[Any]:

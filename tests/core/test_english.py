@@ -176,6 +176,7 @@ def test_a_predicate_is_told_from_a_noun_phrase():
 PIECES = ["I", "my", "sister", "not", "one", "twenty", "k", "$", "1990", "3", "/", ".", "'", " "]
 
 
+@pytest.mark.slow
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3)).map(" ".join))
 def test_no_text_conflicts_with_itself(text):
     assert quantities.unmatched_quantities(text, text) == []

@@ -175,6 +175,7 @@ def test_a_date_needs_a_source(claim, text, lacks):
     assert lacks_date(claim, text, TUESDAY) is lacks
 
 
+@pytest.mark.slow
 def test_english_needs_no_heavy_import():
     program = (
         "import sys; from personajudge.core.values import *\n"

@@ -10,11 +10,20 @@ from score.scripted_model import answer, question
 from score.table_matcher import TableMatcher
 from scripted_server import ScriptedServer
 
-from personajudge import Claim, InputError, SetupError, audit, compare, score, write_report
+from personajudge import (
+    Claim,
+    InputError,
+    Link,
+    Matcher,
+    SetupError,
+    audit,
+    compare,
+    score,
+    write_report,
+)
 from personajudge.core.models.embedded import EmbeddedModels
 from personajudge.core.records import Quote
 from personajudge.core.support import Support
-from personajudge.reconstruction.protocol import Link, Matcher
 from personajudge.report import show
 
 GOLD = persona("Plays chess", "Keeps bees")

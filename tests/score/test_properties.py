@@ -3,6 +3,7 @@
 import random
 from datetime import datetime
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from score.table_matcher import TableMatcher
@@ -11,6 +12,8 @@ from personajudge import Claim
 from personajudge.core.running import run_sync
 from personajudge.reconstruction.figures import run_score
 from personajudge.reconstruction.scorer import Scorer
+
+pytestmark = pytest.mark.slow
 
 NOW = datetime(2025, 1, 1)
 VALUES = ["Ana", "Ana Silva", "York", 34, True, "high", "Plays go", "Used to play go", "成都"]

@@ -1,5 +1,0 @@
-"""Moved."""
-
-from personajudge.reconstruction.statements import person_aliases
-
-__all__ = ["person_aliases"]

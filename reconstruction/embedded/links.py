@@ -1,5 +1,0 @@
-"""Moved."""
-
-from personajudge.reconstruction.matchers.embedded import candidates
-
-__all__ = ["candidates"]

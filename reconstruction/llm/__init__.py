@@ -1,1 +1,0 @@
-"""Scoring with an LLM."""

@@ -1,5 +1,0 @@
-"""Moved."""
-
-from personajudge.reconstruction.matchers.llm import size
-
-__all__ = ["size"]
