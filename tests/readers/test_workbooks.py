@@ -167,6 +167,16 @@ def test_a_sheet_that_is_not_named_is_not_looked_at(tmp_path):
     assert read_labels(Source(path, sheet="a"))[0].label == "2"
 
 
+def test_a_date_beyond_any_calendar_is_a_clean_error(tmp_path):
+    book = Workbook()
+    book.active.append(["reply", "time"])
+    book.active.append(["a", -1e300])
+    book.active["B2"].number_format = "yyyy-mm-dd"
+    book.save(tmp_path / "a.xlsx")
+    with pytest.raises(InputError, match="not a readable xlsx"):
+        read_items(tmp_path / "a.xlsx")
+
+
 def test_an_old_or_locked_workbook_is_named_as_such(tmp_path):
     (tmp_path / "a.xlsx").write_bytes(b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(100))
     with pytest.raises(InputError, match="old xls workbook, or one with a password"):

@@ -1,4 +1,4 @@
-"""Written times as naive datetimes, in UTC if they have a zone.
+"""Times as people and programs write them, read as naive datetimes: in UTC if they have a zone.
 
 Every character must count. General date parsers pass over what they do not know, and guess an
 order or a century.

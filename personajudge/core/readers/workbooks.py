@@ -36,6 +36,7 @@ _CELL_NAME = re.compile("([A-Z]*)(.*)")
 _SHORT_INTEGER = re.compile("[0-9]{1,15}")
 # Beside the sheets, calamine needs only these parts.
 _SHARED_PARTS = (".rels", "styles.xml", "sharedstrings.xml")
+_DAMAGE = (CalamineError, ElementTree.ParseError, LookupError, ValueError, OverflowError)
 
 
 @dataclass
@@ -89,7 +90,10 @@ def _load(source: Source) -> dict[str, _Sheet]:
                 cells = book.get_sheet_by_name(name, load_merged_cells=True)
                 sheet.lines = _lines(cells, sheet, str(source))
                 del cells  # Or two grids are in memory at once.
-    except (CalamineError, ElementTree.ParseError, LookupError, ValueError, OverflowError):
+    except BaseException as error:
+        # A panic in calamine's Rust, as on a date far out of range, has no class to import.
+        if not (isinstance(error, _DAMAGE) or type(error).__name__ == "PanicException"):
+            raise
         raise InputError(
             "this is not a readable xlsx workbook", file=source, fix="save it again as xlsx or CSV"
         ) from None
