@@ -1,8 +1,6 @@
 """Users' own matchers. What they raise, or return wrongly, is a failed judgment."""
 
 import asyncio
-import inspect
-import json
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -13,7 +11,7 @@ from numbers import Integral, Real
 from typing import Any, TypeVar, get_args
 
 from personajudge.core import plugins
-from personajudge.core.errors import InputError, SetupError
+from personajudge.core.errors import InputError
 from personajudge.core.masking import masked
 from personajudge.core.models.questions import Failure
 from personajudge.core.progress import progress
@@ -99,21 +97,8 @@ class FunctionMatcher(Matcher):
 class CheckedMatcher(Matcher):
     """Stands before a user's `Matcher`, and holds it to the protocol."""
 
-    def __init__(self, matcher: Any, concurrency: int) -> None:
-        is_class: bool = inspect.isclass(matcher)
-        try:
-            self._matcher: Any = matcher() if is_class else matcher
-            described = self._matcher.describe() if hasattr(self._matcher, "describe") else {}
-            settings = masked(json.loads(json.dumps(described, allow_nan=False)), is_data=True)
-        except Exception as error:
-            problem = f"{plugins.name_of(matcher)} did not start ({type(error).__name__}: {error})"
-            raise SetupError(
-                masked(problem),
-                fix="give an instance, or a class that needs no arguments, "
-                "whose describe() returns JSON values",
-            ) from None
-        plugins.require_function(self._matcher.match, "gold", "predicted")
-        self._signature = {**plugins.describe(self._matcher), "settings": settings}
+    def __init__(self, matcher: object, concurrency: int) -> None:
+        self._matcher, self._signature = plugins.start(matcher, "match", "gold", "predicted")
         self._calls = asyncio.Semaphore(concurrency)
 
     def describe(self) -> Signature:
