@@ -182,7 +182,7 @@ def readable(file: PathArg) -> Iterator[None]:
     except (OSError, ValueError) as error:
         reason = error.strerror if isinstance(error, OSError) else error
         raise InputError(
-            f"cannot read this ({reason})", file=file, fix="name a readable file"
+            f"cannot read this ({reason})", file=file, fix="name a readable file or folder"
         ) from None
 
 

@@ -31,7 +31,7 @@ from personajudge.core.readers.dumps import (
     read_dump,
 )
 from personajudge.core.readers.dumps.records import Dump, first_of, keys_of
-from personajudge.core.readers.files import is_folder, is_zip, read_text
+from personajudge.core.readers.files import is_folder, is_zip, read_text, readable
 from personajudge.core.readers.notices import listed, shown, warn
 from personajudge.core.readers.objects import as_json, is_frame
 from personajudge.core.readers.persona_shapes import (
@@ -47,6 +47,7 @@ from personajudge.core.readers.source import (
     Source,
     are_columns_divided,
     as_source,
+    named_format,
     own_columns,
     shared_columns,
 )
@@ -167,7 +168,7 @@ def _stem(path: PathArg) -> str:
 
 
 def _persona_files(folder: str) -> list[Path]:
-    try:
+    with readable(folder):
         # Hidden files and Office's lock files are not the user's own.
         paths = sorted(p for p in Path(folder).iterdir() if not p.name.startswith((".", "~$")))
         usable = [
@@ -177,10 +178,6 @@ def _persona_files(folder: str) -> list[Path]:
             and path.stem.lower() != "readme"
             and not path.is_dir()
         ]
-    except OSError as error:
-        raise InputError(
-            f"cannot read this ({error.strerror})", file=folder, fix="name a readable folder"
-        ) from None
     if not usable:
         raise InputError(
             "this folder holds no persona file",
@@ -193,7 +190,8 @@ def _persona_files(folder: str) -> list[Path]:
 
 
 def _read_file(source: Source) -> list[FoundPersona]:
-    named = _named_format(source)
+    named = named_format(source, (*PERSONA_FORMATS, *TABLE_FORMATS), "personas")
+    named = named and OTHER_NAMES.get(named, named)
     if named is None:
         _refuse_export(source)
     is_grid = Path(source).suffix.lower().removeprefix(".") in _GRID_FORMATS
@@ -203,19 +201,6 @@ def _read_file(source: Source) -> list[FoundPersona]:
     else:
         found = _read(_load_file(source, named), named)
     return [replace(found[0], stem=_stem(source))] if len(found) == 1 else found
-
-
-def _named_format(source: Source) -> str | None:
-    if source.format is None:
-        return None
-    named = source.format.strip().lower()
-    if named not in (*PERSONA_FORMATS, *TABLE_FORMATS):
-        raise InputError(
-            f"{shown(source.format)} is not a format of personas",
-            file=source,
-            fix=f"give --format one of {', '.join((*PERSONA_FORMATS, *TABLE_FORMATS))}",
-        )
-    return OTHER_NAMES.get(named, named)
 
 
 def _read_grid(rows: Rows, named: str | None) -> list[FoundPersona]:

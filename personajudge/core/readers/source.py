@@ -1,7 +1,7 @@
 """A path, with what its content does not tell about how to read it."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, get_args
 
@@ -79,6 +79,18 @@ class Source:
 
 def as_source(path: PathArg) -> Source:
     return path if isinstance(path, Source) else Source(path)
+
+
+def named_format(source: Source, known: Sequence[str], of: str) -> str | None:
+    """The format that the user named, if any, which must be one of those `known`."""
+    name = None if source.format is None else source.format.strip().lower()
+    if name is not None and name not in known:
+        raise InputError(
+            f"{shown(source.format)} is not a format of {of}",
+            file=source,
+            fix=f"give --format one of {', '.join(known)}",
+        )
+    return name
 
 
 def held_contents(source: Source) -> dict[str, Content]:

@@ -35,7 +35,13 @@ from personajudge.core.readers.grids import Line, find_header, grid_entries, hea
 from personajudge.core.readers.notices import shown, warn
 from personajudge.core.readers.objects import as_json, frame_records, is_frame
 from personajudge.core.readers.rows import Cells, NumberedCells, Origin, Rows, is_blank
-from personajudge.core.readers.source import Source, as_source, own_columns, shared_columns
+from personajudge.core.readers.source import (
+    Source,
+    as_source,
+    named_format,
+    own_columns,
+    shared_columns,
+)
 from personajudge.core.readers.workbooks import workbook_lines
 from personajudge.core.records import Label, Record
 from personajudge.core.spool import Keep
@@ -93,14 +99,8 @@ def table_format(source: PathArg) -> str:
 
 
 def _format_without_text(source: Source) -> str | None:
-    if source.format is not None:
-        if source.format.lower() not in TABLE_FORMATS:
-            raise InputError(
-                f"{shown(source.format)} is not a format of tables",
-                file=source,
-                fix=f"give --format one of {', '.join(TABLE_FORMATS)}",
-            )
-        return source.format.lower()
+    if named := named_format(source, TABLE_FORMATS, "tables"):
+        return named
     if read_bytes(source, len(_OLD_OFFICE_MARK)) == _OLD_OFFICE_MARK:
         raise InputError(
             "this is an old xls workbook, or one with a password",

@@ -55,9 +55,9 @@ from personajudge.core.readers.chats.turns import (
 from personajudge.core.readers.chats.whatsapp import opens_like_whatsapp, read_whatsapp
 from personajudge.core.readers.documents import JSON_LINES_SUFFIXES, JSON_SUFFIXES
 from personajudge.core.readers.files import opening_text
-from personajudge.core.readers.notices import shown, skip, tally, warn
+from personajudge.core.readers.notices import skip, tally, warn
 from personajudge.core.readers.rows import Cells
-from personajudge.core.readers.source import Source, own_columns
+from personajudge.core.readers.source import Source, named_format, own_columns
 from personajudge.core.readers.tables import TABLE_FORMATS, numbered_objects
 
 
@@ -105,7 +105,7 @@ class NoChatError(InputError):
 
 def read_export(source: Source) -> Transcript | None:
     """The chats and their format, or None if this is to be read as a plain table."""
-    named = _named_format(source)
+    named = named_format(source, (*HISTORY_FORMATS, *TABLE_FORMATS), "histories")
     if named in TABLE_FORMATS:
         return None
     with open_export(source) as (files, is_bundle):
@@ -129,17 +129,6 @@ def export_in_memory(source: object) -> Transcript | None:
     document = members[0] if isinstance(source, Mapping) else members
     name, detected = detect_format(ExportFile(Source(""), values=[(1, document)]))
     return None if name is None else _read(name, [detected], Counter(), None)
-
-
-def _named_format(source: Source) -> str | None:
-    name = source.format and source.format.lower()
-    if name is not None and name not in (*HISTORY_FORMATS, *TABLE_FORMATS):
-        raise InputError(
-            f"{shown(source.format)} is not a format of histories",
-            file=source,
-            fix=f"give --format one of {', '.join((*HISTORY_FORMATS, *TABLE_FORMATS))}",
-        )
-    return name
 
 
 def _chosen(

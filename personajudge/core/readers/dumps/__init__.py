@@ -7,10 +7,7 @@ records to memories, and give it an entry in `FORMATS`.
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
-
-from pydantic import JsonValue
 
 from personajudge.core.errors import InputError
 from personajudge.core.readers.claims import CLAIM_COLUMNS, read_claims
@@ -24,10 +21,9 @@ from personajudge.core.readers.dumps.memobase import (
     memobase_items,
     read_memobase,
 )
-from personajudge.core.readers.dumps.records import Dump, DumpFormat, Entry, Memory
+from personajudge.core.readers.dumps.records import Dump, DumpFormat, Entry, Memory, json_inside
 from personajudge.core.readers.dumps.zep import is_zep_record, read_zep
 from personajudge.core.readers.notices import listed, shown, skip, warn
-from personajudge.core.readers.objects import as_json
 from personajudge.core.readers.persona_shapes import NumberedValues
 from personajudge.core.readers.rows import Origin, Rows
 from personajudge.core.records import Claim, Persona
@@ -83,7 +79,8 @@ OTHER_NAMES = {"graphiti": "zep"}
 def find_dump(values: NumberedValues, origin: Origin, named: str | None = None) -> Dump | None:
     """The values as a dump in the format that is `named`, or else in the one that fits."""
     if len(values) == 1:
-        values = [(values[0][0], _decoded_again(values[0][1], origin))]
+        # Letta's client returns an agent file as text, which people then save as JSON.
+        values = [(values[0][0], json_inside(values[0][1], origin.file))]
     tried = [
         Dump.of(one.prepare(values, origin, named is not None), one, origin)
         for one in FORMATS
@@ -112,14 +109,6 @@ def is_bare_dump(values: NumberedValues) -> bool:
         if values[0][0] is None or (is_flat and not any(map(system.is_whole, members))):
             return True
     return False
-
-
-def _decoded_again(value: JsonValue, origin: Origin) -> JsonValue:
-    """Letta's client returns an agent file as text, which people then save as JSON."""
-    if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
-        with suppress(ValueError, RecursionError):
-            return as_json(json.loads(value), origin.file)
-    return value
 
 
 def read_dump(dump: Dump) -> list[Persona]:

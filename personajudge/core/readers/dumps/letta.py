@@ -1,10 +1,8 @@
 """Letta: the blocks that describe the user, and archival passages, whose free text is split."""
 
-import json
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 
 from pydantic import JsonValue
@@ -16,11 +14,11 @@ from personajudge.core.readers.dumps.records import (
     as_list,
     first_of,
     is_bookkeeping,
+    json_inside,
     keys_of,
     profile_claims,
 )
 from personajudge.core.readers.notices import listed, shown, warn
-from personajudge.core.readers.objects import as_json
 from personajudge.core.readers.rows import Cells
 from personajudge.core.text import fold
 
@@ -161,9 +159,8 @@ def _passage(passage: Entry) -> Memory:
 
 def _text_claims(text: str, what: str, file: str | None) -> list[Cells]:
     """A fact a sentence. In `Name: Ana`, and for bullets under `Hobbies:`, the key is the field."""
-    with suppress(ValueError, RecursionError):
-        if isinstance(document := as_json(json.loads(text), file), dict):
-            return profile_claims(document, what, file)
+    if isinstance(document := json_inside(text, file), dict):
+        return profile_claims(document, what, file)
     claims: list[Cells] = []
     skipped = [text.strip()] if fold(text) == _DEFAULT_HUMAN else []
     for field, fact in () if skipped else _facts(text):

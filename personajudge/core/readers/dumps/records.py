@@ -1,7 +1,9 @@
 """The records of a memory system, and finding them among the pages and wrappers that hold them."""
 
+import json
 import re
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -9,6 +11,7 @@ from pydantic import JsonValue
 
 from personajudge.core.readers.columns import folded
 from personajudge.core.readers.notices import listed, warn
+from personajudge.core.readers.objects import as_json
 from personajudge.core.readers.persona_shapes import NumberedValues, flatten
 from personajudge.core.readers.rows import Cells, Origin, Row, as_id, is_blank
 
@@ -249,6 +252,14 @@ def first_of(cells: JsonValue, *keys: str) -> JsonValue:
 
 def as_list(value: JsonValue) -> list[JsonValue]:
     return value if isinstance(value, list) else []
+
+
+def json_inside(value: JsonValue, file: str | None) -> JsonValue:
+    """The object or list that a text spells in JSON. Any other value stays as it is."""
+    if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
+        with suppress(ValueError, RecursionError):
+            return as_json(json.loads(value), file)
+    return value
 
 
 def profile_claims(profile: Cells, what: str, file: str | None) -> list[Cells]:
