@@ -5,7 +5,7 @@ from time import process_time
 import numpy as np
 from sklearn.metrics import cohen_kappa_score
 
-from personajudge.core.stats.kappa import kappa_estimate
+from personajudge.core.stats.agreement import kappa_estimate
 
 ITEMS, LEVELS, DRAWS = 500, 5, 10_000
 

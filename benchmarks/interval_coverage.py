@@ -13,12 +13,10 @@ from math import sqrt
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from personajudge.core.stats.intervals import Estimate
+from personajudge.core.stats.intervals import Estimate, Sample
 from personajudge.core.stats.leave_one_out import Ratings
-from personajudge.core.stats.samples import Sample
-from personajudge.metaeval.audit.ceiling import human_ceiling
-from personajudge.metaeval.audit.figures import Judged, judge_figures
-from personajudge.metaeval.audit.scales import Scale
+from personajudge.metaeval.audit.figures import Judged, human_ceiling, judge_figures
+from personajudge.metaeval.scales import Scale
 from personajudge.report import Table, show
 
 RATERS = ("a", "b", "c")

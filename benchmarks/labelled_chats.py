@@ -10,8 +10,7 @@ from public_data import DATA, json_lines
 from sklearn.metrics import cohen_kappa_score
 
 from personajudge.core.records import Claim, Message
-from personajudge.reconstruction.assignment import assign
-from personajudge.reconstruction.outcomes import ERRORS
+from personajudge.reconstruction.outcomes import ERRORS, assign
 from personajudge.reconstruction.results import ScoredClaim
 
 CHATS = Path(__file__).with_name("chats")

@@ -14,8 +14,8 @@ from pathlib import Path
 
 from labelled_chats import matching, realtalk, tracing
 
-from personajudge.reconstruction.embedded.judge import EmbeddedClaimJudge
-from personajudge.reconstruction.matcher import Matcher
+from personajudge.reconstruction.matchers.embedded import EmbeddedMatcher
+from personajudge.reconstruction.scorer import Scorer
 from personajudge.report import Table, show
 from personajudge.report.formatting import figure
 
@@ -26,8 +26,8 @@ from fit_matcher import MODELS, all_rows, fitted
 def main(rendering=None):
     rows, with_gold, without = all_rows(), defaultdict(list), []
     for chat in realtalk(rendering and Path(rendering)):
-        judge = EmbeddedClaimJudge(MODELS, fitted(rows, without=chat.person))
-        score = Matcher(judge, datetime.now()).score
+        judge = EmbeddedMatcher(MODELS, fitted(rows, without=chat.person))
+        score = Scorer(judge, datetime.now()).score
         for name, run in chat.runs.items():
             claims, _ = asyncio.run(score(chat.person, list(chat.gold.values()), run, None))
             with_gold[name].append((chat, chat.labels[name], claims))

@@ -23,7 +23,7 @@ MAPPED = ("cache", "core", "examples", "judge", "reconstruction", "rubrics")
 def lay_out(commit, folder):
     archive = subprocess.check_output(["git", "archive", commit], cwd=ROOT)
     subprocess.run(["tar", "-x"], input=archive, cwd=folder, check=True)
-    for name in MAPPED:
+    for name in filter(lambda name: (folder / name).is_dir(), MAPPED):
         (folder / name).rename(folder / "personajudge" / name)
 
 

@@ -1,13 +1,16 @@
-"""An item together with all that a judge may go by."""
+"""An item together with all that a judge may go by, and whether a criterion applies to it."""
 
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from pydantic import JsonValue
+
 from personajudge.core.quotes import quote_of
 from personajudge.core.records import Claim, Item, Message, Quote
-from personajudge.rubrics.schema import Input
+from personajudge.core.text import fold
+from personajudge.rubrics.schema import Criterion, Input
 
 _SPEAKER = re.compile(r"\s*(assistant|ai|bot|companion)\s*:", re.IGNORECASE)
 
@@ -78,6 +81,11 @@ class Case:
         return [one for one in (*self.past(), *self.present()) if one.role == "user"]
 
 
+def is_habit(claim: Claim) -> bool:
+    marked = claim.scope or claim.exceptions or claim.endorsed is not None
+    return bool(marked or re.search(r"(?i)habit|routine", claim.field or ""))
+
+
 def needs_memory(item: Item) -> bool | None:
     """An item that cites evidence calls for the past, unless it says not."""
     return True if item.needs_memory is None and item.evidence else item.needs_memory
@@ -89,3 +97,25 @@ def as_messages(kind: str, texts: Collection[str]) -> tuple[Message, ...]:
         Message(id=f"{kind}-{at}", role="assistant" if _SPEAKER.match(text) else "user", text=text)
         for at, text in enumerate(texts, start=1)
     )
+
+
+def why_not_applicable(criterion: Criterion, case: Case) -> str | None:
+    when = criterion.applies_when
+    if absent := [name for name in when.has if not case.has(name)]:
+        return f"The item has no {absent[0]}."
+    if when.has_any and not any(map(case.has, when.has_any)):
+        return f"The item has no {' or '.join(when.has_any)}."
+    if (
+        None not in (when.needs_memory, case.needs_memory)
+        and when.needs_memory != case.needs_memory
+    ):
+        return f"The item {'needs' if case.needs_memory else 'does not need'} memory."
+    for tag, wanted in when.tags.items():
+        if _values(wanted).isdisjoint(_values(case.item.tags.get(tag))):
+            return f"The item's {tag} is not {' or '.join(sorted(_values(wanted)))}."
+    return None
+
+
+def _values(tag: JsonValue) -> set[str]:
+    members = tag if isinstance(tag, list) else [tag]
+    return {fold(str(member)) for member in members if member is not None}

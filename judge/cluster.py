@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from math import ceil
 
+from personajudge.core.cluster import Workers
 from personajudge.core.models.embedded import EmbeddedModels, Layer
 from personajudge.core.models.questions import Forecast
 from personajudge.core.running import map_bounded
 from personajudge.core.signature import Signature
-from personajudge.core.workers import Workers
 from personajudge.judge.embedded.judge import EmbeddedJudge
 from personajudge.judge.protocol import Judge, Judgments, Task, count_done, counting_done
 

@@ -8,12 +8,13 @@ from functools import partial
 from typing import Self
 
 from personajudge.core import plugins
+from personajudge.core.cluster import Workers
 from personajudge.core.errors import InputError
 from personajudge.core.models.embedded import Layer
 from personajudge.core.models.engine import Engines
-from personajudge.core.models.settings import EMBEDDED, EngineOptions, EngineSettings
+from personajudge.core.models.settings import EngineSettings
+from personajudge.core.options import EMBEDDED, EngineOptions
 from personajudge.core.records import Persona
-from personajudge.core.workers import Workers
 from personajudge.judge.cluster import ClusterJudge
 from personajudge.judge.custom import FunctionJudge, JudgeFunction, custom_judge
 from personajudge.judge.embedded.judge import (
@@ -22,7 +23,7 @@ from personajudge.judge.embedded.judge import (
     refuse_unknown_habits,
 )
 from personajudge.judge.ensembles import Cascade, Panel, Voter, WithChecks
-from personajudge.judge.llm.judge import LLMJudge
+from personajudge.judge.llm import LLMJudge
 from personajudge.judge.protocol import Judge
 from personajudge.rubrics import Rubric
 

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from contextlib import aclosing, nullcontext
 from typing import Unpack
 
+from personajudge.core.cluster import open_workers
 from personajudge.core.files import PathArg, file_of
-from personajudge.core.models.embedded import EmbeddedModels
 from personajudge.core.models.engine import Engines, open_cache
-from personajudge.core.models.settings import EMBEDDED, EngineOptions, engine_settings
-from personajudge.core.output_kinds import VERDICTS
-from personajudge.core.outputs import output_file
+from personajudge.core.models.settings import engine_settings
+from personajudge.core.options import EMBEDDED, EngineOptions
+from personajudge.core.outputs import VERDICTS, output_file
 from personajudge.core.readers import (
     HistorySource,
     ItemSource,
@@ -20,13 +20,12 @@ from personajudge.core.readers import (
     spool_items,
 )
 from personajudge.core.running import run_sync
-from personajudge.core.workers import open_workers
-from personajudge.judge.casework import Casework
+from personajudge.judge.case_builder import CaseBuilder
 from personajudge.judge.embedded.fitted import read_layers
 from personajudge.judge.factory import JudgeChoice, JudgeSettings
-from personajudge.judge.item_checks import check_items, cluster_of, placing_errors_in
 from personajudge.judge.results import GradeResult
 from personajudge.judge.run import GradingRun
+from personajudge.judge.validation import check_items, cluster_of, placing_errors_in
 from personajudge.rubrics import RubricSource, load_rubric
 from personajudge.rubrics.checks import Checks, with_checks
 
@@ -87,12 +86,13 @@ def grade(
     inputs = (items, rubric, history, persona, layer)
     output = output_file(None if dry_run else out, VERDICTS, *inputs, force=force)
     with open_cache(settings) as cache:
-        models = EmbeddedModels(settings, cache)
-        casework = Casework(rules, histories, personas, models, lean=True)
+        engines = Engines(settings, cache)
+        models = engines.embedded
+        builder = CaseBuilder(rules, histories, personas, models, lean=True)
         with placing_errors_in(file_of(items)):
             for item in () if cluster is None else found:
                 cluster_of(item, cluster)
-            warnings = check_items(found, rules, casework)
+            warnings = check_items(found, rules, builder)
         layers = {} if layer is None else read_layers(layer, rules, models)
         for warning in warnings:
             log.warning("%s", warning)
@@ -100,11 +100,11 @@ def grade(
 
         async def work() -> GradeResult:
             async with (
-                aclosing(Engines(settings, cache, models)) as engines,
+                aclosing(engines),
                 open_workers(settings, cache, models) if is_spread else nullcontext() as workers,
             ):
                 built = judges.build(rules, engines, layers, workers)
-                run = GradingRun(rules, found, cluster, casework, warnings, *built, engines)
+                run = GradingRun(rules, found, cluster, builder, warnings, *built, engines)
                 return await (run.forecast() if dry_run else run.grade(output))
 
         return run_sync(work())

@@ -5,10 +5,9 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from personajudge.core.flat_tables import Table
 from personajudge.core.models.questions import Forecast, Usage
 from personajudge.core.records import FORMAT_VERSION, Record, Verdict
-from personajudge.core.results import Result
+from personajudge.core.results import Result, Table
 from personajudge.core.signature import Signature
 from personajudge.core.stats.intervals import Figure, Interval
 

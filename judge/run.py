@@ -7,22 +7,20 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any, TextIO
 
-from personajudge.core.english.language import ENGLISH_ONLY, USE_AN_LLM
 from personajudge.core.files import json_line
-from personajudge.core.identity import checksum, item_hash
+from personajudge.core.language import ENGLISH_ONLY, USE_AN_LLM
 from personajudge.core.models.engine import Engines
 from personajudge.core.models.questions import Forecast
 from personajudge.core.outputs import Output
 from personajudge.core.progress import Advance, progress
 from personajudge.core.records import Item, Verdict
 from personajudge.core.running import map_bounded, stop_if_cancelled
-from personajudge.core.signature import Signature, sign
-from personajudge.core.spool import Lazy, Spool
-from personajudge.judge.applicability import why_not_applicable
-from personajudge.judge.casework import Casework
+from personajudge.core.signature import Signature, checksum, item_hash, sign
+from personajudge.core.temporary import Lazy, Spool
+from personajudge.judge.case_builder import CaseBuilder
+from personajudge.judge.cases import why_not_applicable
 from personajudge.judge.embedded.shared import NOT_ENGLISH
 from personajudge.judge.ensembles import Cascade
-from personajudge.judge.item_checks import cluster_of
 from personajudge.judge.protocol import (
     Judge,
     Judgment,
@@ -33,6 +31,7 @@ from personajudge.judge.protocol import (
 )
 from personajudge.judge.results import GradeResult
 from personajudge.judge.summary import Graded, Tally
+from personajudge.judge.validation import cluster_of
 from personajudge.rubrics import Criterion, Rubric
 
 Fields = dict[str, Any]
@@ -104,7 +103,7 @@ class GradingRun:
     rubric: Rubric
     items: Sequence[Item]
     cluster: str | None
-    casework: Casework
+    builder: CaseBuilder
     warnings: tuple[str, ...]
     judge: Judge
     cascade: Cascade | None
@@ -138,7 +137,7 @@ class GradingRun:
 
     def _batches(self) -> list[Sequence[int]]:
         """Positions of items. After a short first batch, two that overlap never end together."""
-        order = self.casework.order_of(self.items)
+        order = self.builder.order_of(self.items)
         first = _ITEMS_AT_ONCE // 2 if len(order) > _ITEMS_AT_ONCE else _ITEMS_AT_ONCE
         cuts = [0, *range(first, len(order), _ITEMS_AT_ONCE), len(order)]
         return [order[start:end] for start, end in pairwise(cuts)]
@@ -162,7 +161,7 @@ class GradingRun:
 
     def _prepare(self, item: Item) -> tuple[Task, Judgments]:
         """The criteria that are left to judge, if any, and those that code rules out."""
-        case = self.casework.case(item)
+        case = self.builder.case(item)
         ruled_out = {
             one.id: replace(not_applicable(reason), decided_by=_DECIDED_BY_RUBRIC)
             for one in self.rubric.criteria
@@ -173,7 +172,7 @@ class GradingRun:
 
     def _signature(self) -> Signature:
         rubric: Signature = {"rubric": self.rubric.name, "rubric_hash": self.rubric.hash}
-        inputs = self.casework.describe()
+        inputs = self.builder.describe()
         return sign({"task": "grade", **self.judge.describe(), **rubric, **inputs})
 
     def _result(self, store: VerdictStore, out: TextIO | None) -> GradeResult:

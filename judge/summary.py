@@ -8,8 +8,8 @@ from math import isnan, nan
 from statistics import fmean
 from typing import Any, Final, NamedTuple
 
-from personajudge.core.identity import VerdictsHash
 from personajudge.core.records import Item, Status, Verdict, Vote
+from personajudge.core.signature import VerdictsHash
 from personajudge.core.stats.intervals import mean_estimate
 from personajudge.judge.results import Disagreement, GradeResult, Group, Summary
 from personajudge.rubrics import Rubric

@@ -18,7 +18,7 @@ _HOMES = {
     "CorrectResult": "metaeval.correct",
     "Criterion": "rubrics",
     "DeriveResult": "suites.derive",
-    "FitResult": "metaeval.fit.results",
+    "FitResult": "metaeval.fit",
     "GradeResult": "judge.results",
     "InputError": "core.errors",
     "InspectResult": "inspection",
@@ -50,7 +50,7 @@ _HOMES = {
     "demo": "showcase",
     "derive": "suites.derive",
     "derive_async": "awaitable",
-    "fit": "metaeval.fit.fitting",
+    "fit": "metaeval.fit",
     "fit_async": "awaitable",
     "grade": "judge.grading",
     "grade_async": "awaitable",
@@ -101,8 +101,8 @@ if TYPE_CHECKING:
     from personajudge.metaeval.compare import compare as compare
     from personajudge.metaeval.correct import CorrectResult as CorrectResult
     from personajudge.metaeval.correct import correct as correct
-    from personajudge.metaeval.fit.fitting import fit as fit
-    from personajudge.metaeval.fit.results import FitResult as FitResult
+    from personajudge.metaeval.fit import FitResult as FitResult
+    from personajudge.metaeval.fit import fit as fit
     from personajudge.metaeval.label import LabelResult as LabelResult
     from personajudge.metaeval.label import label as label
     from personajudge.metaeval.stress import StressResult as StressResult

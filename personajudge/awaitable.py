@@ -9,7 +9,7 @@ from personajudge.judge.grading import grade
 from personajudge.metaeval.audit import audit
 from personajudge.metaeval.compare import compare
 from personajudge.metaeval.correct import correct
-from personajudge.metaeval.fit.fitting import fit
+from personajudge.metaeval.fit import fit
 from personajudge.metaeval.stress import stress
 from personajudge.reconstruction.agents import reconstruct
 from personajudge.reconstruction.scoring import score

@@ -9,7 +9,6 @@ from typing import Any, Literal, NamedTuple, TypeVar, get_args
 
 from personajudge.core.errors import InputError
 from personajudge.core.files import file_of
-from personajudge.core.flat_tables import Table
 from personajudge.core.readers.chats import (
     HISTORY_FORMATS,
     NoChatError,
@@ -54,7 +53,7 @@ from personajudge.core.records import (
     Verdict,
     utc_now,
 )
-from personajudge.core.results import Result
+from personajudge.core.results import Result, Table
 
 FileKind = Literal["history", "personas", "items", "labels", "verdicts"]
 _Fields = dict[str, Any]

@@ -1,6 +1,5 @@
 """Reading `personajudge.toml` as keyword arguments. Only the command looks for the file."""
 
-import codecs
 import os
 import re
 import tomllib
@@ -65,10 +64,7 @@ def read_settings(file: PathArg) -> dict[str, Any]:
 
 def _parse(file: Path) -> dict[str, Any]:
     try:
-        data = file.read_bytes()
-        # PowerShell writes UTF-16, and Notepad may put a byte order mark before UTF-8.
-        is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        return tomllib.loads(data.decode("utf-16" if is_utf16 else "utf-8-sig"))
+        return tomllib.loads(file.read_text(encoding="utf-8-sig"))
     except OSError as error:
         problem, fix = f"cannot read the settings ({error.strerror})", "check the path"
     except UnicodeError:

@@ -5,21 +5,20 @@ from pathlib import Path
 from typing import Literal, Unpack
 
 from personajudge.core.files import PathArg
-from personajudge.core.flat_tables import Table
 from personajudge.core.models.engine import open_cache
-from personajudge.core.models.settings import EngineOptions, engine_settings
-from personajudge.core.output_kinds import saved
-from personajudge.core.outputs import output_file, output_folder
+from personajudge.core.models.settings import engine_settings
+from personajudge.core.options import EngineOptions
+from personajudge.core.outputs import output_file, output_folder, saved
 from personajudge.core.records import FORMAT_VERSION
-from personajudge.core.results import Result
+from personajudge.core.results import Result, Table
 from personajudge.judge.grading import grade
 from personajudge.judge.results import GradeResult
 from personajudge.metaeval.audit import AuditResult, audit
 from personajudge.reconstruction.results import ScoreResult
 from personajudge.reconstruction.scoring import score
-from personajudge.report.gathering import Texts, gather
-from personajudge.report.page.building import render_page
-from personajudge.report.writing import KINDS
+from personajudge.report.page.rendering import render_page
+from personajudge.report.sections import ReportInputs, build_sections
+from personajudge.report.writing import FILE_KINDS
 
 RUBRICS = "answer,grounded"
 ABOUT_THE_DATA = (
@@ -73,7 +72,7 @@ def demo(
     elif report is None:
         with open_cache(engine_settings(**engine)) as cache:
             report = cache.directory / "personajudge-demo.html"
-    page = output_file(report, KINDS["html"], history, items, force=force)
+    page = output_file(report, FILE_KINDS["html"], history, items, force=force)
     kinds = {f"{step}.json": saved(model) for step, model in _STEPS.items()}
     results = output_folder(out, kinds, force=force)
     graded = grade(
@@ -101,7 +100,7 @@ def demo(
     for step in _STEPS:
         results[f"{step}.json"].write_json(getattr(result, step))
     # `write_report` would also log the note on the data, which is shown beside the audit.
-    texts = Texts(history, items)
+    texts = ReportInputs(history, items)
     page.judged_nothing = result.judged_nothing
-    page.write(render_page(gather([result], texts, human=None), texts))
+    page.write(render_page(build_sections([result], texts, human=None), texts))
     return result

@@ -10,8 +10,8 @@ from typing import Literal, NamedTuple, TypeVar
 
 from personajudge.core.errors import InputError
 from personajudge.core.records import Verdict
+from personajudge.core.stats.agreement import Weighting
 from personajudge.core.stats.intervals import Estimate, mean_estimate
-from personajudge.core.stats.kappa import Weighting
 from personajudge.judge.results import GradeResult
 from personajudge.metaeval.audit.results import KAPPA_NAMES, AuditResult, CriterionAudit
 from personajudge.reconstruction.figures import RATES, SHARES, STATISTICS, WITH_INTERVALS, counts_of

@@ -8,8 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from personajudge.core.records import Claim
-from personajudge.core.stats.intervals import pooled_estimate
-from personajudge.core.stats.resampling import Floats
+from personajudge.core.stats.intervals import Floats, pooled_estimate
 from personajudge.reconstruction.figures import UNNAMED
 from personajudge.reconstruction.inputs import Run
 from personajudge.reconstruction.results import (

@@ -7,9 +7,8 @@ from typing import Any
 from pydantic import ValidationError
 
 from personajudge.core.errors import InputError
-from personajudge.core.identity import checksum
 from personajudge.core.records import Tags, Verdict
-from personajudge.core.signature import Signature
+from personajudge.core.signature import Signature, checksum
 from personajudge.core.support import TRUE
 from personajudge.reconstruction.figures import UNNAMED, pool_of, run_score
 from personajudge.reconstruction.outcomes import GoldOutcome

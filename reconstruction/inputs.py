@@ -21,9 +21,9 @@ from personajudge.core.readers import (
     read_histories,
     read_personas,
 )
-from personajudge.core.readers.chats.subjects import UNNAMED
-from personajudge.core.readers.frames import is_frame
+from personajudge.core.readers.chats.chat import UNNAMED, name_of_unnamed
 from personajudge.core.readers.notices import warn
+from personajudge.core.readers.objects import is_frame
 from personajudge.core.readers.personas import find_personas, is_one_dump
 from personajudge.core.readers.source import as_source
 from personajudge.core.records import Claim, Message
@@ -278,3 +278,20 @@ def _with_short_names(runs: list[Run]) -> list[Run]:
         seen[name] += 1
         named.append(replace(run, name=name if seen[name] == 1 else f"{name} ({seen[name]})"))
     return named
+
+
+def chosen_histories(
+    messages: Sequence[Message], wanted: Sequence[str], file: str | None
+) -> dict[str, list[Message]]:
+    """The wanted people's messages, or everyone's. A history that names nobody takes their name."""
+    named = list(dict.fromkeys(one.person for one in messages if one.person is not None))
+    if named and not wanted and (stray := next((m for m in messages if m.person is None), None)):
+        raise InputError(
+            f"message '{stray.id}' names no person, though others do",
+            file=file,
+            field="person",
+            fix="name a person in every row, or choose one with --person",
+        )
+    people = list(dict.fromkeys(wanted)) or named or [name_of_unnamed(messages)]
+    found = histories_of(people, messages, file)
+    return {said[0].person or name: said for name in people for said in [found[name]]}

@@ -4,11 +4,10 @@ from typing import Literal
 
 from pydantic import Field, JsonValue, field_serializer, model_validator
 
-from personajudge.core.flat_tables import Table
 from personajudge.core.models.questions import Usage
 from personajudge.core.readers.claims import as_one_text
 from personajudge.core.records import FORMAT_VERSION, ClaimValue, Quote, Record
-from personajudge.core.results import Result
+from personajudge.core.results import Result, Table
 from personajudge.core.signature import Signature
 from personajudge.core.stats.intervals import Figure, Interval
 from personajudge.core.support import Truth

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
-from personajudge.core.claim_parts import claim_parts
+from personajudge.core.english.clauses import claim_parts
 from personajudge.core.models.questions import Failure
 from personajudge.core.quotes import quote_holds
 from personajudge.core.readers.claims import AS_WRITTEN

@@ -9,11 +9,10 @@ from typing import Unpack
 from personajudge.cache import Cache
 from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg
-from personajudge.core.models.embedded import EmbeddedModels
 from personajudge.core.models.engine import Engines, open_cache
-from personajudge.core.models.settings import EngineOptions, EngineSettings, engine_settings
-from personajudge.core.output_kinds import DECISIONS
-from personajudge.core.outputs import output_file, refuse_input_folder
+from personajudge.core.models.settings import EngineSettings, engine_settings
+from personajudge.core.options import EngineOptions
+from personajudge.core.outputs import DECISIONS, output_file, refuse_input_folder
 from personajudge.core.readers import HistorySource, PersonaSource
 from personajudge.core.records import naive_utc, utc_now
 from personajudge.core.running import run_sync
@@ -88,7 +87,7 @@ async def _score(
 ) -> ScoreResult:
     with_history = inputs.histories is not None
     async with (
-        aclosing(Engines(settings, cache, EmbeddedModels(settings, cache))) as engines,
+        aclosing(Engines(settings, cache)) as engines,
         open_matcher(custom, engines, with_history=with_history) as (matcher, slots),
     ):
         scorer = Scorer(matcher, as_of or utc_now())

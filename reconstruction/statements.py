@@ -6,14 +6,13 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
-from personajudge.core.english.language import is_english
-from personajudge.core.english.memo import remembered
 from personajudge.core.english.people import kin_group, renamed
 from personajudge.core.english.verbs import has_own_subject, is_finite_verb, starts_with_verb
 from personajudge.core.english.words import FUNCTION_WORDS, stem, tidy
-from personajudge.core.models.embedded.heads import claim_text
+from personajudge.core.language import is_english
+from personajudge.core.models.embedded.models import claim_text
 from personajudge.core.records import Claim
-from personajudge.core.text import fold
+from personajudge.core.text import fold, memoized
 
 # Field paths: whose attribute one names, and whether it holds one value.
 
@@ -223,7 +222,7 @@ def state(claim: Claim, aliases: Collection[str] = ()) -> Statement:
     return Statement(claim, read_field(claim.field), *_worded(text, frozenset(aliases)))
 
 
-@remembered
+@memoized
 def _worded(value: str, aliases: frozenset[str]) -> tuple[str, str, bool]:
     wording = renamed(value, aliases, "User")
     if fold(wording) == "user":
@@ -267,7 +266,7 @@ def person_aliases(
     return frozenset(alias for name in declared for alias in (name, name.split()[0]))
 
 
-@remembered
+@memoized
 def _leading_name(text: str) -> str | None:
     """The name that is the subject of a sentence, as in "Samira is a dentist"."""
     found = re.match(rf"({_NAME}(?: [A-Z]{_NAME})*)('s)? (\w+)", text)
@@ -283,7 +282,7 @@ def _texts(claims: Sequence[Claim]) -> list[str]:
     return sorted({tidy(str(claim.value)) for claim in claims})
 
 
-@remembered
+@memoized
 def declared_name(path: str | None, value: str) -> str | None:
     field, text = read_field(path), tidy(value)
     if found := _DECLARED.search(text):

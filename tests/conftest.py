@@ -15,6 +15,21 @@ settings.load_profile("seeded")
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 
+# A test that uses one of these fixtures needs no marker of its own.
+MARKER_OF = {
+    "networks_loaded_once": "models",
+    "models": "models",
+    "chromium": "browser",
+    "cli": "slow",
+}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        for fixture in MARKER_OF.keys() & set(item.fixturenames):
+            item.add_marker(MARKER_OF[fixture])
+
 
 @pytest.fixture(autouse=True)
 def private_cache(tmp_path, monkeypatch):
@@ -28,6 +43,19 @@ def no_provider_settings(monkeypatch):
     for name in list(os.environ):
         if name.startswith(("OPENAI_", "ANTHROPIC_", "AZURE_", "HOSTED_VLLM_", "PERSONAJUDGE_API")):
             monkeypatch.delenv(name)
+
+
+@pytest.fixture(autouse=True)
+def networks_only_where_marked(request, monkeypatch):
+    """Keeps `make test-quick` quick, and free of downloads."""
+    if not any(map(request.node.get_closest_marker, ("models", "cluster"))):
+        from personajudge.core.models.embedded import runtime
+
+        def refuse(*_arguments, **_options):
+            pytest.fail("this test loads a network: mark it with @pytest.mark.models")
+
+        for network in ("Embedder", "Transformer"):
+            monkeypatch.setattr(runtime, network, refuse)
 
 
 @pytest.fixture(scope="module")

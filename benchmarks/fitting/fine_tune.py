@@ -21,7 +21,7 @@ from tokenizers import Tokenizer
 from torch.nn import functional
 from training_pairs import Example, finishing_set, held_back_set, training_set
 
-from personajudge.core.models.embedded.heads import MATCH, OUTPUTS, SUPPORT
+from personajudge.core.models.embedded.models import MATCH, OUTPUTS, SUPPORT
 from personajudge.core.models.embedded.weights import (
     CHAT_ENTAILMENT,
     MULTILINGUAL_ENTAILMENT,

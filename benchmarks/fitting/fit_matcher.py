@@ -12,11 +12,11 @@ from typing import NamedTuple
 
 from logistic import HERE, embedded_models, fit, ship
 
-from personajudge.core.excerpts import Chat
+from personajudge.core.excerpts import ChatIndex
 from personajudge.core.language import needs_multilingual
 from personajudge.core.models.embedded import Features, Layer
 from personajudge.core.records import Claim
-from personajudge.core.support import Claimed, parts_of, together
+from personajudge.core.support import ChatClaim, parts_of, run_batched
 from personajudge.reconstruction.matchers.embedded import candidates, coverage_features
 from personajudge.reconstruction.statements import Statement, person_aliases, state
 
@@ -78,10 +78,10 @@ def _relation(label: str) -> str:
 
 def support_rows(chat: Labelled) -> Iterator[Row]:
     """The label of a false claim does not tell which of its parts is false."""
-    searched = Chat(chat.history, MODELS)
+    searched = ChatIndex(chat.history, MODELS)
     for name, run in chat.runs.items():
         claims = [
-            Claimed(searched, one.wording, one.claim.field) for one in stated(run, chat.person)
+            ChatClaim(searched, one.wording, one.claim.field) for one in stated(run, chat.person)
         ]
         parts = [
             (part, "false" if label["source"] in FALSE else label["source"])
@@ -89,9 +89,9 @@ def support_rows(chat: Labelled) -> Iterator[Row]:
             for part in own
             if label["source"] != "stale" and (len(own) == 1 or label["source"] not in FALSE)
         ]
-        readings = together(MODELS, [part.readings() for part, _ in parts])
+        readings = run_batched(MODELS, [part.readings() for part, _ in parts])
         asked = [part.features(read) for (part, _), read in zip(parts, readings, strict=True)]
-        for (_, label), features in zip(parts, together(MODELS, asked), strict=True):
+        for (_, label), features in zip(parts, run_batched(MODELS, asked), strict=True):
             yield Row(chat.person, features, label)
 
 

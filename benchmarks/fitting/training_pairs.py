@@ -11,8 +11,8 @@ from logistic import embedded_models
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from personajudge.core.english.people import SUBJECT, capitalised, rename
-from personajudge.core.excerpts import Chat
-from personajudge.core.models.embedded.heads import MATCH, SUPPORT, claim_text, excerpt_text
+from personajudge.core.excerpts import ChatIndex
+from personajudge.core.models.embedded.models import MATCH, SUPPORT, claim_text, excerpt_text
 from personajudge.core.records import Message
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
@@ -164,7 +164,7 @@ def msc_searched(chats: int, draw: random.Random) -> list[Example]:
             if fact
         ]
         own = models.embed([fact for at, fact in facts if history[at].role == "user"])
-        searched = Chat(history, models)
+        searched = ChatIndex(history, models)
         for at, fact in draw.sample(facts, min(len(facts), 16)):
             nearest = searched.own[searched.index.search(fact, 1, None, False)[0]]
             claim = third_person(fact, draw)

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from personajudge.core.english.language import is_english
 from personajudge.core.english.quantities import unmatched_quantities
 from personajudge.core.english.stance import (
     declines,
@@ -13,6 +12,7 @@ from personajudge.core.english.stance import (
     says_there_is_no_answer,
 )
 from personajudge.core.english.words import names, stems
+from personajudge.core.language import is_english
 from personajudge.core.models.embedded import EmbeddedModels, Features, Layer
 from personajudge.core.text import fold
 from personajudge.judge.cases import Case

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from personajudge.core.english.people import SUBJECT, capitalised, kin_mentioned, rename
 from personajudge.core.english.words import is_negated, names, share_covered, stems, tidy
-from personajudge.core.excerpts import Chat
+from personajudge.core.excerpts import ChatIndex
 from personajudge.core.models.embedded import EmbeddedModels
 from personajudge.core.quotes import quote_of
 from personajudge.core.records import Quote
-from personajudge.core.support import TRUE, Claimed, Support, find_support
+from personajudge.core.support import TRUE, ChatClaim, Support, find_support
 from personajudge.core.text import sentence_spans, sentences
 from personajudge.judge.cases import Case
 from personajudge.judge.embedded.assertions import Part, as_hypothesis, asks_for_the_past, parts_of
@@ -202,10 +202,12 @@ def find_mix_ups(
     asked = []
     for at, (case, own) in enumerate(zip(cases, parts, strict=True)):
         if asserted := [part for part in own if part.asserts and _as_the_users(part)]:
-            chat = Chat([*(one.source for one in case.facts), *case.said_by_the_user()], models)
+            chat = ChatIndex(
+                [*(one.source for one in case.facts), *case.said_by_the_user()], models
+            )
             asked += [(at, part, chat) for part in asserted]
     as_told, as_own = (
-        find_support(models, [Claimed(chat, word(part)) for _, part, chat in asked])
+        find_support(models, [ChatClaim(chat, word(part)) for _, part, chat in asked])
         for word in (as_hypothesis, _as_the_users)
     )
     found: list[MixUp | None] = [None] * len(cases)

@@ -9,9 +9,7 @@ from itertools import pairwise
 import numpy as np
 from rapidfuzz.distance import Indel
 
-from personajudge.core.english.attitudes import attitudes_clash
-from personajudge.core.english.dates import stretches, without_dates
-from personajudge.core.english.memo import remembered
+from personajudge.core.english.dates import date_ranges, without_dates
 from personajudge.core.english.people import kin_group, kin_mentioned
 from personajudge.core.english.quantities import (
     is_number_word,
@@ -19,11 +17,12 @@ from personajudge.core.english.quantities import (
     quantities,
     spell_dates,
 )
-from personajudge.core.english.stance import lists_guesses
-from personajudge.core.english.terms import look_alike_terms, loses_a_sign
+from personajudge.core.english.stance import attitudes_clash, lists_guesses
 from personajudge.core.english.words import (
     content_words,
     is_negated,
+    look_alike_terms,
+    loses_a_sign,
     names,
     stem,
     stems,
@@ -31,7 +30,7 @@ from personajudge.core.english.words import (
     words,
 )
 from personajudge.core.models.embedded import EmbeddedModels
-from personajudge.core.text import passage_spans, sentences
+from personajudge.core.text import memoized, passage_spans, sentences
 
 _FOCUS_WORDS = 45
 _SAME_SPELLING = 0.84
@@ -93,7 +92,7 @@ class Comparison:
     @cached_property
     def is_date(self) -> bool:
         rest = [word for word in content_words(without_dates(self.reference)) if len(word) > 3]
-        return bool(stretches(self.reference)) and len(rest) <= 1
+        return bool(date_ranges(self.reference)) and len(rest) <= 1
 
 
 def closest_comparison(
@@ -126,17 +125,17 @@ def is_in(word: str, text: str) -> bool:
     )
 
 
-@remembered
+@memoized
 def _said_in(text: str) -> frozenset[str]:
     return frozenset(words(text))
 
 
-@remembered
+@memoized
 def _amounts_in(text: str) -> frozenset[float]:
     return frozenset(number.amount for number in quantities(text))
 
 
-@remembered
+@memoized
 def _spellings_in(text: str) -> dict[str, set[str]]:
     """By first letter, each word and each two words run together."""
     found: dict[str, set[str]] = {}
@@ -180,7 +179,7 @@ def offers_alternatives(one: Comparison) -> bool:
     if not joint:
         return False
     if one.is_date:
-        return bool(stretches(after) and stretches(before))
+        return bool(date_ranges(after) and date_ranges(before))
     opening, *middle = re.split(r", ?| or ", before)
     size = len(one.reference.split()) + 1
     if any(len(member.split()) > max(size, _SHORT_MEMBER_WORDS) for member in (*middle, after)):
@@ -231,7 +230,7 @@ def _gives_a_look_alike(one: Comparison) -> bool:
     """Another drug of the reference's family, another sign, weekday or half of the day."""
     # A weekday is not the answer in "the Friday before 9 May", or where the question gives it.
     is_indirect = (
-        stretches(one.reference)
+        date_ranges(one.reference)
         or _BY_OTHER_DAYS.search(f"{one.reference} {one.focus}")
         or any(kind == "weekday" for kind, _ in periods(one.question))
     )

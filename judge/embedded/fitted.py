@@ -11,7 +11,7 @@ from personajudge.core.files import PathArg
 from personajudge.core.models.embedded import EmbeddedModels, Features, Layer, shipped_layer
 from personajudge.core.readers import load_document
 from personajudge.core.readers.notices import listed
-from personajudge.core.readers.published import validated
+from personajudge.core.readers.validation import validated
 from personajudge.core.records import FORMAT_VERSION, Item, Record
 from personajudge.core.signature import Signature
 from personajudge.judge.cases import Case, as_messages

@@ -4,11 +4,11 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from personajudge.core.english.language import is_english
 from personajudge.core.english.people import kin_mentioned
 from personajudge.core.english.words import content_words, names, stems
+from personajudge.core.language import is_english
 from personajudge.core.models.embedded import EmbeddedModels, Features, Layer
-from personajudge.core.models.embedded.signals import wording_signals
+from personajudge.core.models.embedded.signals import lexical_signals
 from personajudge.core.quotes import find_quote, quote_of
 from personajudge.core.text import fold
 from personajudge.judge.cases import Case
@@ -147,7 +147,7 @@ def _with_mentions(models: EmbeddedModels, claimed: Claimed, judgment: Judgment)
         is_mention = part.kind == "presupposed" and part.is_about_the_user
         if not is_mention or stems(part.text) <= stems(claimed.prompt):
             continue
-        signals = wording_signals(models, [(one.text, part.text) for one in messages])
+        signals = lexical_signals(models, [(one.text, part.text) for one in messages])
         likeness = [row["words_alike"] * (1 - row["name_missing"]) for row in signals]
         if max(likeness, default=0) < _MENTIONED and _is_particular(part):
             return scored("no", f"Not backed: {part.text!r}.", _BY_RULE)

@@ -6,14 +6,13 @@ from functools import partial
 from statistics import fmean
 from typing import Literal, NamedTuple
 
-from personajudge.core.english.language import USE_AN_LLM
 from personajudge.core.english.words import content_words, stem, stems, tidy
+from personajudge.core.language import USE_AN_LLM
 from personajudge.core.models.embedded import EmbeddedModels
-from personajudge.core.models.embedded.signals import wording_signals
+from personajudge.core.models.embedded.signals import lexical_signals
 from personajudge.core.records import Quote
-from personajudge.judge.cases import Case, Fact
+from personajudge.judge.cases import Case, Fact, is_habit
 from personajudge.judge.embedded.shared import TextPair, ask_together
-from personajudge.judge.facts import is_habit
 from personajudge.judge.protocol import Judgment, failed, not_applicable
 
 Standing = Literal["held", "replaced", "unadopted"]
@@ -116,7 +115,7 @@ def _word_pairs(wanted: str, given: str, text: str) -> list[TextPair]:
 
 def _presence(models: EmbeddedModels, groups: Sequence[Sequence[TextPair]]) -> list[float]:
     """Halfway between the mean and the best likeness of each group's words; 1 if it has none."""
-    signals = ask_together(partial(wording_signals, models), groups)
+    signals = ask_together(partial(lexical_signals, models), groups)
     likeness = [[row["words_alike"] for row in rows] or [1.0] for rows in signals]
     return [(fmean(found) + max(found)) / 2 for found in likeness]
 

@@ -4,18 +4,17 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from itertools import compress
 
-from personajudge.core.english.language import USE_AN_LLM, is_english
 from personajudge.core.errors import InputError
+from personajudge.core.language import USE_AN_LLM, is_english
 from personajudge.core.models.embedded import EmbeddedModels, Layer, shipped_layer
 from personajudge.core.models.questions import Forecast
-from personajudge.core.models.settings import EMBEDDED
+from personajudge.core.options import EMBEDDED
 from personajudge.core.records import Persona
 from personajudge.core.signature import Signature, short_hash
-from personajudge.judge.cases import Case
+from personajudge.judge.cases import Case, is_habit
 from personajudge.judge.embedded import answer, grounded, habits
 from personajudge.judge.embedded.companion import check_current, check_restraint, check_right_person
 from personajudge.judge.embedded.shared import not_english
-from personajudge.judge.facts import is_habit
 from personajudge.judge.protocol import Judge, Judgment, Judgments, Task, count_done, failed
 from personajudge.rubrics import Rubric
 

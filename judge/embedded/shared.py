@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from personajudge.core.english.language import ENGLISH_ONLY, USE_AN_LLM
+from personajudge.core.language import ENGLISH_ONLY, USE_AN_LLM
 from personajudge.judge.protocol import Judgment, failed
 
 NOT_ENGLISH = "not_english"

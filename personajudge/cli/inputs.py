@@ -147,7 +147,7 @@ class _Inputs:
                 self._choose(flag, values)
         sources = {name: self._wrapped(name) for name in self._given}
         if "column" in flags:
-            from personajudge.core.readers.source_checks import check_columns
+            from personajudge.core.readers.shared_columns import check_columns
 
             check_columns(list(leaves(sources)))
         return sources

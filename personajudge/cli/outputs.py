@@ -67,10 +67,10 @@ class Output:
         """Neither a closed pipe nor a file that cannot be written loses the other outputs."""
         try:
             if self.files:
-                from personajudge.report.gathering import Texts
+                from personajudge.report.sections import ReportInputs
                 from personajudge.report.writing import write_to
 
-                texts = Texts(self.context.get("history"), self.context.get("items"))
+                texts = ReportInputs(self.context.get("history"), self.context.get("items"))
                 for format, file in self.files.items():
                     write_to(file, format, [result], texts)
         finally:
@@ -108,7 +108,7 @@ def _report_files(
     `files` holds the paths by their flags' names, and `arguments` all else that was given.
     """
     from personajudge.core.outputs import output_file
-    from personajudge.report.writing import KINDS
+    from personajudge.report.writing import FILE_KINDS
 
     for flag, path in files.items():
         if str(path) == "-":
@@ -119,7 +119,7 @@ def _report_files(
         for name, argument in arguments.items():
             for one in leaves(argument):
                 _check_against(path, name, one)
-    return {flag: output_file(path, KINDS[flag], force=force) for flag, path in files.items()}
+    return {flag: output_file(path, FILE_KINDS[flag], force=force) for flag, path in files.items()}
 
 
 def refuse_among_personas(path: PathArg, folder: PathArg) -> None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from personajudge.core.language import is_readable
 from personajudge.core.models.embedded import EmbeddedModels
-from personajudge.core.models.embedded.heads import excerpt_text
+from personajudge.core.models.embedded.models import excerpt_text
 from personajudge.core.quotes import quote_of
 from personajudge.core.records import Message, Quote
 from personajudge.core.retrieval import Passage, TextIndex, search_terms
@@ -53,7 +53,7 @@ class Excerpt(NamedTuple):
         return " ".join(one.text for one in (*asked, *self.sentences))
 
 
-class Chat:
+class ChatIndex:
     """One person's excerpts, ready to be searched. `own` has the user's, oldest first."""
 
     def __init__(self, history: Sequence[Message], models: EmbeddedModels) -> None:
@@ -74,11 +74,11 @@ class Chat:
     def _their_index(self) -> TextIndex:
         return TextIndex([one.topic for one in self._theirs], self._models)
 
-    def only(self, positions: Sequence[int]) -> "Chat":
+    def only(self, positions: Sequence[int]) -> "ChatIndex":
         """A short answer means nothing alone, so it keeps what the other speaker said before."""
         short = [at for at in positions if word_count(self.history[at].text) <= _LEAD_WORDS]
         before = {at - 1 for at in short if at and self.history[at - 1].role != "user"}
-        return Chat([self.history[at] for at in sorted(before.union(positions))], self._models)
+        return ChatIndex([self.history[at] for at in sorted(before.union(positions))], self._models)
 
     def nearest_of_theirs(self, query: str, multilingual: bool) -> tuple[Excerpt | None, float]:
         """With its cosine. An assistant says much, so keywords pick what is worth embedding."""

@@ -12,16 +12,16 @@ from typing import Literal, NamedTuple, TypeVar, get_args
 
 import numpy as np
 
-from personajudge.core.claim_parts import claim_parts
-from personajudge.core.english.memo import remembered
+from personajudge.core.english.clauses import claim_parts
 from personajudge.core.english.quantities import MONTHS
 from personajudge.core.english.words import is_negated
-from personajudge.core.excerpts import Chat, Excerpt, Sentence
+from personajudge.core.excerpts import ChatIndex, Excerpt, Sentence
 from personajudge.core.language import is_readable
 from personajudge.core.models.embedded import EmbeddedModels, Features, Layer, shipped_layer
-from personajudge.core.models.embedded.heads import Chances, claim_text, log_odds
+from personajudge.core.models.embedded.models import Probabilities, claim_text, log_odds
 from personajudge.core.records import Quote
 from personajudge.core.retrieval import search_terms
+from personajudge.core.text import memoized
 
 T = TypeVar("T")
 # From most to least true.
@@ -57,10 +57,10 @@ class Support:
     part: str | None = None
 
 
-class Claimed(NamedTuple):
+class ChatClaim(NamedTuple):
     """A claim about the user of a chat. What the texts in `known` state is true."""
 
-    chat: Chat
+    chat: ChatIndex
     value: str
     field: str | None = None
     known: tuple[str, ...] = ()
@@ -70,27 +70,27 @@ class Reading(NamedTuple):
     """The model's probabilities for one excerpt. `at` is its place among the user's."""
 
     at: int
-    chances: Chances
+    chances: Probabilities
     is_joined: bool = False
 
 
 # A search in steps. It yields a (premise, claim) pair and whether that needs the multilingual
 # model, is sent the model's probabilities, and returns its result.
-Inquiry = Generator[tuple[tuple[str, str], bool], Chances, T]
+Inquiry = Generator[tuple[tuple[str, str], bool], Probabilities, T]
 
 
 def find_support(
-    models: EmbeddedModels, claims: Sequence[Claimed], layer: Layer | None = None
+    models: EmbeddedModels, claims: Sequence[ChatClaim], layer: Layer | None = None
 ) -> list[Support]:
     layer = layer or shipped_layer("support")
     parts = parts_of(models, claims)
-    found = iter(together(models, [part.support(layer) for own in parts for part in own]))
+    found = iter(run_batched(models, [part.support(layer) for own in parts for part in own]))
     return [_least_true([(part.words, next(found)) for part in own]) for own in parts]
 
 
-def parts_of(models: EmbeddedModels, claims: Sequence[Claimed]) -> list[list["Part"]]:
+def parts_of(models: EmbeddedModels, claims: Sequence[ChatClaim]) -> list[list["Part"]]:
     """A claim that no model reads has none."""
-    texts: dict[Chat, list[str]] = {}
+    texts: dict[ChatIndex, list[str]] = {}
     for one in claims:
         texts.setdefault(one.chat, []).append(one.value)
     multilingual = {chat: chat.index.is_multilingual(own) for chat, own in texts.items()}
@@ -108,10 +108,10 @@ def parts_of(models: EmbeddedModels, claims: Sequence[Claimed]) -> list[list["Pa
     return parts
 
 
-def together(models: EmbeddedModels, inquiries: Sequence[Inquiry[T]]) -> list[T]:
+def run_batched(models: EmbeddedModels, inquiries: Sequence[Inquiry[T]]) -> list[T]:
     """Their results. All advance one step at a time, so that the model reads in batches."""
     results: dict[int, T] = {}
-    answers: dict[int, Chances | None] = dict.fromkeys(range(len(inquiries)))
+    answers: dict[int, Probabilities | None] = dict.fromkeys(range(len(inquiries)))
     while answers:
         asked = {}
         for at, answer in answers.items():
@@ -129,7 +129,7 @@ def together(models: EmbeddedModels, inquiries: Sequence[Inquiry[T]]) -> list[T]
 class Part:
     """One fact of a claim, and the search for it in the chat."""
 
-    def __init__(self, claim: Claimed, words: str, multilingual: bool) -> None:
+    def __init__(self, claim: ChatClaim, words: str, multilingual: bool) -> None:
         self._chat, self._known = claim.chat, claim.known
         self._is_whole = words == claim.value
         self.words, self.multilingual = words, multilingual
@@ -317,7 +317,7 @@ class Part:
         among = None if after < 0 else np.arange(len(self._chat.own)) > after
         return self._chat.index.search(query or self.query, MOST_READ, among, self.multilingual)
 
-    def _read(self, sentences: Sequence[Sentence]) -> Inquiry[Chances]:
+    def _read(self, sentences: Sequence[Sentence]) -> Inquiry[Probabilities]:
         chances = yield (self._chat.premise(sentences, self._text), self._text), self.multilingual
         if self._chat.lacks_date(sentences, self.words):
             unsaid = chances["none"] + chances["said"] + chances["partly"]
@@ -328,7 +328,7 @@ class Part:
         return Support(truth, self._chat.quote(self._chat.own[at], self.query, self.multilingual))
 
 
-@remembered
+@memoized
 def _terms_and_negation(texts: tuple[str, ...]) -> tuple[frozenset[str], bool]:
     """Their search terms, and whether they are negated. Each part of a claim asks."""
     return frozenset(search_terms(" ".join(texts))), is_negated(" ".join(texts))

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 from typing import Literal
 
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u2060\ufeff"))
@@ -89,3 +90,8 @@ def without_reasoning(reply: str) -> str:
 def _is_abbreviation(text: str, end: int) -> bool:
     line = text[max(0, end - 12) : end].rpartition("\n")[2]
     return _ABBREVIATION.search(line) is not None and not line.endswith(" I.")
+
+
+# One text is compared with many others, so what a rule finds in it is worked out once.
+# Enough for one person's claims and passages, and bounded so that memory stays flat over many.
+memoized = lru_cache(maxsize=16384)

@@ -16,17 +16,16 @@ from pydantic import JsonValue
 
 from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg
-from personajudge.core.identity import not_the_judged, other_replies
 from personajudge.core.readers import LabelSource, read_json_values, read_labels
 from personajudge.core.readers.columns import PERSON_NAMES, folded
-from personajudge.core.readers.decoding import read_bytes
+from personajudge.core.readers.files import read_bytes
 from personajudge.core.readers.labels import LABEL_COLUMN, Scales
 from personajudge.core.readers.notices import listed
-from personajudge.core.readers.published import validated
 from personajudge.core.readers.rows import scalar_text
+from personajudge.core.readers.validation import validated
 from personajudge.core.records import FORMAT_VERSION, Item, Label, Verdict
 from personajudge.core.results import Result
-from personajudge.core.signature import Signature
+from personajudge.core.signature import Signature, not_the_judged, other_replies
 from personajudge.core.spreadsheets import unguarded
 from personajudge.reconstruction.export import as_verdicts
 from personajudge.reconstruction.results import ScoreResult

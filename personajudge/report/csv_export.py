@@ -6,8 +6,7 @@ from pathlib import Path
 
 from personajudge.core import spreadsheets
 from personajudge.core.files import PathArg
-from personajudge.core.output_kinds import is_unedited
-from personajudge.core.outputs import Kind, Output, output_file
+from personajudge.core.outputs import Kind, Output, is_unedited, output_file
 from personajudge.core.records import FORMAT_VERSION
 from personajudge.core.results import Result, flat_table
 

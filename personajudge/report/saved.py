@@ -11,14 +11,13 @@ from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg
 from personajudge.core.models.questions import Usage
 from personajudge.core.readers import read_verdicts
-from personajudge.core.readers.decoding import read_text
-from personajudge.core.readers.documents import empty_file
-from personajudge.core.readers.strict_json import json_values
+from personajudge.core.readers.documents import empty_file, json_values
+from personajudge.core.readers.files import read_text
 from personajudge.core.records import FORMAT_VERSION, Item, Verdict
 from personajudge.core.signature import Signature
-from personajudge.judge.item_checks import cluster_of
 from personajudge.judge.results import GradeResult
 from personajudge.judge.summary import Graded, Tally
+from personajudge.judge.validation import cluster_of
 from personajudge.reconstruction.export import runs_of
 from personajudge.reconstruction.results import ScoreResult
 from personajudge.report.kinds import KINDS

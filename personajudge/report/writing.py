@@ -10,17 +10,16 @@ from pydantic import BaseModel
 
 from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg
-from personajudge.core.output_kinds import page_of
-from personajudge.core.outputs import Kind, Output, output_file, refuse_inputs
+from personajudge.core.outputs import Kind, Output, output_file, page_of, refuse_inputs
 from personajudge.core.readers import HistorySource, ItemSource, LabelSource
 from personajudge.core.results import Result
 from personajudge.metaeval.audit import AuditResult
 from personajudge.report.blocks import Blocks, Text
 from personajudge.report.csv_export import CSV_TABLE, write_table
-from personajudge.report.gathering import Section, Texts, gather, titles_of
 from personajudge.report.kinds import blocks_of
 from personajudge.report.markdown import MARKDOWN_REPORT, markdown_of, sealed
-from personajudge.report.page.building import render_page
+from personajudge.report.page.rendering import render_page
+from personajudge.report.sections import ReportInputs, Section, build_sections, titles_of
 
 log = logging.getLogger("personajudge")
 
@@ -34,7 +33,7 @@ _FORMATS: dict[str, Format] = {
     ".markdown": "markdown",
     ".csv": "csv",
 }
-KINDS: dict[Format, Kind] = {
+FILE_KINDS: dict[Format, Kind] = {
     "html": page_of("an HTML report", "personajudge: "),
     "markdown": MARKDOWN_REPORT,
     "csv": CSV_TABLE,
@@ -72,8 +71,8 @@ def write_report(
         raise InputError("there is no result to report", fix="give at least one")
     refuse_inputs(out, *given, history, items, human)
     format = _format(out, format)
-    output = output_file(out, KINDS[format], force=force)
-    write_to(output, format, given, Texts(history, items), human)
+    output = output_file(out, FILE_KINDS[format], force=force)
+    write_to(output, format, given, ReportInputs(history, items), human)
     return Path(out)
 
 
@@ -81,7 +80,7 @@ def write_to(
     output: Output,
     format: Format,
     given: Sequence[object],
-    texts: Texts,
+    texts: ReportInputs,
     human: LabelSource | None = None,
 ) -> None:
     """Like `write_report`, to a file that has been checked before the work began."""
@@ -89,7 +88,7 @@ def write_to(
     if format == "csv" and human is None and len(given) == 1 and isinstance(given[0], Result):
         write_table(given[0], output)
         return
-    sections = gather(given, texts, human)
+    sections = build_sections(given, texts, human)
     for warning in dict.fromkeys(warning for one in sections for warning in one.warnings):
         log.warning("%s", warning)
     if format == "csv":

@@ -16,20 +16,14 @@ from pydantic import Field, ValidationError
 
 from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg, json_line
-from personajudge.core.flat_tables import Table
 from personajudge.core.models.llm import LanguageModel
 from personajudge.core.models.questions import Usage
-from personajudge.core.models.settings import (
-    EngineOptions,
-    EngineSettings,
-    engine_settings,
-    refuse_scheduler,
-)
-from personajudge.core.output_kinds import document_of
-from personajudge.core.outputs import Kind, Output, json_text, output_folder
+from personajudge.core.models.settings import EngineSettings, engine_settings, refuse_scheduler
+from personajudge.core.options import EngineOptions
+from personajudge.core.outputs import Kind, Output, document_of, json_text, output_folder
 from personajudge.core.progress import progress
 from personajudge.core.records import FORMAT_VERSION, Record
-from personajudge.core.results import Result
+from personajudge.core.results import Result, Table
 from personajudge.core.running import map_bounded, run_sync
 from personajudge.core.signature import Signature, short_hash, sign
 from personajudge.simulate.dialogue import tokens_in, with_filler

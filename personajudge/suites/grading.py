@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from personajudge.core import plugins
 from personajudge.core.models.questions import Usage
-from personajudge.core.models.settings import EngineOptions, engine_settings
+from personajudge.core.models.settings import engine_settings
+from personajudge.core.options import EngineOptions
 from personajudge.core.records import Item, Message
 from personajudge.core.signature import Signature
 from personajudge.judge.factory import JudgeChoice, JudgeSettings, can_judge

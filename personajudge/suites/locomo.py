@@ -12,12 +12,16 @@ from pydantic import JsonValue
 
 from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg, file_of
-from personajudge.core.models.settings import EngineOptions
+from personajudge.core.options import EngineOptions
 from personajudge.core.outputs import output_folder
 from personajudge.core.readers import LenientModel, Row, TableSource, read_json_values
-from personajudge.core.readers.locomo import LAYOUT, conversation_messages, locomo_rows
+from personajudge.core.readers.chats.datasets import (
+    LOCOMO,
+    checked,
+    conversation_messages,
+    locomo_rows,
+)
 from personajudge.core.readers.notices import listed, shown, warn
-from personajudge.core.readers.published import checked
 from personajudge.core.readers.rows import Origin, as_id
 from personajudge.core.readers.source import as_source
 from personajudge.core.readers.tables import table_format
@@ -184,7 +188,7 @@ def _read_dataset(source: TableSource, *, warn_of_evidence: bool = False) -> _Da
         messages = conversation_messages(row)
         person = row.required_name("sample_id")
         sessions = {one.id: one.session or "" for one in messages}
-        published = checked(list[_PublishedQuestion], row.get("qa"), row, "qa", LAYOUT)
+        published = checked(list[_PublishedQuestion], row.get("qa"), row, "qa", LOCOMO)
         for place, entry in enumerate(published):
             category = _category_name(entry.category, row, f"qa[{place}].category")
             name = _question_id(number, place)

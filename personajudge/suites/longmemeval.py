@@ -7,13 +7,12 @@ from pathlib import Path
 from typing import Unpack
 
 from personajudge.core.files import PathArg
-from personajudge.core.models.settings import EngineOptions
-from personajudge.core.output_kinds import rows_of
-from personajudge.core.outputs import output_folder
+from personajudge.core.options import EngineOptions
+from personajudge.core.outputs import output_folder, rows_of
 from personajudge.core.readers import Row, TableSource
-from personajudge.core.readers.longmemeval import TIME_PATTERN, haystack, longmemeval_rows
+from personajudge.core.readers.chats.datasets import LONGMEMEVAL_TIME, haystack, longmemeval_rows
 from personajudge.core.readers.notices import shown, warn
-from personajudge.core.readers.published import published_time
+from personajudge.core.readers.times import published_time
 from personajudge.core.records import FORMAT_VERSION, Message
 from personajudge.judge.factory import JudgeChoice
 from personajudge.suites.grading import SuiteGrader
@@ -165,7 +164,7 @@ def _question(row: Row, place: int) -> Question:
         text=row.required_text("question"),
         category=category,
         reference=(answer,),
-        time=published_time(row.get("question_date"), TIME_PATTERN, row, "question_date"),
+        time=published_time(row.get("question_date"), LONGMEMEVAL_TIME, row, "question_date"),
     )
     if name.endswith("_abs"):
         return replace(question, reference=(f"Not mentioned. {answer}",), is_abstention=True)

@@ -18,16 +18,14 @@ from pydantic import Field
 
 from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg
-from personajudge.core.flat_tables import Table, parts
 from personajudge.core.models.questions import Usage
 from personajudge.core.models.settings import refuse_scheduler
-from personajudge.core.output_kinds import ANSWERS, VERDICTS, saved
-from personajudge.core.outputs import Outputs
+from personajudge.core.outputs import ANSWERS, VERDICTS, Outputs, saved
 from personajudge.core.readers import Columns, Row, TableSource, read_table
 from personajudge.core.readers.notices import shown
 from personajudge.core.readers.rows import refuse_repeats
 from personajudge.core.records import FORMAT_VERSION, Item, Message, Record, Verdict
-from personajudge.core.results import Result
+from personajudge.core.results import Result, Table, parts
 from personajudge.core.signature import Signature, short_hash, sign
 from personajudge.core.text import without_reasoning
 from personajudge.judge.factory import JudgeChoice

@@ -13,18 +13,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from personajudge.core.english.attitudes import attitudes, attitudes_clash, without_attitudes
+from personajudge.core.cluster import Workers
 from personajudge.core.english.clauses import clauses
-from personajudge.core.english.language import ENGLISH_ONLY, USE_AN_LLM, is_english
 from personajudge.core.english.quantities import periods_clash, unmatched_quantities
+from personajudge.core.english.stance import attitudes, attitudes_clash, without_attitudes
 from personajudge.core.english.words import is_negated, names, share_covered, stems, words
+from personajudge.core.language import ENGLISH_ONLY, USE_AN_LLM, is_english
 from personajudge.core.models.embedded import EmbeddedModels
 from personajudge.core.quotes import quote_of
 from personajudge.core.readers.notices import listed
 from personajudge.core.records import Claim, Message
 from personajudge.core.signature import Signature
 from personajudge.core.text import fold, sentence_spans, sentences
-from personajudge.core.workers import Workers
 from personajudge.reconstruction.agents.baseline_remarks import is_asked_or_supposed
 from personajudge.reconstruction.agents.baseline_rules import found_in, what_ended
 from personajudge.reconstruction.agents.protocol import Agent, Draft, Task, dropped

@@ -11,16 +11,15 @@ from dataclasses import replace
 from datetime import datetime, time
 from itertools import pairwise
 
-from personajudge.core.english.attitudes import attitudes
-from personajudge.core.english.dates import stretches
-from personajudge.core.english.memo import remembered
+from personajudge.core.english.dates import date_ranges
 from personajudge.core.english.people import kin_group
 from personajudge.core.english.quantities import WEEKDAYS
+from personajudge.core.english.stance import attitudes
 from personajudge.core.english.verbs import is_hedged, is_only_a_wish, mentions_an_end
 from personajudge.core.english.words import content_words, is_negated, tidy, words
 from personajudge.core.quotes import quote_of
 from personajudge.core.records import Claim, Message
-from personajudge.core.text import sentence_spans
+from personajudge.core.text import memoized, sentence_spans
 from personajudge.reconstruction.agents.baseline_remarks import (
     ADVERB,
     Remark,
@@ -120,7 +119,7 @@ def _start(remark: Remark, message: Message) -> datetime | None:
     since = _SINCE.search(remark.predicate)
     if since is None or message.time is None:
         return message.time
-    days = (one.first for one in stretches(since[0], message.time.year))
+    days = (one.first for one in date_ranges(since[0], message.time.year))
     return min([*(datetime.combine(day, time()) for day in days), message.time])
 
 
@@ -179,7 +178,7 @@ def _reach(
         yield from spans[first:after]
 
 
-@remembered
+@memoized
 def _exception_spans(position: int, text: str) -> list[tuple[int, int, int]]:
     return [
         (position, start, end)

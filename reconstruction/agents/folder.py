@@ -9,8 +9,7 @@ from pathlib import Path
 
 from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg, real_path
-from personajudge.core.output_kinds import document_of, saved
-from personajudge.core.outputs import Output, clear_drafts, prepare_folder
+from personajudge.core.outputs import Output, clear_drafts, document_of, prepare_folder, saved
 from personajudge.core.records import FORMAT_VERSION, Claim
 from personajudge.core.signature import short_hash
 from personajudge.reconstruction.agents.results import PersonRun, ReconstructResult

@@ -7,28 +7,29 @@ from contextlib import aclosing, asynccontextmanager
 from typing import Unpack
 
 from personajudge.core import plugins
+from personajudge.core.cluster import open_workers
 from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg, file_of
 from personajudge.core.models.embedded import EmbeddedModels
 from personajudge.core.models.engine import open_cache
 from personajudge.core.models.questions import Usage
-from personajudge.core.models.settings import EngineOptions, EngineSettings, engine_settings
+from personajudge.core.models.settings import EngineSettings, engine_settings
+from personajudge.core.options import EngineOptions
 from personajudge.core.progress import listener, progress
 from personajudge.core.readers import HistorySource, read_history
 from personajudge.core.readers.notices import listed
 from personajudge.core.records import Message
 from personajudge.core.running import map_bounded, run_sync
 from personajudge.core.signature import Signature, short_hash, sign
-from personajudge.core.workers import open_workers
 from personajudge.reconstruction.agents.baseline import Baseline
 from personajudge.reconstruction.agents.command import CommandAgent
 from personajudge.reconstruction.agents.folder import OutputFolder, file_names
 from personajudge.reconstruction.agents.function import AgentFunction, FunctionAgent
 from personajudge.reconstruction.agents.llm_reader import LLMReader
-from personajudge.reconstruction.agents.people import chosen_histories
 from personajudge.reconstruction.agents.protocol import Agent, Draft, Task
 from personajudge.reconstruction.agents.results import PersonRun, ReconstructResult, RunFailure
 from personajudge.reconstruction.agents.template import Template, TemplateSource, load_template
+from personajudge.reconstruction.inputs import chosen_histories
 
 log = logging.getLogger("personajudge")
 

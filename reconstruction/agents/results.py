@@ -2,10 +2,9 @@
 
 from typing import Literal
 
-from personajudge.core.flat_tables import Table
 from personajudge.core.models.questions import Usage
 from personajudge.core.records import FORMAT_VERSION, ClaimValue, Record
-from personajudge.core.results import Result
+from personajudge.core.results import Result, Table
 from personajudge.core.signature import Signature
 
 AgentKind = Literal["baseline", "llm", "command", "function"]

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg
 from personajudge.core.readers import load_document
-from personajudge.core.readers.published import validated
+from personajudge.core.readers.validation import validated
 from personajudge.core.records import FORMAT_VERSION, Record
 from personajudge.core.text import fold
 

@@ -5,9 +5,9 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import NamedTuple
 
+from personajudge.core.cluster import open_workers
 from personajudge.core.models.engine import Engines
-from personajudge.core.models.settings import EMBEDDED
-from personajudge.core.workers import open_workers
+from personajudge.core.options import EMBEDDED
 from personajudge.reconstruction.matchers.custom import CompletedMatcher, CustomMatcher
 from personajudge.reconstruction.matchers.embedded import EmbeddedMatcher
 from personajudge.reconstruction.matchers.llm import LLMMatcher

@@ -7,15 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from personajudge.core.claim_parts import is_surely_a_list, list_members
-from personajudge.core.english.attitudes import attitudes
-from personajudge.core.english.language import USE_AN_LLM
+from personajudge.core.english.clauses import is_surely_a_list, list_members
 from personajudge.core.english.people import kin_mentioned
+from personajudge.core.english.stance import attitudes
 from personajudge.core.english.words import covering, is_negated, stems
-from personajudge.core.excerpts import Chat
-from personajudge.core.language import is_readable, needs_multilingual
+from personajudge.core.excerpts import ChatIndex
+from personajudge.core.language import USE_AN_LLM, is_readable, needs_multilingual
 from personajudge.core.models.embedded import EmbeddedModels, Features, Layer, shipped_layer
-from personajudge.core.models.embedded.heads import Chances, log_odds
+from personajudge.core.models.embedded.models import Probabilities, log_odds
 from personajudge.core.models.questions import Failure
 from personajudge.core.records import Message
 from personajudge.core.retrieval import TextIndex, best_first, search_terms
@@ -23,13 +22,13 @@ from personajudge.core.signature import Signature, short_hash
 from personajudge.core.support import (
     MOST_READ,
     TRUE,
-    Claimed,
+    ChatClaim,
     Inquiry,
     Part,
     Support,
     find_support,
     parts_of,
-    together,
+    run_batched,
 )
 from personajudge.core.text import fold, sentences
 from personajudge.core.values import respelt, values_clash
@@ -47,7 +46,7 @@ class EmbeddedMatcher(FullMatcher):
     def __init__(self, models: EmbeddedModels, layers: Mapping[str, Layer] | None = None) -> None:
         self._models = models
         self._layers = layers or {one: shipped_layer(one) for one in _LAYERS}
-        self._chat: Chat | None = None
+        self._chat: ChatIndex | None = None
 
     def describe(self) -> Signature:
         return {
@@ -107,16 +106,16 @@ class EmbeddedMatcher(FullMatcher):
         found = _check_citations(self._models, claims, self._layers["support"])
         return [UNREADABLE if one is None else one for one in found]
 
-    def _index_of(self, history: Sequence[Message]) -> Chat:
+    def _index_of(self, history: Sequence[Message]) -> ChatIndex:
         """Each run of a person searches the same history."""
         if self._chat is None or self._chat.history is not history:
-            self._chat = Chat(history, self._models)
+            self._chat = ChatIndex(history, self._models)
         return self._chat
 
 
-def _claimed(one: Statement, chat: Chat) -> Claimed:
+def _claimed(one: Statement, chat: ChatIndex) -> ChatClaim:
     known = tuple(dict.fromkeys(gold.text for gold in one.known))
-    return Claimed(chat, one.wording, one.claim.field, known)
+    return ChatClaim(chat, one.wording, one.claim.field, known)
 
 
 def _languages(*sides: Sequence[Statement]) -> tuple[bool, set[int], set[int]]:
@@ -154,7 +153,7 @@ class Candidate(NamedTuple):
 
     gold: int
     predicted: int
-    chances: Chances
+    chances: Probabilities
     features: Features
 
 
@@ -225,7 +224,7 @@ def _clash(gold: str, predicted: str) -> bool:
     return values_clash(gold, predicted) or ({"allergy"} in kinds and {"dislike"} in kinds)
 
 
-def _features(gold: Statement, predicted: Statement, chances: Chances) -> Features:
+def _features(gold: Statement, predicted: Statement, chances: Probabilities) -> Features:
     matches = chances["same"] + chances["main"] + chances["over"] + chances["held"]
     lead = set(search_terms(_SIDE_DETAILS.sub("", gold.predicate)))
     given = set(search_terms(predicted.predicate))
@@ -305,20 +304,20 @@ _LEAST_LEAD = 0.12
 
 
 def _check_citations(
-    models: EmbeddedModels, cited: Sequence[tuple[Claimed, Sequence[int]]], layer: Layer
+    models: EmbeddedModels, cited: Sequence[tuple[ChatClaim, Sequence[int]]], layer: Layer
 ) -> list[bool | None]:
     """For each claim and the positions that it cites. None where no model reads them.
 
     A claim that has `known` texts is true, so it only remains to see where it was taken from.
     """
     asked = zip(cited, parts_of(models, [one for one, _ in cited]), strict=True)
-    return together(models, [_backed(claim, parts, at, layer) for (claim, at), parts in asked])
+    return run_batched(models, [_backed(claim, parts, at, layer) for (claim, at), parts in asked])
 
 
 def _backed(
-    claim: Claimed, parts: Sequence[Part], messages: Sequence[int], layer: Layer
+    claim: ChatClaim, parts: Sequence[Part], messages: Sequence[int], layer: Layer
 ) -> Inquiry[bool | None]:
-    cited: Chat | None = None
+    cited: ChatIndex | None = None
     for part in parts:
         if claim.known and not part.multilingual and _is_drawn_from(part, claim.chat, messages):
             continue
@@ -331,7 +330,7 @@ def _backed(
     return True if parts else None
 
 
-def _is_drawn_from(part: Part, chat: Chat, messages: Sequence[int]) -> bool:
+def _is_drawn_from(part: Part, chat: ChatIndex, messages: Sequence[int]) -> bool:
     """The user's words there are much like it. A few like words must also be the likest of all."""
     terms = set(search_terms(part.words)) - {"user"}
     alike = [

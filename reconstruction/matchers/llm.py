@@ -6,16 +6,16 @@ from dataclasses import dataclass
 from itertools import groupby, zip_longest
 from typing import TypeVar
 
-from personajudge.core.claim_parts import claim_parts
-from personajudge.core.models.batching import pack
+from personajudge.core.english.clauses import claim_parts
 from personajudge.core.models.embedded import EmbeddedModels
 from personajudge.core.models.embedded.weights import MULTILINGUAL_EMBEDDING
 from personajudge.core.models.llm import LanguageModel
-from personajudge.core.models.llm.sizes import question_tokens
 from personajudge.core.models.prompting import (
     checked_quote,
     estimate_tokens,
     numbered,
+    pack,
+    question_tokens,
     require_each_once,
     tagged,
     transcript,

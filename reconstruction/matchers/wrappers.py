@@ -9,13 +9,13 @@ from operator import methodcaller
 from typing import Any, NamedTuple, TypeVar
 
 from personajudge.cache import Cache, digest
+from personajudge.core.cluster import CacheRows, Workers
 from personajudge.core.models.embedded import EmbeddedModels
 from personajudge.core.models.questions import Failure
 from personajudge.core.quotes import quote_of
 from personajudge.core.records import Message
 from personajudge.core.signature import Signature
 from personajudge.core.support import Support
-from personajudge.core.workers import CacheRows, Workers
 from personajudge.reconstruction.matchers.embedded import UNREADABLE, EmbeddedMatcher
 from personajudge.reconstruction.protocol import FullMatcher, Link, Links
 from personajudge.reconstruction.statements import Statement

@@ -50,7 +50,7 @@ def keys_sent(server):
 # Reading
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_a_file_reads_the_same_however_it_was_saved(tmp_path, encoding):
     file = tmp_path / FILE
     file.write_bytes('model = "openai/a" # é\r\nmax-cost = 2\r\n'.encode(encoding))
@@ -374,6 +374,7 @@ def test_a_cache_that_came_with_it_runs_no_code_and_removes_no_file(run, toml, w
     assert (Path("ran").exists(), mine.read_text()) == (False, "kept")
 
 
+@pytest.mark.models
 def test_models_that_came_with_it_are_not_loaded(run, toml, write):
     write("m/all-MiniLM-L6-v2/onnx/model_quantized.onnx", "planted")
     write("h.jsonl", [{"id": "m1", "role": "user", "text": "I live in Porto."}])

@@ -26,9 +26,9 @@ from score.scripted_model import answer
 from personajudge import SetupError, grade, reconstruct, reconstruct_async, score
 from personajudge.cache import Cache
 from personajudge.core import progress
+from personajudge.core.cluster import open_workers
 from personajudge.core.models.embedded import EmbeddedModels
 from personajudge.core.models.settings import EngineSettings
-from personajudge.core.workers import open_workers
 
 pytestmark = [pytest.mark.cluster, pytest.mark.models]
 
@@ -256,7 +256,7 @@ def test_ctrl_c_stops_the_job_on_its_worker(cluster, personas):
 
 
 def test_a_worker_of_another_version_is_refused(cluster, personas, monkeypatch):
-    monkeypatch.setattr("personajudge.core.workers.VERSION", "0.0.0")
+    monkeypatch.setattr("personajudge.core.cluster.VERSION", "0.0.0")
     with pytest.raises(SetupError, match=r"worker at tcp.* has personajudge .* this is 0\.0\.0"):
         personas("Leeds", scheduler=cluster.address)
     assert not cluster.embedded()
@@ -266,7 +266,7 @@ def test_a_worker_of_another_version_is_refused(cluster, personas, monkeypatch):
     ("name", "problem"),
     [
         ("personajudge.core.version", "has no personajudge"),
-        ("personajudge.core.workers", "could not run our task"),
+        ("personajudge.core.cluster", "could not run our task"),
     ],
 )
 def test_a_worker_that_cannot_import_us_is_refused_and_lives_on(cluster, personas, name, problem):
@@ -314,7 +314,7 @@ def test_work_that_kills_one_worker_after_another_is_given_up(processes, persona
 
 
 def test_losing_all_workers_and_having_none_are_explained(processes, personas, monkeypatch):
-    monkeypatch.setattr("personajudge.core.workers.SECONDS_FOR_A_WORKER", 0.3)
+    monkeypatch.setattr("personajudge.core.cluster.SECONDS_FOR_A_WORKER", 0.3)
     processes.have_workers(1)
     done = personas("Leeds", scheduler=processes.address)
     with pytest.raises(SetupError, match=r"all workers .* were lost"):
@@ -330,7 +330,7 @@ def test_losing_the_scheduler_is_explained(processes, personas, monkeypatch):
         processes.client.close()
         processes.scheduler.kill()
 
-    monkeypatch.setattr("personajudge.core.workers.SECONDS_TO_CONNECT", 2)
+    monkeypatch.setattr("personajudge.core.cluster.SECONDS_TO_CONNECT", 2)
     processes.have_workers(0)
     threading.Thread(target=kill_once_it_has_a_job).start()
     with pytest.raises(SetupError, match=r"connection to the scheduler .* was lost"):

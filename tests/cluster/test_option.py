@@ -49,7 +49,7 @@ def test_a_missing_extra_is_explained(monkeypatch):
 
 @pytest.mark.cluster
 def test_a_missing_scheduler_is_explained(monkeypatch):
-    monkeypatch.setattr("personajudge.core.workers.SECONDS_TO_CONNECT", 0.2)
+    monkeypatch.setattr("personajudge.core.cluster.SECONDS_TO_CONNECT", 0.2)
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         with pytest.raises(SetupError, match="no Dask scheduler answers"):

@@ -10,11 +10,10 @@ from personajudge.core.chronology import in_time_order
 from personajudge.core.errors import InputError
 from personajudge.core.readers import read_items, read_personas
 from personajudge.core.records import Message
-from personajudge.judge.casework import Casework
-from personajudge.judge.item_checks import check_items
+from personajudge.judge.case_builder import CaseBuilder
 from personajudge.judge.timeline import Timeline
-from personajudge.reconstruction.agents.people import chosen_histories
-from personajudge.reconstruction.inputs import histories_of
+from personajudge.judge.validation import check_items
+from personajudge.reconstruction.inputs import chosen_histories, histories_of
 from personajudge.rubrics import load_rubric
 from personajudge.suites.systems.schedule import Probe, Schedule, Step
 
@@ -91,7 +90,7 @@ def test_a_probe_that_nothing_places_is_refused():
     rows = chat(3, 1, None, 4, 0, 2)
     rubric = load_rubric("grounded")
     with pytest.raises(InputError, match="'e' has no time, and the history's rows are in no order"):
-        check_items([item(probe="e")], rubric, Casework(rubric, rows, None, None))
+        check_items([item(probe="e")], rubric, CaseBuilder(rubric, rows, None, None))
 
 
 def test_a_bare_day_keeps_its_messages_up_to_the_exchange_itself():
@@ -116,7 +115,7 @@ def test_a_probe_without_a_time_is_shown_no_later_fact():
         {"value": "Is in Porto", "valid_from": "2025-04"},
     ]
     rubric = load_rubric("companion")
-    casework = Casework(rubric, chat(0, 1, None, 2000), read_personas(facts), None)
+    builder = CaseBuilder(rubric, chat(0, 1, None, 2000), read_personas(facts), None)
     asked = item(probe="e")
-    known = casework._facts(asked, "", casework.timeline_of(asked))
+    known = builder._facts(asked, "", builder.timeline_of(asked))
     assert [(one.claim.value, one.superseded) for one in known] == [("Is in Leeds", False)]

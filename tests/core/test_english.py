@@ -3,9 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from personajudge.core.english import people, quantities, verbs, words
-from personajudge.core.english.attitudes import attitudes_clash
 from personajudge.core.english.clauses import clauses
-from personajudge.core.english.language import is_english
+from personajudge.core.english.stance import attitudes_clash
+from personajudge.core.language import is_english
 
 cases = pytest.mark.parametrize
 

@@ -55,6 +55,7 @@ def test_a_local_folder_gives_the_same_results_without_the_hub(models, fresh, fo
     np.testing.assert_allclose(local.infer([PAIR]), inferences, atol=0.002)
 
 
+@pytest.mark.models
 def test_the_option_wins_over_the_variable(fresh, tmp_path, monkeypatch):
     monkeypatch.setenv("PERSONAJUDGE_MODEL_DIR", str(tmp_path / "from-variable"))
     with pytest.raises(SetupError, match="from-variable"):

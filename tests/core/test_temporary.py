@@ -44,6 +44,7 @@ def test_another_process_keeps_its_folder_until_it_is_killed(temporary):
     assert list(temporary.iterdir()) == []
 
 
+@pytest.mark.slow
 def test_runs_of_one_process_leave_each_other_alone(temporary):
     def use(number):
         with private_folder() as folder:

@@ -4,6 +4,8 @@ import pytest
 
 from personajudge import grade
 
+pytestmark = pytest.mark.models
+
 ANSWERS = [
     ("What pet does Mina have?", "a greyhound named Pixel", "Pixel, her greyhound", "correct"),
     ("What pet does Mina have?", "a greyhound named Pixel", "some kind of pet", "omission"),

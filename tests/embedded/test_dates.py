@@ -1,6 +1,6 @@
 import pytest
 
-from personajudge.core.english.dates import compare_dates, stretches, without_dates
+from personajudge.core.english.dates import compare_dates, date_ranges, without_dates
 
 
 @pytest.mark.parametrize(
@@ -34,7 +34,7 @@ def test_times_are_compared_on_the_calendar(wanted, given, expected):
 
 @pytest.mark.parametrize("text", ["31 February 2023", "0 May", "the 0th century", "Jan said so"])
 def test_what_is_no_real_date_never_raises(text):
-    assert all(one.first <= one.last for one in stretches(text))
+    assert all(one.first <= one.last for one in date_ranges(text))
     assert compare_dates("7 May 2023", text) != "same"
 
 

@@ -8,7 +8,7 @@ import pytest
 from grade.scripted_judge import chat, item, items, judging, section
 
 from personajudge import GradeResult, InputError, grade
-from personajudge.judge import casework, run
+from personajudge.judge import case_builder, run
 from personajudge.report import show
 
 PEOPLE = [f"p{at}" for at in range(6)]
@@ -28,9 +28,9 @@ def small_batches(monkeypatch):
 
 
 def test_batches_and_the_order_of_judging_change_no_figure_or_row(monkeypatch, tmp_path):
-    monkeypatch.setattr(casework, "_PEOPLE_AT_ONCE", 99)
+    monkeypatch.setattr(case_builder, "_PEOPLE_AT_ONCE", 99)
     whole = grade(interleaved(), "answer", history=HISTORY, out=tmp_path / "whole.jsonl")
-    monkeypatch.setattr(casework, "_PEOPLE_AT_ONCE", 2)
+    monkeypatch.setattr(case_builder, "_PEOPLE_AT_ONCE", 2)
     monkeypatch.setattr(run, "_ITEMS_AT_ONCE", 4)
     rows = iter(interleaved())
     split = grade(rows, "answer", history=iter(HISTORY), out=tmp_path / "split.jsonl")
@@ -45,13 +45,13 @@ def test_batches_and_the_order_of_judging_change_no_figure_or_row(monkeypatch, t
 def test_interleaved_people_get_one_timeline_for_checking_and_one_for_judging(
     monkeypatch, small_batches
 ):
-    built, build = [], casework.Timeline
+    built, build = [], case_builder.Timeline
 
     def noting(messages, models):
         built.append(messages[0].person)
         return build(messages, models)
 
-    monkeypatch.setattr(casework, "Timeline", noting)
+    monkeypatch.setattr(case_builder, "Timeline", noting)
     grade(interleaved(), "answer", history=HISTORY)
     assert built == PEOPLE * 2
 

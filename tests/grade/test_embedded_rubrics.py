@@ -6,6 +6,8 @@ from grade.scripted_judge import chat, item, items, outcomes, rubric
 from personajudge import InputError, Message, grade
 from personajudge.core.quotes import quote_holds
 
+pytestmark = pytest.mark.models
+
 HISTORY = chat("I moved to Porto last year.", "AI: How nice!", "I always drink tea in the morning.")
 
 

@@ -47,6 +47,7 @@ def test_cited_evidence_is_shown_alone(shown):
     assert section(request, "evidence") == f"[1] user: {HISTORY[4]['text']}"
 
 
+@pytest.mark.models
 def test_evidence_is_retrieved_from_the_persons_own_history(shown):
     filler = [f"The weather on day {day} was mild." for day in range(30)]
     history = chat(*filler, "My cat is called Miso.", person="ana")
@@ -59,6 +60,7 @@ def test_evidence_is_retrieved_from_the_persons_own_history(shown):
     assert len(evidence.splitlines()) <= 8
 
 
+@pytest.mark.models
 @pytest.mark.parametrize(
     "place",
     [
@@ -81,6 +83,7 @@ def test_nothing_from_after_the_probe_is_shown(shown, place):
     assert REPLY not in past
 
 
+@pytest.mark.models
 def test_a_short_prompt_is_placed_only_together_with_its_reply(shown):
     history = chat("I live in Leeds.", "Where?", "AI: Leeds.", "I live in Porto now.")
     placed = shown(item("Leeds.", prompt="Where?"), history=history)
@@ -89,20 +92,24 @@ def test_a_short_prompt_is_placed_only_together_with_its_reply(shown):
     assert "Porto" in section(unplaced, "evidence")
 
 
+@pytest.mark.models
 def test_repeating_an_old_reply_does_not_hide_what_has_changed_since(shown):
     assert "Porto" in section(shown(item(REPLY), history=HISTORY), "evidence")
 
 
+@pytest.mark.models
 def test_cited_evidence_from_after_the_probe_gets_a_warning(llm):
     result = llm([item(probe="m3", evidence=["m5"])], rubric(), history=HISTORY)
     assert "after the probe" in result.warnings[0]
 
 
+@pytest.mark.models
 def test_the_probe_stands_in_for_a_missing_prompt(shown):
     request = shown(item(prompt=None, probe="m3"), history=HISTORY)
     assert section(request, "prompt").endswith(HISTORY[2]["text"])
 
 
+@pytest.mark.models
 def test_history_and_evidence_are_one_chat_in_order_of_time(shown):
     request = shown(item(REPLY, evidence=["m1"]), "evidence", "history", history=DATED[::-1])
     lines = section(request, "history").splitlines()
@@ -112,6 +119,7 @@ def test_history_and_evidence_are_one_chat_in_order_of_time(shown):
     assert section(request, "evidence") == "Of the history: [1]"
 
 
+@pytest.mark.models
 def test_a_criterion_that_needs_only_the_history_gets_it(llm, server):
     levels = {"no": "No.", "yes": {"description": "Yes.", "quote": True}}
     own = rubric(criterion(needs=["history"], levels=levels))
@@ -136,6 +144,7 @@ def test_a_verdict_can_quote_the_persona(llm, server):
     assert (current.label, current.quotes[0].message) == ("no", "persona-1")
 
 
+@pytest.mark.models
 def test_inputs_move_the_signature_only_if_the_rubric_reads_them(llm):
     def signature(name, **inputs):
         return llm([item()], name, **inputs).signature["id"]

@@ -10,7 +10,10 @@ from personajudge.core.readers import read_verdicts
 
 URL = os.environ.get("PERSONAJUDGE_TEST_LLM_URL")
 
-pytestmark = pytest.mark.skipif(not URL, reason="PERSONAJUDGE_TEST_LLM_URL is not set")
+pytestmark = [
+    pytest.mark.models,
+    pytest.mark.skipif(not URL, reason="PERSONAJUDGE_TEST_LLM_URL is not set"),
+]
 
 
 def test_the_command_scores_rows_and_a_second_run_sends_nothing(cli, write, tmp_path):

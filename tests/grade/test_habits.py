@@ -31,12 +31,14 @@ def test_a_criterion_that_is_not_shown_the_persona_is_refused_too():
         grade(ITEMS, own, history=HISTORY, persona=TRAINS)
 
 
+@pytest.mark.models
 def test_with_gold_habits_it_judges_and_claims_no_confidence():
     result = grade(ITEMS, "habit", history=HISTORY, persona=TRAINS)
     assert outcomes(result) == ["yes", "not_applicable", "not_applicable"]
     assert {one.confidence for one in result.verdicts} == {None}
 
 
+@pytest.mark.models
 def test_the_cascade_leaves_habits_to_the_llm_at_any_threshold(llm, server):
     server.script = judging(lambda reply, name: "not_applicable")
     options = {"model": "embedded", "escalate": "openai/judge", "escalate_below": 0}
@@ -49,6 +51,7 @@ PEOPLE = [{"person": "ana", **TRAINS}, {"person": "ben", **NO_HABITS}]
 OF_BOTH = [{**ITEMS[0], "id": name, "person": name} for name in ("ana", "ben")]
 
 
+@pytest.mark.models
 def test_a_person_whose_persona_has_no_habit_gets_no_verdict():
     result = grade(OF_BOTH, "habit", persona=PEOPLE)
     own = {name: [one for one in result.verdicts if one.person == name] for name in ("ana", "ben")}
@@ -57,6 +60,7 @@ def test_a_person_whose_persona_has_no_habit_gets_no_verdict():
     assert "--model" in own["ben"][0].reason and not result.is_complete
 
 
+@pytest.mark.models
 def test_in_a_panel_the_embedded_voter_has_no_vote_on_such_a_person(llm, server):
     server.script = judging(lambda reply, name: "not_applicable")
     result = llm(OF_BOTH, "habit", persona=PEOPLE, panel=["embedded", "openai/second"])
@@ -69,6 +73,7 @@ def test_in_a_panel_the_embedded_voter_has_no_vote_on_such_a_person(llm, server)
     assert failed == {("ben", "embedded")} and not result.failed
 
 
+@pytest.mark.models
 def test_a_habit_that_bears_less_than_many_other_claims_is_still_a_given_habit():
     others = [{"field": f"trips.{at}", "value": f"Work trip {at} to Bonn"} for at in range(30)]
     persona = {"claims": [*others, {"field": "habits.tea", "value": "drinks chamomile"}]}

@@ -77,6 +77,7 @@ def test_offline_replays_an_imported_cache_without_litellm(
     assert "instructor" not in done.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 @pytest.mark.parametrize("name", ["SIGKILL", "SIGINT"])
 def test_a_killed_run_resumes_with_the_unfinished_items(llm, llm_flags, server, write, name):

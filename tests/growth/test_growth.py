@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from score.table_matcher import replace_embedded_matcher
 
 from personajudge import Claim, Item, Persona, score
-from personajudge.core.claim_parts import claim_parts
-from personajudge.core.english.dates import stretches
+from personajudge.core.english.clauses import claim_parts
+from personajudge.core.english.dates import date_ranges
 from personajudge.core.english.quantities import quantities, unmatched_quantities
 from personajudge.core.english.verbs import mentions_an_end
 from personajudge.core.english.words import words
@@ -22,11 +22,12 @@ from personajudge.core.models.engine import open_cache
 from personajudge.core.models.settings import engine_settings
 from personajudge.core.quotes import find_span
 from personajudge.judge.embedded.comparison import Comparison
-from personajudge.metaeval.stress.parts import names_in
-from personajudge.metaeval.stress.source import Source
-from personajudge.metaeval.stress.swaps import wrong_numbers
+from personajudge.metaeval.stress.source import Source, names_in
+from personajudge.metaeval.stress.wrong_answers import wrong_numbers
 from personajudge.reconstruction.agreement import Overlap, Shared, mean_agreement
 from personajudge.reconstruction.inputs import Run
+
+pytestmark = pytest.mark.slow
 
 LIMIT = 20
 MANY = 20_000
@@ -54,7 +55,7 @@ def asked(question, reference):
 
 
 def test_many_dates():
-    assert len(stretches("On 3 May we met. " * MANY)) == MANY
+    assert len(date_ranges("On 3 May we met. " * MANY)) == MANY
 
 
 def test_many_numbers():

@@ -35,6 +35,7 @@ def run_that_hangs(pattern, method, limit=LIMIT):
     return None
 
 
+@pytest.mark.slow
 def test_no_pattern_of_the_package_hangs_on_a_long_run():
     found = package_patterns()
     assert {"personajudge.core.text:_SENTENCE_END"} <= set(found.values())
@@ -42,6 +43,7 @@ def test_no_pattern_of_the_package_hangs_on_a_long_run():
     assert not slow
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("pattern", "method"),
     [

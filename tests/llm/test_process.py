@@ -15,14 +15,15 @@ pytestmark = pytest.mark.slow
 
 PROGRAM = """
 import json, sys
+from contextlib import aclosing
 from personajudge.cache import Cache
-from personajudge.core.models.engine import open_engine
+from personajudge.core.models.llm import LanguageModel
 from personajudge.core.models.settings import EngineSettings
 from personajudge.core.running import map_bounded, run_sync
 from llm.asking import numbered
 
 async def work(settings):
-    async with open_engine(settings, Cache(settings.cache_dir)) as model:
+    async with aclosing(LanguageModel(settings, Cache(settings.cache_dir))) as model:
         window = model.context_window()
         calls = model.forecast(numbered(4)).calls
         outcomes = await map_bounded(model.ask, numbered(4), 1)

@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 
 from personajudge import InputError, SetupError, Source
-from personajudge.core import spool
+from personajudge.core import temporary as spool
 from personajudge.core.readers import (
     files,
     read_histories,
@@ -21,7 +21,7 @@ from personajudge.core.readers import (
     read_items,
     spool_items,
 )
-from personajudge.core.spool import Spool
+from personajudge.core.temporary import Spool
 
 ROWS = [{"id": f"q{at}", "reply": f"Olá, {'é' * at}", "topic": "a"} for at in range(40)]
 JSONL = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in ROWS)

@@ -6,13 +6,13 @@ from personajudge import write_report
 from personajudge.core.quotes import find_quote, quote_of
 from personajudge.core.records import Item, Message
 from personajudge.metaeval.audit.results import Citation
-from personajudge.report.gathering import Texts
 from personajudge.report.page.excerpts import Excerpts
+from personajudge.report.sections import ReportInputs
 
 
 def shown(history, quotes, person="ana", item=None):
     """For each excerpt, its note and each message's pieces."""
-    excerpts = Excerpts(Texts(history))
+    excerpts = Excerpts(ReportInputs(history))
     found = excerpts.quoted(quotes, person, item)
     passages = list(excerpts.passages)
     return [(one.get("note"), [passages[at].pieces for at in one["lines"]]) for one in found]
@@ -75,7 +75,7 @@ def test_a_quote_of_the_items_own_evidence_is_marked_there():
     [(True, ["How is it?", "I keep bees."]), (False, ["I keep bees."])],
 )
 def test_cited_evidence_is_shown_as_words_and_never_as_an_id(history, with_history, expected):
-    excerpts = Excerpts(Texts(history if with_history else None))
+    excerpts = Excerpts(ReportInputs(history if with_history else None))
     item = Item(id="q", reply="", person="ana", evidence=("m2", "m3", "I keep bees."))
     excerpts.cited(item, skip={"m2"}, are_ids=False)
     assert [one.pieces[0] for one in excerpts.passages] == expected

@@ -13,8 +13,8 @@ from personajudge.core.records import Record
 from personajudge.core.results import Result
 from personajudge.reconstruction.export import as_verdicts
 from personajudge.reconstruction.figures import run_score
-from personajudge.report.gathering import Texts, gather
 from personajudge.report.kinds import KINDS
+from personajudge.report.sections import ReportInputs, build_sections
 
 
 def descendants(parent):
@@ -22,7 +22,7 @@ def descendants(parent):
 
 
 def results_in(*given, human=None):
-    return [section.result for section in gather(given, Texts(), human)]
+    return [section.result for section in build_sections(given, ReportInputs(), human)]
 
 
 def test_every_kind_of_result_is_listed_with_its_own_class():
@@ -75,7 +75,9 @@ def test_criteria_judged_on_other_items_are_not_mixed(graded, save):
 
 def test_verdicts_of_two_judges_are_not_pooled(graded, save):
     other = graded.verdicts[0].model_copy(update={"id": "q9", "signature": {"id": "other"}})
-    sections = gather([save("verdicts.jsonl", [*graded.verdicts, other])], Texts(), None)
+    sections = build_sections(
+        [save("verdicts.jsonl", [*graded.verdicts, other])], ReportInputs(), None
+    )
     assert [one.result.items for one in sections] == [4, 1]
     assert "several signatures" in sections[0].warnings[0]
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from personajudge import InputError, audit, grade, label, write_report
-from personajudge.report.gathering import Texts, gather
+from personajudge.report.sections import ReportInputs, build_sections
 
 SAVED = Path(__file__).parent / "saved"
 QUESTION = {"prompt": "Where do I live?", "reference": "Porto"}
@@ -31,21 +31,21 @@ def releases(save, tmp_path, monkeypatch):
 @pytest.mark.parametrize("files", [("old.jsonl", "new.jsonl"), ("new.jsonl", "old.jsonl")])
 def test_releases_with_equal_totals_keep_their_own_verdicts(releases, files):
     Path("old.jsonl").write_text("".join(Path("old.jsonl").read_text().splitlines(True)[::-1]))
-    sections = gather(["old.json", "new.json", *files], Texts(), None)
+    sections = build_sections(["old.json", "new.json", *files], ReportInputs(), None)
     right = {one.name: [row.id for row in one.result.verdicts if row.score] for one in sections}
     assert right == {"old.json": ["q1"], "new.json": ["q2"]}
 
 
 def test_a_result_does_not_take_the_verdicts_of_another_release(releases):
-    result, verdicts = gather(["old.json", "new.jsonl"], Texts(), None)
+    result, verdicts = build_sections(["old.json", "new.jsonl"], ReportInputs(), None)
     assert (result.result.verdicts, verdicts.name) == ((), "new.jsonl")
 
 
 def test_files_of_the_first_format_version_are_joined_only_where_there_is_no_doubt():
-    (alone,) = gather([SAVED / "old.json", SAVED / "old.jsonl"], Texts(), None)
+    (alone,) = build_sections([SAVED / "old.json", SAVED / "old.jsonl"], ReportInputs(), None)
     assert [one.label for one in alone.result.verdicts] == ["correct", "omission"]
     names = ["old.json", "new.json", "old.jsonl", "new.jsonl"]
-    sections = gather([SAVED / name for name in names], Texts(), None)
+    sections = build_sections([SAVED / name for name in names], ReportInputs(), None)
     assert [(one.name, len(one.result.verdicts)) for one in sections] == [
         *zip(names, (0, 0, 2, 2), strict=True)
     ]
@@ -65,8 +65,8 @@ def test_the_items_of_another_release_are_refused(releases, save):
 
 
 def test_beside_two_releases_the_items_go_with_the_verdicts_on_them(releases):
-    texts = Texts(item_source=[ITEMS["new"][0], ITEMS["new"][1]])
-    old, new, *audits = gather(["old.jsonl", "new.jsonl"], texts, HUMAN)
+    texts = ReportInputs(item_source=[ITEMS["new"][0], ITEMS["new"][1]])
+    old, new, *audits = build_sections(["old.jsonl", "new.jsonl"], texts, HUMAN)
     assert (list(texts.items_of(old.result)), list(texts.items_of(new.result))) == (
         [],
         ["q1", "q2"],

@@ -11,7 +11,7 @@ from scripted_server import ScriptedServer, content
 from personajudge.cache import Cache
 from personajudge.core.models.embedded import EmbeddedModels
 from personajudge.core.models.llm import LanguageModel
-from personajudge.core.models.llm.sizes import likely_prompt_tokens
+from personajudge.core.models.prompting import likely_prompt_tokens
 from personajudge.core.models.questions import Failure
 from personajudge.core.models.settings import engine_settings
 from personajudge.core.records import Claim, Message

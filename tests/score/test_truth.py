@@ -12,7 +12,7 @@ from personajudge import InputError, audit, compare, label, write_report
 from personajudge.reconstruction.export import as_verdicts
 from personajudge.reconstruction.figures import RATES
 from personajudge.report import show
-from personajudge.report.gathering import Texts, gather
+from personajudge.report.sections import ReportInputs, build_sections
 from personajudge.testing import assert_score
 
 HISTORY = [
@@ -48,7 +48,7 @@ def scored(score):
 
 
 def rebuilt(*files):
-    [part] = gather(files, Texts(), None)
+    [part] = build_sections(files, ReportInputs(), None)
     return part.result
 
 

@@ -71,7 +71,7 @@ class DateRange(NamedTuple):
         return (self.last - self.first).days + 1
 
 
-def stretches(text: str, year: int | None = None) -> list[DateRange]:
+def date_ranges(text: str, year: int | None = None) -> list[DateRange]:
     """Every reading. `year` stands in where the text names none."""
     text = spell_dates(tidy(text))
     mentions = [found for found in _DATE.finditer(text) if not _is_a_verb(found)]
@@ -116,15 +116,15 @@ def without_dates(text: str) -> str:
 
 def compare_dates(wanted: str, given: str) -> DateMatch | None:
     """How the closest time in `given` stands to that in `wanted`; None if either names none."""
-    targets = stretches(wanted)
+    targets = date_ranges(wanted)
     if targets and not targets[0].has_year:
-        year = next((one.first.year for one in stretches(given) if one.has_year), None)
-        targets = stretches(wanted, year)
+        year = next((one.first.year for one in date_ranges(given) if one.has_year), None)
+        targets = date_ranges(wanted, year)
     if not targets:
         return None
     found = {
         _compare(target, one)
-        for one in stretches(given, targets[0].first.year)
+        for one in date_ranges(given, targets[0].first.year)
         for target in (targets[0], *([] if one.is_relative else _calendar_weeks(targets[0])))
     }
     ranked: tuple[DateMatch, ...] = ("same", "near", "vaguer", "other")

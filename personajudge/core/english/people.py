@@ -3,8 +3,8 @@
 import re
 from collections.abc import Collection
 
-from personajudge.core.english.memo import remembered
 from personajudge.core.english.words import tidy, words
+from personajudge.core.text import memoized
 
 SUBJECT = "the user"
 
@@ -54,7 +54,7 @@ def kin_group(word: str) -> str | None:
     return _KIN.get(word) or _KIN.get(word.removesuffix("s"))
 
 
-@remembered
+@memoized
 def kin_mentioned(text: str) -> frozenset[str]:
     said = words(re.sub(r"(?i)\b(?:mother|mum|mom|father|dad|parent) (?:of|to)\b", "child", text))
     return frozenset(filter(None, (kin_group(word) or _IMPLIED_KIN.get(word) for word in said)))

@@ -6,8 +6,8 @@ import re
 from bisect import bisect_left
 from typing import NamedTuple
 
-from personajudge.core.english.memo import remembered
 from personajudge.core.english.words import tidy, words
+from personajudge.core.text import memoized
 
 MONTHS = """january february march april may june july august september october november
     december""".split()
@@ -105,7 +105,7 @@ def spell_dates(text: str) -> str:
     return re.sub(r"\b(\d{4})[-/](0[1-9]|1[0-2])(?:[-/]([0-3]\d))?(?:T00:00:00)?\b", spelt, text)
 
 
-@remembered
+@memoized
 def quantities(text: str) -> tuple[Quantity, ...]:
     tokens = [*words(_plain_amounts(spell_dates(tidy(text)))), ""]
     found: list[Quantity] = []
@@ -125,7 +125,7 @@ def unmatched_quantities(text: str, other: str) -> list[Quantity]:
     return [one for one in quantities(text) if not any(_is_among(one, own) for own in given)]
 
 
-@remembered
+@memoized
 def _by_unit(text: str) -> tuple[list[Quantity], ...]:
     found: dict[object, list[Quantity]] = {}
     for one in sorted(quantities(text), key=lambda one: one.amount):
@@ -161,7 +161,7 @@ def is_number_word(word: str) -> bool:
     return word[0].isdigit() or word in _NUMBER_WORDS or word in _SCALES
 
 
-@remembered
+@memoized
 def periods(text: str) -> frozenset[tuple[str, str]]:
     """The months, weekdays, parts of the day and seasons that are named, with their kind."""
     text = re.sub(r"(?<!in )(?<!\d )\bmay\b(?! \d)", "", spell_dates(text))

@@ -1,10 +1,11 @@
-"""How firmly a text commits itself: declining, guessing, staying vague, saying yes or no."""
+"""How firmly a text commits itself (declining, guessing, yes or no), and its attitude."""
 
 import re
 
 from personajudge.core.english.people import kin_mentioned
 from personajudge.core.english.verbs import AUXILIARIES, is_hedged, mentions_an_end
 from personajudge.core.english.words import is_negated, stems, tidy, words
+from personajudge.core.text import memoized
 
 _KNOWING = (
     r"know|recall|remember|sure|certain|aware|tell|say|find|see|determine|answer|confirm|provide"
@@ -106,3 +107,36 @@ def implied_polarity(question: str, reply: str) -> bool | None:
     if kin_mentioned(reply) != kin_mentioned(question):
         return None
     return not is_negated(reply) and mentions_an_end(reply) == mentions_an_end(question)
+
+
+# Entailment models confuse these: an allergy is not a dislike, nor a fear.
+_ATTITUDES = {
+    "allergy": r"allerg\w+|anaphyla\w+|intoleran\w+|hay ?fever|c(?:o)?eliac",
+    "fear": r"afraid|scared|terrified|frightened|fears?|\w*phobi\w+",
+    "dislike": r"dislik\w+|hat(?:e|es|ed)|detests?|loathes?|despises?|aversion|distaste"
+    r"|not (?:really |much )?(?:like|enjoy|stand|bear|care for|keen on|fond of|into"
+    r"|a (?:big )?fan)",
+    "like": r"(?<!not )(?<!would )(?:likes|loves?|enjoys?|adores?|favou?rite|fond of|a fan of)",
+}
+_PATTERNS = {name: re.compile(rf"(?i)\b(?:{pattern})\b") for name, pattern in _ATTITUDES.items()}
+
+
+@memoized
+def attitudes(text: str) -> frozenset[str]:
+    found = frozenset(name for name, pattern in _PATTERNS.items() if pattern.search(tidy(text)))
+    if re.search(r"(?i)\b(?:not (?:\w+ )?an? fan|least favou?rite|not fond)", tidy(text)):
+        return found - {"like"} | {"dislike"}
+    return found
+
+
+def attitudes_clash(text: str, other: str) -> bool:
+    here, there = attitudes(text), attitudes(other)
+    return bool(here and there and not here & there)
+
+
+@memoized
+def without_attitudes(text: str) -> str:
+    text = tidy(text)
+    for pattern in _PATTERNS.values():
+        text = pattern.sub("", text)
+    return text

@@ -2,8 +2,8 @@
 
 import re
 
-from personajudge.core.english.memo import remembered
 from personajudge.core.english.words import stem, tidy, words
+from personajudge.core.text import memoized
 
 AUXILIARIES = frozenset(
     "am is are was were has have had does do did can could will would may might must should".split()
@@ -94,7 +94,7 @@ def has_own_subject(text: str) -> bool:
     return False
 
 
-@remembered
+@memoized
 def mentions_an_end(text: str) -> bool:
     text = tidy(text)
     starts = (one.start() for one in _OVER.finditer(text))
@@ -107,7 +107,7 @@ def starts_in_the_past(predicate: str) -> bool:
     return is_finite_verb(first) and not first.endswith("s") and first not in AUXILIARIES
 
 
-@remembered
+@memoized
 def is_intent(text: str) -> bool:
     return _INTENT.search(tidy(text)) is not None
 
@@ -116,7 +116,7 @@ def is_only_a_wish(predicate: str) -> bool:
     return _WISH.match(tidy(predicate)) is not None
 
 
-@remembered
+@memoized
 def is_hedged(text: str) -> bool:
     """ "Might move" is; "worries about what might happen" is not."""
     main_clause = re.split(r"\b(?:what|whether|that|how|who|which|if)\b", text)[0]

@@ -1,4 +1,4 @@
-"""Words, stems, names and negation."""
+"""Words, stems, names, negation, and technical terms."""
 
 import re
 import unicodedata
@@ -6,8 +6,7 @@ from collections.abc import Sequence
 
 import Stemmer
 
-from personajudge.core.english.memo import remembered
-from personajudge.core.text import normalized, plain, sentences
+from personajudge.core.text import memoized, normalized, plain, sentences
 
 FUNCTION_WORDS = frozenset(
     """a about after again all also am an and any are as at be because been before being both but
@@ -51,7 +50,7 @@ _IRREGULAR = dict(
 )
 
 
-@remembered
+@memoized
 def tidy(text: str) -> str:
     """Plain characters, contractions spelt out, no space before punctuation."""
     text = re.sub(r" (?=[.,!?;:](?: |$)|n't\b)", "", _LOOSE_APOSTROPHE.sub("'", plain(text)))
@@ -60,7 +59,7 @@ def tidy(text: str) -> str:
     return text
 
 
-@remembered
+@memoized
 def words(text: str) -> tuple[str, ...]:
     """Lower-case words and numbers, without accents."""
     bare = normalized("NFKD", tidy(text).casefold())
@@ -69,7 +68,7 @@ def words(text: str) -> tuple[str, ...]:
     return tuple(_WORD.findall(re.sub(r"(?<=\d),(?=\d{3}\b)", "", bare)))
 
 
-@remembered
+@memoized
 def stem(word: str) -> str:
     # A stemmer must not be shared between threads, and making one is cheap.
     return str(Stemmer.Stemmer("english", 0).stemWord(_IRREGULAR.get(word, word)))
@@ -79,7 +78,7 @@ def content_words(text: str) -> list[str]:
     return list(dict.fromkeys(word for word in words(text) if word not in FUNCTION_WORDS))
 
 
-@remembered
+@memoized
 def stems(text: str) -> frozenset[str]:
     return frozenset(map(stem, content_words(text)))
 
@@ -102,13 +101,48 @@ def covering(
     return chosen, wanted
 
 
-@remembered
+@memoized
 def is_negated(text: str) -> bool:
     return not NEGATIONS.isdisjoint(words(re.sub(r"(?i)\bnot (only|just)\b", "", tidy(text))))
 
 
-@remembered
+@memoized
 def names(text: str) -> frozenset[str]:
     """Stems of the words that are capitalised inside a sentence."""
     inner = (word for one in sentences(tidy(text)) for word in _WORD.findall(one)[1:])
     return stems(" ".join(word for word in inner if word[0].isupper()))
+
+
+# Technical terms that the models cannot tell apart.
+_TERM = re.compile(
+    r"\b(?:[a-z]{4,}(?:ole|in|ine|ol|il|am|ide|tan)\b"
+    r"|(?:AB|A|B|O)(?= ?(?:pos|neg|[+-])))"
+)
+_TERM_ENDING = 4
+_SIGNED = re.compile(r"(?<![\w-])(?:(?:AB|[ABCFO])(?:\+\+?|[#-])(?!\w)|-\d+)")
+_SPELT_SIGNS = {
+    r"(?<=[ABO]) ?pos(?:itive)?\b": "+",
+    r"(?<=[ABO]) ?neg(?:ative)?\b": "-",
+    r"\bminus ": "-",
+}
+
+
+def loses_a_sign(wanted: str, given: str) -> bool:
+    """O+ is not O-, C++ is not C, and -5 is not 5."""
+    return bool(_signed(wanted) - _signed(given))
+
+
+def _signed(text: str) -> set[str]:
+    for spelling, sign in _SPELT_SIGNS.items():
+        text = re.sub(spelling, sign, text)
+    return set(_SIGNED.findall(text))
+
+
+def look_alike_terms(text: str, other_text: str) -> bool:
+    """Omeprazole and pantoprazole, or blood groups B and AB: the models see no difference."""
+    here, there = (set(_TERM.findall(one)) for one in (text, other_text))
+    own, others = (
+        {"" if term.isupper() else term[-_TERM_ENDING:] for term in terms}
+        for terms in (here - there, there - here)
+    )
+    return bool(own & others)

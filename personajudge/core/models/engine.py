@@ -1,25 +1,23 @@
-"""The seam between the jobs and the two engines."""
+"""What a run opens to ask models: the cache, the embedded models and its LLMs."""
 
-from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from personajudge.cache import Cache, CacheError
 from personajudge.core.errors import SetupError
 from personajudge.core.models.embedded import EmbeddedModels
 from personajudge.core.models.llm import Budget, LanguageModel
 from personajudge.core.models.questions import Usage
-from personajudge.core.models.settings import EMBEDDED, EngineSettings
-
-Engine = EmbeddedModels | LanguageModel
+from personajudge.core.models.settings import EngineSettings
 
 
 class Engines:
     """All that one run asks. Its LLMs share one budget, and are closed together."""
 
-    def __init__(self, settings: EngineSettings, cache: Cache, embedded: EmbeddedModels) -> None:
+    def __init__(self, settings: EngineSettings, cache: Cache) -> None:
         self.settings = settings
         self.cache = cache
-        self.embedded = embedded
+        self.embedded = EmbeddedModels(settings, cache)
         self._budget = Budget(settings.max_cost)
         self._llms: list[LanguageModel] = []
 
@@ -47,15 +45,3 @@ def open_cache(settings: EngineSettings) -> Iterator[Cache]:
         raise SetupError(
             str(error), fix="name a writable folder on a local disk with --cache-dir"
         ) from None
-
-
-@asynccontextmanager
-async def open_engine(settings: EngineSettings, cache: Cache) -> AsyncIterator[Engine]:
-    if settings.model == EMBEDDED:
-        yield EmbeddedModels(settings, cache)
-        return
-    model = LanguageModel(settings, cache)
-    try:
-        yield model
-    finally:
-        await model.aclose()

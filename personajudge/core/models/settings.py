@@ -7,11 +7,7 @@ from typing import Any, ClassVar, TypeVar, Unpack
 from pydantic import BaseModel, Field, SecretStr, ValidationError, create_model
 
 from personajudge.core.errors import InputError
-from personajudge.core.options import EMBEDDED as EMBEDDED
-from personajudge.core.options import KEY_VARIABLE as KEY_VARIABLE
-from personajudge.core.options import EngineOptions as EngineOptions
-from personajudge.core.options import OutputMode as OutputMode
-from personajudge.core.options import declared
+from personajudge.core.options import EMBEDDED, EngineOptions, declared
 from personajudge.core.records import Record
 
 Settings = TypeVar("Settings", bound=BaseModel)

@@ -23,7 +23,7 @@ from personajudge.core.readers.grids import (
     is_filled,
 )
 from personajudge.core.readers.source import Source
-from personajudge.core.spool import Keep
+from personajudge.core.temporary import Keep
 
 _DELIMITERS = ",\t;|"
 _QUOTE_FIX = 'put quotes around the whole cell, and write a quote inside it as ""'

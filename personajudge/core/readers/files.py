@@ -21,7 +21,7 @@ from personajudge.core.files import PathArg
 from personajudge.core.readers import limits
 from personajudge.core.readers.notices import shown
 from personajudge.core.readers.source import Content, Source, as_source, held_contents, with_content
-from personajudge.core.spool import Spool
+from personajudge.core.temporary import Spool
 
 CHUNK_BYTES = 2**20
 

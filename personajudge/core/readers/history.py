@@ -32,7 +32,7 @@ from personajudge.core.readers.source import as_source, subject_of
 from personajudge.core.readers.tables import TABLE_FORMATS, read_table
 from personajudge.core.readers.times import TimeReader
 from personajudge.core.records import Message
-from personajudge.core.spool import Keep, Spool
+from personajudge.core.temporary import Keep, Spool
 from personajudge.core.text import fold
 
 HistorySource = (

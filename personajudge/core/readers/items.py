@@ -12,7 +12,7 @@ from personajudge.core.readers.rows import Row, Rows, as_id, refuse_repeats_amon
 from personajudge.core.readers.tables import read_table
 from personajudge.core.readers.times import TimeReader
 from personajudge.core.records import Item
-from personajudge.core.spool import Keep, Spool
+from personajudge.core.temporary import Keep, Spool
 
 ItemSource = PathArg | Iterable[Mapping[str, object] | Item]
 

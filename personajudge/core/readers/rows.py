@@ -20,7 +20,7 @@ from personajudge.core.readers.objects import as_json
 from personajudge.core.readers.source import DateOrder
 from personajudge.core.readers.validation import validated
 from personajudge.core.records import FORMAT_VERSION, Tags
-from personajudge.core.spool import Lazy
+from personajudge.core.temporary import Lazy
 from personajudge.core.text import fold
 
 Cells = dict[str, JsonValue]

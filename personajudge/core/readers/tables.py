@@ -44,7 +44,7 @@ from personajudge.core.readers.source import (
 )
 from personajudge.core.readers.workbooks import workbook_lines
 from personajudge.core.records import Label, Record
-from personajudge.core.spool import Keep
+from personajudge.core.temporary import Keep
 
 TableSource = PathArg | Iterable[Mapping[str, object] | Record]
 

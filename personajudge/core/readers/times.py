@@ -91,7 +91,7 @@ class DateOrderError(TimeError):
     """A date order would settle it."""
 
 
-class Written(NamedTuple):
+class ParsedTime(NamedTuple):
     """`period` is what a time without a clock stands for."""
 
     start: datetime
@@ -115,13 +115,13 @@ class TimeReader:
             return None
         return _after(written) if field == "valid_to" else written.start
 
-    def written(self, row: Row, field: str) -> Written | None:
+    def written(self, row: Row, field: str) -> ParsedTime | None:
         text = row.known(field)
         if text is None or (field == "valid_to" and text.lower() in _STILL_TRUE):
             return None
         if row.origin.grid and (serial := _SERIAL.fullmatch(text)):
             seconds = round(float(text.replace(",", ".")) * 86400)
-            return Written(
+            return ParsedTime(
                 SPREADSHEET_DAY_ZERO + timedelta(seconds=seconds), None if serial[1] else "day"
             )
         order = row.origin.date_order
@@ -132,7 +132,7 @@ class TimeReader:
             raise row.error(field, f"the time {shown(text)} {error}", fix) from None
 
 
-def _after(written: Written) -> datetime:
+def _after(written: ParsedTime) -> datetime:
     start, period = written
     if period is None:
         return start
@@ -152,13 +152,13 @@ def published_time(text: object, pattern: str | None, row: Row, field: str) -> d
     return TimeReader([cell], field).read(cell, field)
 
 
-def _parse_time(text: str, orders: Collection[DateOrder] = ORDERS) -> Written:
+def _parse_time(text: str, orders: Collection[DateOrder] = ORDERS) -> ParsedTime:
     """`orders` are those that a date such as 01/02/03 may be in."""
     try:
         if len(text) > _LONGEST:
             raise TimeError("is too long")
         if _ISO.fullmatch(text):
-            return Written(naive_utc(datetime.fromisoformat(text)))
+            return ParsedTime(naive_utc(datetime.fromisoformat(text)))
         if number := _NUMBER.fullmatch(text):
             return _of_digits(number[1], number[2])
         return _of_parts(_tidied(text), orders)
@@ -187,21 +187,21 @@ def _tidied(text: str) -> str:
     return text
 
 
-def _of_digits(digits: str, decimals: str | None) -> Written:
+def _of_digits(digits: str, decimals: str | None) -> ParsedTime:
     size = len(digits)
     if size == 4 and digits[0] in "12" and decimals is None:
-        return Written(datetime(int(digits), 1, 1), "year")
+        return ParsedTime(datetime(int(digits), 1, 1), "year")
     if size == 10 and digits >= _FAR_OFF:
         patterns = ("%Y%m%d%H", "%y%m%d%H%M", "%d%m%y%H%M")
         if day := next(filter(None, (_strictly(digits, one) for one in patterns)), None):
             raise TimeError(f"may be Unix time, or a date such as {day:%Y-%m-%d %H:%M}")
     if size in _UNITS_A_SECOND:
         seconds = float(f"{digits}.{decimals or 0}") / _UNITS_A_SECOND[size]
-        return Written(datetime(1970, 1, 1) + timedelta(seconds=seconds))
+        return ParsedTime(datetime(1970, 1, 1) + timedelta(seconds=seconds))
     if size in _COMPACT and decimals is None and (day := _strictly(digits, _COMPACT[size])):
         if size == 12 and (other := _strictly(digits, "%y%m%d%H%M%S")):
             raise TimeError(f"may be in {day.year} or, with a short year, in {other.year}")
-        return Written(day, "day" if size == 8 else None)
+        return ParsedTime(day, "day" if size == 8 else None)
     raise TimeError("is neither a Unix time, nor a date with its year first and in full")
 
 
@@ -214,9 +214,9 @@ def _strictly(digits: str, pattern: str) -> datetime | None:
     return None
 
 
-def _of_parts(text: str, orders: Collection[DateOrder]) -> Written:
+def _of_parts(text: str, orders: Collection[DateOrder]) -> ParsedTime:
     if month := _YEAR_AND_MONTH.fullmatch(text) or _MONTH_AND_YEAR.fullmatch(text):
-        return Written(datetime(int(month["year"]), int(month["month"]), 1), "month")
+        return ParsedTime(datetime(int(month["year"]), int(month["month"]), 1), "month")
     numeric = _numeric_date(text)
     text = _without(numeric, text)
     clock = _CLOCK.search(text)
@@ -230,7 +230,7 @@ def _of_parts(text: str, orders: Collection[DateOrder]) -> Written:
         return day
     if clock is None or day.period != "day":
         raise TimeError("lacks a day or a clock")
-    return Written(datetime.combine(day.start, _time_of(clock)) - _offset(zone))
+    return ParsedTime(datetime.combine(day.start, _time_of(clock)) - _offset(zone))
 
 
 def _without(found: re.Match[str] | None, text: str) -> str:
@@ -257,7 +257,7 @@ def dates_by_order(*numbers: str) -> dict[DateOrder, tuple[str, int, int]]:
     return days
 
 
-def _of_numbers(found: re.Match[str], orders: Collection[DateOrder]) -> Written:
+def _of_numbers(found: re.Match[str], orders: Collection[DateOrder]) -> ParsedTime:
     days = dates_by_order(*found.group("a", "b", "c"))
     if not days:
         raise ValueError("no such day")
@@ -270,20 +270,20 @@ def _of_numbers(found: re.Match[str], orders: Collection[DateOrder]) -> Written:
         cause = "no other date tells" if orders else "other dates come in other orders"
         raise DateOrderError(f"is ambiguous: it may be {' or '.join(days)}, and {cause}")
     year, month, day = next(iter(allowed or days.values()))
-    return Written(datetime(_full_year(year), month, day), "day")
+    return ParsedTime(datetime(_full_year(year), month, day), "day")
 
 
-def _of_words(words: list[str], orders: Collection[DateOrder]) -> Written:
+def _of_words(words: list[str], orders: Collection[DateOrder]) -> ParsedTime:
     months = [_MONTHS[word] for word in words if word in _MONTHS]
     numbers = sorted((word for word in words if word not in _MONTHS), key=lambda one: len(one) > 2)
     if len(months) == 1 and [len(one) for one in numbers] == [4]:
-        return Written(datetime(int(numbers[0]), months[0], 1), "month")
+        return ParsedTime(datetime(int(numbers[0]), months[0], 1), "month")
     if len(months) != 1 or len(numbers) != 2 or len(numbers[1]) not in (2, 4):
         raise TimeError("is not a date with a year")
     day, year = numbers
     if set(orders) == {"ymd"} and len(day) == len(year) and words[0] == day:
         day, year = year, day
-    return Written(datetime(_full_year(year), months[0], int(day)), "day")
+    return ParsedTime(datetime(_full_year(year), months[0], int(day)), "day")
 
 
 def _full_year(year: str) -> int:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
-from personajudge.core.english.memo import remembered
+from personajudge.core.text import memoized
 from personajudge.core.values.numbers import Amount, amounts, codes, may_be_one_code, same_code
 from personajudge.core.values.times import TO, agree, blanked, dates, times, weekdays
 
@@ -66,7 +66,7 @@ class Mention(NamedTuple):
     role: int | None
 
 
-@remembered
+@memoized
 def mentions(text: str, kind: str) -> tuple[Mention, ...]:
     found = _scan(text)[kind]
     beside = blanked(text, found)
@@ -153,12 +153,12 @@ def _is_exact(text: str, start: int, end: int) -> bool:
     )
 
 
-@remembered
+@memoized
 def _kinds_in(text: str) -> tuple[str, ...]:
     return tuple(name for name, found in _scan(text).items() if found)
 
 
-@remembered
+@memoized
 def _scan(text: str) -> dict[str, list[tuple[int, int, Any]]]:
     found = {}
     for name, kind in _KINDS.items():

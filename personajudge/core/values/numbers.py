@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import Literal, NamedTuple
 
-from personajudge.core.english.memo import remembered
 from personajudge.core.english.quantities import (
     CARDINAL,
     HAN_SCALED,
@@ -16,6 +15,7 @@ from personajudge.core.english.quantities import (
     quantities,
 )
 from personajudge.core.english.words import FUNCTION_WORDS, stem
+from personajudge.core.text import memoized
 
 # Amounts, with what they count.
 
@@ -140,7 +140,7 @@ def characters(code: str) -> str:
     return re.sub(r"[\W_]", "", code).lower()
 
 
-@remembered
+@memoized
 def is_code(value: str) -> bool:
     """Not "1.5", "1-2" or a date, where the marks between the digits matter."""
     if len(value) > 64 or not _SHAPE.fullmatch(value) or _A_NUMBER_OR_DATE.fullmatch(value):

@@ -12,8 +12,8 @@ from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
 from personajudge.core.english.dates import SEASONS, compare_dates
-from personajudge.core.english.memo import remembered
 from personajudge.core.english.quantities import CARDINAL, MONTHS, han_number, quantities
+from personajudge.core.text import memoized
 from personajudge.core.values.mentions import Mention, mentions, rewritten
 from personajudge.core.values.times import HAN_COUNT, WEEKDAY, Day, gives, weekday
 
@@ -114,7 +114,7 @@ class RelativeDate(NamedTuple):
     cue: str
 
 
-@remembered
+@memoized
 def relative_dates(text: str, today: date) -> tuple[RelativeDate, ...]:
     found = []
     for language, form in _FORMS:
@@ -251,7 +251,7 @@ def lacks_date(claim: str, text: str, said_at: datetime | None) -> bool:
     )
 
 
-@remembered
+@memoized
 def _named(claim: str) -> tuple[Mention, ...]:
     """The 2019 of "moved: 2019" may be no year, but to date the message then does no harm."""
     years = [

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
-from personajudge.core.english.memo import remembered
 from personajudge.core.english.quantities import (
     CARDINAL,
     MONTHS,
@@ -14,6 +13,7 @@ from personajudge.core.english.quantities import (
     han_number,
     quantities,
 )
+from personajudge.core.text import memoized
 
 # Times of day, as minutes after midnight.
 
@@ -61,7 +61,7 @@ def times(text: str) -> Iterator[tuple[int, int, Readings]]:
             yield *found.span(), readings
 
 
-@remembered
+@memoized
 def only_times(value: str) -> tuple[Readings, ...]:
     """The time, or the two ends of the range, that a value consists of."""
     found = list(times(value))
@@ -238,7 +238,7 @@ def _read_date(found: re.Match[str]) -> tuple[Day, ...]:
     )
 
 
-@remembered
+@memoized
 def _month(word: str) -> int:
     if re.fullmatch(rf"\d+|{HAN_COUNT}", word):
         return int(han_number(word))

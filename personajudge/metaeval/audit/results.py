@@ -7,13 +7,12 @@ interval is rough.
 from collections.abc import Mapping
 from typing import Any, Literal
 
-from personajudge.core.flat_tables import Table
 from personajudge.core.records import FORMAT_VERSION, Record
-from personajudge.core.results import Result
+from personajudge.core.results import Result, Table
 from personajudge.core.signature import Signature
 from personajudge.core.stats.agreement import Weighting
 from personajudge.core.stats.intervals import Estimate, Interval
-from personajudge.metaeval.pairing import LeftOut as LeftOut
+from personajudge.metaeval.pairing import LeftOut
 from personajudge.metaeval.scales import ScaleSource
 
 CONSENSUS_RULE = "the label that most raters gave; an item with a tie for first place is left out"

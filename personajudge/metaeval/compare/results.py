@@ -4,9 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Literal, Self
 
-from personajudge.core.flat_tables import Table
 from personajudge.core.records import FORMAT_VERSION, Record
-from personajudge.core.results import Result
+from personajudge.core.results import Result, Table
 from personajudge.core.signature import Signature
 from personajudge.core.stats.intervals import Estimate, Figure, Interval
 

@@ -12,9 +12,9 @@ from pydantic import ValidationError
 
 from personajudge.core.errors import InputError
 from personajudge.core.files import file_of
-from personajudge.core.readers.frames import is_frame
 from personajudge.core.readers.labels import Scales
 from personajudge.core.readers.notices import listed
+from personajudge.core.readers.objects import is_frame
 from personajudge.core.records import Label, Verdict
 from personajudge.core.results import Result
 from personajudge.core.signature import Signature

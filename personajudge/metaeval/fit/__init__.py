@@ -6,10 +6,9 @@ from typing import Literal
 
 import numpy as np
 
-from personajudge.core import output_kinds
+from personajudge.core import outputs as output_kinds
 from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg, file_of
-from personajudge.core.flat_tables import Table
 from personajudge.core.models.embedded import EmbeddedModels, Layer, shipped_layer
 from personajudge.core.models.engine import open_cache
 from personajudge.core.models.settings import engine_settings
@@ -24,18 +23,17 @@ from personajudge.core.readers import (
 )
 from personajudge.core.readers.notices import listed
 from personajudge.core.records import FORMAT_VERSION, Label, Record
-from personajudge.core.results import Result
+from personajudge.core.results import Result, Table
 from personajudge.core.running import run_sync
 from personajudge.core.stats.agreement import kappa_estimate
 from personajudge.core.stats.intervals import Estimate, Interval
 from personajudge.core.stats.paired import kappa_difference
-from personajudge.judge.applicability import why_not_applicable
-from personajudge.judge.cases import Case
-from personajudge.judge.casework import Casework
+from personajudge.judge.case_builder import CaseBuilder
+from personajudge.judge.cases import Case, why_not_applicable
 from personajudge.judge.embedded.fitted import FITTABLE, LayerFile, SavedLayer, as_layer
 from personajudge.judge.embedded.judge import EmbeddedJudge
-from personajudge.judge.item_checks import check_items, placing_errors_in
 from personajudge.judge.protocol import Task, counting_done, not_applicable
+from personajudge.judge.validation import check_items, placing_errors_in
 from personajudge.metaeval.fit.logistic import Examples, fold_numbers, shrunk_fit
 from personajudge.metaeval.grouping import find_clusters, sampling_weights, weights_of
 from personajudge.metaeval.labels import LabelSet, declared_labels, read_label_set, rename_labels
@@ -154,11 +152,11 @@ def fit(
     with open_cache(settings) as cache:
         models = EmbeddedModels(settings, cache)
         # The whole rubric decides what is retrieved, so the layer sees what it will in `grade`.
-        casework = Casework(rules, messages, None, models)
+        builder = CaseBuilder(rules, messages, None, models)
         fitted = rules.model_copy(update={"criteria": tuple(one for one, _ in criteria)})
         with placing_errors_in(file):
-            warnings = check_items(found, fitted, casework)
-        cases = {item.id: casework.case(item) for item in found}
+            warnings = check_items(found, fitted, builder)
+        cases = {item.id: builder.case(item) for item in found}
         fits = {
             one.id: _fit_criterion(models, one, cases, labels, cluster, file or "the items")
             for one, labels in criteria

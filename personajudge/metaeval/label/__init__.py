@@ -10,8 +10,7 @@ from personajudge.core.files import PathArg, file_of
 from personajudge.core.models.embedded import EmbeddedModels
 from personajudge.core.models.engine import open_cache
 from personajudge.core.models.settings import engine_settings
-from personajudge.core.output_kinds import page_of
-from personajudge.core.outputs import output_file
+from personajudge.core.outputs import output_file, page_of
 from personajudge.core.progress import progress
 from personajudge.core.readers import (
     HistorySource,
@@ -24,9 +23,9 @@ from personajudge.core.readers import (
 from personajudge.core.readers.notices import listed
 from personajudge.core.records import Item, Persona
 from personajudge.core.signature import short_hash
+from personajudge.judge.case_builder import CaseBuilder
 from personajudge.judge.cases import Case
-from personajudge.judge.casework import Casework
-from personajudge.judge.item_checks import check_items, placing_errors_in
+from personajudge.judge.validation import check_items, placing_errors_in
 from personajudge.metaeval.label.cards import (
     Entry,
     Questionnaire,
@@ -117,15 +116,13 @@ def label(
     settings = engine_settings(cache_dir=cache_dir)
     with open_cache(settings) as cache:
         models = EmbeddedModels(settings, cache)
-        casework = Casework(rules, messages, personas, models)
+        builder = CaseBuilder(rules, messages, personas, models)
         with placing_errors_in(file_of(items)):
-            warnings = list(check_items(found, rules, casework))
+            warnings = list(check_items(found, rules, builder))
         if judge is not None:
             warnings += _mismatches(found, judge, file_of(items))
-            warnings += () if decisions else _differences_from_judge(judge, rules, casework)
-        case = (
-            claim_cases(decisions, found, rules, casework, models) if decisions else casework.case
-        )
+            warnings += () if decisions else _differences_from_judge(judge, rules, builder)
+        case = claim_cases(decisions, found, rules, builder, models) if decisions else builder.case
         entries = list(_entries(found, drawn, strata, rules, case))
     sample = _questionnaire(rules, entries, of_claims=bool(decisions))
     if sheet is not None:
@@ -206,14 +203,14 @@ def _mismatches(items: Sequence[Item], judge: LabelSet, file: str | None) -> Ite
         yield f"{len(strangers):,} judged id(s) are not among the items: {listed(strangers)}."
 
 
-def _differences_from_judge(judge: LabelSet, rubric: Rubric, casework: Casework) -> Iterator[str]:
+def _differences_from_judge(judge: LabelSet, rubric: Rubric, builder: CaseBuilder) -> Iterator[str]:
     signature = judge.rows[0].tags.get("signature")
     if not isinstance(signature, dict):
         return
     if signature.get("rubric_hash", rubric.hash) != rubric.hash:
         yield f"The verdicts are on another rubric, or version of it: '{signature.get('rubric')}'."
         return
-    ours = casework.describe()
+    ours = builder.describe()
     for source in ("history", "persona"):
         key = f"with_{source}"
         if signature.get(key, ours[key]) != ours[key]:

@@ -16,9 +16,8 @@ from personajudge.core.models.embedded import EmbeddedModels
 from personajudge.core.readers import read_verdicts
 from personajudge.core.records import FORMAT_VERSION, Item, Message, Record, Tags, Verdict, utc_now
 from personajudge.core.retrieval import HistoryIndex
-from personajudge.judge.applicability import why_not_applicable
-from personajudge.judge.cases import Case
-from personajudge.judge.casework import Casework
+from personajudge.judge.case_builder import CaseBuilder
+from personajudge.judge.cases import Case, why_not_applicable
 from personajudge.judge.timeline import Timeline
 from personajudge.metaeval.labels import claim_text, read_saved_score
 from personajudge.reconstruction.export import TRUTHS, as_verdicts, is_on_a_prediction
@@ -191,7 +190,7 @@ def claim_cases(
     rows: Sequence[Verdict],
     items: Sequence[Item],
     rubric: Rubric,
-    casework: Casework,
+    builder: CaseBuilder,
     models: EmbeddedModels,
 ) -> Callable[[Item], Case]:
     """The judge's deciding message goes among the nearest ones, and nothing tells it apart."""
@@ -205,8 +204,8 @@ def claim_cases(
         return HistoryIndex(timeline.messages, models)
 
     def case(item: Item) -> Case:
-        messages, gold = [], casework.gold_of(item)
-        if "history" in rubric.inputs and (timeline := casework.timeline_of(item)):
+        messages, gold = [], builder.gold_of(item)
+        if "history" in rubric.inputs and (timeline := builder.timeline_of(item)):
             found = {one.message for one in index(timeline).search(item.reply, _PASSAGES)}
             found |= {timeline.position.get(quoted.get(item.id, ""), -1)} - {-1}
             # A question and its answer settle nothing apart.

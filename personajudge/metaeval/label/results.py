@@ -2,9 +2,8 @@
 
 from typing import Literal
 
-from personajudge.core.flat_tables import Table
 from personajudge.core.records import FORMAT_VERSION, Record
-from personajudge.core.results import Result
+from personajudge.core.results import Result, Table
 
 
 class StratumCount(Record):

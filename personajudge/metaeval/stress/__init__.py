@@ -10,7 +10,8 @@ from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg, file_of
 from personajudge.core.models.embedded import EmbeddedModels
 from personajudge.core.models.engine import open_cache
-from personajudge.core.models.settings import EngineOptions, engine_settings
+from personajudge.core.models.settings import engine_settings
+from personajudge.core.options import EngineOptions
 from personajudge.core.outputs import output_file
 from personajudge.core.readers import (
     HistorySource,

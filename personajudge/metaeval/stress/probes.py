@@ -7,12 +7,12 @@ from itertools import zip_longest
 from random import Random
 from typing import NamedTuple
 
-from personajudge.core.english.language import is_english
 from personajudge.core.english.people import capitalised
 from personajudge.core.english.stance import polarity
 from personajudge.core.english.words import stems, words
 from personajudge.core.errors import InputError
-from personajudge.core.output_kinds import rows_of
+from personajudge.core.language import is_english
+from personajudge.core.outputs import rows_of
 from personajudge.core.readers.notices import listed
 from personajudge.core.records import FORMAT_VERSION, Claim, Item
 from personajudge.core.signature import short_hash

@@ -4,10 +4,9 @@ from typing import Literal
 
 from pydantic import Field
 
-from personajudge.core.flat_tables import Table, parts
 from personajudge.core.models.questions import Forecast, Usage
 from personajudge.core.records import FORMAT_VERSION, Item, Record
-from personajudge.core.results import Result
+from personajudge.core.results import Result, Table, parts
 from personajudge.core.signature import Signature
 from personajudge.core.stats.intervals import Figure, Interval
 from personajudge.judge.results import Escalation

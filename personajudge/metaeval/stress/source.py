@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from personajudge.core.english.dates import compare_dates, stretches
+from personajudge.core.english.dates import compare_dates, date_ranges
 from personajudge.core.english.people import kin_group
 from personajudge.core.english.quantities import is_number_word, periods, quantities
 from personajudge.core.english.stance import polarity, says_there_is_no_answer
@@ -16,8 +16,8 @@ from personajudge.core.models.embedded import EmbeddedModels
 from personajudge.core.people import match_people
 from personajudge.core.records import Claim, Item, Message, Persona, utc_now
 from personajudge.core.text import plain
-from personajudge.judge.casework import Casework
-from personajudge.judge.item_checks import check_items, placing_errors_in
+from personajudge.judge.case_builder import CaseBuilder
+from personajudge.judge.validation import check_items, placing_errors_in
 from personajudge.metaeval.stress.categories import Category, category_of
 from personajudge.rubrics import load_rubric
 
@@ -82,7 +82,7 @@ class Source:
     @cached_property
     def is_dated(self) -> bool:
         """A bare 2000 may be a year or an amount; the question and the unit tell which."""
-        if not stretches(self.answer):
+        if not date_ranges(self.answer):
             return False
         if any(kind in ("month", "season") for kind, _ in periods(self.answer)):
             return True
@@ -120,9 +120,9 @@ def read_sources(
     """Join each item, which has a reference, to its evidence and its persona."""
     # This rubric searches for nothing, so no model is loaded.
     rubric = load_rubric("answer")
-    casework = Casework(rubric, history, personas, models)
+    builder = CaseBuilder(rubric, history, personas, models)
     with placing_errors_in(file):
-        check_items(items, rubric, casework)
+        check_items(items, rubric, builder)
     answers: dict[str | None, set[str]] = defaultdict(set)
     for item in items:
         answers[item.person] |= stems(" ".join(item.reference))
@@ -131,8 +131,8 @@ def read_sources(
     now = utc_now()
     sources = []
     for item in items:
-        case = casework.case(item)
-        timeline = casework.timeline_of(item)
+        case = builder.case(item)
+        timeline = builder.timeline_of(item)
         then = (timeline.time_of(item) if timeline else item.cutoff) or now
         claims = _persona_of(item, by_person).claims
         begun = [one for one in claims if (one.valid_from or then) <= then]

@@ -11,8 +11,8 @@ import numpy as np
 from personajudge.core.errors import InputError
 from personajudge.core.files import file_of
 from personajudge.core.progress import progress
-from personajudge.core.readers.gaps import is_gap
 from personajudge.core.readers.notices import listed, warn
+from personajudge.core.readers.rows import is_gap
 from personajudge.core.records import Item, Label, Verdict
 from personajudge.core.running import on_loop, run_sync, users_loop
 from personajudge.core.stats.intervals import mean_estimate

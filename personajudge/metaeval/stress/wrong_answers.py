@@ -10,7 +10,7 @@ from itertools import islice
 from math import inf
 from random import Random
 
-from personajudge.core.english.dates import compare_dates, stretches, without_dates
+from personajudge.core.english.dates import compare_dates, date_ranges, without_dates
 from personajudge.core.english.people import capitalised, kin_group
 from personajudge.core.english.quantities import MONTHS, WEEKDAYS, periods, quantities, spell_dates
 from personajudge.core.english.stance import vague_words
@@ -392,7 +392,7 @@ def _vague_period(source: Source) -> str | None:
         return "at some point over the weekend" if days[0] in WEEKDAYS[5:] else "on a weekday"
     if len(stems(without_dates(source.answer))) > 1:
         return None
-    found = stretches(source.answer)[0]
+    found = date_ranges(source.answer)[0]
     year = found.first.year
     if found.days > 300:
         since = "since " if source.answer.lower().startswith("since") else ""

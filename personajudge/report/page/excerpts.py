@@ -12,7 +12,7 @@ from personajudge.core.records import Item, Message, Quote
 from personajudge.core.text import fold
 from personajudge.judge.cases import as_messages
 from personajudge.metaeval.audit.results import Citation
-from personajudge.report.gathering import Texts
+from personajudge.report.sections import ReportInputs
 
 # Characters kept on each side of a quote, and of a message that is only there for context.
 _MARGIN = 400
@@ -46,7 +46,7 @@ class _Place(NamedTuple):
 
 
 class Excerpts:
-    def __init__(self, texts: Texts) -> None:
+    def __init__(self, texts: ReportInputs) -> None:
         self._texts = texts
         self.passages: dict[Passage, int] = {}
 

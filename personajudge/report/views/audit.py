@@ -9,8 +9,8 @@ from personajudge.metaeval.audit.results import (
     Disagreement,
     Figures,
     HumanCeiling,
-    LeftOut,
 )
+from personajudge.metaeval.pairing import LeftOut
 from personajudge.report.blocks import GAP, Blocks, Plot, Point, Table, Text
 from personajudge.report.formatting import (
     INTERVAL,

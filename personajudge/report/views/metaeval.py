@@ -11,8 +11,8 @@ from personajudge.metaeval.compare.results import (
     Comparison,
     Ranking,
 )
-from personajudge.metaeval.correct.results import CorrectResult, CriterionCorrection, Gap
-from personajudge.metaeval.fit.results import FitResult
+from personajudge.metaeval.correct import CorrectResult, CriterionCorrection, Gap
+from personajudge.metaeval.fit import FitResult
 from personajudge.metaeval.label.results import LabelResult, StratumCount
 from personajudge.metaeval.stress.results import Rate, StressResult
 from personajudge.reconstruction.figures import SHARES, STATISTICS

@@ -13,27 +13,21 @@ from pydantic import Field
 
 from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg, file_of
-from personajudge.core.flat_tables import Table
 from personajudge.core.models.embedded import EmbeddedModels
 from personajudge.core.models.engine import open_cache
 from personajudge.core.models.llm import LanguageModel
 from personajudge.core.models.questions import Usage
-from personajudge.core.models.settings import (
-    EngineOptions,
-    engine_settings,
-    refuse_scheduler,
-    require_llm,
-)
-from personajudge.core.output_kinds import rows_of
-from personajudge.core.outputs import output_file
+from personajudge.core.models.settings import engine_settings, refuse_scheduler, require_llm
+from personajudge.core.options import EngineOptions
+from personajudge.core.outputs import output_file, rows_of
 from personajudge.core.progress import progress
 from personajudge.core.readers import HistorySource, read_history
 from personajudge.core.records import FORMAT_VERSION, Message, Record
-from personajudge.core.results import Result
+from personajudge.core.results import Result, Table
 from personajudge.core.retrieval import HistoryIndex
 from personajudge.core.running import map_bounded, run_sync
 from personajudge.core.signature import Signature, short_hash, sign
-from personajudge.reconstruction.agents.people import chosen_histories
+from personajudge.reconstruction.inputs import chosen_histories
 from personajudge.suites.derive.context import ProbeContext, room_for
 from personajudge.suites.derive.sampling import Candidate, Draw, draw
 from personajudge.suites.derive.stages import RULES_VERSION, StageFailure, Stages, Trace

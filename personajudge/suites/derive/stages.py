@@ -29,7 +29,7 @@ from personajudge.core.records import Item, Message, Quote, Record
 from personajudge.core.retrieval import search_terms
 from personajudge.core.signature import Signature, short_hash
 from personajudge.judge.cases import Case
-from personajudge.judge.llm.judge import LLMJudge
+from personajudge.judge.llm import LLMJudge
 from personajudge.judge.protocol import Task
 from personajudge.rubrics import Rubric, load_rubric
 from personajudge.suites.derive.context import REPLY_TOKENS, ProbeContext, Reference

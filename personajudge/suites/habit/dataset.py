@@ -304,7 +304,7 @@ def _faults_of_key(case: KeyedProbe) -> Iterator[tuple[str, str]]:
             yield "required_component_groups", f"{shown(group)} is no part of {key.evidence_field}"
 
 
-def _read_rows(source: TableSource, *required: str) -> list[Row]:
+def _read_rows(source: TableSource, *required: str) -> Sequence[Row]:
     return read_table(
         source, Columns(dict.fromkeys((*required, *_MAPPABLE), ()), required=required)
     )

@@ -11,8 +11,7 @@ from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg
 from personajudge.core.models.prompting import estimate_tokens
 from personajudge.core.models.settings import engine_settings, refuse_scheduler
-from personajudge.core.output_kinds import rows_of
-from personajudge.core.outputs import Outputs, output_folder, refuse_input_folder
+from personajudge.core.outputs import Outputs, output_folder, refuse_input_folder, rows_of
 from personajudge.core.readers.notices import listed
 from personajudge.core.records import FORMAT_VERSION, Message
 from personajudge.suites.habit.dataset import (

@@ -13,13 +13,11 @@ from pydantic import Field
 
 from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg
-from personajudge.core.flat_tables import Table, parts
 from personajudge.core.models.questions import Usage
-from personajudge.core.output_kinds import rows_of, saved
-from personajudge.core.outputs import Outputs, output_folder
+from personajudge.core.outputs import Outputs, output_folder, rows_of, saved
 from personajudge.core.readers.notices import listed
 from personajudge.core.records import FORMAT_VERSION, Record
-from personajudge.core.results import Result
+from personajudge.core.results import Result, Table, parts
 from personajudge.core.signature import Signature, short_hash, sign
 from personajudge.suites.figures import (
     Mean,

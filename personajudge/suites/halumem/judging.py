@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, TypeVar
 
-from personajudge.core.english.language import USE_AN_LLM
+from personajudge.core.language import USE_AN_LLM
 from personajudge.core.models.questions import Failure
 from personajudge.core.progress import progress
 from personajudge.core.records import Message, Quote

@@ -16,7 +16,7 @@ from personajudge.core.readers import (
     read_table,
     validated,
 )
-from personajudge.core.readers.chats.halumem import Dialogue, User
+from personajudge.core.readers.chats.datasets import Dialogue, User
 from personajudge.core.readers.notices import listed
 from personajudge.core.records import FORMAT_VERSION
 from personajudge.core.signature import Signature

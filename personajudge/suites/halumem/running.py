@@ -8,13 +8,11 @@ from typing import Literal, Unpack
 
 from personajudge.core.errors import InputError, SetupError
 from personajudge.core.files import PathArg, file_of
-from personajudge.core.flat_tables import Table
 from personajudge.core.models.settings import refuse_scheduler
-from personajudge.core.output_kinds import rows_of, saved
-from personajudge.core.outputs import output_folder
+from personajudge.core.outputs import output_folder, rows_of, saved
 from personajudge.core.readers import TableSource
 from personajudge.core.records import FORMAT_VERSION, Message
-from personajudge.core.results import Result
+from personajudge.core.results import Result, Table
 from personajudge.suites.halumem.judging import Fields
 from personajudge.suites.halumem.layouts import GoldQuestion, GoldUser, read_dataset
 from personajudge.suites.halumem.scoring import SCORED, HaluMemResult

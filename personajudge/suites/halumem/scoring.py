@@ -3,27 +3,21 @@
 import logging
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import aclosing
 from math import fsum
 from typing import Any, Literal, Unpack
 
 from personajudge.cache import Cache
 from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg, file_of
-from personajudge.core.flat_tables import Table
-from personajudge.core.models.embedded import EmbeddedModels
-from personajudge.core.models.engine import Engine, open_cache, open_engine
+from personajudge.core.models.engine import Engines, open_cache
 from personajudge.core.models.questions import Usage
-from personajudge.core.models.settings import (
-    EngineOptions,
-    EngineSettings,
-    engine_settings,
-    refuse_scheduler,
-)
-from personajudge.core.output_kinds import document_of
-from personajudge.core.outputs import output_file
+from personajudge.core.models.settings import EngineSettings, engine_settings, refuse_scheduler
+from personajudge.core.options import EngineOptions
+from personajudge.core.outputs import document_of, output_file
 from personajudge.core.readers import TableSource
 from personajudge.core.records import FORMAT_VERSION
-from personajudge.core.results import Result
+from personajudge.core.results import Result, Table
 from personajudge.core.running import run_sync
 from personajudge.core.signature import Signature, sign
 from personajudge.judge.results import Summary
@@ -164,17 +158,18 @@ def score(
 async def _judge(
     users: Sequence[SystemUser], settings: EngineSettings, cache: Cache, batch_size: int | None
 ) -> tuple[RecordLists, Usage, Signature]:
-    async with open_engine(settings, cache) as engine:
-        judge = _make_judge(engine, settings, batch_size)
+    async with aclosing(Engines(settings, cache)) as engines:
+        judge = _make_judge(engines, batch_size)
         lists = await judge_sessions(judge, users)
         described = {"task": "halumem", **judge.describe(), "run": users[0].conditions}
-        return lists, engine.usage, sign(described)
+        return lists, engines.usage, sign(described)
 
 
-def _make_judge(engine: Engine, settings: EngineSettings, batch_size: int | None) -> SessionJudge:
-    if isinstance(engine, EmbeddedModels):
-        return EmbeddedSessionJudge(engine)
-    return LLMSessionJudge(engine, settings.concurrency, batch_size)
+def _make_judge(engines: Engines, batch_size: int | None) -> SessionJudge:
+    settings = engines.settings
+    if settings.is_llm:
+        return LLMSessionJudge(engines.llm(settings.model), settings.concurrency, batch_size)
+    return EmbeddedSessionJudge(engines.embedded)
 
 
 def _failures(lists: RecordLists) -> list[str]:

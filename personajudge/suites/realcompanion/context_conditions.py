@@ -11,8 +11,7 @@ import numpy as np
 from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg
 from personajudge.core.models.questions import Usage
-from personajudge.core.output_kinds import VERDICTS, saved
-from personajudge.core.outputs import output_folder
+from personajudge.core.outputs import VERDICTS, output_folder, saved
 from personajudge.core.readers import HistorySource, TableSource
 from personajudge.core.signature import Signature
 from personajudge.core.stats.intervals import Floats

@@ -26,13 +26,11 @@ from personajudge.core.readers import (
     read_table,
 )
 from personajudge.core.readers.columns import PERSON_NAMES, TIME_NAMES
-from personajudge.core.readers.gaps import is_gap
 from personajudge.core.readers.items import turn_text
 from personajudge.core.readers.notices import shown
-from personajudge.core.readers.rows import as_id, is_blank, refuse_repeats, scalar_text
+from personajudge.core.readers.rows import as_id, is_blank, is_gap, refuse_repeats, scalar_text
 from personajudge.core.readers.source import as_source
-from personajudge.core.readers.time_spellings import Written
-from personajudge.core.readers.times import TimeReader
+from personajudge.core.readers.times import ParsedTime, TimeReader
 from personajudge.core.records import Message, end_of_day
 from personajudge.core.signature import short_hash
 from personajudge.core.text import fold
@@ -253,7 +251,7 @@ def _item(row: Row, time: datetime | None) -> SuiteItem:
     )
 
 
-def _cutoff(when: Written | None) -> datetime | None:
+def _cutoff(when: ParsedTime | None) -> datetime | None:
     """An item that is timed by a bare day keeps that day's messages."""
     return when and (end_of_day(when.start) if when.period == "day" else when.start)
 

@@ -4,10 +4,9 @@ from typing import Literal
 
 from pydantic import Field
 
-from personajudge.core.flat_tables import Table
 from personajudge.core.models.questions import Usage
 from personajudge.core.records import FORMAT_VERSION, Record, Verdict
-from personajudge.core.results import Result
+from personajudge.core.results import Result, Table
 from personajudge.core.signature import Signature
 from personajudge.core.stats.intervals import Figure, Interval
 from personajudge.suites.figures import BoundedMean, Mean, Ranking

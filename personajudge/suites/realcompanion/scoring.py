@@ -12,9 +12,9 @@ import numpy as np
 from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg
 from personajudge.core.models.questions import Usage
-from personajudge.core.models.settings import EngineOptions, refuse_scheduler
-from personajudge.core.output_kinds import VERDICTS, saved
-from personajudge.core.outputs import output_file, output_folder
+from personajudge.core.models.settings import refuse_scheduler
+from personajudge.core.options import EngineOptions
+from personajudge.core.outputs import VERDICTS, output_file, output_folder, saved
 from personajudge.core.readers import HistorySource, TableSource
 from personajudge.core.readers.notices import listed
 from personajudge.core.signature import Signature, sign

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from personajudge.core.english.language import is_english
 from personajudge.core.english.stance import declines, guesses_anyway
-from personajudge.core.output_kinds import rows_of
+from personajudge.core.language import is_english
+from personajudge.core.outputs import rows_of
 from personajudge.core.readers import Columns, Row, TableSource, read_table
 from personajudge.core.readers.columns import PERSON_NAMES
 from personajudge.core.readers.notices import listed, shown

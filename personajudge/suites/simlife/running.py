@@ -9,13 +9,11 @@ from pydantic import Field
 
 from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg
-from personajudge.core.flat_tables import Table, parts
 from personajudge.core.models.llm import Budget
 from personajudge.core.models.questions import Usage
-from personajudge.core.output_kinds import ANSWERS, rows_of, saved
-from personajudge.core.outputs import output_folder, refuse_input_folder
+from personajudge.core.outputs import ANSWERS, output_folder, refuse_input_folder, rows_of, saved
 from personajudge.core.records import FORMAT_VERSION, Message
-from personajudge.core.results import Result
+from personajudge.core.results import Result, Table, parts
 from personajudge.core.signature import Signature, short_hash, sign
 from personajudge.core.temporary import private_folder
 from personajudge.judge.factory import JudgeChoice

@@ -7,7 +7,6 @@ from typing import Literal, Unpack
 from pydantic import Field
 
 from personajudge.core.errors import InputError
-from personajudge.core.flat_tables import Table, parts
 from personajudge.core.models.embedded import EmbeddedModels
 from personajudge.core.models.engine import open_cache
 from personajudge.core.models.llm import Budget
@@ -15,7 +14,7 @@ from personajudge.core.models.questions import Usage
 from personajudge.core.progress import progress
 from personajudge.core.readers.notices import shown
 from personajudge.core.records import FORMAT_VERSION, Message, Record
-from personajudge.core.results import Result
+from personajudge.core.results import Result, Table, parts
 from personajudge.core.signature import Signature
 from personajudge.core.text import fold
 from personajudge.suites.options import EXTRACTIVE, RunOptions

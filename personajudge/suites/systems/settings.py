@@ -4,13 +4,8 @@ from typing import ClassVar, cast
 
 from personajudge.core.errors import InputError
 from personajudge.core.models.questions import Usage
-from personajudge.core.models.settings import (
-    EngineOptions,
-    EngineSettings,
-    checked,
-    engine_settings,
-    record_of,
-)
+from personajudge.core.models.settings import EngineSettings, checked, engine_settings, record_of
+from personajudge.core.options import EngineOptions
 from personajudge.suites.options import EXTRACTIVE, RunOptions, SystemOptions
 
 # These describe the judge's model, so the answerer never inherits them.

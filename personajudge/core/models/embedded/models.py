@@ -32,7 +32,8 @@ from personajudge.core.models.embedded.weights import (
     adapter_of,
 )
 from personajudge.core.models.questions import Usage
-from personajudge.core.models.settings import EMBEDDED, EngineSettings
+from personajudge.core.models.settings import EngineSettings
+from personajudge.core.options import EMBEDDED
 from personajudge.core.progress import progress
 from personajudge.core.running import is_in_worker, stop_if_cancelled
 from personajudge.core.signature import Signature
@@ -47,7 +48,7 @@ MATCH = ("same", "main", "partial", "over", "held", "conflict", "unrelated")
 OUTPUTS = (*SUPPORT, *MATCH, "trait")
 VECTOR_WIDTH = 384
 
-Chances = dict[str, float]
+Probabilities = dict[str, float]
 
 _ROWS_A_WRITE = 256
 # The same words and claims are asked for again and again. This many take about 20 MB.
@@ -154,7 +155,7 @@ class EmbeddedModels:
         """Entailment for each (premise, hypothesis), by the English model as published."""
         return [Inference(*one) for one in self._logits(pairs, ENTAILMENT)]
 
-    def classify(self, pairs: Sequence[tuple[str, str]], multilingual: bool) -> list[Chances]:
+    def classify(self, pairs: Sequence[tuple[str, str]], multilingual: bool) -> list[Probabilities]:
         """The probability of each of `OUTPUTS`. A pair in plain English needs no other model."""
         foreign = [multilingual and not all(map(is_plain_english, pair)) for pair in pairs]
         found: dict[tuple[str, str], list[float]] = {}
@@ -224,7 +225,7 @@ def _adapter_hash(name: str) -> str:
     return hashlib.sha256(adapter_of(_ADAPTED[name])).hexdigest()[:12]
 
 
-def _probabilities(logits: list[float]) -> Chances:
+def _probabilities(logits: list[float]) -> Probabilities:
     odds = np.exp(logits)
     support, match, trait = odds[: len(SUPPORT)], odds[len(SUPPORT) : -1], odds[-1]
     shares = [*(support / support.sum()), *(match / match.sum()), trait / (1 + trait)]

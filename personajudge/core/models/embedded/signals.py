@@ -5,16 +5,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from personajudge.core.english.attitudes import attitudes_clash
-from personajudge.core.english.memo import remembered
 from personajudge.core.english.quantities import (
     is_number_word,
     periods,
     periods_clash,
     unmatched_quantities,
 )
+from personajudge.core.english.stance import attitudes_clash
 from personajudge.core.english.words import content_words, is_negated, names, stem, stems
 from personajudge.core.models.embedded.models import EmbeddedModels, Inference
+from personajudge.core.text import memoized
 
 _LOG_ODDS_LIMIT = 7.0
 _UNLIKE = 0.5
@@ -28,7 +28,7 @@ def backing_signals(
     return [
         {**inference_signals(inference), **wording}
         for inference, wording in zip(
-            models.infer(pairs), wording_signals(models, pairs), strict=True
+            models.infer(pairs), lexical_signals(models, pairs), strict=True
         )
     ]
 
@@ -41,7 +41,7 @@ def inference_signals(inference: Inference) -> dict[str, float]:
     }
 
 
-def wording_signals(
+def lexical_signals(
     models: EmbeddedModels, pairs: Sequence[tuple[str, str]]
 ) -> list[dict[str, float]]:
     """The signals that need no entailment, and so cost little."""
@@ -88,7 +88,7 @@ def bounded(log_odds: float) -> float:
     return max(-_LOG_ODDS_LIMIT, min(_LOG_ODDS_LIMIT, log_odds))
 
 
-@remembered
+@memoized
 def _plain_words(text: str) -> tuple[str, ...]:
     return tuple(word for word in content_words(text) if not is_number_word(word))
 

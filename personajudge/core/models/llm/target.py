@@ -9,7 +9,8 @@ from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
 
 from personajudge.core.errors import SetupError
 from personajudge.core.masking import masked, secrets_in
-from personajudge.core.models.settings import KEY_VARIABLE, EngineSettings
+from personajudge.core.models.settings import EngineSettings
+from personajudge.core.options import KEY_VARIABLE
 from personajudge.core.records import Record
 from personajudge.core.signature import short_hash
 

@@ -30,8 +30,8 @@ from personajudge.core.readers.validation import LenientModel
 from personajudge.core.records import Message, naive_utc
 from personajudge.core.text import fold
 
-LAYOUT = "LoCoMo"
-TIME_PATTERN = "%Y/%m/%d (%a) %H:%M"
+LOCOMO = "LoCoMo"
+LONGMEMEVAL_TIME = "%Y/%m/%d (%a) %H:%M"
 _LOCOMO_TIME = "%I:%M %p on %d %B, %Y"
 _REALTALK_TIME = "%d.%m.%Y, %H:%M:%S"
 _HALUMEM_TIME = "%b %d, %Y, %H:%M:%S"
@@ -111,14 +111,14 @@ def read_locomo(files: Sequence[ExportFile], skips: Skips) -> list[Chat]:
 def conversation_messages(row: Row) -> list[Message]:
     """`person` is the conversation. Both speakers are people, so both have the role `user`."""
     conversation = checked(
-        dict[str, JsonValue], row.get("conversation"), row, "conversation", LAYOUT
+        dict[str, JsonValue], row.get("conversation"), row, "conversation", LOCOMO
     )
     messages: dict[str, Message] = {}
     for session in _sessions_in(conversation):
         field = f"conversation.{session}"
         stamp = conversation.get(f"{session}_date_time")
         time = published_time(stamp, _LOCOMO_TIME, row, f"{field}_date_time")
-        for turn in checked(list[_LocomoTurn], conversation[session], row, field, LAYOUT):
+        for turn in checked(list[_LocomoTurn], conversation[session], row, field, LOCOMO):
             if turn.dia_id in messages:
                 raise row.error(field, f"{shown(turn.dia_id)} is repeated", "use each dia_id once")
             messages[turn.dia_id] = Message(
@@ -238,7 +238,7 @@ def haystack(row: Row, place: int) -> Haystack:
     if not len(names) == len(dates) == len(sessions):
         problem = f"there are {len(sessions)} sessions, {len(names)} ids and {len(dates)} dates"
         raise row.error(_LISTS[2], problem, "give each session one id and one date")
-    times = [published_time(date, TIME_PATTERN, row, _LISTS[1]) for date in dates]
+    times = [published_time(date, LONGMEMEVAL_TIME, row, _LISTS[1]) for date in dates]
     found = Haystack([], defaultdict(list), [])
     order = sorted(range(len(sessions)), key=lambda at: times[at] or datetime.min)
     for number, at in enumerate(order, 1):

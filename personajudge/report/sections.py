@@ -11,7 +11,6 @@ from pydantic import BaseModel
 
 from personajudge.core.errors import InputError
 from personajudge.core.files import file_of
-from personajudge.core.identity import VerdictsHash, not_the_judged, other_replies
 from personajudge.core.readers import (
     HistorySource,
     ItemSource,
@@ -20,6 +19,7 @@ from personajudge.core.readers import (
     read_items,
 )
 from personajudge.core.records import Item, Message, Verdict
+from personajudge.core.signature import VerdictsHash, not_the_judged, other_replies
 from personajudge.judge.results import GradeResult
 from personajudge.metaeval.audit import AuditResult, audit
 from personajudge.metaeval.audit.results import Disagreement
@@ -54,7 +54,7 @@ class Section:
 
 
 @dataclass
-class Texts:
+class ReportInputs:
     """The history and the items that results point at. Each is read when first needed."""
 
     history_source: HistorySource | None = None
@@ -82,7 +82,9 @@ class Texts:
         return other_replies(self.items, ((one.id, one.item_hash) for one in rows))
 
 
-def gather(given: Sequence[object], texts: Texts, human: LabelSource | None) -> list[Section]:
+def build_sections(
+    given: Sequence[object], texts: ReportInputs, human: LabelSource | None
+) -> list[Section]:
     """In the order given. A verdict file joins the saved result that it belongs to."""
     by_place: dict[int, list[Section]] = {}
     verdict_files: dict[int, list[Verdict]] = {}
@@ -158,7 +160,7 @@ def _labels(verdicts: Sequence[Verdict]) -> set[tuple[object, ...]]:
 
 
 def _from_verdicts(
-    verdicts: Sequence[Verdict], texts: Texts, source: object, warnings: tuple[str, ...]
+    verdicts: Sequence[Verdict], texts: ReportInputs, source: object, warnings: tuple[str, ...]
 ) -> Iterator[Section]:
     by_signature = defaultdict(list)
     for verdict in verdicts:
@@ -174,14 +176,16 @@ def _from_verdicts(
                 yield Section(result, name, warnings, (_FROM_VERDICTS,))
 
 
-def _check_items(sections: Sequence[Section], texts: Texts) -> None:
+def _check_items(sections: Sequence[Section], texts: ReportInputs) -> None:
     """Beside several releases, the items need only be those of one."""
     mismatched = [texts.mismatched_ids(one.result) for one in sections if _judged(one.result)]
     if mismatched and all(mismatched):
         raise not_the_judged(mismatched[0], file_of(texts.item_source))
 
 
-def _audits(sections: Sequence[Section], texts: Texts, human: LabelSource) -> Iterator[Section]:
+def _audits(
+    sections: Sequence[Section], texts: ReportInputs, human: LabelSource
+) -> Iterator[Section]:
     """Of the grades; or, if there are none, of the matcher's decisions."""
     judged: list[tuple[Section, Sequence[Verdict]]] = [
         (one, one.result.verdicts)

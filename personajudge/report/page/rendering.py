@@ -16,12 +16,12 @@ from personajudge.judge.results import GradeResult
 from personajudge.metaeval.audit import AuditResult
 from personajudge.reconstruction.results import ScoreResult
 from personajudge.report.formatting import counted, dollars, figure, printable, span
-from personajudge.report.gathering import Section, Texts, titles_of
 from personajudge.report.kinds import blocks_of
 from personajudge.report.page.excerpts import Excerpts
 from personajudge.report.page.panels import Axis, Body, plain_body
 from personajudge.report.page.score import score_body
 from personajudge.report.page.verdicts import audit_body, grade_body
+from personajudge.report.sections import ReportInputs, Section, titles_of
 
 _WHOSE_ITEMS = (
     "These verdicts hold no hash of their replies, and the items may be those of another section. "
@@ -38,7 +38,7 @@ class _PageSection(NamedTuple):
     signature: Signature | None
 
 
-def render_page(sections: Sequence[Section], texts: Texts) -> str:
+def render_page(sections: Sequence[Section], texts: ReportInputs) -> str:
     excerpts = Excerpts(texts)
     shown = list(_page_sections(sections, texts, excerpts))
     environment = page_environment("personajudge.report.page", ["report.css"], ["report.js"])
@@ -55,7 +55,7 @@ def render_page(sections: Sequence[Section], texts: Texts) -> str:
 
 
 def _page_sections(
-    sections: Sequence[Section], texts: Texts, excerpts: Excerpts
+    sections: Sequence[Section], texts: ReportInputs, excerpts: Excerpts
 ) -> Iterator[_PageSection]:
     grades = [one.result for one in sections if isinstance(one.result, GradeResult)]
     verdicts = {(row.id, row.item_hash): row for one in grades for row in one.verdicts}

@@ -9,9 +9,8 @@ from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg
 from personajudge.core.people import listed_people
 from personajudge.core.records import Claim, Item
-from personajudge.judge.applicability import why_not_applicable
-from personajudge.judge.cases import Case, Fact, as_messages, needs_memory
-from personajudge.judge.casework import Casework
+from personajudge.judge.case_builder import CaseBuilder
+from personajudge.judge.cases import Case, Fact, as_messages, needs_memory, why_not_applicable
 from personajudge.judge.summary import ALONE
 from personajudge.rubrics import Rubric
 
@@ -34,7 +33,7 @@ def placing_errors_in(file: PathArg | None) -> Iterator[None]:
         raise
 
 
-def check_items(items: Sequence[Item], rubric: Rubric, casework: Casework) -> tuple[str, ...]:
+def check_items(items: Sequence[Item], rubric: Rubric, casework: CaseBuilder) -> tuple[str, ...]:
     """Raises InputError, or returns warnings."""
     too_late = _place_all(items, casework) if casework.has_history or casework.has_persona else []
     # A function that does not name the evidence, such as a check of length, may never read it.
@@ -61,7 +60,7 @@ def cluster_of(item: Item, tag: str | None) -> Hashable:
     return str(named[tag])
 
 
-def _place_all(items: Sequence[Item], casework: Casework) -> list[str]:
+def _place_all(items: Sequence[Item], casework: CaseBuilder) -> list[str]:
     """The ids of the items that cite evidence from after their probe.
 
     The items are visited person by person, but the error is that of the first in the file.
@@ -87,7 +86,7 @@ def _place_all(items: Sequence[Item], casework: Casework) -> list[str]:
     return [too_late[at] for at in sorted(too_late)]
 
 
-def _check_places(item: Item, casework: Casework) -> None:
+def _check_places(item: Item, casework: CaseBuilder) -> None:
     casework.gold_of(item)
     timeline = casework.timeline_of(item)
     if timeline is None:
@@ -132,7 +131,7 @@ def _refuse_bare_ids(items: Sequence[Item]) -> None:
         )
 
 
-def _outline(item: Item, casework: Casework) -> Case:
+def _outline(item: Item, casework: CaseBuilder) -> Case:
     """The case with stand-ins for what a search will find, so that checking needs no model."""
     case = Case(
         item,
@@ -159,7 +158,7 @@ def _check_needs(outline: Case, rubric: Rubric) -> None:
             )
 
 
-def _warnings(too_late: Sequence[str], rubric: Rubric, casework: Casework) -> Iterator[str]:
+def _warnings(too_late: Sequence[str], rubric: Rubric, casework: CaseBuilder) -> Iterator[str]:
     if too_late:
         yield f"Evidence from after the probe is left out of item(s) {listed_people(too_late)}."
     if casework.has_persona and "persona" not in rubric.inputs:

@@ -2,7 +2,8 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
+from datetime import datetime
 from functools import lru_cache
 from itertools import chain
 
@@ -10,19 +11,61 @@ from personajudge.core.errors import InputError
 from personajudge.core.models.embedded import EmbeddedModels
 from personajudge.core.people import listed_people, match_people
 from personajudge.core.readers import Histories
-from personajudge.core.records import Item, Message, Persona, utc_now
+from personajudge.core.records import Claim, Item, Message, Persona, utc_now
+from personajudge.core.retrieval import TextIndex
 from personajudge.core.signature import Signature, short_hash
 from personajudge.core.text import sentences, without_reasoning
-from personajudge.judge.cases import Case, Fact, as_messages, needs_memory
-from personajudge.judge.facts import GoldFacts
+from personajudge.judge.cases import Case, Fact, as_messages, is_habit, needs_memory
 from personajudge.judge.timeline import Timeline
 from personajudge.rubrics import Rubric
+
+_MOST_FACTS = 24
+
+
+class GoldFacts:
+    def __init__(self, claims: Sequence[Claim], models: EmbeddedModels) -> None:
+        self._claims = claims
+        self._models = models
+        self._index: TextIndex | None = None
+        self.has_habits = any(map(is_habit, claims))
+
+    def known(self, now: datetime, is_later: Callable[[str], bool], query: str) -> tuple[Fact, ...]:
+        """Those that bear most on `query`, less any that began, or were first told, later."""
+        positions = [
+            at
+            for at, claim in enumerate(self._claims)
+            if (claim.valid_from or now) <= now
+            and not (claim.evidence and all(map(is_later, claim.evidence)))
+        ]
+        if len(positions) > _MOST_FACTS:
+            self._index = self._index or TextIndex([*map(_worded, self._claims)], self._models)
+            scores = self._index.scores(query)
+            positions = sorted(sorted(positions, key=lambda at: -scores[at])[:_MOST_FACTS])
+        return tuple(_fact(self._claims[at], at + 1, now) for at in positions)
+
+
+def _fact(claim: Claim, number: int, now: datetime) -> Fact:
+    superseded = claim.is_superseded(now)
+    notes = [
+        "superseded" if superseded else "current",
+        *([f"scope: {claim.scope}"] if claim.scope else []),
+        *(f"exception: {one}" for one in claim.exceptions),
+        *(["suggested, never taken up"] if claim.endorsed is False else []),
+    ]
+    text = f"{_worded(claim)} ({'; '.join(notes)})"
+    source = Message(id=f"persona-{number}", role="user", speaker="persona", text=text)
+    return Fact(claim, superseded, source)
+
+
+def _worded(claim: Claim) -> str:
+    return f"{claim.field}: {claim.value}" if claim.field else str(claim.value)
+
 
 _MOST_RETRIEVED = 8
 _PEOPLE_AT_ONCE = 4
 
 
-class Casework:
+class CaseBuilder:
     """With `lean`, only a few people's timelines and indexes are kept.
 
     Items must then come in the order that `order_of` gives, or these are built again and again.

@@ -8,11 +8,10 @@ from statistics import fmean
 from typing import Literal, get_args
 
 from personajudge.core.errors import InputError
-from personajudge.core.flat_tables import Table
 from personajudge.core.readers import LabelSource
 from personajudge.core.readers.notices import listed
 from personajudge.core.records import FORMAT_VERSION, Label, Record
-from personajudge.core.results import Result
+from personajudge.core.results import Result, Table
 from personajudge.core.signature import Signature, sign
 from personajudge.core.stats.intervals import Figure, Interval, mean_estimate
 from personajudge.core.stats.prediction_powered import prediction_powered_mean

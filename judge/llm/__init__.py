@@ -1,1 +1,0 @@
-"""Grading with an LLM."""

@@ -1,3 +1,0 @@
-"""Joined with `metaeval.scales`."""
-
-from personajudge.metaeval.scales import Scale as Scale

@@ -1,3 +1,0 @@
-"""Joined with `metaeval.fit`."""
-
-from personajudge.metaeval.fit import fit as fit

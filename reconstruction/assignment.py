@@ -1,5 +1,0 @@
-"""Moved."""
-
-from personajudge.reconstruction.outcomes import assign
-
-__all__ = ["assign"]

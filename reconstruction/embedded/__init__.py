@@ -1,1 +1,0 @@
-"""Scoring with the embedded engine."""

@@ -1,5 +1,0 @@
-"""Moved."""
-
-from personajudge.reconstruction.matchers.embedded import EmbeddedMatcher as EmbeddedClaimJudge
-
-__all__ = ["EmbeddedClaimJudge"]
