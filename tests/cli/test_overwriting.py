@@ -174,8 +174,8 @@ def test_a_run_that_judged_nothing_replaces_nothing(do, write, server):
 @pytest.mark.slow
 def test_the_next_run_clears_the_drafts_of_a_killed_one_and_of_no_live_one(do):
     writing = (
-        "import sys; from personajudge.core import outputs, output_kinds\n"
-        "with outputs.Output('o/x.jsonl', output_kinds.VERDICTS).open():\n"
+        "import sys; from personajudge.core import outputs\n"
+        "with outputs.Output('o/x.jsonl', outputs.VERDICTS).open():\n"
         "    print(flush=True); sys.stdin.read()"
     )
     pipes = dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)

@@ -105,7 +105,7 @@ def test_grades_are_those_of_a_local_run(cluster, server, llm, judges, tmp_path)
 @pytest.mark.parametrize("is_spread", [False, True], ids=["local", "spread"])
 @pytest.mark.parametrize("llm_as", [{"escalate": "openai/judge"}, {"panel": ["openai/judge"]}])
 def test_a_fitted_layer_decides_and_is_named_beside_an_llm(cluster, write, llm_as, is_spread):
-    lenient = json.loads((Path(__file__).parents[1] / "fit/saved/layer.json").read_text())
+    lenient = json.loads((Path(__file__).parents[1] / "metaeval/fit/saved/layer.json").read_text())
     lenient["layers"]["answer"]["weights"]["bias"] = 100
     options = {"layer": write("layer.json", lenient), "offline": True, **llm_as}
     result = grade(

@@ -41,6 +41,7 @@ MAKERS = {
 }
 
 
+@pytest.mark.models
 @pytest.mark.slow
 @pytest.mark.parametrize("words", MAKERS)
 def test_a_result_is_reported_from_its_saved_json(words, tmp_path):
