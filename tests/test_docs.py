@@ -160,6 +160,14 @@ def test_relative_links_and_anchors_resolve(page):
     assert [link for link in links_of(page) if "://" not in link and not resolves(link)] == []
 
 
+def test_the_architecture_page_names_only_places_that_exist():
+    named = re.findall(r"`([\w/]+(?:/|\.py))`", (ROOT / "docs/architecture.md").read_text("utf-8"))
+    found = [
+        one for one in named if (ROOT / one).exists() or (ROOT / "personajudge" / one).exists()
+    ]
+    assert (len(named) > 40, named) == (True, found)
+
+
 def test_the_readmes_table_lists_every_page():
     table = PAGES[0].read_text(encoding="utf-8").partition("## Manual")[2]
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in table] == []
