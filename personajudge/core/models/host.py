@@ -14,15 +14,10 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 # They log faults that we report ourselves, and at lower levels whole requests and their URLs.
-_PROVIDER_LOGGERS = (
-    "LiteLLM",
-    "LiteLLM Proxy",
-    "LiteLLM Router",
-    "instructor",
-    "instructor.v2",
-    "instructor.v2.retry",
-    "httpx",
-    "httpx2",
+# bm25s sets its own level to DEBUG, so its lines would reach any handler that the host has.
+_LIBRARY_LOGGERS = (
+    *("LiteLLM", "LiteLLM Proxy", "LiteLLM Router", "httpx", "httpx2", "bm25s"),
+    *("instructor", "instructor.v2", "instructor.v2.retry"),
 )
 
 _in_our_call = ContextVar("in_our_call", default=False)
@@ -34,7 +29,7 @@ _originals: dict[tuple[object, str], object] = {}
 
 def configure_for_command() -> None:
     """Turn off the libraries' logs and telemetry for good, and for any child process."""
-    for name in _PROVIDER_LOGGERS:
+    for name in _LIBRARY_LOGGERS:
         logging.getLogger(name).setLevel(logging.CRITICAL + 1)
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
@@ -70,13 +65,13 @@ def overridden(module: object, name: str, value: object) -> Iterator[None]:
 
 
 @contextmanager
-def provider_logs_dropped() -> Iterator[None]:
-    """Drop what the provider libraries log in this block, and in the tasks that it starts.
+def library_logs_dropped() -> Iterator[None]:
+    """Drop what the libraries log in this block, and in the tasks that it starts.
 
     The filter stays on their loggers, since litellm logs about a call after it has returned.
     It lets every record of the host's own calls through.
     """
-    for name in _PROVIDER_LOGGERS:
+    for name in _LIBRARY_LOGGERS:
         logging.getLogger(name).addFilter(_is_the_hosts)
     outer = _in_our_call.set(True)
     try:

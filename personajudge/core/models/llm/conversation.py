@@ -16,7 +16,7 @@ from instructor import Mode, ResponseSchema, from_litellm
 from instructor.core.exceptions import InstructorRetryException, ResponseParsingError
 from pydantic import BaseModel
 
-from personajudge.core.models.host import provider_logs_dropped
+from personajudge.core.models.host import library_logs_dropped
 from personajudge.core.models.llm.faults import Fault, FaultKind
 from personajudge.core.models.llm.logprobs import TOP_LOGPROBS, Token, tokens_from_provider
 from personajudge.core.models.llm.replies import InvalidReply, read_reply
@@ -68,7 +68,7 @@ class Conversation(Generic[Reply]):
         """Raises Fault, TemperatureRejected or SetupError."""
         _validator.set(self._validate)
         try:
-            with provider_logs_dropped():
+            with library_logs_dropped():
                 response = await self._ask_instructor()
         except InstructorRetryException as wrapper:
             cause = wrapper.__cause__ or wrapper
