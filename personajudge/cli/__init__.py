@@ -13,7 +13,6 @@ from personajudge.cli.process import run_app
 app = Group(
     name="personajudge",
     help="Score reconstructed personas, grade chat replies, and audit the judge.",
-    no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
 )
@@ -53,7 +52,7 @@ for command in (
     tools.derive,
     tools.simulate,
 ):
-    app.command()(command)
+    app.add(command.name)(command)
 for group in (grading.rubrics, suites.suite, tools.cache):
     app.add_typer(group)
 

@@ -1,140 +1,89 @@
 """`grade` and `rubrics`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
 import typer
 
 import personajudge
 from personajudge import report
-from personajudge.cli.flags import Group, with_engine_options
-from personajudge.cli.inputs import HistoryFlag, ItemsArgument, PersonaFlag, with_reading_options
-from personajudge.cli.outputs import JsonFlag, Output, print_json, with_output_options
-from personajudge.cli.process import fail_if, fail_on_missed_gates, users_code
-from personajudge.cli.settings import required, with_settings
+from personajudge.cli.flags import Argument, Flag, Group, switch, takes, with_engine_options
+from personajudge.cli.inputs import HISTORY, ITEMS, PERSONA, with_reading_options
+from personajudge.cli.outputs import JSON, Output, print_json, with_output_options
+from personajudge.cli.process import fail_if, fail_on_missed_gates
+from personajudge.cli.settings import require, with_settings
 from personajudge.core.errors import InputError
 
 if TYPE_CHECKING:
     from personajudge.rubrics import Criterion, Rubric
 
-# `stress` takes these too.
-JudgeFlag = Annotated[
-    str | None,
-    typer.Option(metavar="MODULE:NAME", help="Your own function or Judge, in place of a model."),
-]
-LayerFlag = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="Weights from `fit`, for the embedded engine.")
-]
-EscalateFlag = Annotated[
-    str | None,
-    typer.Option(
-        metavar="MODEL", help="An LLM for what the embedded engine is not sure of, or module:name."
-    ),
-]
-EscalateBelowFlag = Annotated[
-    float | None, typer.Option(metavar="P", help="Escalate under this confidence. Default: 0.9.")
-]
-DryRunFlag = Annotated[
-    bool, typer.Option("--dry-run", help="Estimate calls, tokens and cost; send nothing.")
-]
+# `stress` takes these too, and the suites take the first.
+JUDGE = Flag(str, "MODULE:NAME", "Your own function or Judge, in place of a model.")
+LAYER = Flag(Path, "FILE", "Weights from `fit`, for the embedded engine.")
+ESCALATE = Flag(str, "MODEL", "An LLM for what the embedded engine is not sure of, or module:name.")
+ESCALATE_BELOW = Flag(float, "P", "Escalate under this confidence. Default: 0.9.")
+DRY_RUN = switch("Estimate calls, tokens and cost; send nothing.")
 
 
 @with_settings("model", "rubric", "history")
 @with_engine_options
 @with_reading_options(items="table", history="history", persona="persona")
 @with_output_options
-def grade(
-    items: ItemsArgument,
-    rubric: Annotated[
-        str | None,
-        typer.Option(
-            metavar="NAME",
-            help="answer, grounded, companion, habit; several, as answer,grounded; or a YAML file.",
-        ),
-    ] = None,
-    judge: JudgeFlag = None,
-    checks: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--check",
-            metavar="MODULE:NAME",
-            help="Your own function of an item, as a criterion. Repeatable. Needs no rubric.",
-        ),
-    ] = None,
-    out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write the verdicts here, as JSONL.")
-    ] = None,
-    history: HistoryFlag = None,
-    persona: PersonaFlag = None,
-    cluster: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="What intervals resample. Default: person.")
-    ] = None,
-    layer: LayerFlag = None,
-    panel: Annotated[
-        list[str] | None,
-        typer.Option(metavar="MODEL", help="Another model that votes, or module:name. Repeatable."),
-    ] = None,
-    repeats: Annotated[int, typer.Option(metavar="N", help="Ask each LLM this many times.")] = 1,
-    escalate: EscalateFlag = None,
-    escalate_below: EscalateBelowFlag = None,
-    weighted: Annotated[
-        bool, typer.Option("--weighted", help="Weigh scores by the LLM's logprobs.")
-    ] = False,
-    dry_run: DryRunFlag = False,
-    min_score: Annotated[
-        float | None,
-        typer.Option(metavar="X", min=0, max=1, help="Exit with 1 if the overall mean is lower."),
-    ] = None,
-    *,
-    output: Output,
-    **engine: Any,
-) -> None:
+@takes(
+    items=ITEMS,
+    rubric=Flag(
+        str,
+        "NAME",
+        "answer, grounded, companion, habit; several, as answer,grounded; or a YAML file.",
+    ),
+    judge=JUDGE,
+    checks=Flag(
+        list[str],
+        "MODULE:NAME",
+        "Your own function of an item, as a criterion. Repeatable. Needs no rubric.",
+        spelling="--check",
+    ),
+    out=Flag(Path, "FILE", "Write the verdicts here, as JSONL."),
+    history=HISTORY,
+    persona=PERSONA,
+    cluster=Flag(str, "COLUMN", "What intervals resample. Default: person."),
+    layer=LAYER,
+    panel=Flag(list[str], "MODEL", "Another model that votes, or module:name. Repeatable."),
+    repeats=Flag(int, "N", "Ask each LLM this many times.", default=1),
+    escalate=ESCALATE,
+    escalate_below=ESCALATE_BELOW,
+    weighted=switch("Weigh scores by the LLM's logprobs."),
+    dry_run=DRY_RUN,
+    min_score=Flag(float, "X", "Exit with 1 if the overall mean is lower.", is_share=True),
+)
+def grade(output: Output, min_score: float | None = None, **given: Any) -> None:
     """Grade replies on a rubric."""
-    if dry_run and min_score is not None:
+    if given["dry_run"] and min_score is not None:
         raise InputError("--dry-run judges nothing to gate on", fix="leave out --min-score")
-    if not checks:
-        rubric = required(rubric, "--rubric")
-    with users_code(judge, escalate, *(panel or ()), *(checks or ())):
-        result = personajudge.grade(
-            items,
-            rubric,
-            judge=judge,
-            checks=checks or (),
-            history=history,
-            persona=persona,
-            out=out,
-            force=output.force,
-            cluster=cluster,
-            layer=layer,
-            panel=panel or (),
-            repeats=repeats,
-            escalate=escalate,
-            escalate_below=escalate_below,
-            weighted=weighted,
-            dry_run=dry_run,
-            **engine,
-        )
-    output.show(result)
+    if "checks" not in given:
+        require(given, "--rubric")
+    result = output.run(personajudge.grade, **given)
     if min_score is not None:
         fail_on_missed_gates(result.missed_gate(min_score))
     fail_if(not result.is_complete)
 
 
-rubrics = Group(name="rubrics", help="List, show and check rubrics.")
+rubrics = Group("rubrics", "List, show and check rubrics.", no_args_is_help=False)
 
-RubricArgument = Annotated[
-    str, typer.Argument(metavar="RUBRIC", help="A built-in name, or a YAML file.")
-]
+RUBRIC = Argument(str, "RUBRIC", "A built-in name, or a YAML file.")
 
 
 @rubrics.callback(invoke_without_command=True)
-def _list_by_default(context: typer.Context, as_json: JsonFlag = False) -> None:
+def _list_by_default(
+    context: typer.Context, as_json: bool = typer.Option(False, "--json", help=JSON.help)
+) -> None:
     if context.invoked_subcommand is None:
-        list_rubrics(as_json)
+        list_rubrics.run({"as_json": as_json})
 
 
-@rubrics.command("list")
-def list_rubrics(as_json: JsonFlag = False) -> None:
+@rubrics.add("list")
+@takes(as_json=JSON)
+def list_rubrics(as_json: bool) -> None:
     """List the built-in rubrics."""
     from personajudge.rubrics.loading import built_in_names, load_rubric
 
@@ -147,8 +96,9 @@ def list_rubrics(as_json: JsonFlag = False) -> None:
     report.show(report.Table("Built-in rubrics", header, rows, text_columns=3))
 
 
-@rubrics.command("show")
-def show_rubric(source: RubricArgument, as_json: JsonFlag = False) -> None:
+@rubrics.add("show")
+@takes(source=RUBRIC, as_json=JSON)
+def show_rubric(source: str, as_json: bool) -> None:
     """Print a rubric as YAML, to read or to start your own from."""
     from personajudge.core.readers import as_yaml
     from personajudge.rubrics.loading import built_in_names, load_rubric, rubric_path
@@ -165,8 +115,9 @@ def show_rubric(source: RubricArgument, as_json: JsonFlag = False) -> None:
         print(text if text == report.printable(text) else as_yaml(given, ascii_only=True), end="")
 
 
-@rubrics.command("check")
-def check_rubric(source: RubricArgument, as_json: JsonFlag = False) -> None:
+@rubrics.add("check")
+@takes(source=RUBRIC, as_json=JSON)
+def check_rubric(source: str, as_json: bool) -> None:
     """Check a rubric, and say which engines can run it."""
     from personajudge.rubrics import load_rubric
 

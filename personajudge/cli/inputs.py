@@ -1,34 +1,27 @@
 """Arguments that name inputs, and the flags that say how to read them."""
 
-import inspect
 import os
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from itertools import chain
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
-import typer
-
-from personajudge.cli.flags import Arguments, Command, Decorator, Flag, with_flags
+import personajudge
+from personajudge.cli.flags import Argument, Arguments, Command, Decorator, Flag, flag_name
 from personajudge.core.errors import InputError
-from personajudge.core.files import PathArg
 
-ItemsArgument = Annotated[Path, typer.Argument(metavar="ITEMS", help="The replies, one a row.")]
-HistoryArgument = Annotated[Path | None, typer.Argument(metavar="HISTORY", help="The chats.")]
-HistoryFlag = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="The chats that evidence comes from.")
-]
-PersonaFlag = Annotated[
-    Path | None,
-    typer.Option("--persona", "--gold", metavar="PATH", help="What is current, and superseded."),
-]
+ITEMS = Argument(Path, "ITEMS", "The replies, one a row.")
+HISTORY_ARGUMENT = Argument(Path, "HISTORY", "The chats.", default=None)
+HISTORY = Flag(Path, "FILE", "The chats that evidence comes from.")
+PERSONA = Flag(Path, "PATH", "What is current, and superseded.", spelling="--persona --gold")
 
 Kind = Literal["history", "persona", "runs", "results", "table", "any"]
 
 _DATE_ORDERS = ("dmy", "mdy", "ymd")
+_WORKBOOKS = (".xlsx", ".xlsm")
 # JSON and YAML are UTF-8 by their standards, and so is what an app or a spreadsheet zips.
-_UTF8_SUFFIXES = (".json", ".jsonl", ".ndjson", ".af", ".yaml", ".yml", ".xlsx", ".xlsm", ".zip")
+_UTF8_SUFFIXES = (".json", ".jsonl", ".ndjson", ".af", ".yaml", ".yml", ".zip", *_WORKBOOKS)
 # The input's name, and the path of one of its files.
 _File = tuple[str, str]
 
@@ -42,42 +35,32 @@ def with_reading_options(**inputs: Kind) -> Decorator:
             SYSTEM=PATH, and arrive grouped. `any` is a file of any kind.
     """
 
-    def decorate(command: Command) -> Command:
-        # `label --sheet` names a sheet to write.
-        sheet = "input_sheet" if "sheet" in inspect.signature(command).parameters else "sheet"
+    def prepare(own: Arguments, given: Arguments) -> Arguments:
+        for name, kind in inputs.items():
+            if kind in ("runs", "results"):
+                own[name] = _runs_by_system(own[name])
+        if not given:
+            return own
+        present = {name: own[name] for name in inputs if list(leaves(own[name]))}
+        return own | _Inputs(inputs, present).as_sources(given)
 
-        def prepare(own: Arguments, given: Arguments) -> Arguments:
-            for name, kind in inputs.items():
-                if kind in ("runs", "results"):
-                    own[name] = _runs_by_system(own[name])
-            if not given:
-                return own
-            present = {name: own[name] for name in inputs if list(leaves(own[name]))}
-            return own | _Inputs(inputs, present).as_sources(given)
-
-        names = f" (INPUT: {', '.join(inputs)})" if len(inputs) > 1 else ""
-        return with_flags(command, _flags(inputs, sheet), prepare, section=f"Reading{names}")
-
-    return decorate
+    section = f"Reading (INPUT: {', '.join(inputs)})" if len(inputs) > 1 else "Reading"
+    return lambda command: command.with_flags(section, _flags(inputs, command), prepare)
 
 
-def _flags(inputs: dict[str, Kind], sheet: str) -> dict[str, Flag]:
+def _flags(inputs: dict[str, Kind], command: Command) -> dict[str, Flag]:
+    # `label --sheet` names a sheet to write.
+    sheet = "input_sheet" if "sheet" in command.flags else "sheet"
     kinds = set(inputs.values())
     has_chats = bool(kinds & {"history", "any"})
     examples = ["mem0" if "runs" in kinds else "csv", "whatsapp" if has_chats else "jsonl"]
     several = len(inputs) > 1
-    which = "[INPUT=]" * several
+    which, mapping = "[INPUT=]" * several, "[INPUT.]" * several + "FIELD=COLUMN"
     flags: dict[str, Flag] = {
         "format": Flag(
-            list[str],
-            f"{which}NAME",
-            f"Such as {' or '.join(examples)}. Else detected.",
+            list[str], f"{which}NAME", f"Such as {' or '.join(examples)}. Else detected."
         ),
-        "column": Flag(
-            list[str],
-            f"{'[INPUT.]' * several}FIELD=COLUMN",
-            "The column that holds a field. Repeatable.",
-        ),
+        "column": Flag(list[str], mapping, "The column that holds a field. Repeatable."),
         "subject": Flag(str, "NAME", "In a chat between people, whose history."),
         "date_order": Flag(list[str], f"{which}ORDER", "dmy, mdy or ymd, for dates like 01/02/25."),
         "encoding": Flag(list[str], f"{which}NAME", "Such as cp1252, gbk or utf-16. Else UTF-8."),
@@ -115,14 +98,6 @@ def leaves(argument: Any) -> Iterator[Any]:
         yield argument
 
 
-def _with_leaves(argument: Any, change: Callable[[Any], Any]) -> Any:
-    if isinstance(argument, dict):
-        return {name: _with_leaves(one, change) for name, one in argument.items()}
-    if isinstance(argument, list):
-        return [_with_leaves(one, change) for one in argument]
-    return change(argument)
-
-
 class _Inputs:
     """Hands each reading flag to the inputs that it is meant for.
 
@@ -145,22 +120,22 @@ class _Inputs:
                 self._map_columns(values)
             else:
                 self._choose(flag, values)
-        sources = {name: self._wrapped(name) for name in self._given}
+        sources: Arguments = {name: self._wrapped(name, one) for name, one in self._given.items()}
         if "column" in flags:
             from personajudge.core.readers.shared_columns import check_columns
 
             check_columns(list(leaves(sources)))
         return sources
 
-    def _wrapped(self, name: str) -> Any:
-        from personajudge import Source
-
-        return _with_leaves(
-            self._given[name], lambda path: Source(path, **self._settings[name, os.fspath(path)])
-        )
+    def _wrapped(self, name: str, argument: Any) -> Any:
+        if isinstance(argument, dict):
+            return {system: self._wrapped(name, one) for system, one in argument.items()}
+        if isinstance(argument, list):
+            return [self._wrapped(name, one) for one in argument]
+        return personajudge.Source(argument, **self._settings[name, os.fspath(argument)])
 
     def _choose(self, flag: str, values: list[str]) -> None:
-        spelling, setting = "--" + flag.replace("_", "-"), flag.removeprefix("input_")
+        spelling, setting = flag_name(flag), flag.removeprefix("input_")
         # A sheet's own name may hold an equals sign.
         parts = [self._split(one, "=", spelling, strict=setting != "sheet") for one in values]
         chosen: dict[tuple[_File, bool], str] = {}
@@ -182,10 +157,10 @@ class _Inputs:
         """The files for a flag that names no input."""
         main = self._named(next(iter(self._given)))
         if setting == "format":
-            kind = _kind_of_format(value)
+            kind = next(kind for kind, names in _formats().items() if value in names)
             return self._of_kind(kind, f"--format {value}") if kind else main
         if setting == "sheet":
-            return [file for file in self._files if _is_workbook(file[1])] or main
+            return [one for one in self._files if one[1].lower().endswith(_WORKBOOKS)] or main
         return self._files
 
     def _map_columns(self, values: list[str]) -> None:
@@ -234,12 +209,8 @@ class _Inputs:
             fix = "add --history FILE" if kind in self._kinds.values() else "leave it out"
             raise InputError(f"{flag} is for a history, and none was given", fix=fix)
         personas = [name for name in self._given if self._kinds[name] == "persona"]
-        raise InputError(
-            f"{flag} is for the runs of `score`",
-            fix=f"write it as {flag.replace(' ', f' {personas[0]}=')}"
-            if personas
-            else "leave it out",
-        )
+        fix = f"write it as {flag.replace(' ', f' {personas[0]}=')}" if personas else "leave it out"
+        raise InputError(f"{flag} is for the runs of `score`", fix=fix)
 
     def _set(self, files: list[_File], setting: str, value: str) -> None:
         for file in files:
@@ -268,14 +239,6 @@ def _formats() -> dict[str | None, Collection[str]]:
     from personajudge.core.readers.tables import TABLE_FORMATS
 
     return {None: TABLE_FORMATS, "history": HISTORY_FORMATS, "runs": PERSONA_FORMATS}
-
-
-def _kind_of_format(name: str) -> str | None:
-    return next(kind for kind, names in _formats().items() if name in names)
-
-
-def _is_workbook(path: PathArg) -> bool:
-    return Path(path).suffix.lower() in (".xlsx", ".xlsm")
 
 
 def _to_decode(files: list[_File], encoding: str) -> list[_File]:

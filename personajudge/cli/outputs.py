@@ -2,17 +2,15 @@
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
-
-import typer
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from personajudge import report
-from personajudge.cli.flags import Arguments, Command, Flag, with_flags
+from personajudge.cli.flags import Arguments, Command, Flag, switch
 from personajudge.cli.inputs import leaves
-from personajudge.cli.process import tell
+from personajudge.cli.process import tell, users_code
 from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg, real_path
 
@@ -20,6 +18,8 @@ if TYPE_CHECKING:
     from pydantic import BaseModel
 
     from personajudge.core import outputs
+
+R = TypeVar("R", bound="BaseModel")
 
 _FLAGS = {
     "json": Flag(bool, "", "Print one JSON object, not tables."),
@@ -29,9 +29,11 @@ _FLAGS = {
     "force": Flag(bool, "", "Replace files that are not earlier outputs of the same kind."),
 }
 # For the commands that write no report.
-JsonFlag = Annotated[bool, typer.Option("--json", help=_FLAGS["json"].help)]
-ForceFlag = Annotated[bool, typer.Option("--force", help=_FLAGS["force"].help)]
+JSON = switch(_FLAGS["json"].help, "--json")
+FORCE = switch(_FLAGS["force"].help)
 
+# The arguments that can name the user's own code.
+_CODE = ("system", "judge", "matcher", "agent", "escalate", "panel", "checks")
 # The arguments that a report shows beside the result.
 _CONTEXT = ("history", "items")
 # The arguments whose folders are read whole, and those that name another output.
@@ -63,6 +65,13 @@ class Output:
     files: "dict[Any, outputs.Output]"
     context: Arguments
 
+    def run(self, function: Callable[..., R], /, **given: Any) -> R:
+        """Call a public function that may write files or run the user's code. Show its result."""
+        with users_code(*leaves([given.get(name) for name in _CODE])):
+            result = function(force=self.force, **given)
+        self.show(result)
+        return result
+
     def show(self, result: "BaseModel", **options: Any) -> None:
         """Neither a closed pipe nor a file that cannot be written loses the other outputs."""
         try:
@@ -81,9 +90,9 @@ class Output:
 
 
 def with_output_options(command: Command) -> Command:
-    """Turn the command's `output: Output` into flags, whose paths are checked before it runs.
+    """Add the flags that arrive as `output`. Their paths are checked before the command runs.
 
-    Stands below the other decorators, so that it sees every argument, and as the command does.
+    Stands just above `takes`, so that it sees the arguments as the command does.
     """
 
     def prepare(own: Arguments, given: Arguments) -> Arguments:
@@ -97,7 +106,7 @@ def with_output_options(command: Command) -> Command:
             context = {name: as_source(own[name]) for name in _CONTEXT if own.get(name)}
         return own | context | {"output": Output(as_json, force, files, context)}
 
-    return with_flags(command, _FLAGS, prepare, section="Output", hiding=["output"])
+    return command.with_flags("Output", _FLAGS, prepare)
 
 
 def _report_files(

@@ -4,128 +4,58 @@ import signal
 import sys
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated, Any
-
-import typer
+from typing import Any
 
 import personajudge
-from personajudge.cli.flags import with_engine_options
-from personajudge.cli.inputs import HistoryArgument, with_reading_options
+from personajudge.cli.flags import REQUIRED, Argument, Flag, switch, takes, with_engine_options
+from personajudge.cli.inputs import HISTORY_ARGUMENT, with_reading_options
 from personajudge.cli.outputs import Output, refuse_among_personas, with_output_options
-from personajudge.cli.process import fail_if, users_code
-from personajudge.cli.settings import required, with_settings
+from personajudge.cli.process import fail_if
+from personajudge.cli.settings import require, with_settings
 
 
 @with_settings("model", "history")
 @with_engine_options
 @with_reading_options(runs="runs", gold="persona", history="history")
 @with_output_options
-def score(
-    runs: Annotated[
+@takes(
+    runs=Argument(
         list[str],
-        typer.Argument(
-            metavar="RUN...",
-            help="A persona file or folder, a folder of runs, or SYSTEM=RUN to group runs.",
-        ),
-    ],
-    gold: Annotated[
-        Path | None,
-        typer.Option(metavar="PATH", help="The true personas, for precision, recall and F1."),
-    ] = None,
-    history: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="FILE", help="The chats, to find each claim true or false. Needs no gold."
-        ),
-    ] = None,
-    matcher: Annotated[
-        str | None,
-        typer.Option(
-            metavar="MODULE:NAME", help="Your own function or Matcher, in place of a model."
-        ),
-    ] = None,
-    as_of: Annotated[
-        datetime | None,
-        typer.Option(metavar="DATE", help="When claims count as superseded. Default: now."),
-    ] = None,
-    out: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Write each decision as a row, for `label` and `audit`."),
-    ] = None,
-    allow_incomplete: Annotated[
-        bool, typer.Option("--allow-incomplete", help="Score runs that did not finish.")
-    ] = False,
-    *,
-    output: Output,
-    **engine: Any,
-) -> None:
+        "RUN...",
+        "A persona file or folder, a folder of runs, or SYSTEM=RUN to group runs.",
+    ),
+    gold=Flag(Path, "PATH", "The true personas, for precision, recall and F1."),
+    history=Flag(Path, "FILE", "The chats, to find each claim true or false. Needs no gold."),
+    matcher=Flag(str, "MODULE:NAME", "Your own function or Matcher, in place of a model."),
+    as_of=Flag(datetime, "DATE", "When claims count as superseded. Default: now."),
+    out=Flag(Path, "FILE", "Write each decision as a row, for `label` and `audit`."),
+    allow_incomplete=switch("Score runs that did not finish."),
+)
+def score(output: Output, gold: Path | None = None, **given: Any) -> None:
     """Score reconstructed personas against gold, the history, and each other."""
-    with users_code(matcher):
-        result = personajudge.score(
-            gold,
-            runs,
-            history=history,
-            matcher=matcher,
-            as_of=as_of,
-            out=out,
-            allow_incomplete=allow_incomplete,
-            force=output.force,
-            **engine,
-        )
-    output.show(result)
-    fail_if(result.failed)
+    fail_if(output.run(personajudge.score, gold=gold, **given).failed)
 
 
 @with_settings("model", "history")
 @with_engine_options
 @with_reading_options(history="history")
 @with_output_options
-def reconstruct(
-    history: HistoryArgument = None,
-    *,
-    out: Annotated[
-        Path, typer.Option(metavar="DIR", help="Gets run-N/<person>.json. Finished runs are kept.")
-    ],
-    runs: Annotated[int, typer.Option(metavar="N", help="Independent runs of each person.")] = 1,
-    person: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME", help="Only this person. May be repeated."),
-    ] = None,
-    template: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="The fields to fill, as YAML.")
-    ] = None,
-    agent: Annotated[
-        str | None, typer.Option(metavar="MODULE:NAME", help="Your own function as the agent.")
-    ] = None,
-    agent_command: Annotated[
-        str | None,
-        typer.Option(metavar="CMD", help="A shell command as the agent, run in a fresh folder."),
-    ] = None,
-    time_limit: Annotated[
-        float | None,
-        typer.Option(metavar="SECONDS", help="For each run of the command. Default: 1800."),
-    ] = None,
-    output: Output,
-    **engine: Any,
-) -> None:
+@takes(
+    history=HISTORY_ARGUMENT,
+    out=Flag(Path, "DIR", "Gets run-N/<person>.json. Finished runs are kept.", REQUIRED),
+    runs=Flag(int, "N", "Independent runs of each person.", default=1),
+    person=Flag(list[str], "NAME", "Only this person. May be repeated."),
+    template=Flag(Path, "FILE", "The fields to fill, as YAML."),
+    agent=Flag(str, "MODULE:NAME", "Your own function as the agent."),
+    agent_command=Flag(str, "CMD", "A shell command as the agent, run in a fresh folder."),
+    time_limit=Flag(float, "SECONDS", "For each run of the command. Default: 1800."),
+)
+def reconstruct(output: Output, **given: Any) -> None:
     """Write personas from a history: by an LLM, a command, or the English-only baseline."""
+    require(given, "HISTORY")
     for file in output.files.values():
-        refuse_among_personas(str(file.path), out)
-    if agent_command:
+        refuse_among_personas(str(file.path), given["out"])
+    if given.get("agent_command"):
         # The command has a process group of its own, which only an orderly exit ends.
         signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
-    with users_code(agent):
-        result = personajudge.reconstruct(
-            required(history, "HISTORY"),
-            out,
-            runs=runs,
-            person=person,
-            template=template,
-            agent=agent,
-            agent_command=agent_command,
-            time_limit=time_limit,
-            force=output.force,
-            **engine,
-        )
-    output.show(result)
-    fail_if(result.failed)
+    fail_if(output.run(personajudge.reconstruct, **given).failed)

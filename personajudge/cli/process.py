@@ -98,7 +98,7 @@ def fail_on_missed_gates(*misses: str | None) -> None:
 
 
 @contextmanager
-def users_code(*names: str | None) -> Iterator[None]:
+def users_code(*names: str) -> Iterator[None]:
     """For a block that may run what flags name. Names that are no `module:name` are passed over.
 
     The code can import its neighbours at any time, and what it prints goes to stderr, so that
@@ -106,7 +106,7 @@ def users_code(*names: str | None) -> Iterator[None]:
     """
     from personajudge.core.plugins import folder_of, has_module, names_code
 
-    folders = [folder_of(name) for name in names if name and names_code(name) and has_module(name)]
+    folders = [folder_of(name) for name in names if names_code(name) and has_module(name)]
     with ExitStack() as stack:
         stack.callback(setattr, sys, "path", sys.path)
         sys.path = [*folders, *sys.path]

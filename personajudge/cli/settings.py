@@ -8,16 +8,13 @@ import os
 import re
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
-from typing import TypeVar
 
-from personajudge.cli.flags import Arguments, Command, Decorator, Flag, with_flags
+from personajudge.cli.flags import Arguments, Decorator, Flag, flag_name
 from personajudge.cli.process import tell
 from personajudge.core.errors import InputError
 from personajudge.core.files import real_path
 from personajudge.core.options import EMBEDDED
 from personajudge.suites.options import EXTRACTIVE
-
-T = TypeVar("T")
 
 FILE_NAME = "personajudge.toml"
 
@@ -42,12 +39,12 @@ _TRUST = f"you trust the file, name it: --settings {FILE_NAME}"
 
 
 def with_settings(
-    *takes: str, unless: Mapping[str, Callable[[Arguments], bool]] | None = None
+    *keys: str, unless: Mapping[str, Callable[[Arguments], bool]] | None = None
 ) -> Decorator:
     """Fill the flags that were not given from the settings file. Stands above other decorators.
 
     Args:
-        *takes: Which of `model`, `rubric` and `history` the command takes from the file.
+        *keys: Which of `model`, `rubric` and `history` the command takes from the file.
         unless: For any of those, a test of the filled arguments that leaves it out after all.
     """
 
@@ -59,7 +56,7 @@ def with_settings(
         held = read_settings(file)
         # A key counts only if the command has its flag, and the flag was not given.
         offered = {key: one for key, one in held.items() if arguments.get(key, False) is None}
-        unwanted = (_OPT_IN - set(takes)) | _displaced(arguments)
+        unwanted = (_OPT_IN - set(keys)) | _displaced(arguments)
         for key, is_unwanted in (unless or {}).items():
             if key in offered and is_unwanted(arguments | offered):
                 unwanted.add(key)
@@ -68,20 +65,15 @@ def with_settings(
         _announce(file, used, left_out=_without(offered, used))
         return arguments | (used if "settings" in given else _restricted(used, arguments))
 
-    def decorate(command: Command) -> Command:
-        return with_flags(command, _FLAGS, prepare, section="Settings")
-
-    return decorate
+    return lambda command: command.with_flags("Settings", _FLAGS, prepare)
 
 
-def required(value: T | None, argument: str) -> T:
+def require(given: Arguments, argument: str) -> None:
     """For an argument that typer cannot insist on, since the file may hold it."""
-    if value is None:
-        key = argument.lstrip("-").lower()
+    if (key := argument.lstrip("-").lower()) not in given:
         raise InputError(
             f"no {key} was given", fix=f'give {argument}, or write {key} = "..." in {FILE_NAME}'
         )
-    return value
 
 
 def _chosen_file(settings: Path | None = None, no_settings: bool = False) -> Path | None:
@@ -118,7 +110,7 @@ def _not_for_these_llms(file: Path, held: Arguments, used: Arguments, flags: Arg
             f"this is for {its_model}, but would hold for {others[0]} too",
             file=file,
             field=shared[0],
-            fix=f"give {_flag(shared[0])} if it is right for both; else add --no-settings",
+            fix=f"give {flag_name(shared[0])} if it is right for both; else add --no-settings",
         )
 
     server, its_server = (one.get("base_url") or "" for one in (flags, held))
@@ -160,29 +152,22 @@ def _restricted(used: Arguments, flags: Arguments) -> Arguments:
     from personajudge.core.models.llm.target import NO_KEY
 
     filled = flags | used
-    model, server = filled.get("model"), filled.get("base_url")
+    model, server, cache = filled.get("model"), filled.get("base_url"), used.get("cache_dir")
     providers = {name.partition("/")[0] for name in _llms(filled)}
     usual_variables = {f"{name.upper()}_API_KEY" for name in providers}
     if not server and usual_variables == {used.get("api_key_env")}:
         used = _without(used, ["api_key_env"])  # The provider gets that key anyway.
     has_named_key = flags.get("api_key_env") is not None
+    goes_to_provider = model != EMBEDDED and not server
     refusals = [
         ("api_key_env", True, "choose which of your variables is sent as a key"),
         ("scheduler", True, "name a cluster, whose members get your texts and can run code here"),
         ("base_url", has_named_key, "say where the key of --api-key-env goes"),
         # Anyone can have a host at Azure, and litellm signs in to it without a key.
         ("base_url", providers & {"azure", "azure_ai"}, "say where your Azure login goes"),
-        (
-            "model",
-            has_named_key and model != EMBEDDED and not server,
-            "say who gets --api-key-env's key",
-        ),
+        ("model", has_named_key and goes_to_provider, "say who gets --api-key-env's key"),
         ("model", model and not _PLAIN_MODEL.fullmatch(model), "name a model by an address"),
-        (
-            "cache_dir",
-            _leaves_the_folder(used.get("cache_dir")),
-            "put the cache outside its folder",
-        ),
+        ("cache_dir", cache and _leaves_the_folder(cache), "put the cache outside its folder"),
     ]
     for key, applies, what in refusals:
         if key in used and applies:
@@ -190,7 +175,7 @@ def _restricted(used: Arguments, flags: Arguments) -> Arguments:
                 f"a settings file that is merely found may not {what}",
                 file=FILE_NAME,
                 field=key,
-                fix=f"if {_TRUST}; or give {_flag(key)} yourself, or --no-settings",
+                fix=f"if {_TRUST}; or give {flag_name(key)} yourself, or --no-settings",
             )
     if "base_url" not in used:
         return used
@@ -198,13 +183,7 @@ def _restricted(used: Arguments, flags: Arguments) -> Arguments:
     return used | {"api_key": NO_KEY}
 
 
-def _flag(key: str) -> str:
-    return "--" + key.replace("_", "-")
-
-
-def _leaves_the_folder(cache_dir: Path | None) -> bool:
+def _leaves_the_folder(cache_dir: Path) -> bool:
     """The database is what is written and pruned, and it can be a link by itself."""
-    if cache_dir is None:
-        return False
     places = (cache_dir, cache_dir / "cache.db")
     return not all(real_path(one).is_relative_to(real_path(".")) for one in places)
