@@ -32,6 +32,10 @@ def test_written_yaml_reads_back_the_same(write, ascii_only):
     assert text.isascii() == ascii_only
 
 
+def test_a_block_of_text_may_open_with_a_line_of_spaces(write):
+    assert load_document(write("a.yaml", "a: |\n  \n    x\n    y\n")) == {"a": "\nx\ny\n"}
+
+
 def test_a_yaml_merge_may_be_overridden(write):
     document = load_document(write("a.yaml", "a: &a {x: 1, y: 2}\nb: {<<: *a, x: 3}"))
     assert document["b"] == {"x": 3, "y": 2}

@@ -95,6 +95,16 @@ def test_a_cell_keeps_its_value(tmp_path, cell, value):
     assert repr(read_items(path)[0].tags) == repr({"cell": value})
 
 
+def test_the_spaces_between_runs_of_rich_text_are_kept(tmp_path):
+    runs = "".join(f"<r><t>{run}</t></r>" for run in ("a ", "b", " ", "c"))
+    rows = (
+        f'<row><c><v>2</v></c><c t="inlineStr"><is>{runs}</is></c></row>'
+        '<row><c><v>3</v></c><c t="s"><v>0</v></c></row>'
+    )
+    path = with_rows(tmp_path, rows, sharedStrings=f"<sst><si>{runs}</si></sst>")
+    assert [item.reply for item in read_items(path)[1:]] == ["a b c"] * 2
+
+
 def test_a_whole_number_keeps_the_point_that_its_program_wrote(tmp_path):
     (item,) = read_items(
         workbook_with(

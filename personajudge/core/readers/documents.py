@@ -34,6 +34,8 @@ YAML_SUFFIXES = (".yaml", ".yml")
 _VALUE_START = re.compile(r"[^\s\ufeff]")
 _BRACE_OR_STRING = re.compile(r'[{}]|("(?:[^"\\]|\\.)*+")(\s*:)?')
 
+# ruamel.yaml refuses a block of text whose first line holds only an editor's leftover indent.
+_BLANK_OPENING = re.compile(r"([:-] ++[|>][+-]? *+\n) ++(?=\n)")
 _UNQUOTED = "unquoted"
 _STANDARD_TAG = re.compile(r"tag:yaml\.org,2002:(str|seq|map|int|float|bool|null|timestamp)")
 _NUMBER = re.compile(r"-?[0-9]{1,30}(\.[0-9]{1,30})?")
@@ -176,7 +178,7 @@ def parse_yaml(text: str, file: str) -> JsonValue:
     # A second anchor of one name replaces the first, as the standard has it.
     yaml.composer.warn_double_anchors = False
     try:
-        root = yaml.compose(text)
+        root = yaml.compose(_BLANK_OPENING.sub(r"\1", text))
     except (YAMLError, ValueError, OverflowError, AssertionError) as error:
         mark = getattr(error, "problem_mark", None)
         row = mark.line + 1 if mark else text.count("\n", 0, getattr(error, "position", 0)) + 1

@@ -7,7 +7,6 @@ result for a blank, so each sheet's XML is checked before calamine is given it.
 import io
 import posixpath
 import re
-import shutil
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -36,6 +35,9 @@ _CELL_NAME = re.compile("([A-Z]*)(.*)")
 _SHORT_INTEGER = re.compile("[0-9]{1,15}")
 # Beside the sheets, calamine needs only these parts.
 _SHARED_PARTS = (".rels", "styles.xml", "sharedstrings.xml")
+# calamine trims a text that lacks this mark. openpyxl leaves it off the space between two words.
+_UNMARKED_TEXT = re.compile(rb"(>\s*+<(?:\w++:)?t)>")
+_KEEPING_SPACES = rb'\1 xml:space="preserve">'
 _DAMAGE = (CalamineError, ElementTree.ParseError, LookupError, ValueError, OverflowError)
 
 
@@ -173,11 +175,8 @@ def _checked_copy(source: Source) -> tuple[dict[str, _Sheet], io.BytesIO]:
         with zipfile.ZipFile(copy, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
             for name in members:
                 if f"/{name.lower()}" in needed:
-                    with (
-                        open_bytes(parts[f"/{name.lower()}"]) as part,
-                        archive.open(name, "w", force_zip64=True) as packed,
-                    ):
-                        shutil.copyfileobj(part, packed)
+                    xml = read_bytes(parts[f"/{name.lower()}"])
+                    archive.writestr(name, _UNMARKED_TEXT.sub(_KEEPING_SPACES, xml))
     copy.seek(0)
     return sheets, copy
 
