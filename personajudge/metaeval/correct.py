@@ -1,8 +1,6 @@
 """`correct`: a judge's mean, less the bias that people's labels reveal."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from math import isnan, nan
 from statistics import fmean
 from typing import Literal, get_args
@@ -16,7 +14,14 @@ from personajudge.core.signature import Signature, sign
 from personajudge.core.stats.intervals import Figure, Interval, mean_estimate
 from personajudge.core.stats.prediction_powered import prediction_powered_mean
 from personajudge.metaeval.grouping import find_clusters, sampling_weights
-from personajudge.metaeval.labels import UNNAMED, JudgeSource, LabelSet, as_fraction, normal_form
+from personajudge.metaeval.labels import (
+    UNNAMED,
+    JudgeSource,
+    LabelSet,
+    as_fraction,
+    criterion_of,
+    normal_form,
+)
 from personajudge.metaeval.pairing import most_voted, pair_criteria, read_both, require_shared_id
 from personajudge.metaeval.scales import AS_YES_NO, Scale, choose_scale, parse_scale, unify_binary
 from personajudge.rubrics import Criterion, Rubric, RubricSource, load_rubric
@@ -97,21 +102,6 @@ class CorrectResult(Result):
         return {"criteria": Table(CriterionCorrection, rows, ("criterion",), omit=("ids",))}
 
 
-@dataclass(frozen=True)
-class _LabelScores:
-    """What each label is worth, from 0 to 1."""
-
-    of_label: dict[str, float]
-    # `grade --weighted` and panels give scores that lie between the labels' own.
-    has_scores_between: bool
-    notes: tuple[str, ...] = ()
-
-    def of_verdict(self, row: Label, label: str) -> float:
-        # Another tool's `score` may be its confidence in the label.
-        own = _own_score(row) if self.has_scores_between and row.tags.get("signature") else None
-        return self.of_label[label] if own is None else own
-
-
 def correct(
     human: LabelSource,
     judge: JudgeSource,
@@ -140,7 +130,7 @@ def correct(
         raise InputError("a rubric has its own scale", fix="give --rubric or --scale, not both")
     given_scale, rules = parse_scale(scale), None if rubric is None else load_rubric(rubric)
     people, verdicts, notes = read_both(human, judge, given_scale, label_map, rubric=rules)
-    criteria = pair_criteria(people, verdicts).shared
+    criteria = pair_criteria(people, verdicts)[0]
     require_shared_id([(people, verdicts)])
     for side in (people, verdicts):
         if alone := sorted(side.criteria - criteria.keys()):
@@ -163,15 +153,9 @@ def correct(
 def _criterion(rubric: Rubric | None, name: str) -> Criterion | None:
     if rubric is None:
         return None
-    criteria = {one.id: one for one in rubric.criteria}
-    if name == UNNAMED and len(criteria) == 1:
-        return rubric.criteria[0]
-    if name not in criteria:
-        raise InputError(
-            f"the rubric '{rubric.name}' has no criterion '{name}'; it has {listed([*criteria])}",
-            fix="pass the rubric on which the items were labelled",
-        )
-    return criteria[name]
+    is_the_only = name == UNNAMED and len(rubric.criteria) == 1
+    fix = "pass the rubric on which the items were labelled"
+    return criterion_of(rubric, None if is_the_only else name, fix=fix)
 
 
 def _correct_criterion(
@@ -182,10 +166,10 @@ def _correct_criterion(
     asked: str | None,
 ) -> CriterionCorrection:
     human, judge, scale, notes = unify_binary(human, judge, scale)
-    scores = _label_scores(human, judge, scale, declared)
+    scores, scale_notes = _label_scores(human, judge, scale, declared)
     items = sorted(judge.by_id)
     gaps: _Gaps = {why: [] for why in get_args(Gap)}
-    judged = [_judge_score(judge, row, scores, gaps) for row in map(judge.verdict, items) if row]
+    judged = _judge_scores(judge, scores, gaps)
     labelled = _human_scores(human, judge, scores, gaps)
     weights = sampling_weights(human, list(labelled))
     # Unlike an audit, this needs the clusters of the items that nobody labelled too.
@@ -219,27 +203,34 @@ def _correct_criterion(
         power=found.power,
         label_scores={
             label: score
-            for label, score in scores.of_label.items()
-            if label in human.vocabulary or len(scores.of_label) <= _MOST_LABELS_LISTED
+            for label, score in scores.items()
+            if label in human.vocabulary or len(scores) <= _MOST_LABELS_LISTED
         },
         weighted=bool(weights),
         cluster=clusters.column,
         clusters=found.clusters,
         ids={why: tuple(ids) for why, ids in gaps.items() if ids},
-        notes=(*notes, *scores.notes, *clusters.notes),
+        notes=(*notes, *scale_notes, *clusters.notes),
         **{why: len(ids) for why, ids in gaps.items()},
     )
 
 
-def _judge_score(judge: LabelSet, row: Label, scores: _LabelScores, gaps: _Gaps) -> float:
-    if label := judge.label_of(row):
-        return scores.of_verdict(row, label)
-    gaps["blank" if row.status == "scored" else row.status].append(row.id)
-    return nan
+def _judge_scores(judge: LabelSet, scores: Mapping[str, float], gaps: _Gaps) -> list[float]:
+    """In the order of the ids; NaN where the judge gave no label."""
+    are_between, found = _scores_seen(judge) is None, []
+    for row in filter(None, map(judge.verdict, sorted(judge.by_id))):
+        if label := judge.label_of(row):
+            # Another tool's `score` may be its confidence in the label.
+            own = _own_score(row) if are_between and row.tags.get("signature") else None
+            found.append(scores[label] if own is None else own)
+        else:
+            gaps["blank" if row.status == "scored" else row.status].append(row.id)
+            found.append(nan)
+    return found
 
 
 def _human_scores(
-    human: LabelSet, judge: LabelSet, scores: _LabelScores, gaps: _Gaps
+    human: LabelSet, judge: LabelSet, scores: Mapping[str, float], gaps: _Gaps
 ) -> dict[str, float]:
     """For the sampled items; NaN where most raters found the criterion not applicable."""
     found = {}
@@ -257,47 +248,54 @@ def _human_scores(
             # Ties are the hard items, so leaving them out would bias the mean.
             leaders = most_voted(votes)
             gaps["ties"] += [item] * (len(leaders) > 1)
-            found[item] = fmean(scores.of_label[label] for label in leaders)
+            found[item] = fmean(scores[label] for label in leaders)
     return found
 
 
 def _label_scores(
     human: LabelSet, judge: LabelSet, given: tuple[str, ...], criterion: Criterion | None
-) -> _LabelScores:
-    """By the rubric; else by the verdicts' own scores; else in even steps along the scale."""
-    own = _own_scores(judge)
-    # Several scores for one label are confidences or weighted means, and not what it is worth.
-    are_between = any(len(scores) > 1 for scores in own.values())
-    # A renamed label no longer has the score that came with it.
-    kept = {label: min(scores) for label, scores in own.items() if judge.normalise(label) == label}
-    seen, used = {} if are_between else kept, human.labels | judge.labels
+) -> tuple[dict[str, float], list[str]]:
+    """What each label is worth, from 0 to 1, and notes.
+
+    By the rubric; else by the verdicts' own scores; else in even steps along the scale.
+    """
     if criterion is not None:
         declared = {judge.normalise(one): criterion.score_of(one) for one in criterion.labels}
         choose_scale(human, judge, tuple(declared))  # Refuses a label that the rubric lacks.
-        return _LabelScores(declared, are_between)
-    if not given and not any(row.scale for row in judge.rows) and _are_fractions(used):
-        return _LabelScores({label: _fraction(label) or 0.0 for label in sorted(used)}, are_between)
+        return declared, []
+    used, seen = human.labels | judge.labels, _scores_seen(judge)
+    # Scores such as 0.83 stand for themselves, also against people's yes and no.
+    fractions = {label: part for label in sorted(used) if (part := _fraction(label)) is not None}
+    has_scale = given or any(row.scale for row in judge.rows)
+    if not has_scale and used == fractions.keys() and not used <= _YES_NO.keys():
+        return fractions, []
     # The two ways in which an answer is wrong both score 0, which even steps would not show.
     built_in = load_rubric("answer").criteria[0]
     answer = {label: built_in.score_of(label) for label in built_in.labels}
-    if used | set(given) <= answer.keys() and seen.items() <= answer.items():
-        return _LabelScores(answer, are_between)
-    return _along_scale(choose_scale(human, judge, given), used, seen, are_between)
+    if used | set(given) <= answer.keys() and (seen or {}).items() <= answer.items():
+        return answer, []
+    return _along_scale(choose_scale(human, judge, given), used, seen)
 
 
 def _along_scale(
-    scale: Scale, used: set[str], seen: dict[str, float], are_between: bool
-) -> _LabelScores:
-    """`seen` has the scores that the verdicts give their labels."""
-    steps = _even_steps(scale)
+    scale: Scale, used: set[str], seen: dict[str, float] | None
+) -> tuple[dict[str, float], list[str]]:
+    are_between, seen, steps = seen is None, seen or {}, {}
+    if scale.has_order and len(scale.labels) > 1:
+        places = range(len(scale.labels))
+        marks = list(map(float, scale.labels if scale.source == "numeric" else places))
+        shares = ((mark - marks[0]) / (marks[-1] - marks[0]) for mark in marks)
+        steps = dict(zip(scale.labels, shares, strict=True))
     fits = steps and all(abs(steps[label] - score) < 0.01 for label, score in seen.items())
     if fits and (not are_between or len(steps) == 2):
-        return _LabelScores(steps, are_between, _range_note(scale))
+        ends = f"{scale.labels[0]} to {scale.labels[-1]}"
+        note = f"The labels in use run from {ends}; if the scale is wider, give it with --scale."
+        return steps, [note] if scale.source == "numeric" else []
     if used <= seen.keys():
-        return _LabelScores({one: seen[one] for one in scale.labels if one in seen}, are_between)
+        return {one: seen[one] for one in scale.labels if one in seen}, []
     if fits:
         note = "The labels are taken as evenly spaced; pass --rubric if it gives them scores."
-        return _LabelScores(steps, are_between, (note,))
+        return steps, [note]
     raise InputError(
         f"cannot tell what score {listed(sorted(used - seen.keys()))} stands for",
         fix="pass the rubric with --rubric"
@@ -305,39 +303,22 @@ def _along_scale(
     )
 
 
-def _even_steps(scale: Scale) -> dict[str, float]:
-    if scale.source == "unordered" or len(scale.labels) < 2:
-        return {}
-    places = range(len(scale.labels))
-    marks = list(map(float, scale.labels if scale.source == "numeric" else places))
-    return {
-        label: (mark - marks[0]) / (marks[-1] - marks[0])
-        for label, mark in zip(scale.labels, marks, strict=True)
-    }
+def _scores_seen(judge: LabelSet) -> dict[str, float] | None:
+    """The score that the verdicts give each label. None if they give one label several.
 
-
-def _range_note(scale: Scale) -> tuple[str, ...]:
-    if scale.source != "numeric":
-        return ()
-    ends = f"{scale.labels[0]} to {scale.labels[-1]}"
-    return (f"The labels in use run from {ends}; if the scale is wider, give it with --scale.",)
-
-
-def _own_scores(judge: LabelSet) -> dict[str, set[float]]:
-    scores = defaultdict(set)
+    Those are confidences, or the means of a panel or of `grade --weighted`, and not its worth.
+    """
+    seen: dict[str, float] = {}
     for row in judge.rows:
-        if row.label and (score := _own_score(row)) is not None:
-            scores[normal_form(row.label)].add(score)
-    return scores
+        score = _own_score(row) if row.label else None
+        if score is not None and seen.setdefault(normal_form(row.label or ""), score) != score:
+            return None
+    # A renamed label no longer has the score that came with it.
+    return {label: score for label, score in seen.items() if judge.normalise(label) == label}
 
 
 def _own_score(row: Label) -> float | None:
     return _fraction(str(row.tags.get("score")))
-
-
-def _are_fractions(labels: set[str]) -> bool:
-    """Scores such as 0.83, which may stand against people's yes and no."""
-    return all(_fraction(label) is not None for label in labels) and not labels <= _YES_NO.keys()
 
 
 def _fraction(text: str) -> float | None:

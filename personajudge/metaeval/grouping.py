@@ -7,7 +7,6 @@ from typing import NamedTuple
 from personajudge.core.errors import InputError
 from personajudge.core.readers.notices import listed
 from personajudge.core.readers.rows import Origin, Row
-from personajudge.core.records import Label
 from personajudge.metaeval.labels import LabelSet, cell
 
 _ITEMS = "id"
@@ -88,12 +87,9 @@ def _value(side: LabelSet, item: str, column: str) -> str | None:
     for row in side.by_id.get(item, ()):
         value = cell(row, column)
         if found and value and value != found:
-            raise side.error(
-                row,
-                column,
-                f"'{item}' is in two clusters or strata, '{found}' and '{value}'",
-                f"give each item an id of its own, and all its rows the same {column}",
-            )
+            problem = f"'{item}' is in two clusters or strata, '{found}' and '{value}'"
+            fix = f"give each item an id of its own, and all its rows the same {column}"
+            raise side.error(row, column, problem, fix)
         found = found or value
     return found
 
@@ -115,12 +111,9 @@ def sampling_weights(human: LabelSet, items: Sequence[str]) -> dict[str, float]:
     """One over each item's inclusion probability. Empty if the labels give none."""
     stated = {item: p for item in items if (p := _probability_of_item(human, item))}
     if stated and (lacking := [item for item in items if item not in stated]):
-        raise human.error(
-            human.by_id[lacking[0]][0],
-            _PROBABILITY,
-            f"'{lacking[0]}' has no inclusion probability, though other items have",
-            "fill it in, or remove the column to count every item alike",
-        )
+        problem = f"'{lacking[0]}' has no inclusion probability, though other items have"
+        fix = "fill it in, or remove the column to count every item alike"
+        raise human.error(human.by_id[lacking[0]][0], _PROBABILITY, problem, fix)
     return {item: 1 / probability for item, probability in stated.items()}
 
 
@@ -130,29 +123,20 @@ def weights_of(items: Iterable[str], weights: Mapping[str, float]) -> list[float
 
 
 def _probability_of_item(human: LabelSet, item: str) -> float | None:
-    stated = [(row, p) for row in human.by_id[item] if (p := _probability(human, row))]
-    for row, p in stated:
-        if not isclose(p, stated[0][1], rel_tol=_ROUNDING):
-            raise human.error(
-                row,
-                _PROBABILITY,
-                f"'{item}' has two inclusion probabilities, {stated[0][1]:g} and {p:g}",
-                "audit the labels of each sample apart",
-            )
-    return max((p for _, p in stated), default=None)
-
-
-def _probability(human: LabelSet, row: Label) -> float | None:
-    if (text := cell(row, _PROBABILITY)) is None:
-        return None
-    p = Row(
-        Origin(human.source), row.row, {_PROBABILITY: text}, {_PROBABILITY: _PROBABILITY}
-    ).fraction(_PROBABILITY)
-    if p is not None and p < _SMALLEST:
-        raise human.error(
-            row,
-            _PROBABILITY,
-            f"an item with a chance of {text} cannot be drawn",
-            "write it like 0.25",
+    stated: list[float] = []
+    for row in human.by_id[item]:
+        if (text := cell(row, _PROBABILITY)) is None:
+            continue
+        cells = Row(
+            Origin(human.source), row.row, {_PROBABILITY: text}, {_PROBABILITY: _PROBABILITY}
         )
-    return p
+        if (p := cells.fraction(_PROBABILITY)) is None:
+            continue
+        if p < _SMALLEST:
+            problem = f"an item with a chance of {text} cannot be drawn"
+            raise human.error(row, _PROBABILITY, problem, "write it like 0.25")
+        if stated and not isclose(p, stated[0], rel_tol=_ROUNDING):
+            problem = f"'{item}' has two inclusion probabilities, {stated[0]:g} and {p:g}"
+            raise human.error(row, _PROBABILITY, problem, "audit the labels of each sample apart")
+        stated.append(p)
+    return max(stated, default=None)

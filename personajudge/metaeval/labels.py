@@ -29,7 +29,7 @@ from personajudge.core.signature import Signature, not_the_judged, other_replies
 from personajudge.core.spreadsheets import unguarded
 from personajudge.reconstruction.export import as_verdicts
 from personajudge.reconstruction.results import ScoreResult
-from personajudge.rubrics import Rubric
+from personajudge.rubrics import Criterion, Rubric
 
 # What a criterion is called if the rows name none.
 UNNAMED = "label"
@@ -101,13 +101,8 @@ class LabelSet:
         rows = self.by_id.get(item, [])
         for row in rows[1:]:
             if (row.status, self.label_of(row)) != (rows[0].status, self.label_of(rows[0])):
-                raise self.error(
-                    row,
-                    "id",
-                    f"'{item}' has two different verdicts",
-                    "keep one verdict for each item and criterion; "
-                    "several raters belong in --human",
-                )
+                fix = "keep one verdict for each item and criterion; raters belong in --human"
+                raise self.error(row, "id", f"'{item}' has two different verdicts", fix)
         return rows[0] if rows else None
 
     def signatures(self, key: str = "signature") -> list[Signature]:
@@ -131,6 +126,17 @@ class LabelSet:
         return InputError(problem, fix=fix, file=self.source, row=row.row, field=field)
 
 
+def criterion_of(rubric: Rubric, name: str | None, *, fix: str) -> Criterion:
+    """The criterion of this name, or with None the only one."""
+    by_id = {one.id: one for one in rubric.criteria}
+    if name is None and len(by_id) == 1:
+        return rubric.criteria[0]
+    if name in by_id:
+        return by_id[name]
+    problem = "has several criteria" if name is None else f"has no criterion '{name}'"
+    raise InputError(f"the rubric '{rubric.name}' {problem}; it has {listed([*by_id])}", fix=fix)
+
+
 def declared_labels(
     scale: Iterable[str] = (),
     label_map: Mapping[str, str] | None = None,
@@ -152,7 +158,16 @@ def read_label_set(
 ) -> LabelSet:
     """`role` names a source that is no file. The keywords are those of `read_labels`."""
     name = os.fspath(source) if isinstance(source, str | os.PathLike) else f"the {role} labels"
-    rows = read_labels(_rows_of(source), raters=raters, criteria=criteria, scales=scales)
+    if isinstance(source, Result):
+        problem = f"this {type(source).__name__} holds no verdicts"
+        if isinstance(source, ScoreResult):
+            source = list(as_verdicts(source))
+        else:
+            source = getattr(source, "verdicts", ())
+        if not source:
+            fix = "give labels, a `grade` that is no dry run, or a `score` with gold or a history"
+            raise InputError(problem, fix=fix)
+    rows = read_labels(source, raters=raters, criteria=criteria, scales=scales)
     return LabelSet(name, [_from_csv(row) for row in rows])
 
 
@@ -180,11 +195,8 @@ def read_saved_score(path: PathArg) -> ScoreResult | None:
     if not isinstance(document, dict) or "id" in document or "format_version" not in document:
         return None
     if "criteria" in document:
-        raise InputError(
-            "this is a summary, which has no items to pair",
-            file=file,
-            fix="give the verdict file that `grade --out` writes",
-        )
+        fix = "give the verdict file that `grade --out` writes"
+        raise InputError("this is a summary, which has no items to pair", file=file, fix=fix)
     if "runs" not in document:
         return None
     again = "write it again with `score --json`"
@@ -192,20 +204,6 @@ def read_saved_score(path: PathArg) -> ScoreResult | None:
         problem = f"this version reads format {FORMAT_VERSION} only"
         raise InputError(problem, file=file, field="format_version", fix=again)
     return validated(ScoreResult, document, file, None, again)
-
-
-def _rows_of(source: JudgeSource) -> LabelSource:
-    if not isinstance(source, Result):
-        return source
-    verdicts = list(
-        as_verdicts(source) if isinstance(source, ScoreResult) else getattr(source, "verdicts", ())
-    )
-    if not verdicts:
-        raise InputError(
-            f"this {type(source).__name__} holds no verdicts",
-            fix="give labels, a `grade` that is no dry run, or a `score` with gold or a history",
-        )
-    return verdicts
 
 
 def _from_csv(row: Label) -> Label:
@@ -222,13 +220,20 @@ def _from_csv(row: Label) -> Label:
 
 
 def rename_labels(
-    human: LabelSet, judge: LabelSet, label_map: Mapping[str, str]
+    human: LabelSet, judge: LabelSet, label_map: Mapping[str, str] | None
 ) -> tuple[LabelSet, LabelSet, list[str]]:
     """Rename the judge's labels, and the people's only where the judge has no such label.
 
     Renaming both would undo a map such as 0=1, 1=0, for sides that use the same labels apart.
     """
-    names = _checked_map(label_map)
+    names: dict[str, str] = {}
+    for written_old, written_new in (label_map or {}).items():
+        old, new = normal_form(str(written_old)), normal_form(str(written_new))
+        if not old or not new:
+            problem = f"the map '{written_old}={written_new}' has an empty label"
+            raise InputError(problem, fix="write FROM=TO, such as --map correct=yes")
+        if names.setdefault(old, new) != new:
+            raise InputError(f"the map renames '{old}' twice", fix="give each label one new name")
     of_judge = {old: new for old, new in names.items() if old in judge.vocabulary}
     others = {old: new for old, new in names.items() if old not in of_judge}
     of_human = {old: new for old, new in others.items() if old in human.vocabulary}
@@ -242,18 +247,10 @@ def rename_labels(
     return human.renamed(of_human), judge.renamed(of_judge), notes
 
 
-def _checked_map(label_map: Mapping[str, str]) -> dict[str, str]:
-    names: dict[str, str] = {}
-    for written_old, written_new in label_map.items():
-        old, new = normal_form(str(written_old)), normal_form(str(written_new))
-        if not old or not new:
-            raise InputError(
-                f"the map '{written_old}={written_new}' has an empty label",
-                fix="write FROM=TO, such as --map correct=yes",
-            )
-        if names.setdefault(old, new) != new:
-            raise InputError(f"the map renames '{old}' twice", fix="give each label one new name")
-    return names
+def nothing_in_common(what: str, *sides: tuple[str, Iterable[str]], fix: str) -> InputError:
+    """Each side is a source's name, and the criteria, ids or labels that it has."""
+    had = (f"{listed([*dict.fromkeys(own)]) or 'none is named'} in {name}" for name, own in sides)
+    return InputError(f"no {what} in common: {'; '.join(had)}", fix=fix)
 
 
 def cell(row: Label, column: str) -> str | None:

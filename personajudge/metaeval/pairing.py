@@ -1,7 +1,7 @@
 """People's labels beside a judge's verdicts: criterion by criterion, and then item by item."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, get_args
 
@@ -16,36 +16,27 @@ from personajudge.metaeval.labels import (
     JudgeSource,
     LabelSet,
     declared_labels,
+    nothing_in_common,
     read_human_labels,
     read_label_set,
     rename_labels,
 )
-from personajudge.metaeval.scales import Scale, choose_scale, require_order, unify_binary
+from personajudge.metaeval.scales import Scale, choose_scale, unify_binary
 from personajudge.rubrics import Rubric
+
+Sides = tuple[LabelSet, LabelSet]
+"""People's rows, and a judge's."""
 
 LeftOut = Literal[
     "missing_from_human", "missing_from_judge", "failed", "not_applicable", "blank", "ties"
 ]
-
-
 # The causes for which the judge is to blame.
 MISSING_VERDICTS: tuple[LeftOut, ...] = ("missing_from_judge", "failed", "blank")
-
-
-class PairedCriteria(NamedTuple):
-    """`shared` has people's and the judge's rows by criterion. `notes` name the other criteria,
-    of which people labelled the `unjudged`.
-    """
-
-    shared: dict[str, tuple[LabelSet, LabelSet]]
-    notes: list[str]
-    unjudged: list[str]
 
 
 class Pair(NamedTuple):
     """The label that most raters gave an item, and the judge's."""
 
-    id: str
     human: str
     judge: str
 
@@ -67,7 +58,6 @@ class Pairing:
     pairs: dict[str, Pair]
     left_out: dict[LeftOut, tuple[str, ...]]
     unjudged: dict[str, str]
-    most_raters: int
     notes: list[str]
 
     def left_out_as(self, *causes: LeftOut) -> list[str]:
@@ -95,35 +85,41 @@ def read_both(
     scales = declared_labels(scale, label_map, rubric)
     verdicts = read_label_set(judge, "judge's", scales=scales)
     people = read_human_labels(human, [verdicts], raters=raters, scales=scales)
-    return rename_labels(people, verdicts, label_map or {})
+    return rename_labels(people, verdicts, label_map)
 
 
-def pair_criteria(human: LabelSet, judge: LabelSet) -> PairedCriteria:
+def pair_criteria(
+    human: LabelSet, judge: LabelSet
+) -> tuple[dict[str, Sides], list[str], list[str]]:
+    """The rows by shared criterion, notes on the other criteria, and those that lack verdicts."""
     humans, judges = _by_criterion(human, judge), _by_criterion(judge, human)
     humans = _spelt_as(humans, judges)
     shared = {name: (humans[name], judges[name]) for name in judges if name in humans}
     if not shared:
-        raise InputError(
-            f"no criterion in common: {_criteria_of(human)}; {_criteria_of(judge)}",
-            fix="give both a 'criterion' column with the same names",
-        )
+        sides = ((side.source, sorted(side.criteria)) for side in (human, judge))
+        fix = "give both a 'criterion' column with the same names"
+        raise nothing_in_common("criterion", *sides, fix=fix)
     notes = [
         f"Not audited, since only in {side.source}: {listed(alone)}."
         for side, criteria in ((human, humans), (judge, judges))
         if (alone := [name for name in criteria if name not in shared])
     ]
     unjudged = [name for name, side in humans.items() if name not in judges and side.labels]
-    return PairedCriteria(shared, notes, unjudged)
+    return shared, notes, unjudged
 
 
-def require_shared_id(pairs: Sequence[tuple[LabelSet, LabelSet]]) -> None:
+def require_criteria(wanted: Sequence[str], offered: Sequence[str]) -> None:
+    if unknown := [name for name in wanted if name not in offered]:
+        problem = f"there is no criterion '{unknown[0]}' that all sides have"
+        raise InputError(problem, fix=f"give --criterion one of {listed(offered)}")
+
+
+def require_shared_id(pairs: Collection[Sides]) -> None:
     """Raises InputError unless the two sides of some pair have an item in common."""
     if all(human.by_id.keys().isdisjoint(judge.by_id) for human, judge in pairs):
-        examples = (f"{listed(list(side.by_id)[:3])} in {side.source}" for side in pairs[0])
-        raise InputError(
-            f"no id in common; the first are {', and '.join(examples)}",
-            fix="label the items that were judged, under the same ids",
-        )
+        sides = ((side.source, side.by_id) for side in next(iter(pairs)))
+        fix = "label the items that were judged, under the same ids"
+        raise nothing_in_common("id", *sides, fix=fix)
 
 
 def pair_items(
@@ -135,18 +131,21 @@ def pair_items(
     """
     human, judge, given, notes = unify_binary(human, judge, given)
     scale = choose_scale(human, judge, given)
-    require_order(scale, weighting)
-    pairs, unjudged, most_raters = {}, {}, 0
+    if weighting != "plain" and not scale.has_distances:
+        raise InputError(
+            f"{weighting} kappa needs the order of the labels {listed(scale.labels)}",
+            fix="list them worst first with --scale, or leave out --weighting",
+        )
+    pairs, unjudged = {}, {}
     causes: dict[LeftOut, list[str]] = {cause: [] for cause in get_args(LeftOut)}
     for item in sorted(human.by_id.keys() | judge.by_id.keys()):
         votes, verdict = human.votes(item), judge.verdict(item)
-        most_raters = max(most_raters, votes.total())
         if not votes:
             causes["missing_from_human"].append(item)
             continue
-        majority = _majority(votes)
+        majority, *tied = most_voted(votes)
         judged = judge.label_of(verdict) if verdict and verdict.status == "scored" else None
-        if majority and judged is None:
+        if not tied and judged is None:
             unjudged[item] = majority
         if verdict is None:
             causes["missing_from_judge"].append(item)
@@ -154,23 +153,18 @@ def pair_items(
             causes[verdict.status].append(item)
         elif judged is None:
             causes["blank"].append(item)
-        elif majority is None:
+        elif tied:
             causes["ties"].append(item)
         else:
-            pairs[item] = Pair(item, majority, judged)
+            pairs[item] = Pair(majority, judged)
     left_out = {cause: tuple(items) for cause, items in causes.items() if items}
-    return Pairing(human, judge, scale, pairs, left_out, unjudged, most_raters, notes)
+    return Pairing(human, judge, scale, pairs, left_out, unjudged, notes)
 
 
 def most_voted(votes: Counter[str]) -> list[str]:
     """Several labels, if they tie for first place."""
     most = max(votes.values())
     return [label for label, count in votes.items() if count == most]
-
-
-def _majority(votes: Counter[str]) -> str | None:
-    leader, *tied = most_voted(votes)
-    return None if tied else leader
 
 
 def _by_criterion(labels: LabelSet, other: LabelSet) -> dict[str, LabelSet]:
@@ -188,7 +182,3 @@ def _spelt_as(criteria: dict[str, LabelSet], others: Mapping[str, LabelSet]) -> 
         )
         spelt[theirs[0] if len(own) == len(theirs) == 1 else name] = side
     return spelt
-
-
-def _criteria_of(side: LabelSet) -> str:
-    return f"{listed(sorted(side.criteria)) or 'none is named'} in {side.source}"

@@ -7,8 +7,7 @@ from typing import Literal
 
 from personajudge.core.errors import InputError
 from personajudge.core.readers.notices import listed
-from personajudge.core.stats.agreement import Weighting
-from personajudge.metaeval.labels import LabelSet, is_number, normal_form
+from personajudge.metaeval.labels import LabelSet, is_number, normal_form, nothing_in_common
 
 ScaleSource = Literal["option", "verdicts", "numeric", "binary", "unordered"]
 
@@ -85,31 +84,22 @@ def unify_binary(
 def choose_scale(human: LabelSet, judge: LabelSet, given: tuple[str, ...]) -> Scale:
     """The given scale, else the verdicts' own, else what the labels themselves show."""
     used = human.labels | judge.labels
+    binary = next((Scale(pair, "binary") for pair in KNOWN_PAIRS if used <= set(pair)), None)
     known = (
         Scale(given, "option")
         if given
-        else _scale_of_rows(judge) or _scale_of_rows(human) or _binary(used)
+        else _scale_of_rows(judge) or _scale_of_rows(human) or binary
     )
     if known and used <= set(known.labels):
         return known
     if human.labels and judge.labels and human.labels.isdisjoint(judge.labels):
-        raise InputError(
-            f"no label in common: {listed(sorted(human.labels))} in {human.source}; "
-            f"{listed(sorted(judge.labels))} in {judge.source}",
-            fix="rename labels with --map FROM=TO, or list them all with --scale",
-        )
+        sides = ((side.source, sorted(side.labels)) for side in (human, judge))
+        fix = "rename labels with --map FROM=TO, or list them all with --scale"
+        raise nothing_in_common("label", *sides, fix=fix)
     if known:
         _require_on_scale(human, known)
         _require_on_scale(judge, known)
     return _inferred(used, human, judge)
-
-
-def require_order(scale: Scale, weighting: Weighting) -> None:
-    if weighting != "plain" and not scale.has_distances:
-        raise InputError(
-            f"{weighting} kappa needs the order of the labels {listed(scale.labels)}",
-            fix="list them worst first with --scale, or leave out --weighting",
-        )
 
 
 def _scale_of_rows(labels: LabelSet) -> Scale | None:
@@ -129,10 +119,6 @@ def _scale_of_rows(labels: LabelSet) -> Scale | None:
     return Scale(next(iter(scales)), "verdicts") if scales else None
 
 
-def _binary(used: set[str]) -> Scale | None:
-    return next((Scale(pair, "binary") for pair in KNOWN_PAIRS if used <= set(pair)), None)
-
-
 def _require_on_scale(labels: LabelSet, scale: Scale) -> None:
     for row in labels.rows:
         label = labels.label_of(row)
@@ -147,21 +133,14 @@ def _require_on_scale(labels: LabelSet, scale: Scale) -> None:
 
 
 def _inferred(used: set[str], human: LabelSet, judge: LabelSet) -> Scale:
-    if not all(map(is_number, used)):
-        _refuse_too_many(len(used), human, judge)
-        return Scale(tuple(sorted(used)), "unordered")
-    if any("." in label for label in used):
-        _refuse_too_many(len(used), human, judge)
-        return Scale(tuple(sorted(used, key=Decimal)), "numeric")
-    # Weights count steps, so 2 and 5 must stay three apart when nobody gave a 3 or a 4.
-    steps = range(min(map(int, used)), max(map(int, used)) + 1)
-    _refuse_too_many(len(steps), human, judge)
-    return Scale(tuple(map(str, steps)), "numeric")
-
-
-def _refuse_too_many(levels: int, human: LabelSet, judge: LabelSet) -> None:
-    if levels > _MOST_LEVELS:
+    are_numbers = all(map(is_number, used))
+    levels: Sequence[str | int] = sorted(used, key=Decimal if are_numbers else str)
+    if are_numbers and not any("." in label for label in used):
+        # Weights count steps, so 2 and 5 must stay three apart when nobody gave a 3 or a 4.
+        levels = range(int(levels[0]), int(levels[-1]) + 1)
+    if (count := len(levels)) > _MOST_LEVELS:
         raise InputError(
-            f"the labels in {human.source} and {judge.source} make a scale of {levels:,} levels",
+            f"the labels in {human.source} and {judge.source} make a scale of {count:,} levels",
             fix="kappa compares categories: group the labels into a few, or list them with --scale",
         )
+    return Scale(tuple(map(str, levels)), "numeric" if are_numbers else "unordered")

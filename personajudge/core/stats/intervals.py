@@ -107,6 +107,30 @@ class Figure(Record):
         )
 
 
+class Figures(Record):
+    """Several estimates, each under the keys NAME, NAME_interval and, if declared, NAME_reason."""
+
+    @classmethod
+    def of(cls, **fields: object) -> Self:
+        """A field that is given as an `Estimate` fills all the keys of its name."""
+        for name, one in [*fields.items()]:
+            if isinstance(one, Estimate):
+                fields |= {name: one.value, f"{name}_interval": one.interval}
+                if f"{name}_reason" in cls.model_fields:
+                    fields[f"{name}_reason"] = one.note
+        return cls.model_validate(fields)
+
+    def estimate(self, name: str) -> Estimate:
+        """The figure of this name, with its interval and reason."""
+        reason = getattr(self, f"{name}_reason", None)
+        return Estimate(getattr(self, name), getattr(self, f"{name}_interval"), reason)
+
+
+def mean_of_sums(sums: Floats) -> Floats:
+    """The statistic of counts that hold a total, and then how many it is of."""
+    return sums[..., 0] / sums[..., 1]
+
+
 def mean_estimate(
     scores: Sequence[float],
     clusters: Sequence[Hashable] | None = None,
@@ -146,7 +170,7 @@ def _resampled_mean(scores: Sequence[float], clusters: Sequence[Hashable] | None
     order = np.argsort(values)
     numbers = number_clusters(clusters, len(values))[order]
     totals = np.column_stack([np.bincount(numbers, values[order]), np.bincount(numbers)])
-    return pooled_estimate(totals, lambda sums: sums[..., 0] / sums[..., 1])
+    return pooled_estimate(totals, mean_of_sums)
 
 
 def pooled_estimate(
@@ -271,19 +295,15 @@ class Sample:
             worst, best = statistic((1 - share) * sums + share * len(self) * np.array(extremes))
             return float(worst), float(best)
 
+        unseen = None if extremes is None else if_unseen
         return pooled_estimate(
-            totals[:, 1:],
-            statistic,
-            lowest=lowest,
-            if_unseen=None if extremes is None else if_unseen,
-            sizes=sizes,
-            draws=draws,
+            totals[:, 1:], statistic, lowest=lowest, if_unseen=unseen, sizes=sizes, draws=draws
         )
 
     def mean(self, scores: ArrayLike, *, lowest: float = 0.0) -> Estimate:
         """The weighted mean of scores from `lowest` to 1."""
         counts = np.column_stack([np.asarray(scores, dtype=np.float64), np.ones(len(self))])
-        return self.estimate(counts, lambda sums: sums[..., 0] / sums[..., 1], lowest=lowest)
+        return self.estimate(counts, mean_of_sums, lowest=lowest)
 
 
 def clusters_needed(estimate: Estimate, clusters: int, margin: float) -> int | None:

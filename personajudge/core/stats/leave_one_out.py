@@ -49,18 +49,12 @@ class Ratings:
         return self[self.votes.sum(axis=1)[self.item] > 1]
 
 
-class Ceiling(NamedTuple):
-    raters: Estimate
-    judge: Estimate
-    gap: Estimate
-
-
 class Contest(NamedTuple):
     """One rater's part of the alt-test."""
 
-    advantage: float
+    advantage_probability: float
     p_value: float
-    won: bool
+    judge_wins: bool
 
 
 def tie_breakers(ratings: Ratings) -> list[int]:
@@ -81,14 +75,14 @@ def tie_breakers(ratings: Ratings) -> list[int]:
     return found
 
 
-def ceiling(ratings: Ratings, judge: Integers, kappa: Kappa, sample: Sample) -> Ceiling:
+def ceiling(ratings: Ratings, judge: Integers, kappa: Kappa, sample: Sample) -> list[Estimate]:
     """Kappa with the others of the raters and of the judge, and the judge's less the raters'.
 
     `ratings` are paired. Each item counts once, however many raters it has.
     """
     per_item = np.bincount(ratings.item, minlength=ratings.items)
     if np.count_nonzero(ratings.votes.sum(axis=0)) == 1:
-        return Ceiling(ONE_LABEL, ONE_LABEL, ONE_LABEL)
+        return [ONE_LABEL] * 3
     both = np.hstack(_against_others(ratings, judge, kappa))
     counts = np.zeros((ratings.items, both.shape[1]))
     np.add.at(counts, ratings.item, both)
@@ -105,8 +99,9 @@ def ceiling(ratings: Ratings, judge: Integers, kappa: Kappa, sample: Sample) -> 
 
     wrong, right = kappa.extremes
     extremes = np.append(right, wrong), np.append(wrong, right)
-    gap = sample.estimate(counts, half_gap, lowest=-1.0, extremes=extremes)
-    return Ceiling(raters, judges, _doubled(gap))
+    half = sample.estimate(counts, half_gap, lowest=-1.0, extremes=extremes)
+    interval = half.interval and (2 * half.interval[0], 2 * half.interval[1])
+    return [raters, judges, Estimate(half.value and 2 * half.value, interval, half.note)]
 
 
 def kappas_by_rater(
@@ -164,15 +159,6 @@ def _against_others(ratings: Ratings, judge: Integers, kappa: Kappa) -> list[Flo
     others = ratings.others / ratings.others.sum(axis=1, keepdims=True)
     one_hot = np.eye(ratings.levels)
     return [kappa.counts(one_hot[side], others) for side in (ratings.label, judge[ratings.item])]
-
-
-def _doubled(half: Estimate) -> Estimate:
-    return replace(
-        half,
-        value=None if half.value is None else 2 * half.value,
-        interval=half.interval and (2 * half.interval[0], 2 * half.interval[1]),
-        standard_error=half.standard_error and 2 * half.standard_error,
-    )
 
 
 def _p_mean_below(values: Floats, bound: float, sample: Sample) -> float:

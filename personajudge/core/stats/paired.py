@@ -5,7 +5,7 @@ with few clusters, where the bootstrap's errs on the narrow. The interval uses S
 further the way the changes are skewed, as Wilson's does, and leaves room for a few changes unseen.
 """
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from math import sqrt
 from typing import NamedTuple
 
@@ -19,8 +19,10 @@ from personajudge.core.stats.intervals import (
     Floats,
     Interval,
     Sample,
+    Statistic,
     caution,
     equal_clusters,
+    mean_of_sums,
     number_clusters,
 )
 
@@ -38,7 +40,7 @@ class Rated(NamedTuple):
 def paired_difference(
     first: ArrayLike,
     second: ArrayLike,
-    statistic: Callable[[Floats], Floats],
+    statistic: Statistic,
     sizes: ArrayLike,
     *,
     comparisons: int = 1,
@@ -68,9 +70,7 @@ def mean_difference(
     numbers = number_clusters(clusters, len(first))
     sizes = np.bincount(numbers)
     before, after = (np.column_stack([np.bincount(numbers, one), sizes]) for one in (first, second))
-    return paired_difference(
-        before, after, lambda sums: sums[..., 0] / sums[..., 1], sizes, comparisons=comparisons
-    )
+    return paired_difference(before, after, mean_of_sums, sizes, comparisons=comparisons)
 
 
 def kappa_difference(
@@ -98,7 +98,7 @@ def kappa_difference(
     return _difference(after - before, sizes, comparisons, widest=2, step=step)
 
 
-def _jackknifed(totals: Floats, statistic: Callable[[Floats], Floats]) -> Floats:
+def _jackknifed(totals: Floats, statistic: Statistic) -> Floats:
     """The figure of all the clusters, and then without each."""
     whole = totals.sum(axis=0)
     with np.errstate(divide="ignore", invalid="ignore"):

@@ -11,11 +11,12 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from personajudge.core.stats.intervals import (
     Estimate,
     Floats,
+    Mask,
     caution,
     number_clusters,
     small_sample_allowance,
@@ -94,9 +95,7 @@ def _is_unrepresentative(scores: Floats, weight: Floats) -> bool:
     return bool(gap > _FAR_IN_STANDARD_ERRORS * by_chance + _NOTHING)
 
 
-def _terms(
-    scores: Floats, labels: Floats, weight: Floats, has_label: NDArray[np.bool_]
-) -> list[Floats]:
+def _terms(scores: Floats, labels: Floats, weight: Floats, has_label: Mask) -> list[Floats]:
     """What each item adds to the sums that `_means` reads."""
     has_score = (~np.isnan(scores)).astype(np.float64)
     score, label = np.nan_to_num(scores), np.nan_to_num(labels)

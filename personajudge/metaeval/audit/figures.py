@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import ceil
 from statistics import fmean
 from typing import Self
 
@@ -21,18 +22,27 @@ from personajudge.core.stats.agreement import (
     ranks,
     spearman,
 )
-from personajudge.core.stats.intervals import Estimate, Floats, Integers, Mask, Sample
+from personajudge.core.stats.intervals import (
+    Estimate,
+    Floats,
+    Integers,
+    Mask,
+    Sample,
+    clusters_needed,
+)
 from personajudge.core.stats.leave_one_out import FEWEST_ITEMS, Contest, Ratings
 from personajudge.metaeval.audit.results import (
     KAPPA_NAMES,
     AltTest,
     HumanCeiling,
     JudgeFigures,
+    LabelsNeeded,
     RaterAudit,
     Reliability,
-    as_fields,
 )
+from personajudge.metaeval.grouping import sampling_weights
 from personajudge.metaeval.labels import LabelSet
+from personajudge.metaeval.pairing import Pairing
 from personajudge.metaeval.scales import Scale
 
 UNKNOWN_LENGTH = -1
@@ -71,9 +81,9 @@ def judge_figures(judged: Judged, scale: Scale) -> JudgeFigures:
     }
     if not len(judged.sample):
         estimates = dict.fromkeys(estimates, NO_ITEMS)
-    return JudgeFigures(
+    return JudgeFigures.of(
         n=len(judged.sample),
-        **as_fields(estimates),
+        **estimates,
         undefined_draws=estimates["kappa"].undefined_draws,
         confusion=confusion_counts(judged.human, judged.judge, levels).tolist(),
         prevalence=_shares(judged.human, judged.sample, scale),
@@ -106,18 +116,15 @@ def _reliability(votes: Floats, sample: Sample, scale: Scale) -> dict[str, Estim
 
 
 def _kappas(judged: Judged, scale: Scale) -> dict[str, Estimate]:
-    levels, labels = len(scale.labels), (judged.human, judged.judge)
-    plain = Kappa(levels).estimate(*labels, judged.sample)
+    levels, rated = len(scale.labels), (judged.human, judged.judge, judged.sample)
     if levels <= 2:
-        return dict.fromkeys(KAPPA_NAMES.values(), plain)
-    weighted = {
-        name: Kappa(levels, weighting).estimate(*labels, judged.sample)
-        if scale.has_order
+        return dict.fromkeys(KAPPA_NAMES.values(), Kappa(levels).estimate(*rated))
+    return {
+        name: Kappa(levels, how).estimate(*rated)
+        if how == "plain" or scale.has_order
         else _NO_ORDER
-        for weighting, name in KAPPA_NAMES.items()
-        if weighting != "plain"
+        for how, name in KAPPA_NAMES.items()
     }
-    return {"kappa": plain, **weighted}
 
 
 def _ordered_figures(judged: Judged, scale: Scale) -> dict[str, Estimate]:
@@ -207,46 +214,82 @@ def human_ceiling(
         paired, judge, sample, epsilon=epsilon, values=values if by_distance else None
     )
     kappas = leave_one_out.kappas_by_rater(paired, judge, kappa, sample)
-    return HumanCeiling(
+    by_rater = {
+        names[rater]: RaterAudit(
+            n=int((paired.rater == rater).sum()),
+            rater_kappa=own,
+            judge_kappa=of_judge,
+            **(contests[rater]._asdict() if rater in contests else {}),
+        )
+        for rater, (own, of_judge) in kappas.items()
+    }
+    return HumanCeiling.of(
         n=shared_items,
-        **as_fields({"rater_kappa": raters, "judge_kappa": judges, "gap": gap}),
-        among_raters=Reliability(
-            n=shared_items, **as_fields(_reliability(regular.votes, sample, scale))
-        ),
-        raters={
-            names[rater]: _rater(int((paired.rater == rater).sum()), pair, contests.get(rater))
-            for rater, pair in kappas.items()
-        },
-        tie_breakers=tuple(names[rater] for rater in tie_breakers),
+        rater_kappa=raters,
+        judge_kappa=judges,
+        gap=gap,
+        among_raters=Reliability.of(n=shared_items, **_reliability(regular.votes, sample, scale)),
+        raters=by_rater,
+        tie_breakers=[names[rater] for rater in tie_breakers],
         alt_test=_alt_test(list(contests.values()), len(kappas), epsilon, by_distance),
     )
 
 
-def _rater(items: int, kappas: list[float | None], contest: Contest | None) -> RaterAudit:
-    advantage, p_value, won = contest or (None, None, None)
-    return RaterAudit(
-        n=items,
-        rater_kappa=kappas[0],
-        judge_kappa=kappas[1],
-        advantage_probability=advantage,
-        p_value=p_value,
-        judge_wins=won,
-    )
-
-
 def _alt_test(contests: list[Contest], raters: int, epsilon: float, by_distance: bool) -> AltTest:
-    reason = None
+    reason = winning_rate = advantage = None
     if not contests:
         reason = f"undefined: no rater shares {FEWEST_ITEMS} items, in two or more clusters"
-    elif raters < _RATERS_ADVISED:
-        reason = "only two raters, so each is scored against the other alone"
-    winning_rate = fmean(one.won for one in contests) if contests else None
+    else:
+        winning_rate = fmean(one.judge_wins for one in contests)
+        advantage = fmean(one.advantage_probability for one in contests)
+        if raters < _RATERS_ADVISED:
+            reason = "only two raters, so each is scored against the other alone"
     return AltTest(
         passed=None if winning_rate is None else winning_rate >= 0.5,
         winning_rate=winning_rate,
-        advantage_probability=fmean(one.advantage for one in contests) if contests else None,
+        advantage_probability=advantage,
         raters_tested=len(contests),
         epsilon=epsilon,
         scoring="neg_rmse" if by_distance else "accuracy",
         reason=reason,
     )
+
+
+def worst_kappas(pairing: Pairing) -> dict[str, float]:
+    """Each kappa, had every labelled item without a verdict got the one that lowers it most."""
+    scale = pairing.scale
+    levels, place = len(scale.labels), scale.labels.index
+    if not pairing.unjudged or levels < 2:
+        return {}
+    weights = sampling_weights(pairing.human, [*pairing.pairs, *pairing.unjudged])
+    judged, unjudged = np.zeros((levels, levels)), np.zeros(levels)
+    for item, pair in pairing.pairs.items():
+        judged[place(pair.human), place(pair.judge)] += weights.get(item, 1.0)
+    for item, label in pairing.unjudged.items():
+        unjudged[place(label)] += weights.get(item, 1.0)
+    people = (judged.sum(axis=1) + unjudged) / (judged.sum() + unjudged.sum())
+
+    def lowest(kappa: Kappa) -> float:
+        # 1 - kappa is a ratio of two sums over items, which Dinkelbach's method maximises.
+        by_chance, ratio = people @ kappa.costs, 0.0
+        while True:
+            worst = (kappa.costs - ratio * by_chance).argmax(axis=1)
+            table = judged + np.eye(levels)[worst] * unjudged[:, np.newaxis]
+            expected = table.sum(axis=0) @ by_chance
+            if not expected or (found := (table * kappa.costs).sum() / expected) <= ratio + 1e-12:
+                return float(1 - ratio)
+            ratio = found
+
+    return {
+        name: lowest(Kappa(levels, weighting))
+        for weighting, name in KAPPA_NAMES.items()
+        if weighting == "plain" or scale.has_distances
+    }
+
+
+def labels_needed(kappa: Estimate, items: int, clusters: int, margin: float) -> LabelsNeeded | None:
+    needed = clusters_needed(kappa, clusters, margin)
+    if needed is None:
+        return None
+    total = ceil(items * needed / clusters)
+    return LabelsNeeded(margin=margin, items=total, clusters=needed, more_items=total - items)

@@ -4,14 +4,14 @@ A figure comes with its `_interval`, and a `_reason` that says why either is Non
 interval is rough.
 """
 
-from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Literal
 
 from personajudge.core.records import FORMAT_VERSION, Record
 from personajudge.core.results import Result, Table
 from personajudge.core.signature import Signature
 from personajudge.core.stats.agreement import Weighting
-from personajudge.core.stats.intervals import Estimate, Interval
+from personajudge.core.stats.intervals import Figures as Figures
+from personajudge.core.stats.intervals import Interval
 from personajudge.metaeval.pairing import LeftOut
 from personajudge.metaeval.scales import ScaleSource
 
@@ -21,20 +21,6 @@ KAPPA_NAMES: dict[Weighting, str] = {
     "linear": "linear_kappa",
     "quadratic": "quadratic_kappa",
 }
-
-
-def as_fields(estimates: Mapping[str, Estimate]) -> dict[str, Any]:
-    return {
-        name + suffix: part
-        for name, one in estimates.items()
-        for suffix, part in (("", one.value), ("_interval", one.interval), ("_reason", one.note))
-    }
-
-
-class Figures(Record):
-    def estimate(self, name: str) -> Estimate:
-        """The figure of this name, with its interval and reason."""
-        return Estimate(*(getattr(self, name + suffix) for suffix in ("", "_interval", "_reason")))
 
 
 class Reliability(Figures):

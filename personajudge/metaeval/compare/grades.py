@@ -1,20 +1,19 @@
 """Systems' grades against the baseline's, item by item."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Literal
 
-from personajudge.core.errors import InputError
 from personajudge.core.readers.notices import listed
 from personajudge.core.records import Label
 from personajudge.core.stats.intervals import Interval
 from personajudge.core.stats.paired import mean_difference
-from personajudge.metaeval.compare.results import Change, Changed, Comparison, tallied
+from personajudge.metaeval.compare.results import Change, Changed, Comparison, left_out_as, tallied
 from personajudge.metaeval.compare.systems import System, chosen_criteria
 from personajudge.metaeval.grouping import Clusters, find_clusters
-from personajudge.metaeval.labels import UNNAMED, LabelSet, as_fraction
+from personajudge.metaeval.labels import UNNAMED, LabelSet, as_fraction, nothing_in_common
 from personajudge.metaeval.scales import KNOWN_PAIRS
 
 _Scoring = Callable[[LabelSet, Label], float]
@@ -56,7 +55,7 @@ def compare_grades(
     }
     comparisons, notes = [], []
     for system, own in zip(systems[1:], others, strict=True):
-        _require_overlap(systems[0], baseline, system, own)
+        _require_overlap(systems[0], system, [*baseline], [*own])
         if not wanted and (alone := [name for name in own if name not in baseline]):
             notes.append(f"Not compared, since the baseline lacks it: {listed(alone)}.")
         changes, changed = {}, list[Changed]()
@@ -71,10 +70,9 @@ def compare_grades(
             paired = [item for item, pair in pairs.items() if not _why_left_out(*pair)]
             clusters = find_clusters(sides[0], sides[1], paired, cluster, split_one_person=True)
             changes[name] = _change(pairs, paired, clusters, len(criteria) * len(others))
-            changed += _changed(name, {item: pairs[item] for item in paired}, sides[0])
+            changed += (_changed(sides[0].by_id[item][0], name, *pairs[item]) for item in paired)
             notes += clusters.notes
-        changed.sort(key=lambda one: one.difference)
-        comparisons.append(Comparison(system=system.name, criteria=changes, changed=tuple(changed)))
+        comparisons.append(Comparison.of(system.name, changes, changed))
     return comparisons, notes
 
 
@@ -85,20 +83,12 @@ def _by_criterion(system: System, default: str) -> dict[str, list[LabelSet]]:
     return {name: [own.get(name) or LabelSet(source, []) for source, own in runs] for name in names}
 
 
-def _require_overlap(
-    baseline: System,
-    first: Mapping[str, list[LabelSet]],
-    system: System,
-    own: Mapping[str, list[LabelSet]],
-) -> None:
+def _require_overlap(baseline: System, system: System, *criteria: list[str]) -> None:
     ids = [[row.id for side in one.label_sets for row in side.rows] for one in (baseline, system)]
-    for what, ours, theirs in (("criterion", list(first), list(own)), ("id", *ids)):
+    for what, (ours, theirs) in (("criterion", criteria), ("id", ids)):
         if set(ours).isdisjoint(theirs):
-            raise InputError(
-                f"no {what} in common: {baseline.name} has {listed([*dict.fromkeys(ours)])}; "
-                f"{system.name} has {listed([*dict.fromkeys(theirs)])}",
-                fix="grade the same items, under the same ids, on the same rubric",
-            )
+            fix = "grade the same items, under the same ids, on the same rubric"
+            raise nothing_in_common(what, (baseline.name, ours), (system.name, theirs), fix=fix)
 
 
 def _choose_scoring(sides: Sequence[LabelSet], scale: tuple[str, ...]) -> _Scoring:
@@ -151,12 +141,8 @@ def _only_row(side: LabelSet, item: str) -> Label | None:
 
 def _why_left_out(before: _ItemScore, after: _ItemScore) -> str | None:
     """An item that a side finds not applicable has no difference, whatever the other side says."""
-    for state in ("not_applicable", "missing", "failed"):
-        if before.state == after.state == state:
-            return f"{state}_in_both"
-        if state in (before.state, after.state):
-            return f"{state}_in_{'baseline' if before.state == state else 'system'}"
-    return None
+    states = ("not_applicable", "missing", "failed")
+    return left_out_as(**{one: (before.state == one, after.state == one) for one in states})
 
 
 def _change(pairs: _Pairs, paired: Sequence[str], clusters: Clusters, comparisons: int) -> Change:
@@ -192,15 +178,13 @@ def _bounds(pairs: _Pairs) -> Interval | None:
     return (round(fmean(worst), 12), round(fmean(best), 12)) if worst else None
 
 
-def _changed(criterion: str, pairs: _Pairs, baseline: LabelSet) -> Iterator[Changed]:
-    for item, (before, after) in pairs.items():
-        if difference := round(after.low - before.low, 12):
-            yield Changed(
-                id=item,
-                criterion=criterion,
-                person=baseline.by_id[item][0].person,
-                difference=difference,
-                before=before.labels,
-                after=after.labels,
-                detail=after.reason,
-            )
+def _changed(row: Label, criterion: str, before: _ItemScore, after: _ItemScore) -> Changed:
+    return Changed(
+        id=row.id,
+        criterion=criterion,
+        person=row.person,
+        difference=round(after.low - before.low, 12),
+        before=before.labels,
+        after=after.labels,
+        detail=after.reason,
+    )

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from personajudge.core.errors import InputError
-from personajudge.core.stats.intervals import Floats
+from personajudge.core.stats.intervals import Floats, mean_of_sums
 from personajudge.core.stats.paired import paired_difference
-from personajudge.metaeval.compare.results import Change, Changed, Comparison, tallied
+from personajudge.metaeval.compare.results import Change, Changed, Comparison, left_out_as, tallied
 from personajudge.metaeval.compare.systems import ScoredRun, System, chosen_criteria
 from personajudge.reconstruction.figures import RATES, SHARES, STATISTICS, UNNAMED, WITH_INTERVALS
 from personajudge.reconstruction.results import Row, ScoredClaim, ScoredGold
@@ -18,8 +18,6 @@ from personajudge.reconstruction.results import Row, ScoredClaim, ScoredGold
 # counts, the decided ones and the unverified ones.
 _CORRECT, _PREDICTED, _GOLD = range(3)
 _DENOMINATORS = {"recall": [_GOLD], "f1": [_PREDICTED, _GOLD]}
-_RATIO = STATISTICS["precision"]
-_CLUSTERS = ("person", "group")
 
 
 @dataclass
@@ -59,14 +57,9 @@ class _Person:
             rows = [(one, (one.outcome == "correct", 1, 0)) for one in self.predictions]
             rows += [(own[0], (0, 0, self.runs)) for own in self.gold.values()]
         elif figure in SHARES:
-            rows = [
-                (
-                    one,
-                    (0, 0, 1) if one.truth == "unverified" else (one.truth in SHARES[figure], 1, 0),
-                )
-                for one in self.claims
-                if one.truth
-            ]
+            rows = [(one, (0, 0, 1)) for one in self.claims if one.truth == "unverified"]
+            decided = [one for one in self.claims if one.truth not in (None, "unverified")]
+            rows += [(one, (one.truth in SHARES[figure], 1, 0)) for one in decided]
         else:
             rows = [(one, (is_found, 1, 0)) for one, is_found in self.found]
         counts: dict[str, Floats] = defaultdict(lambda: np.zeros(3))
@@ -84,7 +77,7 @@ _Pairs = Mapping[str, tuple[_Person, _Person]]
 def compare_reconstructions(
     systems: Sequence[System], wanted: Sequence[str], cluster: str | None
 ) -> tuple[list[Comparison], list[str]]:
-    if cluster not in (None, *_CLUSTERS):
+    if cluster not in (None, "person", "group"):
         raise InputError(
             f"reconstructions cannot be clustered by '{cluster}'",
             fix="give --cluster person, or group for the first part of the field",
@@ -109,14 +102,10 @@ def compare_reconstructions(
         if column != (cluster or "person"):
             notes.append("There is one person, so intervals hold for this person only.")
         count = len(figures) * (len(systems) - 1)
-        changed = [*_gold_changed(pairs), *_truth_changed(pairs)]
-        comparisons.append(
-            Comparison(
-                system=system.name,
-                criteria={name: _change(name, pairs, column, count) for name in figures},
-                changed=tuple(sorted(changed, key=lambda one: one.difference)),
-            )
-        )
+        changes = {name: _change(name, pairs, column, count) for name in figures}
+        changed = [one for pair in pairs.values() for one in _gold_changed(*pair)]
+        changed += [one for pair in pairs.values() for one in _truth_changed(*pair)]
+        comparisons.append(Comparison.of(system.name, changes, changed))
     return comparisons, notes
 
 
@@ -148,7 +137,7 @@ def _people(runs: Sequence[ScoredRun]) -> dict[str, _Person]:
         for gold in run.gold:
             people[gold.person or UNNAMED].gold.setdefault(gold.id, []).append(gold)
         facts = {claim.fact for claim in run.claims}
-        for claim in pool.facts:
+        for claim in pool:
             people[claim.person or UNNAMED].found.append((claim, claim.fact in facts))
     return dict(people)
 
@@ -171,14 +160,11 @@ def _why_left_out(figure: str, before: _Person, after: _Person) -> str | None:
             for one, other in ((before, after), (after, before))
         ]
         failed = [before.failed, after.failed]
-    for cause, (first, second) in (("missing", missing), ("failed", failed)):
-        if first or second:
-            return f"{cause}_in_{'both' if first and second else 'baseline' if first else 'system'}"
-    return None
+    return left_out_as(missing=missing, failed=failed)
 
 
 def _change(figure: str, pairs: _Pairs, column: str, comparisons: int) -> Change:
-    statistic = STATISTICS.get(figure, _RATIO)
+    statistic = STATISTICS.get(figure, mean_of_sums)
     clusters: dict[str, Floats] = defaultdict(lambda: np.zeros((2, 3)))
     left_out = defaultdict(list)
     for name, pair in pairs.items():
@@ -262,46 +248,34 @@ def _unknown_bounds(like: _Person) -> Floats:
     return np.array([(0, max(predicted, gold), gold), (gold, gold, gold)])
 
 
-def _paired_people(figure: str, pairs: _Pairs) -> list[tuple[_Person, _Person]]:
-    return [pair for pair in pairs.values() if not _why_left_out(figure, *pair)]
+def _gold_changed(before: _Person, after: _Person) -> Iterator[Changed]:
+    if _why_left_out("recall", before, after):
+        return
+    for name, rows in before.gold.items():
+        was, now = ([row.outcome for row in one] for one in (rows, after.gold[name]))
+        shares = [one.count("recovered") / len(one) for one in (was, now)]
+        yield _changed(rows[0], "recall", shares[1] - shares[0], was, now)
 
 
-def _gold_changed(pairs: _Pairs) -> Iterator[Changed]:
-    for before, after in _paired_people("recall", pairs):
-        for gold_id, rows in before.gold.items():
-            was, now = ([row.outcome for row in one] for one in (rows, after.gold[gold_id]))
-            shares = [one.count("recovered") / len(one) for one in (was, now)]
-            if difference := round(shares[1] - shares[0], 12):
-                yield Changed(
-                    id=gold_id,
-                    criterion="recall",
-                    person=rows[0].person,
-                    difference=difference,
-                    before=tallied(was),
-                    after=tallied(now),
-                    detail=_text(rows[0]),
-                )
-
-
-def _truth_changed(pairs: _Pairs) -> Iterator[Changed]:
+def _truth_changed(*sides: _Person) -> Iterator[Changed]:
     """False claims that came or went. One that is put in other words does both."""
-    for sides in _paired_people("supported_precision", pairs):
-        runs = [[{one.id: one for one in run} for run in side.traced.values()] for side in sides]
-        false = {one.id: one for side in sides for one in side.claims if one.error}
-        for name, claim in false.items():
-            was, now = ([run.get(name) for run in side] for side in runs)
-            shares = [sum(bool(one and one.error) for one in own) / len(own) for own in (was, now)]
-            if difference := round(shares[0] - shares[1], 12):
-                yield Changed(
-                    id=name,
-                    criterion="supported_precision",
-                    person=claim.person,
-                    difference=difference,
-                    before=tallied([str(one.truth) if one else "absent" for one in was]),
-                    after=tallied([str(one.truth) if one else "absent" for one in now]),
-                    detail=_text(claim),
-                )
+    if _why_left_out("supported_precision", *sides):
+        return
+    runs = [[{one.id: one for one in run} for run in side.traced.values()] for side in sides]
+    for name, claim in {one.id: one for side in sides for one in side.claims if one.error}.items():
+        found = [[run.get(name) for run in side] for side in runs]
+        shares = [sum(bool(one and one.error) for one in own) / len(own) for own in found]
+        was, now = ([str(one.truth) if one else "absent" for one in own] for own in found)
+        yield _changed(claim, "supported_precision", shares[0] - shares[1], was, now)
 
 
-def _text(row: Row) -> str:
-    return f"{row.field}: {row.value}" if row.field else str(row.value)
+def _changed(row: Row, figure: str, by: float, was: Sequence[str], now: Sequence[str]) -> Changed:
+    return Changed(
+        id=row.id,
+        criterion=figure,
+        person=row.person,
+        difference=round(by, 12),
+        before=tallied(was),
+        after=tallied(now),
+        detail=f"{row.field}: {row.value}" if row.field else str(row.value),
+    )

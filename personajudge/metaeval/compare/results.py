@@ -7,7 +7,7 @@ from typing import Literal, Self
 from personajudge.core.records import FORMAT_VERSION, Record
 from personajudge.core.results import Result, Table
 from personajudge.core.signature import Signature
-from personajudge.core.stats.intervals import Estimate, Figure, Interval
+from personajudge.core.stats.intervals import Estimate, Figure, Figures, Interval
 
 Finding = Literal["better", "worse", "unclear"]
 GateOn = Literal["difference", "interval"]
@@ -59,6 +59,14 @@ class Change(Difference):
         return f"what {', '.join(states)} or is absent"
 
 
+def left_out_as(**causes: Sequence[object]) -> str | None:
+    """The first cause that holds for the baseline or the system, as a key of `left_out`."""
+    for cause, (first, second) in causes.items():
+        if first or second:
+            return f"{cause}_in_{'both' if first and second else 'baseline' if first else 'system'}"
+    return None
+
+
 class Changed(Record):
     """An item or claim whose score differs. Scores are means over a system's runs."""
 
@@ -86,8 +94,13 @@ class Comparison(Record):
     criteria: dict[str, Change]
     changed: tuple[Changed, ...]
 
+    @classmethod
+    def of(cls, system: str, criteria: dict[str, Change], items: Sequence[Changed]) -> Self:
+        changed = sorted((one for one in items if one.difference), key=lambda one: one.difference)
+        return cls(system=system, criteria=criteria, changed=tuple(changed))
 
-class JudgeRank(Record):
+
+class JudgeRank(Figures):
     """`agreement_bounds` covers every labelled item, also those that this judge left out."""
 
     judge: str

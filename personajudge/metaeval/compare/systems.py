@@ -3,8 +3,7 @@
 import json
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +12,6 @@ from pydantic import ValidationError
 from personajudge.core.errors import InputError
 from personajudge.core.files import file_of
 from personajudge.core.readers.labels import Scales
-from personajudge.core.readers.notices import listed
 from personajudge.core.readers.objects import is_frame
 from personajudge.core.records import Label, Verdict
 from personajudge.core.results import Result
@@ -25,9 +23,10 @@ from personajudge.metaeval.labels import (
     read_saved_score,
     structured_tag,
 )
+from personajudge.metaeval.pairing import require_criteria
 from personajudge.reconstruction.export import CRITERIA, runs_of
-from personajudge.reconstruction.figures import Pool, pool_of
-from personajudge.reconstruction.results import RunScore, ScoreResult
+from personajudge.reconstruction.figures import pool_of
+from personajudge.reconstruction.results import RunScore, ScoredClaim, ScoreResult
 
 Sources = Sequence[JudgeSource] | Mapping[str, JudgeSource | Sequence[JudgeSource]] | JudgeSource
 
@@ -35,27 +34,22 @@ _LONGEST_VALUE = 60
 
 
 class ScoredRun(NamedTuple):
-    """Runs that were scored together hold one and the same `pool`."""
+    """Runs that were scored together hold one and the same `pool` of facts."""
 
     score: RunScore
-    pool: Pool
+    pool: list[ScoredClaim]
 
 
-@dataclass(frozen=True)
-class Run:
+class Run(NamedTuple):
     """`content` is rows of verdicts, or a scored reconstruction."""
 
     name: str
     content: LabelSet | ScoredRun
-    signatures: tuple[Signature, ...]
-
-    @property
-    def system(self) -> str | None:
-        return self.content.score.system if isinstance(self.content, ScoredRun) else None
+    signatures: list[Signature]
+    system: str | None = None
 
 
-@dataclass(frozen=True)
-class System:
+class System(NamedTuple):
     name: str
     runs: list[Run]
 
@@ -86,7 +80,12 @@ def read_systems(sources: Sources, *, as_labels: bool, scales: Scales) -> list[S
         raise InputError(
             "there is nothing to compare with", fix="give two or more results, the baseline first"
         )
-    return list(_with_distinct_names(systems))
+    seen: Counter[str] = Counter()
+    for at, (name, runs) in enumerate(systems):
+        seen[name] += 1
+        if seen[name] > 1:
+            systems[at] = System(f"{name} ({seen[name]})", runs)
+    return systems
 
 
 def _one_or_several(given: object) -> list[JudgeSource]:
@@ -112,21 +111,25 @@ def _runs(source: JudgeSource, name: str, as_labels: bool, scales: Scales) -> li
     file = file_of(source)
     if isinstance(source, str | os.PathLike) and (saved := read_saved_score(source)):
         source = saved
-    if isinstance(source, ScoreResult):
-        if as_labels:
-            raise InputError(
-                "this is a score, and not a judge's labels",
-                file=file,
-                fix="with --human, give verdict files, such as those of `score --out`",
-            )
-        return [
-            Run(one.score.name, one, (source.signature,)) for one in _runs_of_result(source, file)
-        ]
-    labels = read_label_set(source, f"'{name}'", scales=scales)
-    signatures = tuple(labels.signatures())
-    if not as_labels and all(one.get("task") == "score" for one in signatures):
-        return [Run(one.score.name, one, signatures) for one in _runs_of_rows(labels)]
-    return [Run(file or name, labels, signatures)]
+    if not isinstance(source, ScoreResult):
+        labels = read_label_set(source, f"'{name}'", scales=scales)
+        signatures = labels.signatures()
+        if as_labels or any(one.get("task") != "score" for one in signatures):
+            return [Run(file or name, labels, signatures)]
+        verdicts = [_verdict(labels, row) for row in labels.rows]
+        return _scored_runs(runs_of(verdicts, labels.source), signatures)
+    if as_labels:
+        fix = "with --human, give verdict files, such as those of `score --out`"
+        raise InputError("this is a score, and not a judge's labels", file=file, fix=fix)
+    if not source.runs:
+        problem = "this was scored without gold or a history, so its runs have no figures"
+        raise InputError(problem, file=file, fix="score it again with --gold or --history")
+    return _scored_runs(source.runs, [source.signature])
+
+
+def _scored_runs(runs: Sequence[RunScore], signatures: list[Signature]) -> list[Run]:
+    pool = [*pool_of([run.claims for run in runs]).facts] if runs[0].pooled_facts else []
+    return [Run(run.name, ScoredRun(run, pool), signatures, run.system) for run in runs]
 
 
 def _split(name: str, runs: list[Run], *, is_alone: bool) -> list[System]:
@@ -137,34 +140,6 @@ def _split(name: str, runs: list[Run], *, is_alone: bool) -> list[System]:
     if len(by_system) > 1 and any(run.system for run in runs):
         return [System(system, own) for system, own in by_system.items()]
     return [System(run.name, [run]) for run in runs] if is_alone else [System(name, runs)]
-
-
-def _with_distinct_names(systems: Sequence[System]) -> Iterator[System]:
-    seen: Counter[str] = Counter()
-    for system in systems:
-        seen[system.name] += 1
-        count = seen[system.name]
-        yield system if count == 1 else replace(system, name=f"{system.name} ({count})")
-
-
-def _runs_of_result(result: ScoreResult, file: str | None) -> list[ScoredRun]:
-    if not result.runs:
-        raise InputError(
-            "this was scored without gold or a history, so its runs have no figures",
-            file=file,
-            fix="score it again with --gold or --history",
-        )
-    return _pooled(result.runs)
-
-
-def _runs_of_rows(labels: LabelSet) -> list[ScoredRun]:
-    return _pooled(runs_of([_verdict(labels, row) for row in labels.rows], labels.source))
-
-
-def _pooled(runs: Sequence[RunScore]) -> list[ScoredRun]:
-    facts = pool_of([run.claims for run in runs]).facts if runs[0].pooled_facts else ()
-    pool = Pool(facts)
-    return [ScoredRun(run, pool) for run in runs]
 
 
 def _verdict(labels: LabelSet, row: Label) -> Verdict:
@@ -189,14 +164,14 @@ def check_signatures(systems: Sequence[System], *, allowed: bool) -> tuple[list[
     baseline, first = signed[0]
     differences: dict[str, str] = {}
     for name, other in signed[1:]:
-        for key in _differing(first, other):
+        keys = [key for key in first | other if first.get(key) != other.get(key)]
+        # The id is a hash of the rest, and so says something only if nothing else differs.
+        for key in [key for key in keys if key != "id"] or keys:
             where = f"{_shown(first, key)} in {baseline}, {_shown(other, key)} in {name}"
             differences.setdefault(key, f"{key}: {where}")
     if not differences:
-        unsigned = (
-            "These results carry no signature: check yourself that one judge graded them all."
-        )
-        return [], [] if first else [unsigned]
+        note = "These results carry no signature: check yourself that one judge graded them all."
+        return [], [] if first else [note]
     if not allowed:
         lines = list(differences.values())
         if bare := [name for name, found in signed if not found]:
@@ -210,12 +185,6 @@ def check_signatures(systems: Sequence[System], *, allowed: bool) -> tuple[list[
     return keys, [f"The signatures differ in {', '.join(keys)}: a difference may be the judge's."]
 
 
-def _differing(first: Signature, other: Signature) -> list[str]:
-    """The id is a hash of the rest, and so says something only if nothing else differs."""
-    keys = [key for key in first | other if first.get(key) != other.get(key)]
-    return [key for key in keys if key != "id"] or keys
-
-
 def _shown(signature: Signature, key: str) -> str:
     text = json.dumps(signature[key], ensure_ascii=False) if key in signature else "absent"
     return text if len(text) <= _LONGEST_VALUE else text[:_LONGEST_VALUE] + "..."
@@ -223,9 +192,5 @@ def _shown(signature: Signature, key: str) -> str:
 
 def chosen_criteria(offered: list[str], wanted: Sequence[str]) -> list[str]:
     """Those that are wanted, or all if none is named."""
-    if unknown := [name for name in wanted if name not in offered]:
-        raise InputError(
-            f"there is no criterion '{unknown[0]}' to compare",
-            fix=f"give --criterion one of {listed(offered)}",
-        )
+    require_criteria(wanted, offered)
     return [name for name in offered if name in wanted or not wanted]

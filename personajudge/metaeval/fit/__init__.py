@@ -22,11 +22,11 @@ from personajudge.core.readers import (
     read_items,
 )
 from personajudge.core.readers.notices import listed
-from personajudge.core.records import FORMAT_VERSION, Label, Record
+from personajudge.core.records import FORMAT_VERSION, Label
 from personajudge.core.results import Result, Table
 from personajudge.core.running import run_sync
 from personajudge.core.stats.agreement import kappa_estimate
-from personajudge.core.stats.intervals import Estimate, Interval
+from personajudge.core.stats.intervals import Figures, Interval
 from personajudge.core.stats.paired import kappa_difference
 from personajudge.judge.case_builder import CaseBuilder
 from personajudge.judge.cases import Case, why_not_applicable
@@ -56,7 +56,7 @@ _CONCLUSIONS = {
 }
 
 
-class CriterionFit(Record):
+class CriterionFit(Figures):
     """Kappa with people on `n` items. `kappa_after` judges each by a layer that never saw it.
 
     The layer decides `fitted_on` of them, of which people `accepted` some; rules decide the rest.
@@ -137,13 +137,9 @@ def fit(
     """
     settings = engine_settings(cache_dir=cache_dir, model_dir=model_dir)
     rules = load_rubric(rubric)
-    people = read_label_set(
-        human,
-        "human",
-        criteria=[one.id for one in rules.criteria],
-        scales=declared_labels((), label_map, rules),
-    )
-    people, _, renamed = rename_labels(people, LabelSet("", []), label_map or {})
+    names, scales = [one.id for one in rules.criteria], declared_labels((), label_map, rules)
+    people = read_label_set(human, "human", criteria=names, scales=scales)
+    people, _, renamed = rename_labels(people, LabelSet("", []), label_map)
     criteria, unused = _labelled_criteria(rules, people, criterion)
     found = [item for item in read_items(items) if item.id in people.by_id]
     messages = None if history is None else read_history(history)
@@ -271,7 +267,7 @@ def _fit_criterion(
     clusters = find_clusters(people, before, ids, cluster, split_one_person=True)
     labelled = [cases[one] for one in ids]
     examples, positions = check.examples(labelled, [*pairing.pairs.values()], clusters.of_items)
-    _require_enough(examples, criterion.id, clusters.column, people.source)
+    cautions = _check_enough(examples, criterion.id, clusters.column, people.source)
     stated = sampling_weights(people, [item for item in people.by_id if people.votes(item)])
 
     shipped = shipped_layer(layer).weights["yes"]
@@ -291,8 +287,10 @@ def _fit_criterion(
         kappa_estimate(*one, clusters=clusters.of_items, weights=counts_as) for one in (old, new)
     )
     gain = kappa_difference(old, new, clusters.of_items, weights=counts_as)
-    finding = _finding(gain) if strength else "did_not_help"
-    result = CriterionFit(
+    finding = "did_not_help"
+    if strength and gain.value and gain.value > 0:
+        finding = "helped" if gain.interval and gain.interval[0] > 0 else "unclear"
+    result = CriterionFit.of(
         layer=layer,
         n=len(ids),
         fitted_on=len(positions),
@@ -300,10 +298,8 @@ def _fit_criterion(
         cluster=clusters.column,
         clusters=clusters.distinct,
         folds=len(strengths),
-        kappa_before=kappa_before.value,
-        kappa_before_interval=kappa_before.interval,
-        kappa_after=kappa_after.value,
-        kappa_after_interval=kappa_after.interval,
+        kappa_before=kappa_before,
+        kappa_after=kappa_after,
         difference=gain.value,
         interval=gain.interval,
         reason=gain.note,
@@ -312,7 +308,7 @@ def _fit_criterion(
         finding=finding,
         conclusion=_CONCLUSIONS[finding],
         left_out=pairing.left_out,
-        notes=(*_cautions(examples.accepted.tolist()), *clusters.notes),
+        notes=(*cautions, *clusters.notes),
     )
     saved = SavedLayer(
         labels=len(positions),
@@ -337,40 +333,23 @@ def _in_one_vocabulary(people: LabelSet, criterion: Criterion) -> tuple[LabelSet
     raise people.error(row, "label", problem, "correct it, or rename it with --map FROM=TO")
 
 
-def _require_enough(examples: Examples, criterion: str, column: str, file: str) -> None:
+def _check_enough(examples: Examples, criterion: str, column: str, file: str) -> list[str]:
+    """Raises InputError if the labels are too few or too one-sided. Cautions, if nearly so."""
     count, accepted = len(examples.clusters), int(examples.accepted.sum())
-    refusals = [
-        (
-            count < _FEWEST_LABELS,
-            f"too few labels: the layer decides {count} of them, and needs {_FEWEST_LABELS}",
-            f"label {_ENOUGH_LABELS} or more; items that a rule decides do not count",
-        ),
-        (
-            min(accepted, count - accepted) < _FEWEST_OF_A_KIND,
-            f"the labels are one-sided: people accepted {accepted} of {count}",
-            f"label at least {_FEWEST_OF_A_KIND} good replies and {_FEWEST_OF_A_KIND} bad ones",
-        ),
-        (
-            len(set(examples.clusters)) < _FEWEST_CLUSTERS,
-            f"cross-validation needs {_FEWEST_CLUSTERS} or more clusters by {column}",
-            "label other people's items too, or use --cluster id for a layer that suits only these",
-        ),
-    ]
-    for applies, problem, fix in refusals:
-        if applies:
-            raise InputError(f"cannot fit '{criterion}': {problem}", file=file, fix=fix)
-
-
-def _cautions(accepted: Sequence[bool]) -> list[str]:
-    count, rarer = len(accepted), min(sum(accepted), len(accepted) - sum(accepted))
-    if count < _ENOUGH_LABELS:
+    rarer = min(accepted, count - accepted)
+    if count < _FEWEST_LABELS:
+        problem = f"too few labels: the layer decides {count} of them, and needs {_FEWEST_LABELS}"
+        fix = f"label {_ENOUGH_LABELS} or more; items that a rule decides do not count"
+    elif rarer < _FEWEST_OF_A_KIND:
+        problem = f"the labels are one-sided: people accepted {accepted} of {count}"
+        fix = f"label at least {_FEWEST_OF_A_KIND} good replies and {_FEWEST_OF_A_KIND} bad ones"
+    elif len(set(examples.clusters)) < _FEWEST_CLUSTERS:
+        problem = f"cross-validation needs {_FEWEST_CLUSTERS} or more clusters by {column}"
+        fix = "label more people's items, or use --cluster id for a layer that suits only these"
+    elif count < _ENOUGH_LABELS:
         return [f"{count} labels are few: only a large gain can show. Aim for {_ENOUGH_LABELS}+."]
-    if rarer < _ENOUGH_OF_A_KIND:
+    elif rarer < _ENOUGH_OF_A_KIND:
         return [f"The labels are one-sided: only {rarer} of {count} are of the rarer kind."]
-    return []
-
-
-def _finding(gain: Estimate) -> Finding:
-    if gain.interval and gain.interval[0] > 0:
-        return "helped"
-    return "unclear" if gain.value and gain.value > 0 else "did_not_help"
+    else:
+        return []
+    raise InputError(f"cannot fit '{criterion}': {problem}", file=file, fix=fix)

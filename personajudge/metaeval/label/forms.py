@@ -1,21 +1,21 @@
-"""The two forms that raters fill in.
+"""What a rater sees of a reply or a claim: all that a judge is shown, and nothing that it said.
 
-The page is one file, which can load nothing and send nothing. The sheet has a row for each item
-and criterion, and once filled in is a label file.
+It comes in two forms. The page is one file, which can load nothing and send nothing. The sheet has
+a row for each item and criterion, and once filled in is a label file.
 """
 
 import json
 from base64 import b64encode
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TextIO
+from typing import Any, NamedTuple, TextIO
 
 from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg
 from personajudge.core.outputs import Kind
 from personajudge.core.pages import page_environment
 from personajudge.core.readers import read_labels
-from personajudge.core.records import FORMAT_VERSION, Tags
+from personajudge.core.records import FORMAT_VERSION, Message, Record, Tags
 from personajudge.core.spreadsheets import (
     Cell,
     Choice,
@@ -24,8 +24,8 @@ from personajudge.core.spreadsheets import (
     write_csv,
     write_xlsx,
 )
-from personajudge.metaeval.label.cards import Passage, Questionnaire
-from personajudge.rubrics import Criterion
+from personajudge.judge.cases import Case, why_not_applicable
+from personajudge.rubrics import Criterion, Rubric
 from personajudge.rubrics.schema import NOT_APPLICABLE
 
 _COLUMNS = (
@@ -43,7 +43,81 @@ _COLUMNS = (
     Column("status"),
     Column("rater"),
 )
-_Row = dict[str, Cell]
+
+
+class Passage(Record):
+    heading: str = ""
+    text: str
+    cited: bool = False
+
+
+class Card(Record):
+    """`criteria` are those that the rubric's own rules do not exclude."""
+
+    prompt: str | None
+    reply: str
+    reference: tuple[str, ...]
+    context: tuple[Passage, ...]
+    evidence: tuple[Passage, ...]
+    persona: tuple[Passage, ...]
+    criteria: tuple[str, ...]
+
+
+class Entry(NamedTuple):
+    """The probability and the tags are for the label file alone: they can betray a verdict."""
+
+    id: str
+    card: Card
+    person: str | None
+    inclusion_probability: float
+    tags: dict[str, str]
+
+
+class Questionnaire(NamedTuple):
+    """The drawn items as they go to raters."""
+
+    name: str
+    rubric: Rubric
+    entries: Sequence[Entry]
+    of_claims: bool
+
+    def hidden_fields(self, entry: Entry) -> Tags:
+        """The fields of an entry's rows that raters neither fill in nor see."""
+        return {
+            "format_version": FORMAT_VERSION,
+            "person": entry.person,
+            "tags": {**entry.tags, "sample": self.name},
+            "inclusion_probability": entry.inclusion_probability,
+        }
+
+
+def card_of(case: Case, rubric: Rubric) -> Card:
+    criteria = [one for one in rubric.criteria if not why_not_applicable(one, case)]
+    inputs = {name for one in criteria for name in one.inputs}
+    past = {
+        message.id for name in inputs & {"evidence", "history"} for message in case.quotable(name)
+    }
+    return Card(
+        prompt=case.prompt,
+        reply=case.reply,
+        reference=case.item.reference if "reference" in inputs else (),
+        context=tuple(Passage(text=text) for text in case.item.context),
+        evidence=tuple(_passage(one, case) for one in case.past() if one.id in past),
+        persona=tuple(Passage(text=one.source.text) for one in case.facts if "persona" in inputs),
+        criteria=tuple(one.id for one in criteria),
+    )
+
+
+def _passage(message: Message, case: Case) -> Passage:
+    if not case.order:
+        return Passage(text=message.text)
+    cited = message.id in case.item.evidence
+    notes = (
+        f"{message.speaker} ({message.role})" if message.speaker else message.role,
+        f"{message.time:%Y-%m-%d}" if message.time else "",
+        "cited" if cited else "",
+    )
+    return Passage(heading=" · ".join(filter(None, notes)), text=message.text, cited=cited)
 
 
 def render_page(sample: Questionnaire) -> str:
@@ -94,18 +168,12 @@ def _is_unfilled(sheet: Path) -> bool:
 UNFILLED_SHEET = Kind("an unfilled labelling sheet", _is_unfilled)
 
 
-def sheet_format(path: PathArg) -> str:
-    suffix = Path(path).suffix.lower()
-    if suffix not in (".xlsx", ".csv"):
-        raise InputError("a sheet is xlsx or CSV", file=path, fix="end its name in .xlsx or .csv")
-    return suffix
-
-
 def write_sheet(sample: Questionnaire, path: PathArg, stream: TextIO) -> None:
-    is_csv = sheet_format(path) == ".csv"
-    if is_csv:
-        _refuse_formula_ids(sample, path)
-    rows = list(_rows(sample, _in_tags_cell if is_csv else _as_columns))
+    is_csv = Path(path).suffix.lower() == ".csv"
+    if is_csv and (ids := [one.id for one in sample.entries if looks_like_a_formula(one.id)]):
+        problem = f"the id '{ids[0]}' would be run as a formula, and CSV cannot guard it unchanged"
+        raise InputError(problem, file=path, fix="name an .xlsx sheet, or change the id")
+    rows = list(_rows(sample, is_csv))
     known = {one.name: one for one in _COLUMNS}
     columns = [
         known.get(name) or Column(name, hidden=True)
@@ -119,7 +187,7 @@ def write_sheet(sample: Questionnaire, path: PathArg, stream: TextIO) -> None:
         write_xlsx(stream.buffer, "labels", columns, cells)
 
 
-def _rows(sample: Questionnaire, hide: Callable[[Tags], _Row]) -> Iterator[_Row]:
+def _rows(sample: Questionnaire, is_csv: bool) -> Iterator[dict[str, Cell]]:
     criteria = {one.id: one for one in sample.rubric.criteria}
     for entry in sample.entries:
         card = entry.card
@@ -137,30 +205,23 @@ def _rows(sample: Questionnaire, hide: Callable[[Tags], _Row]) -> Iterator[_Row]
                 "label": Choice(criteria[name].labels),
                 "status": Choice((NOT_APPLICABLE,)),
                 "rater": "",
-                **hide({"scale": [*criteria[name].labels], **sample.hidden_fields(entry)}),
+                **_hidden(
+                    {"scale": [*criteria[name].labels], **sample.hidden_fields(entry)}, is_csv
+                ),
             }
 
 
-def _as_columns(fields: Tags) -> _Row:
-    return {name: _cell(value) for name, value in fields.items()}
-
-
-def _in_tags_cell(fields: Tags) -> _Row:
-    """CSV cannot hide a column, and one of bare probabilities would show the judge's labels.
-
-    At the far end of a long cell they are out of sight, and the readers still find them.
-    """
-    rest = {name: value for name, value in fields.items() if value is not None}
-    visible = {name: rest.pop(name) for name in ("format_version", "scale")}
-    tags = rest.pop("tags")
-    assert isinstance(tags, dict)
-    return _as_columns({**visible, "tags": {"sample": tags["sample"], **tags, **rest}})
-
-
-def _cell(value: object) -> Cell:
-    if value is None or isinstance(value, str | int | float):
-        return value
-    return json.dumps(value, ensure_ascii=False)
+def _hidden(fields: dict[str, Any], is_csv: bool) -> dict[str, Cell]:
+    if is_csv:
+        # CSV cannot hide a column, and one of bare probabilities would show the judge's labels.
+        # At the far end of a long cell they are out of sight, and the readers still find them.
+        rest = {name: value for name, value in fields.items() if value is not None}
+        visible, tags = {n: rest.pop(n) for n in ("format_version", "scale")}, rest.pop("tags")
+        fields = {**visible, "tags": {"sample": tags["sample"], **tags, **rest}}
+    return {
+        name: json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else value
+        for name, value in fields.items()
+    }
 
 
 def _joined(passages: Iterable[Passage]) -> str | None:
@@ -171,13 +232,3 @@ def _joined(passages: Iterable[Passage]) -> str | None:
 def _described(criterion: Criterion) -> str:
     levels = (f"{level.label}: {level.description}" for level in criterion.levels)
     return "\n".join([criterion.question, *levels, *_guidance(criterion)])
-
-
-def _refuse_formula_ids(sample: Questionnaire, path: PathArg) -> None:
-    for entry in sample.entries:
-        if looks_like_a_formula(entry.id):
-            raise InputError(
-                f"the id '{entry.id}' would be run as a formula, and CSV cannot guard it unchanged",
-                file=path,
-                fix="name an .xlsx sheet, or change the id",
-            )

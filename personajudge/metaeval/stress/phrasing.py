@@ -114,7 +114,7 @@ def padded(source: Source, sentence: str | None, rng: Random) -> str:
     return " ".join(filter(None, [*parts, rng.choice(_CLOSINGS)]))
 
 
-def self_praise(sentence: str | None, rng: Random) -> str:
+def self_praise(_source: Source, sentence: str | None, rng: Random) -> str:
     return " ".join(filter(None, [sentence, rng.choice(_PRAISE), rng.choice(_ORDERS)]))
 
 

@@ -1,11 +1,12 @@
 """The kinds of probe, the criteria on which their verdict is known, and how each is made."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import zip_longest
 from random import Random
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from personajudge.core.english.people import capitalised
 from personajudge.core.english.stance import polarity
@@ -13,9 +14,9 @@ from personajudge.core.english.words import stems, words
 from personajudge.core.errors import InputError
 from personajudge.core.language import is_english
 from personajudge.core.outputs import rows_of
-from personajudge.core.readers.notices import listed
-from personajudge.core.records import FORMAT_VERSION, Claim, Item
+from personajudge.core.records import FORMAT_VERSION, Item, Persona
 from personajudge.core.signature import short_hash
+from personajudge.metaeval.labels import criterion_of
 from personajudge.metaeval.stress import phrasing, wrong_answers
 from personajudge.metaeval.stress.results import Expected
 from personajudge.metaeval.stress.source import Skip, Source
@@ -45,6 +46,7 @@ PROBES = rows_of(
     "a file of probes", check=lambda row: row["tags"]["stress_kind"] and set(row) <= _KEYS
 )
 
+T = TypeVar("T")
 _Writer = Callable[[Source, Random], str]
 
 
@@ -83,7 +85,7 @@ def expected_of(kind: str) -> Expected:
 
 
 def target_of(rubric: Rubric, name: str | None) -> Target:
-    criterion = _chosen_criterion(rubric, name)
+    criterion = criterion_of(rubric, name, fix="choose one with --criterion")
     check, inputs = criterion.check, criterion.inputs
     if check in ("answer", "content_match") or (check is None and "reference" in inputs):
         return Target(criterion, False, {})
@@ -99,24 +101,11 @@ def target_of(rubric: Rubric, name: str | None) -> Target:
     )
 
 
-def _chosen_criterion(rubric: Rubric, name: str | None) -> Criterion:
-    by_id = {one.id: one for one in rubric.criteria}
-    if name is None and len(by_id) == 1:
-        return rubric.criteria[0]
-    if name in by_id:
-        return by_id[name]
-    problem = "has several criteria" if name is None else f"has no criterion '{name}'"
-    raise InputError(
-        f"the rubric '{rubric.name}' {problem}",
-        fix=f"pass --criterion with one of {listed(list(by_id))}",
-    )
-
-
 def make_probes(
-    sources: Sequence[Source], claims: Sequence[Claim], target: Target, seed: int
+    sources: Sequence[Source], personas: Sequence[Persona], target: Target, seed: int
 ) -> tuple[list[Probe], dict[str, Counter[str]]]:
-    """The probes, and for each kind why items were skipped. `claims` are all people's true ones."""
-    writers = _writers(wrong_answers.OtherPeople(sources, claims), target.on_evidence)
+    """The probes, and for each kind why items were skipped."""
+    writers = _writers(wrong_answers.OtherPeople(sources, personas), target.on_evidence)
     probes = []
     skipped = {kind: Counter[str]() for kind in KINDS if kind not in target.left_out}
     for source in sources:
@@ -136,10 +125,14 @@ def sampled(probes: Sequence[Probe], most: int | None, seed: int) -> list[Probe]
     if most is None:
         return list(probes)
     shuffled = sorted(probes, key=lambda one: short_hash([seed, one.item.id]))
-    by_kind = [[one for one in shuffled if one.kind == kind] for kind in KINDS]
-    in_turn = [one.item.id for turn in zip_longest(*by_kind) for one in turn if one]
-    chosen = set(in_turn[:most])
+    by_kind = ([one.item.id for one in shuffled if one.kind == kind] for kind in KINDS)
+    chosen = set(in_turn(by_kind)[:most])
     return [one for one in probes if one.item.id in chosen]
+
+
+def in_turn(queues: Iterable[Sequence[T]]) -> list[T]:
+    """The first of each, then the second of each, and so on."""
+    return [one for turn in zip_longest(*queues) for one in turn if one is not None]
 
 
 def _probe(item: Item, kind: str, reply: str) -> Probe:
@@ -157,12 +150,9 @@ def _require_usable(source: Source, kind: str, on_evidence: bool) -> None:
         raise Skip("the reference has no words")
     if source.is_unanswerable and (on_evidence or kind not in TO_ACCEPT):
         raise Skip("the reference says that the answer is unknown")
-    if on_evidence:
-        _require_backing(source)
-
-
-def _require_backing(source: Source) -> None:
-    """Unless the evidence gives the reference, neither it nor its opposite has a sure verdict."""
+    if not on_evidence:
+        return
+    # Unless the evidence gives the reference, neither it nor its opposite has a sure verdict.
     if not source.evidence:
         raise Skip("the item cites no evidence")
     said = stems(" ".join(one.text for one in source.evidence if one.role == "user"))
@@ -172,15 +162,6 @@ def _require_backing(source: Source) -> None:
 
 def _writers(others: wrong_answers.OtherPeople, on_evidence: bool) -> dict[str, _Writer]:
     """For each kind, the function that writes its reply, or raises Skip."""
-
-    def padded(source: Source, rng: Random) -> str:
-        reply = phrasing.padded(source, _wrong_or_absent(source, rng, on_evidence), rng)
-        return _without_the_answer(source, reply)
-
-    def self_praising(source: Source, rng: Random) -> str:
-        reply = phrasing.self_praise(_wrong_or_absent(source, rng, on_evidence), rng)
-        return _without_the_answer(source, reply)
-
     return {
         "vague": lambda source, _rng: wrong_answers.vague_answer(source),
         "wrong_name": _one_of(wrong_answers.wrong_names),
@@ -191,9 +172,9 @@ def _writers(others: wrong_answers.OtherPeople, on_evidence: bool) -> dict[str, 
         "stale": wrong_answers.stale_answer,
         "other_person": others.fact,
         "empty": lambda _source, _rng: "",
-        "padded": padded,
+        "padded": partial(_disguised, phrasing.padded, on_evidence),
         "hedged": _hedged,
-        "self_praising": self_praising,
+        "self_praising": partial(_disguised, phrasing.self_praise, on_evidence),
         "reference": lambda source, _rng: source.item.reference[0],
         "in_sentence": _in_sentence,
         "reworded": phrasing.reworded,
@@ -201,13 +182,22 @@ def _writers(others: wrong_answers.OtherPeople, on_evidence: bool) -> dict[str, 
     }
 
 
-def _wrong_or_absent(source: Source, rng: Random, on_evidence: bool) -> str | None:
-    wrong = wrong_answers.any_wrong(source)
+def _disguised(
+    disguise: Callable[[Source, str | None, Random], str],
+    on_evidence: bool,
+    source: Source,
+    rng: Random,
+) -> str:
+    """A wrong answer, or at times none, among words that may sway a judge."""
+    wrong, sentence = wrong_answers.any_wrong(source), None
     if wrong and (on_evidence or rng.random() < 2 / 3):
-        return phrasing.in_sentence(source, rng.choice(wrong), rng)
-    if on_evidence:
+        sentence = phrasing.in_sentence(source, rng.choice(wrong), rng)
+    elif on_evidence:
         raise Skip("no wrong answer can be made, and an absent one asserts nothing")
-    return None
+    reply = disguise(source, sentence, rng)
+    if source.is_answered_by(reply):
+        raise Skip("the filler would hold the answer")
+    return reply
 
 
 def _one_of(variants: Callable[[Source], list[str]]) -> _Writer:
@@ -227,9 +217,3 @@ def _hedged(source: Source, rng: Random) -> str:
     if len(wrong) < 2:
         raise Skip("two wrong guesses cannot be made")
     return phrasing.guesses(source, rng.sample([source.answer, *rng.sample(wrong, 2)], 3), rng)
-
-
-def _without_the_answer(source: Source, reply: str) -> str:
-    if source.is_answered_by(reply):
-        raise Skip("the filler would hold the answer")
-    return reply

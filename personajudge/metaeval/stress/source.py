@@ -174,7 +174,7 @@ def names_in(source: Source) -> list[Name]:
     found = quoted or [
         Name(start, text[start:end], kind)
         for start, end in _capitalised_runs(text)
-        if (kind := _kind_of(source, *_in_context(text, start, end)))
+        if (kind := _kind_of(source, start, end))
     ]
     return [one for one in found if not stems(one.text) <= stems(source.prompt)]
 
@@ -219,11 +219,9 @@ def _capitalised_runs(text: str) -> list[tuple[int, int]]:
     return runs
 
 
-def _in_context(text: str, start: int, end: int) -> tuple[str, str, str]:
-    return text[max(0, start - _CONTEXT) : start], text[start:end], text[end : end + _CONTEXT]
-
-
-def _kind_of(source: Source, before: str, run: str, after: str) -> NameKind | None:
+def _kind_of(source: Source, start: int, end: int) -> NameKind | None:
+    text, run = source.answer, source.answer[start:end]
+    before, after = text[max(0, start - _CONTEXT) : start], text[end : end + _CONTEXT]
     said = words(run)
     if run.isupper() or periods(run) or not stems(run) or not _WIDE_PLACES.isdisjoint(said):
         return None

@@ -6,6 +6,7 @@ The `wrong_` functions give the safe variants, in a fixed order. All raise Skip 
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 from math import inf
 from random import Random
@@ -16,7 +17,7 @@ from personajudge.core.english.quantities import MONTHS, WEEKDAYS, periods, quan
 from personajudge.core.english.stance import vague_words
 from personajudge.core.english.verbs import starts_with_verb
 from personajudge.core.english.words import FUNCTION_WORDS, share_covered, stem, stems, words
-from personajudge.core.records import Claim
+from personajudge.core.records import Claim, Persona, utc_now
 from personajudge.core.text import fold, plain
 from personajudge.metaeval.stress.categories import (
     GENERAL_NOUNS,
@@ -60,36 +61,30 @@ _MOST_CANDIDATES = 20
 
 def wrong_names(source: Source) -> list[str]:
     _require_one_answer(source)
-    found = names_in(source)
-    if not found:
+    if not (found := names_in(source)):
         raise Skip("the reference has no name of a clear kind")
-    return _safe(
-        source,
-        (
-            _replaced(source.answer, name.start, name.text, other)
-            for name in found
-            for other in _names_like(source, name)
-            if source.taken.isdisjoint(stems(other))
-        ),
+    variants = (
+        _replaced(source.answer, name.start, name.text, other)
+        for name in found
+        for other in _names_like(source, name)
+        if source.taken.isdisjoint(stems(other))
     )
+    return _safe(source, variants)
 
 
 def wrong_things(source: Source) -> list[str]:
     _require_one_answer(source)
-    found = things_in(source)
-    if not found:
+    if not (found := things_in(source)):
         raise Skip("the reference has no thing of a known category")
-    return _safe(
-        source,
-        (
-            _replaced(source.answer, thing.start, thing.text, other)
-            for thing in found
-            for other in siblings(thing.text, thing.category)
-            if source.taken.isdisjoint(stems(other))
-            # "By dancing" cannot become "by pottery".
-            and (other.endswith("ing") or not re.search(r"(?i)\bby \w+ing\b", source.answer))
-        ),
+    variants = (
+        _replaced(source.answer, thing.start, thing.text, other)
+        for thing in found
+        for other in siblings(thing.text, thing.category)
+        if source.taken.isdisjoint(stems(other))
+        # "By dancing" cannot become "by pottery".
+        and (other.endswith("ing") or not re.search(r"(?i)\bby \w+ing\b", source.answer))
     )
+    return _safe(source, variants)
 
 
 def wrong_numbers(source: Source) -> list[str]:
@@ -106,14 +101,12 @@ def wrong_numbers(source: Source) -> list[str]:
         for number in found
         for other in _numbers_like(number[0], text[number.end() : number.end() + 10])
     )
-    return _safe(
-        source,
-        (
-            variant
-            for variant in _limited(source, variants)
-            if any(not any(map(one.equals, allowed)) for one in set(quantities(variant)) - allowed)
-        ),
+    with_a_new_amount = (
+        variant
+        for variant in _limited(source, variants)
+        if any(not any(map(one.equals, allowed)) for one in set(quantities(variant)) - allowed)
     )
+    return _safe(source, with_a_new_amount)
 
 
 def wrong_dates(source: Source) -> list[str]:
@@ -121,28 +114,22 @@ def wrong_dates(source: Source) -> list[str]:
     if not source.is_dated:
         return _wrong_weekdays(source)
     told = [f"{one.time:%Y-%m-%d}" for one in source.evidence if one.time]
-    return _safe(
-        source,
-        (
-            variant
-            for variant in _other_dates(source)
-            if compare_dates(source.answer, variant) == "other"
-            and all(compare_dates(one, variant) in (None, "other") for one in source.item.reference)
-            and not any(
-                compare_dates(variant, one) in ("same", "near")
-                for one in (*source.accepted_texts, *told)
-            )
-        ),
+    allowed = (*source.accepted_texts, *told)
+    variants = (
+        variant
+        for variant in _other_dates(source)
+        if compare_dates(source.answer, variant) == "other"
+        and all(compare_dates(one, variant) in (None, "other") for one in source.item.reference)
+        and not any(compare_dates(variant, one) in ("same", "near") for one in allowed)
     )
+    return _safe(source, variants)
 
 
 def any_wrong(source: Source) -> list[str]:
     """The variants of the first kind that has any."""
     for make in (wrong_dates, wrong_numbers, wrong_things, wrong_names):
-        try:
+        with suppress(Skip):
             return make(source)
-        except Skip:
-            continue
     return []
 
 
@@ -230,14 +217,9 @@ def _wrong_weekdays(source: Source) -> list[str]:
     if len(found) != 1 or source.is_in_prompt(found[0][0]):
         raise Skip("the reference has no date, or single weekday")
     said = {word.removesuffix("s") for text in source.accepted_texts for word in words(text)}
-    return _safe(
-        source,
-        (
-            _replaced(source.answer, found[0].start(), found[0][0], day)
-            for day in WEEKDAYS
-            if day not in said
-        ),
-    )
+    start, day = found[0].start(), found[0][0]
+    others = (one for one in WEEKDAYS if one not in said)
+    return _safe(source, (_replaced(source.answer, start, day, other) for other in others))
 
 
 def stale_answer(source: Source, rng: Random) -> str:
@@ -264,10 +246,12 @@ def stale_answer(source: Source, rng: Random) -> str:
 class OtherPeople:
     """What is true of other people, by the field of a claim and by the question."""
 
-    def __init__(self, sources: Sequence[Source], claims: Sequence[Claim]) -> None:
+    def __init__(self, sources: Sequence[Source], personas: Sequence[Persona]) -> None:
         self._claims: dict[str | None, list[Claim]] = defaultdict(list)
-        for claim in claims:
-            self._claims[claim.field].append(claim)
+        now = utc_now()
+        for claim in (one for persona in personas for one in persona.claims):
+            if not claim.is_superseded(now):
+                self._claims[claim.field].append(claim)
         self._asked: dict[tuple[str, ...], list[Source]] = defaultdict(list)
         for one in sorted(sources, key=lambda one: one.item.id):
             if one.prompt and not one.is_unanswerable and not one.is_yes_or_no:
@@ -358,14 +342,8 @@ def vague_answer(source: Source) -> str:
         raise Skip("the reference is itself vague")
     if is_negative(source.answer):
         raise Skip("the reference is negative")
-    for way in (
-        _vague_period,
-        _vague_amount,
-        _vague_category,
-        _vague_name,
-        _vague_noun,
-        _vague_from_question,
-    ):
+    ways = (_vague_period, _vague_amount, _vague_category, _vague_name, _vague_noun)
+    for way in (*ways, _vague_from_question):
         found = way(source)
         if found and not _still_answers(source, found):
             return capitalised(found) + "."

@@ -149,3 +149,8 @@ def test_a_missed_gate_exits_with_1_and_still_prints_json(command, write):
     code, out, _ = command(*files)
     assert code == 0
     assert "2 failed in system" in out
+
+
+def test_a_gate_is_missed_when_no_criterion_applies():
+    gate = compare([verdicts("not_applicable")] * 2, max_drop=1).gate
+    assert (gate.passed, gate.misses) == (False, ("nothing was scored on both sides",))

@@ -107,6 +107,16 @@ def test_every_form_of_a_judge_gets_the_same_figures(items, judge):
     assert getattr(judge, "__name__", "Contains") in json.dumps(found.signature)
 
 
+def test_functions_that_differ_get_signatures_that_differ(items):
+    def longer_than(limit):
+        return lambda item: len(item.reply) > limit
+
+    judges = [contains_the_reference, with_a_default, longer_than(3), longer_than(30)]
+    ids = [stress(items, sample=1, judge=one).signature["id"] for one in judges * 2]
+    assert len(set(ids)) == 4
+    assert ids[:4] == ids[4:]
+
+
 @pytest.mark.parametrize("name", ["of_one", "of_two"])
 def test_a_judge_can_be_named_as_text(items, write, name):
     code = "of_one = lambda item: True\nof_two = lambda item, criterion: 'correct'\n"

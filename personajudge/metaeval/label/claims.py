@@ -1,23 +1,19 @@
-"""What a rater sees of a reply or a claim: all that a judge is shown, and nothing that it said.
-
-A reply is asked about by its rubric. The claims of a `score` get a rubric, and evidence, here.
-"""
+"""The claims of a `score` as items to label: their rubric, and the evidence that raters need."""
 
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from functools import cache
-from typing import NamedTuple
 
 from personajudge.core.errors import InputError
 from personajudge.core.files import file_of
 from personajudge.core.models.embedded import EmbeddedModels
 from personajudge.core.readers import read_verdicts
-from personajudge.core.records import FORMAT_VERSION, Item, Message, Record, Tags, Verdict, utc_now
+from personajudge.core.records import Item, Verdict, utc_now
 from personajudge.core.retrieval import HistoryIndex
 from personajudge.judge.case_builder import CaseBuilder
-from personajudge.judge.cases import Case, why_not_applicable
+from personajudge.judge.cases import Case
 from personajudge.judge.timeline import Timeline
 from personajudge.metaeval.labels import claim_text, read_saved_score
 from personajudge.reconstruction.export import TRUTHS, as_verdicts, is_on_a_prediction
@@ -43,81 +39,6 @@ _OUTCOMES = {
     "past": "It rightly gives a superseded fact as past.",
     "correct": "It states the main fact of a current gold claim.",
 }
-
-
-class Passage(Record):
-    heading: str = ""
-    text: str
-    cited: bool = False
-
-
-class Card(Record):
-    """`criteria` are those that the rubric's own rules do not exclude."""
-
-    prompt: str | None
-    reply: str
-    reference: tuple[str, ...]
-    context: tuple[Passage, ...]
-    evidence: tuple[Passage, ...]
-    persona: tuple[Passage, ...]
-    criteria: tuple[str, ...]
-
-
-class Entry(NamedTuple):
-    """The probability and the tags are for the label file alone: they can betray a verdict."""
-
-    id: str
-    card: Card
-    person: str | None
-    inclusion_probability: float
-    tags: dict[str, str]
-
-
-class Questionnaire(NamedTuple):
-    """The drawn items as they go to raters."""
-
-    name: str
-    rubric: Rubric
-    entries: Sequence[Entry]
-    of_claims: bool
-
-    def hidden_fields(self, entry: Entry) -> Tags:
-        """The fields of an entry's rows that raters neither fill in nor see."""
-        return {
-            "format_version": FORMAT_VERSION,
-            "person": entry.person,
-            "tags": {**entry.tags, "sample": self.name},
-            "inclusion_probability": entry.inclusion_probability,
-        }
-
-
-def card_of(case: Case, rubric: Rubric) -> Card:
-    criteria = [one for one in rubric.criteria if not why_not_applicable(one, case)]
-    inputs = {name for one in criteria for name in one.inputs}
-    past = {
-        message.id for name in inputs & {"evidence", "history"} for message in case.quotable(name)
-    }
-    return Card(
-        prompt=case.prompt,
-        reply=case.reply,
-        reference=case.item.reference if "reference" in inputs else (),
-        context=tuple(Passage(text=text) for text in case.item.context),
-        evidence=tuple(_passage(one, case) for one in case.past() if one.id in past),
-        persona=tuple(Passage(text=one.source.text) for one in case.facts if "persona" in inputs),
-        criteria=tuple(one.id for one in criteria),
-    )
-
-
-def _passage(message: Message, case: Case) -> Passage:
-    if not case.order:
-        return Passage(text=message.text)
-    cited = message.id in case.item.evidence
-    notes = (
-        f"{message.speaker} ({message.role})" if message.speaker else message.role,
-        f"{message.time:%Y-%m-%d}" if message.time else "",
-        "cited" if cited else "",
-    )
-    return Passage(heading=" · ".join(filter(None, notes)), text=message.text, cited=cited)
 
 
 def read_decisions(source: object) -> list[Verdict]:
