@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from personajudge.core.english.words import FUNCTION_WORDS, stem, words
 from personajudge.core.language import needs_multilingual
 from personajudge.core.models.embedded import EmbeddedModels
+from personajudge.core.models.host import library_logs_dropped
 from personajudge.core.records import Message
 from personajudge.core.text import UNSPACED, passage_spans
 
@@ -52,7 +53,8 @@ class TextIndex:
         terms = [search_terms(text) for text in texts]
         self._keywords = bm25s.BM25() if any(terms) else None
         if self._keywords:
-            self._keywords.index(terms, show_progress=False)
+            with library_logs_dropped():
+                self._keywords.index(terms, show_progress=False)
 
     @cached_property
     def _is_foreign(self) -> bool:

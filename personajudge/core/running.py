@@ -15,7 +15,7 @@ from contextvars import ContextVar, copy_context
 from functools import cache, partial
 from typing import Any, TypeVar, cast
 
-from personajudge.core.progress import Advance, Listener, listener
+from personajudge.core.progress import Advance, Listener, listener, progress
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -218,3 +218,17 @@ async def map_bounded(
     if len(results) < len(inputs):
         raise asyncio.CancelledError
     return [results[position] for position in range(len(inputs))]
+
+
+async def map_counted(
+    description: str, function: Callable[[T], Awaitable[R]], inputs: Sequence[T], workers: int
+) -> list[R]:
+    """`map_bounded`, with each input as a step of progress."""
+    with progress(description, len(inputs)) as advance:
+
+        async def counted(one: T) -> R:
+            result = await function(one)
+            advance(1)
+            return result
+
+        return await map_bounded(counted, inputs, workers)
