@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol, runtime_checkable
+from typing import Literal, Protocol
 
 from personajudge.core.models.questions import Failure
 from personajudge.core.records import Message
@@ -58,9 +58,8 @@ class Matcher(Protocol):
         return {}
 
 
-@runtime_checkable
 class FullMatcher(Matcher, Protocol):
-    """A matcher that also answers the scorer's other questions, with one answer for each claim."""
+    """All that the scorer asks. Each method gives one answer for each claim."""
 
     async def match(
         self, gold: Sequence[Statement], predicted: Sequence[Statement], *, only_same: bool = False

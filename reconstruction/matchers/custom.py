@@ -14,13 +14,11 @@ from personajudge.core import plugins
 from personajudge.core.errors import InputError
 from personajudge.core.masking import masked
 from personajudge.core.models.questions import Failure
-from personajudge.core.progress import progress
-from personajudge.core.quotes import quote_holds
 from personajudge.core.readers.notices import shown
 from personajudge.core.records import Claim, Message
-from personajudge.core.running import map_bounded
+from personajudge.core.running import map_counted
 from personajudge.core.signature import Signature
-from personajudge.core.support import Support, Truth
+from personajudge.core.support import Support
 from personajudge.core.text import fold
 from personajudge.reconstruction.linking import link_claims, settle
 from personajudge.reconstruction.protocol import Ended, FullMatcher, Link, Links, Matcher, Relation
@@ -34,154 +32,31 @@ MatchFunction = Callable[[Claim, Claim], object]
 _RELATIONS: dict[str, Relation] = {name: name for name in get_args(Relation)}
 
 
-class FunctionMatcher(Matcher):
-    """Asks a function about each pair of claims that no rule decides, once."""
-
-    def __init__(self, function: MatchFunction, concurrency: int) -> None:
-        plugins.require_function(function, "gold", "predicted")
-        self._function = function
-        self._signature = plugins.describe(function)
-        self._concurrency = concurrency
-        self._calls = asyncio.Semaphore(concurrency)
-        # By the prediction's JSON and then the gold claim's. A future is an answer on its way.
-        self._answers: dict[str, dict[str, Relation | Failure | asyncio.Future[Relation | Failure]]]
-        self._answers = defaultdict(dict)
-
-    def describe(self) -> Signature:
-        return self._signature
-
-    async def match(
-        self, gold: Sequence[Statement], predicted: Sequence[Statement], *, only_same: bool = False
-    ) -> list[Links]:
-        gold_keys = [one.claim.model_dump_json() for one in gold]
-        known = [self._answers[one.claim.model_dump_json()] for one in predicted]
-
-        async def relation_of(at: int, gold_at: int) -> Relation | Failure:
-            if ruled := settle(gold[gold_at], predicted[at]):
-                return ruled
-            answers, key = known[at], gold_keys[gold_at]
-            if key not in answers:
-                asking = self._ask(gold[gold_at].claim, predicted[at].claim)
-                answers[key] = asyncio.create_task(asking)
-            answer = answers[key]
-            answers[key] = found = await answer if isinstance(answer, asyncio.Future) else answer
-            return found
-
-        pairs = list(product(range(len(predicted)), range(len(gold))))
-        with progress("Matching", len(pairs)) as advance:
-
-            async def counted(pair: tuple[int, int]) -> Relation | Failure:
-                relation = await relation_of(*pair)
-                advance(1)
-                return relation
-
-            relations = await map_bounded(counted, pairs, self._concurrency)
-        links: list[list[Link]] = [[] for _ in predicted]
-        for (at, gold_at), relation in zip(pairs, relations, strict=True):
-            if isinstance(relation, Failure):
-                links[at].append(Link(gold_at, "unrelated", failure=relation))
-            elif relation != "unrelated":
-                links[at].append(Link(gold_at, relation))
-        return [*links]
-
-    async def _ask(self, gold: Claim, predicted: Claim) -> Relation | Failure:
-        async with self._calls:
-            said = await plugins.call(self._function, gold, predicted)
-        answer = _checked(said, _relation, self._function)
-        if not isinstance(answer, Failure):
-            return answer
-        pair = masked(f"{shown(gold.value)} and {shown(predicted.value)}")
-        return replace(answer, reason=f"{answer.reason} (for {pair})")
-
-
-class CheckedMatcher(Matcher):
-    """Stands before a user's `Matcher`, and holds it to the protocol."""
-
-    def __init__(self, matcher: object, concurrency: int) -> None:
-        self._matcher, self._signature = plugins.start(matcher, "match", "gold", "predicted")
-        self._calls = asyncio.Semaphore(concurrency)
-
-    def describe(self) -> Signature:
-        return self._signature
-
-    async def match(
-        self, gold: Sequence[Statement], predicted: Sequence[Statement], *, only_same: bool = False
-    ) -> list[Links]:
-        check = partial(_links, len(gold))
-        return await self._ask(self._matcher.match, (gold, predicted), len(predicted), check)
-
-    async def _ask(
-        self,
-        method: Callable[..., object],
-        lists: Sequence[Sequence[object]],
-        count: int,
-        check: Callable[[object], T],
-    ) -> list[T | Failure]:
-        async with self._calls:
-            # Copies, as it may sort or empty what it is given.
-            said = await plugins.call(method, *map(list, lists))
-        answers = _checked(said, partial(_answers, count), method)
-        if isinstance(answers, Failure):
-            return [answers] * count
-        return [_checked(one, check, method) for one in answers]
-
-
-class CheckedFullMatcher(CheckedMatcher):
-    """The same before a user's `FullMatcher`, which then needs no engine."""
-
-    async def cover(
-        self, gold: Sequence[tuple[Statement, list[Statement]]], predicted: Sequence[Statement]
-    ) -> list[int | Failure]:
-        check = partial(_one_of, (0, 1, 2))
-        return await self._ask(self._matcher.cover, (gold, predicted), len(gold), check)
-
-    async def trace(
-        self, statements: Sequence[Statement], history: Sequence[Message]
-    ) -> list[Support | Failure]:
-        check = partial(_support, {message.id: message for message in history})
-        return await self._ask(self._matcher.trace, (statements, history), len(statements), check)
-
-    async def confirm(
-        self, cited: Sequence[tuple[Statement, list[int]]], history: Sequence[Message]
-    ) -> list[bool | Failure]:
-        check = partial(_one_of, (False, True))
-        return await self._ask(self._matcher.confirm, (cited, history), len(cited), check)
-
-
-CustomMatcher = FunctionMatcher | CheckedMatcher
-
-
-def custom_matcher(given: Matcher | MatchFunction | str, concurrency: int) -> CustomMatcher:
+def custom_matcher(given: Matcher | MatchFunction | str, concurrency: int) -> "CustomMatcher":
     """What `score` takes as `matcher`. One that cannot work is refused before any claim is read."""
     code = plugins.load(given) if isinstance(given, str) else given
-    if all(hasattr(code, name) for name in ("match", "cover", "trace", "confirm")):
-        return CheckedFullMatcher(code, concurrency)
     if hasattr(code, "match"):
-        return CheckedMatcher(code, concurrency)
+        return _CheckedMatcher(code, concurrency)
     if not callable(code):
         raise InputError(
             f"{shown(given)} is not a matcher",
             fix="give a function (gold, predicted), an object with match(gold, predicted), "
             "or module:name",
         )
-    return FunctionMatcher(code, concurrency)
+    return _FunctionMatcher(code, concurrency)
 
 
-class CompletedMatcher(FullMatcher):
-    """A matcher that only matches. Coverage comes from its links, and `tracer` reads a history."""
+class CustomMatcher(FullMatcher):
+    """Users' code only matches. Coverage comes from its links, and `tracer` reads a history."""
 
-    def __init__(self, matcher: CustomMatcher, tracer: FullMatcher | None = None) -> None:
-        self._matcher = matcher
-        self._tracer = tracer
+    def __init__(self, signature: Signature, concurrency: int) -> None:
+        self.tracer: FullMatcher | None = None
+        self._signature = signature
+        self._concurrency = concurrency
+        self._calls = asyncio.Semaphore(concurrency)
 
     def describe(self) -> Signature:
-        tracing: Signature = {"tracing": self._tracer.describe()} if self._tracer else {}
-        return self._matcher.describe() | tracing
-
-    async def match(
-        self, gold: Sequence[Statement], predicted: Sequence[Statement], *, only_same: bool = False
-    ) -> list[Links]:
-        return await self._matcher.match(gold, predicted)
+        return self._signature | ({"tracing": self.tracer.describe()} if self.tracer else {})
 
     async def cover(
         self, gold: Sequence[tuple[Statement, list[Statement]]], predicted: Sequence[Statement]
@@ -205,14 +80,83 @@ class CompletedMatcher(FullMatcher):
     async def trace(
         self, statements: Sequence[Statement], history: Sequence[Message]
     ) -> Sequence[Support | Failure]:
-        assert self._tracer
-        return await self._tracer.trace(statements, history)
+        assert self.tracer
+        return await self.tracer.trace(statements, history)
 
     async def confirm(
         self, cited: Sequence[tuple[Statement, list[int]]], history: Sequence[Message]
     ) -> Sequence[bool | Failure]:
-        assert self._tracer
-        return await self._tracer.confirm(cited, history)
+        assert self.tracer
+        return await self.tracer.confirm(cited, history)
+
+
+class _FunctionMatcher(CustomMatcher):
+    """Asks a function about each pair of claims that no rule decides, once."""
+
+    def __init__(self, function: MatchFunction, concurrency: int) -> None:
+        plugins.require_function(function, "gold", "predicted")
+        super().__init__(plugins.describe(function), concurrency)
+        self._function = function
+        # By the prediction's JSON and then the gold claim's. A future is an answer on its way.
+        self._answers: dict[str, dict[str, Relation | Failure | asyncio.Future[Relation | Failure]]]
+        self._answers = defaultdict(dict)
+
+    async def match(
+        self, gold: Sequence[Statement], predicted: Sequence[Statement], *, only_same: bool = False
+    ) -> list[Links]:
+        gold_keys = [one.claim.model_dump_json() for one in gold]
+        known = [self._answers[one.claim.model_dump_json()] for one in predicted]
+
+        async def relation_of(pair: tuple[int, int]) -> Relation | Failure:
+            at, gold_at = pair
+            if ruled := settle(gold[gold_at], predicted[at]):
+                return ruled
+            answers, key = known[at], gold_keys[gold_at]
+            if key not in answers:
+                asking = self._ask(gold[gold_at].claim, predicted[at].claim)
+                answers[key] = asyncio.create_task(asking)
+            answer = answers[key]
+            answers[key] = found = await answer if isinstance(answer, asyncio.Future) else answer
+            return found
+
+        pairs = list(product(range(len(predicted)), range(len(gold))))
+        relations = await map_counted("Matching", relation_of, pairs, self._concurrency)
+        links: list[list[Link]] = [[] for _ in predicted]
+        for (at, gold_at), relation in zip(pairs, relations, strict=True):
+            if isinstance(relation, Failure):
+                links[at].append(Link(gold_at, "unrelated", failure=relation))
+            elif relation != "unrelated":
+                links[at].append(Link(gold_at, relation))
+        return [*links]
+
+    async def _ask(self, gold: Claim, predicted: Claim) -> Relation | Failure:
+        async with self._calls:
+            said = await plugins.call(self._function, gold, predicted)
+        answer = _checked(said, _relation, self._function)
+        if not isinstance(answer, Failure):
+            return answer
+        pair = masked(f"{shown(gold.value)} and {shown(predicted.value)}")
+        return replace(answer, reason=f"{answer.reason} (for {pair})")
+
+
+class _CheckedMatcher(CustomMatcher):
+    """Stands before a user's `Matcher`, and holds it to the protocol."""
+
+    def __init__(self, matcher: object, concurrency: int) -> None:
+        started, signature = plugins.start(matcher, "match", "gold", "predicted")
+        super().__init__(signature, concurrency)
+        self._match = started.match
+
+    async def match(
+        self, gold: Sequence[Statement], predicted: Sequence[Statement], *, only_same: bool = False
+    ) -> list[Links]:
+        async with self._calls:
+            # Copies, as it may sort or empty what it is given.
+            said = await plugins.call(self._match, list(gold), list(predicted))
+        answers = _checked(said, partial(_answers, len(predicted)), self._match)
+        if isinstance(answers, Failure):
+            return [answers] * len(predicted)
+        return [_checked(one, partial(_links, len(gold)), self._match) for one in answers]
 
 
 def _checked(said: object, check: Callable[[object], T], code: object) -> T | Failure:
@@ -262,16 +206,6 @@ def _link(gold_claims: int, said: Any) -> Link:
         raise ValueError(f"the strength {shown(said.strength)}, not a number from 0 to 1")
     ended, whole = _one_of(get_args(Ended), said.ended), _one_of((False, True), said.whole)
     return Link(int(said.gold), _relation(said.relation), float(said.strength), ended, whole)
-
-
-def _support(messages: dict[str, Message], said: object) -> Support:
-    if not (isinstance(said, Support) and isinstance(said.part, str | None)):
-        raise ValueError(f"{shown(said)}, not a Support")
-    _one_of(get_args(Truth), said.truth)
-    message = messages.get(getattr(said.quote, "message", ""))
-    if said.quote is not None and not (message and quote_holds(said.quote, message)):
-        raise ValueError(f"the quote {shown(said.quote)}, which is not in the history")
-    return said
 
 
 def _one_of(allowed: Sequence[T], said: object) -> T:

@@ -102,9 +102,11 @@ class EmbeddedMatcher(FullMatcher):
     async def confirm(
         self, cited: Sequence[tuple[Statement, list[int]]], history: Sequence[Message]
     ) -> list[bool | Failure]:
-        claims = [(_claimed(one, self._index_of(history)), at) for one, at in cited]
-        found = _check_citations(self._models, claims, self._layers["support"])
-        return [UNREADABLE if one is None else one for one in found]
+        chat, layer = self._index_of(history), self._layers["support"]
+        claims = [_claimed(one, chat) for one, _ in cited]
+        asked = zip(claims, parts_of(self._models, claims), cited, strict=True)
+        inquiries = [_backed(claim, parts, at, layer) for claim, parts, (_, at) in asked]
+        return run_batched(self._models, inquiries)
 
     def _index_of(self, history: Sequence[Message]) -> ChatIndex:
         """Each run of a person searches the same history."""
@@ -189,12 +191,7 @@ def candidates(
         near, models.classify(pairs, multilingual), models.cosines(leads, multilingual), strict=True
     )
     return [
-        Candidate(
-            g,
-            at,
-            chances,
-            {**_features(gold[g], predicted[at], chances), "margin": margin, "cosine": cosine},
-        )
+        Candidate(g, at, chances, _features(gold[g], predicted[at], chances, margin, cosine))
         for (g, at, margin), chances, cosine in found
     ]
 
@@ -224,7 +221,9 @@ def _clash(gold: str, predicted: str) -> bool:
     return values_clash(gold, predicted) or ({"allergy"} in kinds and {"dislike"} in kinds)
 
 
-def _features(gold: Statement, predicted: Statement, chances: Probabilities) -> Features:
+def _features(
+    gold: Statement, predicted: Statement, chances: Probabilities, margin: float, cosine: float
+) -> Features:
     matches = chances["same"] + chances["main"] + chances["over"] + chances["held"]
     lead = set(search_terms(_SIDE_DETAILS.sub("", gold.predicate)))
     given = set(search_terms(predicted.predicate))
@@ -240,6 +239,8 @@ def _features(gold: Statement, predicted: Statement, chances: Probabilities) -> 
         "lead_found": len(lead & set(search_terms(predicted.text))) / max(1, len(lead)),
         "words_in_gold": len(given & set(search_terms(gold.text))) / max(1, len(given)),
         "length": math.log1p(len(given)),
+        "margin": margin,
+        "cosine": cosine,
     }
 
 
@@ -303,20 +304,10 @@ _TELLING_TERMS = 3
 _LEAST_LEAD = 0.12
 
 
-def _check_citations(
-    models: EmbeddedModels, cited: Sequence[tuple[ChatClaim, Sequence[int]]], layer: Layer
-) -> list[bool | None]:
-    """For each claim and the positions that it cites. None where no model reads them.
-
-    A claim that has `known` texts is true, so it only remains to see where it was taken from.
-    """
-    asked = zip(cited, parts_of(models, [one for one, _ in cited]), strict=True)
-    return run_batched(models, [_backed(claim, parts, at, layer) for (claim, at), parts in asked])
-
-
 def _backed(
     claim: ChatClaim, parts: Sequence[Part], messages: Sequence[int], layer: Layer
-) -> Inquiry[bool | None]:
+) -> Inquiry[bool | Failure]:
+    """A claim that has `known` texts is true, so it only remains to see where it was taken from."""
     cited: ChatIndex | None = None
     for part in parts:
         if claim.known and not part.multilingual and _is_drawn_from(part, claim.chat, messages):
@@ -326,8 +317,8 @@ def _backed(
         if (yield from there.is_said_outright()):
             continue
         if (yield from there.support(layer)).truth not in (*TRUE, "stale"):
-            return None if part.multilingual and not cited.is_readable else False
-    return True if parts else None
+            return UNREADABLE if part.multilingual and not cited.is_readable else False
+    return True if parts else UNREADABLE
 
 
 def _is_drawn_from(part: Part, chat: ChatIndex, messages: Sequence[int]) -> bool:

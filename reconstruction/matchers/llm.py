@@ -1,7 +1,7 @@
 """An LLM as a matcher: many claims a call, with as much of gold or the history as fits."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from itertools import groupby, zip_longest
 from typing import TypeVar
@@ -11,6 +11,7 @@ from personajudge.core.models.embedded import EmbeddedModels
 from personajudge.core.models.embedded.weights import MULTILINGUAL_EMBEDDING
 from personajudge.core.models.llm import LanguageModel
 from personajudge.core.models.prompting import (
+    Batch,
     checked_quote,
     estimate_tokens,
     numbered,
@@ -20,7 +21,7 @@ from personajudge.core.models.prompting import (
     tagged,
     transcript,
 )
-from personajudge.core.models.questions import Failure, Question
+from personajudge.core.models.questions import Failure, Question, Reply
 from personajudge.core.models.settings import EngineSettings
 from personajudge.core.progress import progress
 from personajudge.core.quotes import find_span
@@ -37,6 +38,8 @@ from personajudge.reconstruction.statements import Statement
 T = TypeVar("T")
 # For each claim, the positions of the texts that must be shown with it.
 Needs = Sequence[Collection[int]]
+# Instructions, content, and what reads the reply or raises ValueError to have it asked for again.
+_Prompt = tuple[str, str, Callable[[Reply], Sequence[T]]]
 
 _CLAIMS_A_CALL = 25
 _REPLY_TOKENS_A_CLAIM = 80
@@ -57,13 +60,14 @@ class _ToTrace:
 
 
 class LLMMatcher(FullMatcher):
-    """`search` finds what to show when gold or a history is too long for one prompt."""
+    """It shows all of gold or a history where that fits, and else what `search` finds nearest."""
 
     def __init__(
         self, model: LanguageModel, search: EmbeddedModels, settings: EngineSettings
     ) -> None:
         self._model = model
-        self._context = _Context(search, self._room)
+        self._search = search
+        self._searching = asyncio.Lock()
         self._workers = settings.concurrency
         self._most_kept_free = _MOST_KEPT_FREE + (settings.max_tokens or 0)
         longest = Question(prompts.TRACE + prompts.EXCERPTS, "", prompts.TraceReply)
@@ -78,7 +82,10 @@ class LLMMatcher(FullMatcher):
             "prompts": short_hash([wording, [one.model_json_schema() for one in schemas]]),
             "prompt_tokens": self._room(),
             "claims_a_call": self._claims_a_call(),
-            **self._context.describe(),
+            "embedding_model": self._search.describe()["embedding_model"],
+            "multilingual_models": [MULTILINGUAL_EMBEDDING.name],
+            "candidates": _SHORTLIST,
+            "messages": {**_MESSAGES},
         }
 
     async def match(
@@ -87,42 +94,35 @@ class LLMMatcher(FullMatcher):
         gold_texts, texts = _written(gold), _written(predicted)
         one_list = gold is predicted
 
-        async def ask(asked: list[int], shown: list[int]) -> Sequence[list[Link]] | Failure:
-            listed = numbered(gold_texts[at] for at in shown)
-            if one_list:
-                numbers = [shown.index(at) + 1 for at in asked]
-                instructions = f"{prompts.LINK}\n{prompts.AMONG_THEMSELVES}"
-                content = tagged({"claims": listed, "predictions": _listed(numbers)})
-            else:
-                numbers = list(range(1, len(asked) + 1))
-                instructions = prompts.LINK
-                content = tagged(
-                    {"gold": listed, "predictions": numbered(texts[at] for at in asked)}
-                )
+        def prompt(asked: list[int], shown: list[int]) -> _Prompt[prompts.LinkReply, list[Link]]:
+            numbers = [shown.index(at) + 1 if one_list else n for n, at in enumerate(asked, 1)]
 
             def read(reply: prompts.LinkReply) -> list[list[Link]]:
                 rows = sorted(reply.predictions, key=lambda one: one.prediction)
                 if [one.prediction for one in rows] != numbers:
                     raise ValueError(f"answer exactly once for each of {_listed(numbers)}")
-                return [_links(one.matches, shown) for one in rows]
+                found = [_links(one.matches, shown) for one in rows]
+                if not one_list:
+                    return found
+                return [
+                    [Link(at, "same"), *(link for link in links if link.gold != at)]
+                    for at, links in zip(asked, found, strict=True)
+                ]
 
-            answer = await self._model.ask(
-                Question(instructions, content, prompts.LinkReply, read, _reply_tokens(asked))
-            )
-            if isinstance(answer, Failure):
-                return answer
-            if not one_list:
-                return read(answer.reply)
-            return [
-                [Link(at, "same", 1.0), *(link for link in links if link.gold != at)]
-                for at, links in zip(asked, read(answer.reply), strict=True)
-            ]
+            listed = numbered(gold_texts[at] for at in shown)
+            if one_list:
+                content = tagged({"claims": listed, "predictions": _listed(numbers)})
+                return f"{prompts.LINK}\n{prompts.AMONG_THEMSELVES}", content, read
+            content = tagged({"gold": listed, "predictions": numbered(texts[at] for at in asked)})
+            return prompts.LINK, content, read
 
-        needs = await self._context.gold_for(texts, gold_texts)
-        sizes = list(map(size, texts))
+        sizes, gold_sizes = list(map(size, texts)), list(map(size, gold_texts))
+        needs: Needs = [range(len(gold))] * len(texts)
+        if sum(gold_sizes) > self._budget():
+            needs = await self._searched(_nearest_gold, texts, gold_texts)
         if one_list:
             needs, sizes = [{at, *near} for at, near in enumerate(needs)], [2] * len(texts)
-        return await self._in_batches(sizes, needs, list(map(size, gold_texts)), ask)
+        return await self._in_batches(prompts.LinkReply, prompt, sizes, needs, gold_sizes)
 
     async def cover(
         self, gold: Sequence[tuple[Statement, list[Statement]]], predicted: Sequence[Statement]
@@ -132,33 +132,27 @@ class LLMMatcher(FullMatcher):
         texts = _written([gold[at][0] for at in split])
         parts = sorted({text for at in split for text in _written(gold[at][1])})
 
-        async def ask(asked: list[int], shown: list[int]) -> Sequence[int] | Failure:
-            def check(reply: prompts.CoverReply) -> None:
+        def prompt(asked: list[int], shown: list[int]) -> _Prompt[prompts.CoverReply, int]:
+            def read(reply: prompts.CoverReply) -> list[int]:
                 require_each_once((one.gold for one in reply.claims), len(asked), "gold claim")
+                in_order = sorted(reply.claims, key=lambda one: one.gold)
+                return [prompts.COVERAGE[one.stated] for one in in_order]
 
-            content = tagged(
-                {
-                    "predictions": numbered(parts[at] for at in shown),
-                    "gold": numbered(texts[at] for at in asked),
-                }
-            )
-            answer = await self._model.ask(
-                Question(prompts.COVER, content, prompts.CoverReply, check, _reply_tokens(asked))
-            )
-            if isinstance(answer, Failure):
-                return answer
-            in_order = sorted(answer.reply.claims, key=lambda one: one.gold)
-            return [prompts.COVERAGE[one.stated] for one in in_order]
+            given, wanted = numbered(parts[at] for at in shown), numbered(texts[at] for at in asked)
+            return prompts.COVER, tagged({"predictions": given, "gold": wanted}), read
 
         needs = [[parts.index(text) for text in _written(gold[at][1])] for at in split]
-        judged = await self._in_batches(list(map(size, texts)), needs, list(map(size, parts)), ask)
+        sizes, part_sizes = list(map(size, texts)), list(map(size, parts))
+        judged = await self._in_batches(prompts.CoverReply, prompt, sizes, needs, part_sizes)
         answers = dict(zip(split, judged, strict=True))
         return [answers.get(at, len(found)) for at, (_, found) in enumerate(gold)]
 
     async def trace(
         self, statements: Sequence[Statement], history: Sequence[Message]
     ) -> list[Support | Failure]:
-        needs = await self._context.messages_for(statements, history)
+        needs: Needs = [range(len(history))] * len(statements)
+        if sum(_message_sizes(history)) > (budget := self._budget()):
+            needs = await self._searched(_nearest_messages, statements, history, budget)
         claims = [
             _ToTrace(one, need, known=_written(one.known))
             for one, need in zip(statements, needs, strict=True)
@@ -168,10 +162,10 @@ class LLMMatcher(FullMatcher):
     async def confirm(
         self, cited: Sequence[tuple[Statement, list[int]]], history: Sequence[Message]
     ) -> list[bool | Failure]:
-        needs = self._context.around([positions for _, positions in cited], history)
+        sizes, budget = _message_sizes(history), self._budget()
         claims = [
-            _ToTrace(one, need, cited=positions)
-            for (one, positions), need in zip(cited, needs, strict=True)
+            _ToTrace(one, _filled(own, [at - 1 for at in own], sizes, budget), cited=own)
+            for one, own in cited
         ]
         return [
             one if isinstance(one, Failure) else one.truth in _BACKED_WHERE_CITED
@@ -183,7 +177,9 @@ class LLMMatcher(FullMatcher):
     ) -> list[Support | Failure]:
         """Claims with a bad quote are asked about again apart, so that the rest are not lost."""
 
-        async def ask(asked: list[int], shown: list[int]) -> Sequence[Support | None] | Failure:
+        def prompt(
+            asked: list[int], shown: list[int]
+        ) -> _Prompt[prompts.TraceReply, Support | None]:
             batch = [claims[at] for at in asked]
 
             def checked(traced: prompts.Traced) -> Support | None:
@@ -198,21 +194,47 @@ class LLMMatcher(FullMatcher):
                 require_each_once((one.claim for one in reply.claims), len(asked), "claim")
                 return list(map(checked, sorted(reply.claims, key=lambda one: one.claim)))
 
-            instructions, content = _trace_prompt(batch, history, shown)
-            answer = await self._model.ask(
-                Question(instructions, content, prompts.TraceReply, read, _reply_tokens(asked))
-            )
-            return answer if isinstance(answer, Failure) else read(answer.reply)
+            return *_trace_prompt(batch, history, shown), read
 
         sizes = [
             sum(map(size, [one.statement.as_written, *one.known])) + 2 * len(one.cited)
             for one in claims
         ]
-        needs = [one.needs for one in claims]
-        found = await self._in_batches(sizes, needs, _message_sizes(history), ask)
+        needs, message_sizes = [one.needs for one in claims], _message_sizes(history)
+        found = await self._in_batches(prompts.TraceReply, prompt, sizes, needs, message_sizes)
         again = [claim for claim, one in zip(claims, found, strict=True) if one is None]
         retried = await self._trace(again, history, last_try=True) if again else []
         return [retried.pop(0) if one is None else one for one in found]
+
+    async def _in_batches(
+        self,
+        schema: type[Reply],
+        prompt: Callable[[list[int], list[int]], _Prompt[Reply, T]],
+        sizes: Sequence[int],
+        needs: Needs,
+        context_sizes: Sequence[int],
+    ) -> list[T | Failure]:
+        """`prompt` gets the positions of the claims to ask about, and of the texts to show."""
+        batches = pack(
+            sizes, needs, context_sizes, room=self._room(), most_questions=self._claims_a_call()
+        )
+        with progress("Asking the model", len(sizes)) as advance:
+
+            async def ask(batch: Batch) -> Sequence[T | Failure]:
+                count = len(batch.questions)
+                instructions, content, read = prompt(batch.questions, sorted(batch.context))
+                tokens = 200 + _REPLY_TOKENS_A_CLAIM * count
+                got = await self._model.ask(Question(instructions, content, schema, read, tokens))
+                advance(count)
+                return [got] * count if isinstance(got, Failure) else read(got.reply)
+
+            found = await map_bounded(ask, batches, self._workers)
+        return [one for answers in found for one in answers]
+
+    async def _searched(self, search: Callable[..., Needs], *arguments: object) -> Needs:
+        """Embedding a long history on the event loop would time out the requests in flight."""
+        async with self._searching:
+            return await asyncio.to_thread(search, self._search, *arguments)
 
     def _spare(self) -> int:
         return self._model.context_window() - self._instruction_tokens
@@ -221,30 +243,13 @@ class LLMMatcher(FullMatcher):
         """Tokens for the content of a prompt."""
         return self._spare() - min(self._spare() * 2 // 5, self._most_kept_free)
 
+    def _budget(self) -> int:
+        """Tokens for gold or messages. The rest is for the claims that are asked about."""
+        return self._room() - min(self._room() // 4, _MOST_TOKENS_FOR_CLAIMS)
+
     def _claims_a_call(self) -> int:
         """So few that the reply takes no more than about a quarter of the window."""
         return max(1, min(_CLAIMS_A_CALL, self._spare() // 4 // _REPLY_TOKENS_A_CLAIM))
-
-    async def _in_batches(
-        self,
-        sizes: Sequence[int],
-        needs: Needs,
-        context_sizes: Sequence[int],
-        ask: Callable[[list[int], list[int]], Awaitable[Sequence[T] | Failure]],
-    ) -> list[T | Failure]:
-        batches = pack(
-            sizes, needs, context_sizes, room=self._room(), most_questions=self._claims_a_call()
-        )
-        with progress("Asking the model", len(sizes)) as advance:
-
-            async def answer(at: int) -> Sequence[T | Failure]:
-                asked = batches[at].questions
-                answers = await ask(asked, sorted(batches[at].context))
-                advance(len(asked))
-                return [answers] * len(asked) if isinstance(answers, Failure) else answers
-
-            found = await map_bounded(answer, range(len(batches)), self._workers)
-        return [one for answers in found for one in answers]
 
 
 def _links(matches: list[prompts.Match], shown: list[int]) -> list[Link]:
@@ -252,14 +257,8 @@ def _links(matches: list[prompts.Match], shown: list[int]) -> list[Link]:
     if len(set(named)) < len(named) or not all(1 <= at <= len(shown) for at in named):
         raise ValueError(f"name gold claims from 1 to {len(shown)}, none twice")
     return [
-        Link(
-            shown[one.gold - 1],
-            prompts.RELATIONS[one.relation],
-            1.0,
-            one.ended,
-            whole=one.relation == "all",
-        )
-        for one in matches
+        Link(shown[at - 1], prompts.RELATIONS[one.relation], 1.0, one.ended, one.relation == "all")
+        for at, one in zip(named, matches, strict=True)
     ]
 
 
@@ -321,10 +320,6 @@ def _written(statements: Sequence[Statement]) -> list[str]:
     return [one.as_written for one in statements]
 
 
-def _reply_tokens(asked: Sequence[int]) -> int:
-    return 200 + _REPLY_TOKENS_A_CLAIM * len(asked)
-
-
 # What to show beside each claim: everything when it fits, and otherwise the nearest parts.
 
 _SHORTLIST = 8
@@ -352,62 +347,21 @@ def _with_gaps(history: Sequence[Message], shown: Sequence[int]) -> str:
     return "\n".join(lines)
 
 
-class _Context:
-    """Positions of the texts to show for each claim. `room` gives the tokens of a prompt."""
+def _nearest_gold(models: EmbeddedModels, claims: Sequence[str], gold: Sequence[str]) -> Needs:
+    index = TextIndex(gold, models)
+    return [index.search(claim, _SHORTLIST) for claim in claims]
 
-    def __init__(self, models: EmbeddedModels, room: Callable[[], int]) -> None:
-        self._models = models
-        self._room = room
-        self._searching = asyncio.Lock()
 
-    def describe(self) -> Signature:
-        return {
-            "embedding_model": self._models.describe()["embedding_model"],
-            "multilingual_models": [MULTILINGUAL_EMBEDDING.name],
-            "candidates": _SHORTLIST,
-            "messages": {**_MESSAGES},
-        }
-
-    async def gold_for(self, claims: Sequence[str], gold: Sequence[str]) -> Needs:
-        if sum(map(size, gold)) <= self._budget():
-            return [range(len(gold))] * len(claims)
-
-        def search() -> Needs:
-            index = TextIndex(gold, self._models)
-            return [index.search(claim, _SHORTLIST) for claim in claims]
-
-        return await self._off_the_loop(search)
-
-    async def messages_for(self, claims: Sequence[Statement], history: Sequence[Message]) -> Needs:
-        sizes, budget = _message_sizes(history), self._budget()
-        if sum(sizes) <= budget:
-            return [range(len(history))] * len(claims)
-
-        def search() -> Needs:
-            index = HistoryIndex(history, self._models)
-            endings = {at: rank for rank, at in enumerate(_ranked(index, _ENDING), 1)}
-            hits = [_hits(claim, index, endings) for claim in claims]
-            # A short answer needs its question, and a question its answer.
-            return [
-                _filled(found[:1], [at + by for at in found for by in (0, -1, 1)], sizes, budget)
-                for found in hits
-            ]
-
-        return await self._off_the_loop(search)
-
-    def around(self, cited: Sequence[list[int]], history: Sequence[Message]) -> Needs:
-        sizes = _message_sizes(history)
-        return [_filled(one, [at - 1 for at in one], sizes, self._budget()) for one in cited]
-
-    def _budget(self) -> int:
-        """The rest of a prompt is for the claims that are asked about."""
-        room = self._room()
-        return room - min(room // 4, _MOST_TOKENS_FOR_CLAIMS)
-
-    async def _off_the_loop(self, search: Callable[[], Needs]) -> Needs:
-        """Embedding a long history on the event loop would time out the requests in flight."""
-        async with self._searching:
-            return await asyncio.to_thread(search)
+def _nearest_messages(
+    models: EmbeddedModels, claims: Sequence[Statement], history: Sequence[Message], budget: int
+) -> Needs:
+    index, sizes = HistoryIndex(history, models), _message_sizes(history)
+    endings = {at: rank for rank, at in enumerate(_ranked(index, _ENDING), 1)}
+    # A short answer needs its question, and a question its answer.
+    return [
+        _filled(found[:1], [at + by for at in found for by in (0, -1, 1)], sizes, budget)
+        for found in (_hits(claim, index, endings) for claim in claims)
+    ]
 
 
 def _ranked(index: HistoryIndex, query: str, role: str = "user") -> list[int]:

@@ -1,22 +1,20 @@
-from functools import partial
-
 import pytest
 from score.personas import persona
-from score.table_matcher import TableMatcher
+from score.table_matcher import replace_embedded_matcher
 
 import personajudge
 
 
 @pytest.fixture
-def matcher():
-    """Until told otherwise, it finds all claims unrelated."""
-    return TableMatcher()
+def matcher(monkeypatch):
+    """In the embedded engine's place. Until told otherwise, it finds all claims unrelated."""
+    return replace_embedded_matcher(monkeypatch)
 
 
 @pytest.fixture
 def score(matcher):
     """`score` with that matcher, so that no model runs."""
-    return partial(personajudge.score, matcher=matcher)
+    return personajudge.score
 
 
 @pytest.fixture

@@ -73,7 +73,7 @@ def _source(statement, messages):
 
 
 def replace_embedded_matcher(monkeypatch):
-    """For tests that cannot pass `matcher=`."""
+    """`matcher=` would take its `match` alone."""
     table = TableMatcher()
     monkeypatch.setattr("personajudge.reconstruction.matchers.CachedMatcher", lambda *_: table)
     return table

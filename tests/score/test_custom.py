@@ -7,7 +7,6 @@ from enum import Enum
 import pytest
 from score.personas import LONG_AGO, chat, claim, figures, outcomes, persona
 from score.scripted_model import answer, question
-from score.table_matcher import TableMatcher
 from scripted_server import ScriptedServer
 
 from personajudge import (
@@ -22,8 +21,6 @@ from personajudge import (
     write_report,
 )
 from personajudge.core.models.embedded import EmbeddedModels
-from personajudge.core.records import Quote
-from personajudge.core.support import Support
 from personajudge.report import show
 
 GOLD = persona("Plays chess", "Keeps bees")
@@ -259,21 +256,11 @@ def test_a_class_may_reorder_what_it_is_given():
     assert figures(score(GOLD, [RUN], matcher=Emptying).runs[0]) == (0.5, 0.5, 0.5)
 
 
-@pytest.mark.parametrize(
-    "said",
-    [
-        "supported",
-        Support("true"),
-        Support("supported", Quote(message="m1", speaker="user", text="yacht", start=0, end=5)),
-    ],
-)
-def test_a_class_that_reads_the_history_itself_is_checked_too(said):
-    class Tracing(TableMatcher):
-        async def trace(self, statements, history):
-            return [said]
+def test_a_class_is_asked_only_to_match():
+    class Covering(LastWord):
+        cover = trace = confirm = None
 
-    result = score(None, [persona("Owns a yacht")], history=chat(("user", "Hi.")), matcher=Tracing)
-    assert (result.runs[0].claims[0].truth, result.failed) == (None, 1)
+    assert score(GOLD, [RUN], matcher=Covering).runs[0].coverage == 0.5
 
 
 def test_the_signature_names_it_and_no_answer_is_shared():

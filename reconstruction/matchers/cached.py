@@ -1,4 +1,4 @@
-"""Matchers that wrap the embedded one: to cache its answers, and to run it on a cluster."""
+"""The embedded matcher behind the cache, with what is new answered here or on a cluster."""
 
 from asyncio import Lock
 from collections.abc import Awaitable, Callable, Iterator, Sequence
@@ -21,9 +21,20 @@ from personajudge.reconstruction.protocol import FullMatcher, Link, Links
 from personajudge.reconstruction.statements import Statement
 
 T = TypeVar("T")
+# A call of one of the matcher's methods, which can be sent to a worker.
+_Call = Callable[[EmbeddedMatcher], Awaitable[list[Any]]]
 
 # The most recently used are kept. One that is dropped too early is only embedded again.
 _HISTORIES_A_WORKER = 8
+
+
+class _History(NamedTuple):
+    """It holds the `messages`, so that no other list takes their `id`."""
+
+    messages: Sequence[Message]
+    digest: str
+    turn: Lock
+    cache_rows: CacheRows
 
 
 class CachedMatcher(FullMatcher):
@@ -34,11 +45,12 @@ class CachedMatcher(FullMatcher):
     failure stored: the embedded matcher has just one, and asking again would not mend it.
     """
 
-    def __init__(self, matcher: FullMatcher, store: Cache) -> None:
+    def __init__(self, matcher: EmbeddedMatcher, store: Cache, cluster: Workers | None) -> None:
         self._matcher = matcher
         self._store = store
+        self._cluster = cluster
         self._settings = digest([matcher.describe(), _source_digest()])
-        self._last_history: tuple[Sequence[Message], str] | None = None
+        self._histories: dict[int, _History] = {}
 
     def describe(self) -> Signature:
         return self._matcher.describe()
@@ -48,18 +60,18 @@ class CachedMatcher(FullMatcher):
     ) -> list[Links]:
         return await self._cached(
             ["link", _key_of(gold), _key_of(predicted), gold is predicted, only_same],
-            lambda: self._matcher.match(gold, predicted, only_same=only_same),
-            lambda _, links: [
+            methodcaller("match", gold, predicted, only_same=only_same),
+            stored=lambda _, links: [
                 [one.gold, one.relation, one.strength, one.ended, one.whole] for one in links
             ],
-            lambda _, links: [Link(*one) for one in links],
+            restored=lambda _, links: [Link(*one) for one in links],
         )
 
     async def cover(
         self, gold: Sequence[tuple[Statement, list[Statement]]], predicted: Sequence[Statement]
     ) -> list[int | Failure]:
         question = ["cover", [_key_of([one, *parts]) for one, parts in gold], _key_of(predicted)]
-        return await self._cached(question, lambda: self._matcher.cover(gold, predicted))
+        return await self._cached(question, methodcaller("cover", gold, predicted))
 
     async def trace(
         self, statements: Sequence[Statement], history: Sequence[Message]
@@ -76,40 +88,59 @@ class CachedMatcher(FullMatcher):
             words = part and statements[at].wording[slice(*part)]
             return Support(truth, quote and quote_of(history[quote[0]], *quote[1:]), words)
 
-        question = ["trace", _key_of(statements), self._digest_of(history)]
-        return await self._cached(
-            question, lambda: self._matcher.trace(statements, history), stored, restored
-        )
+        about = self._recent(history)
+        question = ["trace", _key_of(statements), about.digest]
+        call = methodcaller("trace", statements, history)
+        return await self._cached(question, call, about, stored, restored)
 
     async def confirm(
         self, cited: Sequence[tuple[Statement, list[int]]], history: Sequence[Message]
     ) -> list[bool | Failure]:
         statements, positions = [one for one, _ in cited], [own for _, own in cited]
-        question = ["confirm", _key_of(statements), positions, self._digest_of(history)]
-        return await self._cached(question, lambda: self._matcher.confirm(cited, history))
+        about = self._recent(history)
+        question = ["confirm", _key_of(statements), positions, about.digest]
+        return await self._cached(question, methodcaller("confirm", cited, history), about)
 
     async def _cached(
         self,
         question: object,
-        ask: Callable[[], Awaitable[Sequence[T | Failure]]],
+        call: _Call,
+        about: _History | None = None,
         stored: Callable[[int, T], object] = lambda _, one: one,
         restored: Callable[[int, Any], T] = lambda _, one: one,
     ) -> list[T | Failure]:
         key = f"matching:{digest([self._settings, question])}"
         if not isinstance(entries := self._store.get(key), list):
-            found = enumerate(await ask())
+            found = enumerate(await self._answers(call, about))
             entries = [None if isinstance(one, Failure) else stored(at, one) for at, one in found]
             self._store.set(key, entries)
         return [UNREADABLE if one is None else restored(at, one) for at, one in enumerate(entries)]
 
-    def _digest_of(self, history: Sequence[Message]) -> str:
-        if self._last_history is None or self._last_history[0] is not history:
+    async def _answers(self, call: _Call, about: _History | None) -> list[Any]:
+        if self._cluster is None:
+            return await call(self._matcher)
+        if about is None:
+            return await self._cluster.run(_on_a_worker, call)
+        # In turn, each with the cache rows of those before, so that a history is embedded once.
+        async with about.turn:
+            return await self._cluster.run_sharing(about.cache_rows, _on_a_worker, call)
+
+    def _recent(self, history: Sequence[Message]) -> _History:
+        if (known := self._histories.pop(id(history), None)) is None:
             read = [
                 (one.role, one.speaker, one.person, one.session, str(one.time), one.text)
                 for one in history
             ]
-            self._last_history = history, digest(read)
-        return self._last_history[1]
+            known = _History(history, digest(read), Lock(), {})
+        self._histories[id(history)] = known
+        most = _HISTORIES_A_WORKER * self._cluster.count if self._cluster else 1
+        if len(self._histories) > most:
+            del self._histories[next(iter(self._histories))]
+        return known
+
+
+async def _on_a_worker(models: EmbeddedModels, call: _Call) -> list[Any]:
+    return await call(EmbeddedMatcher(models))
 
 
 def _key_of(statements: Sequence[Statement]) -> list[object]:
@@ -135,61 +166,3 @@ def _sources(path: str, entry: Traversable) -> Iterator[tuple[str, str]]:
     elif entry.is_dir() and entry.name != "__pycache__":
         for one in entry.iterdir():
             yield from _sources(f"{path}/{one.name}", one)
-
-
-class _HistoryJobs(NamedTuple):
-    """It holds `history`, so that no other takes its `id`."""
-
-    history: Sequence[Message]
-    turn: Lock
-    cache_rows: CacheRows
-
-
-class ClusterMatcher(FullMatcher):
-    """Has each question answered by an embedded matcher on one of the workers."""
-
-    def __init__(self, signature: Signature, workers: Workers) -> None:
-        self._signature = signature
-        self._workers = workers
-        self._histories: dict[int, _HistoryJobs] = {}
-
-    def describe(self) -> Signature:
-        return self._signature
-
-    async def match(
-        self, gold: Sequence[Statement], predicted: Sequence[Statement], *, only_same: bool = False
-    ) -> list[Links]:
-        return await self._ask(methodcaller("match", gold, predicted, only_same=only_same))
-
-    async def cover(
-        self, gold: Sequence[tuple[Statement, list[Statement]]], predicted: Sequence[Statement]
-    ) -> list[int | Failure]:
-        return await self._ask(methodcaller("cover", gold, predicted))
-
-    async def trace(
-        self, statements: Sequence[Statement], history: Sequence[Message]
-    ) -> list[Support | Failure]:
-        return await self._ask_about(history, methodcaller("trace", statements, history))
-
-    async def confirm(
-        self, cited: Sequence[tuple[Statement, list[int]]], history: Sequence[Message]
-    ) -> list[bool | Failure]:
-        return await self._ask_about(history, methodcaller("confirm", cited, history))
-
-    async def _ask(self, question: Callable[[FullMatcher], Any]) -> list[Any]:
-        return await self._workers.run(_answer, question)
-
-    async def _ask_about(
-        self, history: Sequence[Message], question: Callable[[FullMatcher], Any]
-    ) -> list[Any]:
-        """In turn, each with the cache rows of those before, so a history is embedded once."""
-        jobs = self._histories.pop(id(history), None) or _HistoryJobs(history, Lock(), {})
-        self._histories[id(history)] = jobs
-        if len(self._histories) > _HISTORIES_A_WORKER * self._workers.count:
-            del self._histories[next(iter(self._histories))]
-        async with jobs.turn:
-            return await self._workers.run_sharing(jobs.cache_rows, _answer, question)
-
-
-async def _answer(models: EmbeddedModels, question: Callable[[FullMatcher], Any]) -> list[Any]:
-    return list(await question(EmbeddedMatcher(models)))
