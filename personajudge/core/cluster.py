@@ -9,16 +9,18 @@ import inspect
 import json
 import logging
 import pickle
+import sys
 import threading
 import zlib
 from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
 from contextlib import asynccontextmanager, suppress
 from functools import partial
+from logging.handlers import BufferingHandler
 from pathlib import Path
 from pkgutil import resolve_name
 from time import monotonic
-from typing import Any, Concatenate, NamedTuple, ParamSpec, Self, TypeVar, cast
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar, cast
 from uuid import uuid4
 
 from personajudge.cache import Cache
@@ -86,12 +88,6 @@ async def _call(function: Callable[..., Awaitable[T] | T], *args: object, **kwar
     return cast(T, await value if inspect.isawaitable(value) else value)
 
 
-class _Outcome(NamedTuple):
-    value: Any
-    new_rows: CacheRows
-    logged: list[tuple[int, str]]
-
-
 class _DaskWorkers(Workers):
     def __init__(self, settings: EngineSettings, cache: Cache, scheduler: "_Scheduler") -> None:
         super().__init__(EmbeddedModels(settings, _CacheAlone(cache)))
@@ -107,14 +103,15 @@ class _DaskWorkers(Workers):
         with suppress(_CacheMiss):
             return await super().run_sharing(rows, function, *args, **kwargs)
         # Of the settings only this path travels, so no key can.
-        job = pickle.dumps(partial(_work, self._model_dir, rows, function, args, kwargs))
-        outcome: _Outcome = pickle.loads(await on_loop(_dask_loop(), self._scheduler.compute(job)))
-        self._cache.set_many(outcome.new_rows)
-        rows.update(outcome.new_rows)
-        for level, text in outcome.logged:
+        job = pickle.dumps(partial(_work, self._model_dir, rows, function, *args, **kwargs))
+        packed = await on_loop(_dask_loop(), self._scheduler.compute(job))
+        value, new_rows, logged = pickle.loads(packed)
+        self._cache.set_many(new_rows)
+        rows.update(new_rows)
+        for level, text in logged:
             log.log(level, "%s", text)
         self._grow()
-        return cast(T, outcome.value)
+        return cast(T, value)
 
     def _grow(self) -> None:
         """Make room for the workers that have joined."""
@@ -243,7 +240,10 @@ class _Scheduler:
         async with self._checking:
             try:
                 present = set(await self._client.nthreads())
-                versions = await self._versions(present - self.workers)
+                joined = [*present - self.workers]
+                # Asked through the standard library, as the workers may not have ours.
+                ask = partial(self._client.run, resolve_name, "personajudge.core.version:VERSION")
+                versions = await ask(workers=joined, on_error="return") if joined else {}
             except Exception as error:  # A client that has closed raises errors of many kinds.
                 raise self._lost(error) from None
             for address in sorted(self.workers - present):
@@ -251,11 +251,6 @@ class _Scheduler:
             new = {address for address, found in versions.items() if _is_ready(address, found)}
             self.workers = (self.workers & present) | new
             self._had_workers |= bool(self.workers)
-
-    async def _versions(self, addresses: set[str]) -> dict[str, object]:
-        """Asked through the standard library, as the workers may not have ours."""
-        ask = partial(self._client.run, resolve_name, "personajudge.core.version:VERSION")
-        return await ask(workers=[*addresses], on_error="return") if addresses else {}
 
     def _lost(self, cause: Exception) -> SetupError:
         return SetupError(
@@ -293,49 +288,36 @@ _one_at_a_time = threading.Lock()
 _loaded_networks: dict[Path | None, dict[str, Any]] = defaultdict(dict)
 
 
-def _work(
-    model_dir: Path | None,
-    rows: CacheRows,
-    function: Callable[..., object],
-    args: tuple[object, ...],
-    kwargs: dict[str, object],
-) -> bytes:
-    cache, relay = _JobCache(rows), _LogRelay()
+def _work(model_dir: Path | None, rows: CacheRows, job: Any, /, *args: Any, **kwargs: Any) -> bytes:
+    """The job's value, its new cache rows, and what it logged."""
+    cache, relay = _JobCache(rows), BufferingHandler(sys.maxsize)
     # Only the networks outlive a job: a kept vector would be missing from the client's cache.
     networks = _loaded_networks[model_dir]
     models = EmbeddedModels(EngineSettings(model_dir=model_dir), cache, networks=networks)
     with _one_at_a_time:
         log.addHandler(relay)
         try:
-            value = run_sync(_call(function, models, *args, **kwargs))
+            value = run_sync(_call(job, models, *args, **kwargs))
         finally:
             log.removeHandler(relay)
-    return pickle.dumps(_Outcome(value, cache.new, relay.logged))
+    logged = [(record.levelno, record.getMessage()) for record in relay.buffer]
+    return pickle.dumps((value, cache.new, logged))
 
 
 class _JobCache(Cache):
-    """A job's cache, in memory. Dask only marks a task as cancelled, so each write looks."""
+    """A job's cache, in memory. Dask cannot stop a task, so each write asks if it is wanted."""
 
     def __init__(self, given: CacheRows) -> None:
         self.new: CacheRows = {}
         self._given = given
-        worker = _dask().get_worker()
-        self._task = worker.state.tasks[worker.get_current_task()]
+        self._client = _dask().get_client()
+        self._task = _dask().get_worker().get_current_task()
 
     def get(self, key: str) -> Any:
         return self.new.get(key, self._given.get(key))
 
     def set_many(self, values: Mapping[str, object]) -> None:
-        if self._task.state == "cancelled":
+        if not any(self._task in own for own in self._client.processing().values()):
             raise RuntimeError("the client no longer waits for this job")
         # Through JSON, so that the job reads back what it would from a real cache.
         self.new |= json.loads(json.dumps(values))
-
-
-class _LogRelay(logging.Handler):
-    def __init__(self) -> None:
-        super().__init__()
-        self.logged: list[tuple[int, str]] = []
-
-    def emit(self, record: logging.LogRecord) -> None:
-        self.logged.append((record.levelno, record.getMessage()))
