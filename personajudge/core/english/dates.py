@@ -7,7 +7,13 @@ from datetime import date, timedelta
 from itertools import accumulate
 from typing import Literal, NamedTuple
 
-from personajudge.core.english.quantities import MONTHS, WEEKDAYS, quantities, spell_dates
+from personajudge.core.english.quantities import (
+    MONTHS,
+    WEEKDAYS,
+    month_number,
+    quantities,
+    spell_dates,
+)
 from personajudge.core.english.words import tidy
 
 DateMatch = Literal["same", "vaguer", "near", "other"]
@@ -89,11 +95,8 @@ def date_ranges(text: str, year: int | None = None) -> list[DateRange]:
             is_range = _RANGE.fullmatch(between) and plain.days < 300
             if found and is_range and found[-1].first <= plain.last:
                 # The ends of "from 3 May 2001 to 9 June 2004" are events in their own right.
-                ends = (
-                    [found[-1], plain]
-                    if (plain.last - found[-1].first).days > 90 * plain.days
-                    else []
-                )
+                is_long = (plain.last - found[-1].first).days > 90 * plain.days
+                ends = [found[-1], plain] if is_long else []
                 found[-1:] = [found[-1]._replace(last=plain.last), *ends]
             elif offset := _OFFSET.search(text, max(0, mention.start() - 80), mention.start()):
                 found.append(_shifted(plain, offset["unit"], offset["way"], offset["count"]))
@@ -163,7 +166,7 @@ def _year(found: re.Match[str]) -> int | None:
 
 def _plain(found: re.Match[str], year: int, has_year: bool) -> DateRange:
     if found["month"]:
-        month = 1 + [name[:3] for name in MONTHS].index(found["month"][:3].lower())
+        month = month_number(found["month"])
         days = [
             int(found[name].rstrip("stndrhSTNDRH"))
             for name in ("day", "last", "day2", "last2")

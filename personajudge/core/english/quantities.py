@@ -95,6 +95,16 @@ class Quantity(NamedTuple):
         )
 
 
+def month_number(name: str) -> int:
+    """From 1, for an English name in full or cut short."""
+    return 1 + [one[:3] for one in MONTHS].index(name[:3].lower())
+
+
+def date_exists(year: int, month: int, day: int = 0) -> bool:
+    """0 stands for a part that is not given."""
+    return month <= 12 and day <= calendar.monthrange(year or 2000, month or 1)[1]
+
+
 def spell_dates(text: str) -> str:
     """1996-08-02 becomes "August 2, 1996", which the models read far better."""
 
@@ -197,15 +207,8 @@ def possible_dates(value: str) -> set[tuple[int, ...]]:
         return set()
     ambiguous = not named and digits[0] not in years
     readings = [(*named, *rest), *([tuple(reversed(rest))] if ambiguous else [])]
-    return {(years[0], *one) for one in readings if _is_real_date(years[0], one)}
-
-
-def _is_real_date(year: int, month_and_day: tuple[int, ...]) -> bool:
-    if len(month_and_day) not in (1, 2) or not 1 <= month_and_day[0] <= 12:
-        return False
-    return all(
-        1 <= day <= calendar.monthrange(year, month_and_day[0])[1] for day in month_and_day[1:]
-    )
+    dates = {(years[0], *one) for one in readings if len(one) in (1, 2) and all(one)}
+    return {one for one in dates if date_exists(*one)}
 
 
 def _plain_fractions(text: str) -> str:

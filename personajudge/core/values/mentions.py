@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from operator import eq
 from typing import Any, NamedTuple
 
 from personajudge.core.text import memoized
 from personajudge.core.values.numbers import Amount, amounts, codes, may_be_one_code, same_code
-from personajudge.core.values.times import TO, agree, blanked, dates, times, weekdays
+from personajudge.core.values.times import TO, agree, blanked, dates, rewritten, times, weekdays
 
 
 class _Kind(NamedTuple):
@@ -25,8 +26,7 @@ def _compatible_amounts(one: Amount, other: Amount) -> bool:
 _KINDS = {
     "date": _Kind(
         dates,
-        # An open reading equals a settled one only by luck.
-        lambda one, other: one == other,
+        eq,  # An open reading equals a settled one only by luck.
         lambda ones, others: any(agree(one, other) for one in ones for other in others),
     ),
     "code": _Kind(codes, same_code, may_be_one_code),
@@ -35,7 +35,7 @@ _KINDS = {
         lambda one, other: one[0] == other[0] and (len(one) == len(other) or one[0] >= 600),
         lambda one, other: not set(one).isdisjoint(other),
     ),
-    "weekday": _Kind(weekdays, lambda one, other: False, lambda one, other: one == other),
+    "weekday": _Kind(weekdays, lambda one, other: False, eq),
     "amount": _Kind(amounts, Amount.equals, _compatible_amounts, Amount.measures_the_same),
 }
 _LOOSE_BEFORE = re.compile(
@@ -109,14 +109,6 @@ def values_clash(one: str, other: str) -> bool:
         ):
             return True
     return False
-
-
-def rewritten(text: str, changes: Iterable[tuple[int, int, str]]) -> str:
-    pieces, at = [], 0
-    for start, end, new in sorted(changes):
-        pieces += [text[at:start], new]
-        at = end
-    return "".join([*pieces, text[at:]])
 
 
 def _add_up(ones: Iterable[Mention], others: Iterable[Mention]) -> bool:

@@ -6,7 +6,6 @@ dateparser reads few of these as people write them (not 三年前, 上周五, "h
 
 import calendar
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date, datetime, timedelta
 from typing import NamedTuple
@@ -14,8 +13,8 @@ from typing import NamedTuple
 from personajudge.core.english.dates import SEASONS, compare_dates
 from personajudge.core.english.quantities import CARDINAL, MONTHS, han_number, quantities
 from personajudge.core.text import memoized
-from personajudge.core.values.mentions import Mention, mentions, rewritten
-from personajudge.core.values.times import HAN_COUNT, WEEKDAY, Day, gives, weekday
+from personajudge.core.values.mentions import Mention, mentions
+from personajudge.core.values.times import HAN_COUNT, WEEKDAY, Day, gives, rewritten, weekday
 
 _DAYS = {
     word: away
@@ -126,20 +125,16 @@ def relative_dates(text: str, today: date) -> tuple[RelativeDate, ...]:
                 found.append(
                     RelativeDate(*one.span(), language, unit, spans, parts.get("maybe", ""))
                 )
-    return tuple(_apart(found))
+    apart: list[RelativeDate] = []
+    for meant in sorted(found, key=lambda one: (one.start, -one.end)):
+        if not apart or meant.start >= apart[-1].end:
+            apart.append(meant)
+    return tuple(apart)
 
 
 def _span_of(year: int, month: int = 0, day: int = 0) -> tuple[date, date]:
     last = day or calendar.monthrange(year, month or 12)[1]
     return date(year, month or 1, day or 1), date(year, month or 12, last)
-
-
-def _apart(found: list[RelativeDate]) -> Iterator[RelativeDate]:
-    end = 0
-    for one in sorted(found, key=lambda one: (one.start, -one.end)):
-        if one.start >= end:
-            end = one.end
-            yield one
 
 
 def _count(word: str) -> int:
@@ -214,6 +209,11 @@ _TOLD_FROM = re.compile(
 )
 _STILL_SO = re.compile(r"(?i)(?:\bha(?:ve|s)|['’]ve|\bbeen)\b[^.!?]*$")
 _PREPOSITIONS = {"en": ("in ", "on "), "es": ("en ", "el "), "zh": ("", "")}
+_WEEKS = {
+    "en": {"week": "the week of {}", "weekend": "the weekend of {}"},
+    "es": {"week": "la semana del {}", "weekend": "el fin de semana del {}"},
+    "zh": {"week": "{}那周", "weekend": "{}那个周末"},
+}
 
 
 def with_dates(text: str, said_at: datetime | None, claim: str) -> str:
@@ -228,13 +228,9 @@ def with_dates(text: str, said_at: datetime | None, claim: str) -> str:
             continue
         written, is_a_day = agreed or _as_it_was(meant)
         lead = "since " if meant.cue == "for" else _PREPOSITIONS[meant.language][is_a_day]
-        changes.append(
-            (
-                meant.start,
-                meant.end,
-                written if _HAS_A_PREPOSITION.search(before) else lead + written,
-            )
-        )
+        if not _HAS_A_PREPOSITION.search(before):
+            written = lead + written
+        changes.append((meant.start, meant.end, written))
     return rewritten(text, changes)
 
 
@@ -310,30 +306,13 @@ def _spelt(day: date) -> str:
 
 
 def _as_it_was(meant: RelativeDate) -> tuple[str, bool]:
+    """What was meant, in the language it was said in, and whether that is a day."""
     day = meant.spans[0][0]
     year, month = day.year, day.month
-    whole, of_month, of_year, week, weekend = {
-        "en": (
-            _spelt(day),
-            f"{MONTHS[month - 1].title()} {year}",
-            f"{year}",
-            "the week of {}",
-            "the weekend of {}",
-        ),
-        "es": (
-            f"{day:%d/%m/%Y}",
-            f"{day:%m/%Y}",
-            f"{year}",
-            "la semana del {}",
-            "el fin de semana del {}",
-        ),
-        "zh": (
-            f"{year}年{month}月{day.day}日",
-            f"{year}年{month}月",
-            f"{year}年",
-            "{}那周",
-            "{}那个周末",
-        ),
+    whole, of_month, of_year = {
+        "en": (_spelt(day), f"{MONTHS[month - 1].title()} {year}", f"{year}"),
+        "es": (f"{day:%d/%m/%Y}", f"{day:%m/%Y}", f"{year}"),
+        "zh": (f"{year}年{month}月{day.day}日", f"{year}年{month}月", f"{year}年"),
     }[meant.language]
-    forms = {"day": whole, "month": of_month, "year": of_year, "week": week, "weekend": weekend}
+    forms = {"day": whole, "month": of_month, "year": of_year, **_WEEKS[meant.language]}
     return forms.get(meant.unit, f"the {meant.unit} of {year}").format(whole), meant.unit == "day"

@@ -1,8 +1,7 @@
 """Times of day, calendar dates and weekdays, where they stand in a text, in several languages."""
 
-import calendar
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 
 from personajudge.core.english.quantities import (
@@ -10,7 +9,9 @@ from personajudge.core.english.quantities import (
     MONTHS,
     UNIT,
     WEEKDAYS,
+    date_exists,
     han_number,
+    month_number,
     quantities,
 )
 from personajudge.core.text import memoized
@@ -65,10 +66,7 @@ def times(text: str) -> Iterator[tuple[int, int, Readings]]:
 def only_times(value: str) -> tuple[Readings, ...]:
     """The time, or the two ends of the range, that a value consists of."""
     found = list(times(value))
-    if len(found) > 2:
-        return ()
-    for start, end, _ in reversed(found):
-        value = f"{value[:start]}\0{value[end:]}"
+    value = rewritten(value, [(start, end, "\0") for start, end, _ in found])
     return tuple(readings for *_, readings in found) if _ONLY_TIMES.fullmatch(value) else ()
 
 
@@ -201,9 +199,13 @@ def dates(text: str) -> Iterator[tuple[int, int, tuple[Day, ...]]]:
 
 def blanked(text: str, found: Sequence[tuple[int, int, object]]) -> str:
     """With the spans struck out and all offsets kept, so that nothing is read twice."""
+    return rewritten(text, [(start, end, "\0" * (end - start)) for start, end, _ in found])
+
+
+def rewritten(text: str, changes: Iterable[tuple[int, int, str]]) -> str:
     pieces, at = [], 0
-    for start, end, _ in sorted(found, key=lambda one: one[0]):
-        pieces += [text[at:start], "\0" * (end - start)]
+    for start, end, new in sorted(changes):
+        pieces += [text[at:start], new]
         at = end
     return "".join([*pieces, text[at:]])
 
@@ -231,11 +233,7 @@ def _read_date(found: re.Match[str]) -> tuple[Day, ...]:
     if not month and (parts.get("m") or not year):
         return ()
     readings = [(month, either), (either, month)] if either else [(month, day)]
-    return tuple(
-        (year, month, day)
-        for month, day in dict.fromkeys(readings)
-        if month <= 12 and day <= calendar.monthrange(year or 2000, month or 1)[1]
-    )
+    return tuple((year, *one) for one in dict.fromkeys(readings) if date_exists(year, *one))
 
 
 @memoized
@@ -243,7 +241,7 @@ def _month(word: str) -> int:
     if re.fullmatch(rf"\d+|{HAN_COUNT}", word):
         return int(han_number(word))
     if re.fullmatch(_MONTH, word):
-        return 1 + [name[:3] for name in MONTHS].index(word[:3])
+        return month_number(word)
     # Month names of these languages begin much alike; this spares most texts the slow import.
     if not re.match(
         "ene|gen|j[aäu]|f[eé][bv]|m[aä][riyg]|a[bpv]r|giu|lug|a[guo]|se[pt]|o[cktu]|nov|d[eéi][czs]",
