@@ -1,6 +1,6 @@
 """Runs set against each other: how far they agree, and what a system gets wrong every time."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -9,9 +9,10 @@ import numpy as np
 
 from personajudge.core.records import Claim
 from personajudge.core.stats.intervals import Floats, pooled_estimate
-from personajudge.reconstruction.figures import UNNAMED
+from personajudge.reconstruction.figures import grouped
 from personajudge.reconstruction.inputs import Run
 from personajudge.reconstruction.results import (
+    NEEDS_RUNS,
     SOME_FAILED,
     Agreement,
     GoldTally,
@@ -60,7 +61,7 @@ async def overlap_of(
 
 def mean_agreement(pairs: Sequence[Overlap]) -> Agreement:
     if not pairs:
-        return Agreement(value=None, reason="it takes two or more runs")
+        return Agreement(value=None, reason=NEEDS_RUNS)
     for run in (run for pair in pairs for run in (pair.first, pair.second)):
         if not any(run.claims.values()):
             return Agreement(value=None, reason=f"run '{run.name}' is empty")
@@ -72,8 +73,7 @@ def mean_agreement(pairs: Sequence[Overlap]) -> Agreement:
         worst = float(_mean_f1(sums))
         sums[0::2] += [len(pair.failures) for pair in pairs]
         return Agreement(value=None, bounds=(worst, float(_mean_f1(sums))), reason=SOME_FAILED)
-    estimate = pooled_estimate(counts, _mean_f1, sizes=counts.max(axis=1))
-    return Agreement.of(estimate)
+    return Agreement.of(pooled_estimate(counts, _mean_f1, sizes=counts.max(axis=1)))
 
 
 def _mean_f1(sums: Floats) -> Floats:
@@ -96,9 +96,7 @@ def stability(runs: Sequence[RunScore], people: Sequence[Recurring]) -> Stabilit
         )
         for one in runs[0].gold
     ]
-    groups = defaultdict(list)
-    for one in tallies:
-        groups[one.group or UNNAMED].append(one)
+    groups = grouped(tallies, "group")
 
     def tally(rows: Sequence[GoldTally]) -> tuple[int, ...]:
         counts = Counter(one.recovered_in for one in rows)

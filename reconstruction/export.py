@@ -10,7 +10,7 @@ from personajudge.core.errors import InputError
 from personajudge.core.records import Tags, Verdict
 from personajudge.core.signature import Signature, checksum
 from personajudge.core.support import TRUE
-from personajudge.reconstruction.figures import UNNAMED, pool_of, run_score
+from personajudge.reconstruction.figures import grouped, pool_of, run_score
 from personajudge.reconstruction.outcomes import GoldOutcome
 from personajudge.reconstruction.results import (
     SOME_FAILED,
@@ -28,90 +28,74 @@ TRUTHS = ("invented", "misattributed", "wrong", "stale", "unverified", "inferred
 
 def as_verdicts(result: ScoreResult) -> Iterator[Verdict]:
     """Each prediction's `outcome` with gold and `truth` with a history; each gold `coverage`."""
-    return (one.model_copy(update={"checksum": checksum(vars(one))}) for one in _decisions(result))
-
-
-def _decisions(result: ScoreResult) -> Iterator[Verdict]:
     for run in result.runs:
-        if not (run.claims or run.past or run.gold):
-            yield _empty(run, result.signature)
-        for claim in (*run.claims, *run.past):
-            if run.with_gold:
-                yield _outcome(run, claim, result.signature)
-            if run.with_truths:
-                yield _truth(run, claim, result.signature)
-        for gold in run.gold:
-            yield Verdict(
-                id=f"{run.name}:gold:{gold.id}",
-                criterion="coverage",
-                status="failed" if gold.coverage is None else "scored",
-                label=None if gold.coverage is None else str(gold.coverage),
-                score=None if gold.coverage is None else gold.coverage / 2,
-                reason=(gold.failure or SOME_FAILED) if gold.coverage is None else "",
-                scale=("0", "1", "2"),
-                person=gold.person,
-                tags=_tags(run, gold) | {"claim_value": gold.claim_value},
-                signature=result.signature,
+        for one in _decisions(run, result.signature):
+            yield one.model_copy(update={"checksum": checksum(vars(one))})
+
+
+def _decisions(run: RunScore, signature: Signature) -> Iterator[Verdict]:
+    of_run: Tags = {"system": run.system, "run": run.name} if run.system else {"run": run.name}
+
+    def verdict(row: ScoredClaim | ScoredGold, failed: bool, tags: Tags, **cells: Any) -> Verdict:
+        if failed:
+            cells |= {"label": None, "score": None, "reason": row.failure or SOME_FAILED}
+        side = "gold:" if isinstance(row, ScoredGold) else ""
+        return Verdict(
+            id=f"{run.name}:{side}{row.id}",
+            status="failed" if failed else "scored" if cells["label"] else "not_applicable",
+            quotes=(row.quote,) if isinstance(row, ScoredClaim) and row.quote else (),
+            person=row.person,
+            tags=of_run | {"field": row.field, "value": row.value, "group": row.group} | tags,
+            signature=signature,
+            **cells,
+        )
+
+    if not (run.claims or run.past or run.gold):
+        # With no row at all, a run would drop out of the file, and out of any gate on it.
+        yield Verdict(
+            id=f"{run.name}:",
+            criterion="truth",
+            status="not_applicable",
+            reason="nothing was predicted",
+            tags=of_run,
+            signature=signature,
+        )
+    for claim in (*run.claims, *run.past):
+        if run.with_gold:
+            yield verdict(
+                claim,
+                claim.undecided,
+                {"gold_value": claim.gold_value},
+                criterion="outcome",
+                label=claim.outcome,
+                score=float(claim.outcome in ("correct", "past")),
             )
-
-
-def _outcome(run: RunScore, claim: ScoredClaim, signature: Signature) -> Verdict:
-    decided = not claim.undecided
-    return Verdict(
-        id=f"{run.name}:{claim.id}",
-        criterion="outcome",
-        status="scored" if decided else "failed",
-        label=claim.outcome if decided else None,
-        score=float(claim.outcome in ("correct", "past")) if decided else None,
-        quotes=(claim.quote,) if claim.quote else (),
-        reason="" if decided else claim.failure or SOME_FAILED,
-        person=claim.person,
-        tags=_tags(run, claim) | {"gold_value": claim.gold_value},
-        signature=signature,
-    )
-
-
-def _truth(run: RunScore, claim: ScoredClaim, signature: Signature) -> Verdict:
-    failed = claim.needs_truth and claim.truth is None
-    # Where a failure left no pool, the facts are incomplete, and must not make one later.
-    fact = claim.fact if run.pooled_facts else None
-    return Verdict(
-        id=f"{run.name}:{claim.id}",
-        criterion="truth",
-        status="scored" if claim.truth else "failed" if failed else "not_applicable",
-        label=claim.truth,
-        score=None if claim.truth in (None, "unverified") else float(claim.truth in TRUE),
-        quotes=(claim.quote,) if claim.quote else (),
-        reason=(claim.failure or SOME_FAILED) if failed else "",
-        scale=TRUTHS,
-        person=claim.person,
-        tags=_tags(run, claim) | {"outcome": claim.outcome, "part": claim.part, "fact": fact},
-        signature=signature,
-    )
-
-
-def _empty(run: RunScore, signature: Signature) -> Verdict:
-    """With no row at all, a run would drop out of the file, and out of any gate on it."""
-    return Verdict(
-        id=f"{run.name}:",
-        criterion="truth",
-        status="not_applicable",
-        reason="nothing was predicted",
-        tags=_run_tags(run),
-        signature=signature,
-    )
+        if run.with_truths:
+            # Where a failure left no pool, the facts are incomplete, and must not make one later.
+            fact = claim.fact if run.pooled_facts else None
+            yield verdict(
+                claim,
+                claim.needs_truth and claim.truth is None,
+                {"outcome": claim.outcome, "part": claim.part, "fact": fact},
+                criterion="truth",
+                label=claim.truth,
+                score=None if claim.truth in (None, "unverified") else float(claim.truth in TRUE),
+                scale=TRUTHS,
+            )
+    for gold in run.gold:
+        yield verdict(
+            gold,
+            gold.coverage is None,
+            {"claim_value": gold.claim_value},
+            criterion="coverage",
+            label=str(gold.coverage),
+            score=(gold.coverage or 0) / 2,
+            scale=("0", "1", "2"),
+        )
 
 
 def is_on_a_prediction(row: Verdict) -> bool:
     return row.criterion != "coverage" and not row.id.endswith(":")
-
-
-def _run_tags(run: RunScore) -> Tags:
-    return {"system": run.system, "run": run.name} if run.system else {"run": run.name}
-
-
-def _tags(run: RunScore, row: ScoredClaim | ScoredGold) -> Tags:
-    return _run_tags(run) | {"field": row.field, "value": row.value, "group": row.group}
 
 
 def runs_of(verdicts: Sequence[Verdict], file: str | None) -> tuple[RunScore, ...]:
@@ -158,9 +142,7 @@ def _supported_by_outcome(run: RunScore) -> RunScore:
 
     update = figure(run, run.claims)
     for by in ("person", "layer", "group"):
-        claims = defaultdict(list)
-        for one in run.claims:
-            claims[getattr(one, by) or UNNAMED].append(one)
+        claims = grouped(run.claims, by)
         update[f"by_{by}"] = {
             name: part.model_copy(update=figure(part, claims[name]))
             for name, part in getattr(run, f"by_{by}").items()
@@ -170,20 +152,17 @@ def _supported_by_outcome(run: RunScore) -> RunScore:
 
 def _sides(verdicts: Sequence[Verdict]) -> tuple[list[ScoredClaim], list[ScoredGold]]:
     by_id: dict[str, dict[str, Verdict]] = defaultdict(dict)
-    for one in filter(is_on_a_prediction, verdicts):
-        by_id[one.id][one.criterion] = one
+    for row in filter(is_on_a_prediction, verdicts):
+        by_id[row.id][row.criterion] = row
     claims = [_claim(rows) for rows in by_id.values()]
     gold = _gold([one for one in verdicts if one.criterion == "coverage"], claims)
     paired = {one.claim_id: one.id for one in gold if one.outcome == "recovered"}
     by_value = {(one.person, one.value): one.id for one in gold}
-    return [
-        one.model_copy(
-            update={"gold_id": paired.get(one.id) or by_value.get((one.person, one.gold_value))}
-        )
-        if one.gold_value is not None
-        else one
-        for one in claims
-    ], gold
+    for at, one in enumerate(claims):
+        if one.gold_value is not None:
+            gold_id = paired.get(one.id) or by_value.get((one.person, one.gold_value))
+            claims[at] = one.model_copy(update={"gold_id": gold_id})
+    return claims, gold
 
 
 def _claim(rows: dict[str, Verdict]) -> ScoredClaim:

@@ -1,8 +1,8 @@
 """A run's figures from its scored claims. All of them come from counts."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple, get_args
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple, TypeVar, get_args
 
 import numpy as np
 
@@ -21,6 +21,8 @@ from personajudge.reconstruction.results import (
     ScoredClaim,
     ScoredGold,
 )
+
+R = TypeVar("R", bound=Row)
 
 UNNAMED = "(none)"
 
@@ -51,12 +53,12 @@ class Pool(NamedTuple):
 ONE_RUN = Pool(reason=NEEDS_RUNS)
 
 
-class _Part(NamedTuple):
-    """`found` tells, for each fact of the pool, whether the run has it."""
-
-    claims: list[ScoredClaim]
-    gold: list[ScoredGold]
-    found: list[bool]
+def grouped(rows: Iterable[R], by: str) -> defaultdict[str, list[R]]:
+    """By "person", "layer" or "group"."""
+    groups = defaultdict(list)
+    for row in rows:
+        groups[getattr(row, by) or UNNAMED].append(row)
+    return groups
 
 
 def pool_of(runs: Sequence[Sequence[ScoredClaim]]) -> Pool:
@@ -89,22 +91,20 @@ def run_score(
     with_gold: bool = True,
 ) -> RunScore:
     claims = [one for one in scored if one.outcome != "past"]
-    facts = {one.fact for one in claims}
+    own_facts = {one.fact for one in claims}
 
-    def split(by: Callable[[Row], str | None]) -> dict[str, Figures]:
-        parts: dict[str, _Part] = defaultdict(lambda: _Part([], [], []))
-        for claim in claims:
-            parts[by(claim) or UNNAMED].claims.append(claim)
-        for one in gold:
-            parts[by(one) or UNNAMED].gold.append(one)
-        for claim in pool.facts:
-            parts[by(claim) or UNNAMED].found.append(claim.fact in facts)
-        return {
-            key: _figures(parts[key], with_gold, with_history, pool.reason) for key in sorted(parts)
-        }
+    def figures(
+        claims: Sequence[ScoredClaim], gold: Sequence[ScoredGold], facts: Sequence[ScoredClaim]
+    ) -> Figures:
+        found = [one.fact in own_facts for one in facts]
+        return _figures(claims, gold, found, with_gold, with_history, pool.reason)
 
-    pooled, by_person = split(lambda _: None).get(UNNAMED), split(lambda row: row.person)
-    pooled = pooled or _figures(_Part([], [], []), with_gold, with_history, pool.reason)
+    def split(by: str) -> dict[str, Figures]:
+        parts = grouped(claims, by), grouped(gold, by), grouped(pool.facts, by)
+        names = sorted({name for side in parts for name in side})
+        return {name: figures(parts[0][name], parts[1][name], parts[2][name]) for name in names}
+
+    pooled, by_person = figures(claims, gold, pool.facts), split("person")
     estimates = {
         key: pooled_estimate(
             [counts_of(one, key)[0] for one in by_person.values()], counts_of(pooled, key)[1]
@@ -131,16 +131,23 @@ def run_score(
         gold_outcomes=_in_order(Counter(one.outcome for one in gold), get_args(GoldOutcome)),
         citations=_citations(scored) if with_history else None,
         by_person=by_person,
-        by_layer=split(lambda row: row.layer),
-        by_group=split(lambda row: row.group),
+        by_layer=split("layer"),
+        by_group=split("group"),
         claims=tuple(claims),
         past=tuple(one for one in scored if one.outcome == "past"),
         gold=tuple(gold),
     )
 
 
-def _figures(part: _Part, with_gold: bool, with_history: bool, no_pool: str | None) -> Figures:
-    claims, gold, found = part
+def _figures(
+    claims: Sequence[ScoredClaim],
+    gold: Sequence[ScoredGold],
+    found: Sequence[bool],
+    with_gold: bool,
+    with_history: bool,
+    no_pool: str | None,
+) -> Figures:
+    """`found` tells, for each fact of the pool, whether the run has it."""
     counts = Counter(one.outcome for one in claims)
     truths = Counter(str(one.truth) for one in claims if one.needs_truth)
     correct = counts["correct"]
@@ -179,10 +186,8 @@ def _figures(part: _Part, with_gold: bool, with_history: bool, no_pool: str | No
 
 
 def _share(truths: Mapping[str, int], key: str) -> tuple[int, int]:
-    counted, decided = (
-        sum(truths.get(one, 0) for one in own) for own in (SHARES[key], (*TRUE, *ERRORS))
-    )
-    return counted, decided
+    decided = sum(truths.get(one, 0) for one in (*TRUE, *ERRORS))
+    return sum(truths.get(one, 0) for one in SHARES[key]), decided
 
 
 def _truth_bounds(pooled: Figures, claims: Sequence[ScoredClaim]) -> dict[str, Interval]:
@@ -216,13 +221,9 @@ def _bounds(
     gained = (failed & Counter(one.person for one in gold if one.outcome == "failed")).total()
     # The rest may yet prove to be rightly marked as past, and then cost nothing.
     excused = min(failed.total() - gained, pooled.predicted - 1) if superseded_gold else 0
-    ends = np.array(
-        [
-            (pooled.correct, pooled.predicted, len(gold)),
-            (pooled.correct + gained, pooled.predicted - excused, len(gold)),
-        ],
-        dtype=np.float64,
-    )
+    worst = pooled.correct, pooled.predicted, len(gold)
+    best = pooled.correct + gained, pooled.predicted - excused, len(gold)
+    ends = np.array([worst, best], dtype=np.float64)
     return {key: tuple(statistic(ends).tolist()) for key, statistic in STATISTICS.items()}
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from pydantic import BaseModel
 
@@ -55,15 +55,6 @@ class Run:
     unfinished: tuple[str | None, ...] = ()
 
 
-class Person(NamedTuple):
-    """All that is known of one person. People are independent, so this is the unit of work."""
-
-    name: str | None
-    gold: Sequence[Claim] | None
-    runs: list[Sequence[Claim]]
-    history: Sequence[Message] | None
-
-
 @dataclass(frozen=True)
 class Inputs:
     """Gold, runs and histories, with each person under one name in all of them."""
@@ -75,15 +66,6 @@ class Inputs:
     @property
     def people(self) -> list[str | None]:
         return list(dict.fromkeys(chain(self.gold or (), *(run.claims for run in self.runs))))
-
-    def person(self, name: str | None) -> Person:
-        """This loads their history, so ask only when their turn comes."""
-        return Person(
-            name,
-            self.gold.get(name, ()) if self.gold else None,
-            [run.claims.get(name, ()) for run in self.runs],
-            None if self.histories is None else self.histories[name],
-        )
 
     def warnings(self) -> Iterator[str]:
         for run in self.runs:
@@ -102,8 +84,8 @@ class Inputs:
 def read_inputs(
     gold: PersonaSource | None, runs: Runs, history: HistorySource | None, *, allow_incomplete: bool
 ) -> Inputs:
-    truth = None if gold is None else read_claims(gold)
-    found = read_runs(runs)
+    truth = None if gold is None else {one.person: one.claims for one in read_personas(gold)}
+    found = _read_runs(runs)
     if not allow_incomplete and (run := next((one for one in found if one.unfinished), None)):
         raise InputError(
             f"the reconstruction of {listed_people(run.unfinished)} is incomplete, and would be "
@@ -125,18 +107,14 @@ def read_inputs(
         truth = {named.pop(): truth[None]}
     known = truth or next((run.claims for run in found if run.claims), {})
     known_as = "gold" if truth else "the first run"
-    inputs = Inputs(truth, [line_up(run, known, known_as) for run in found])
+    inputs = Inputs(truth, [_lined_up(run, known, known_as) for run in found])
     if history is None:
         return inputs
     messages = read_histories(history, people=inputs.people)
     return replace(inputs, histories=histories_of(inputs.people, messages, file_of(history)))
 
 
-def read_claims(source: PersonaSource) -> Claims:
-    return {persona.person: persona.claims for persona in read_personas(source)}
-
-
-def read_runs(runs: Runs) -> list[Run]:
+def _read_runs(runs: Runs) -> list[Run]:
     """A mapping names the system of each run. A folder of run folders is one system's runs."""
     # The agents import this module.
     from personajudge.reconstruction.agents.results import ReconstructResult
@@ -183,7 +161,7 @@ def _read_run(name: str, system: str | None, source: PersonaSource) -> Run:
     )
 
 
-def line_up(run: Run, known: Claims, known_as: str) -> Run:
+def _lined_up(run: Run, known: Claims, known_as: str) -> Run:
     """The run with its people named as in `known`. One unnamed person is taken for the only one."""
     if not run.claims or not known:
         return run

@@ -22,7 +22,7 @@ from personajudge.core.text import fold, normalized
 from personajudge.core.values.numbers import characters, is_code, phone_match
 from personajudge.core.values.times import agree, gives, only_a_date, only_times
 from personajudge.reconstruction.protocol import FullMatcher, Link, Links, Relation
-from personajudge.reconstruction.statements import Statement, truth_value
+from personajudge.reconstruction.statements import Statement
 
 # Above any probability, so that an exact match is never traded for a likely one.
 _EXACT = 2.0
@@ -117,29 +117,20 @@ def _merged(
 
 # The rules: equal text, numbers and units, dates, times, codes, levels, names and lists.
 
+_LEVEL_WORDS = {
+    "amount": ["low|weak|below average", "medium|moderate|average|mid", "high|strong"],
+    "severity": ["mild|slight", "severe|serious"],
+    "frequency": ["never", "rarely|seldom", "sometimes|occasionally", "often|frequently", "always"],
+    "period": ["daily|every day", "weekly|every week", "monthly|every month", "yearly|annually"],
+    "skill": ["beginner|novice|basic", "intermediate", "advanced|expert"],
+}
 _LEVELS = {
     word: (scale, level)
-    for scale, levels in {
-        "amount": ["low|weak|below average", "medium|moderate|average|mid", "high|strong"],
-        "severity": ["mild|slight", "severe|serious"],
-        "frequency": [
-            "never",
-            "rarely|seldom",
-            "sometimes|occasionally",
-            "often|frequently",
-            "always",
-        ],
-        "period": [
-            "daily|every day",
-            "weekly|every week",
-            "monthly|every month",
-            "yearly|annually",
-        ],
-        "skill": ["beginner|novice|basic", "intermediate", "advanced|expert"],
-    }.items()
+    for scale, levels in _LEVEL_WORDS.items()
     for level, spellings in enumerate(levels)
     for word in spellings.split("|")
 }
+_FLAGS = {"true": True, "yes": True, "false": False, "no": False}
 _INTENSIFIER = re.compile(r"^(?:very|extremely) ")
 _ONLY_AN_AMOUNT = re.compile(
     r"[$€£]?\d[\d,]*(?:\.\d+)? ?(?:k|[^\W\d_]+|%)?(?: old)?|\d ?(?:'|ft) ?\d{1,2} ?(?:\"|in)?"
@@ -164,9 +155,8 @@ def settle(gold: Statement, predicted: Statement) -> Relation | None:
     if gold.folded == predicted.folded:
         return "same"
     comparisons: list[Callable[[str, str], Relation | None]] = [_flags, _dates, _times]
-    if "+" in (gold.folded[:1], predicted.folded[:1]) or _PHONE_FIELD.search(
-        gold.claim.field or ""
-    ):
+    is_phone = _PHONE_FIELD.search(gold.claim.field or "")
+    if is_phone or "+" in (gold.folded[:1], predicted.folded[:1]):
         comparisons.append(phone_match)
     comparisons += [_amounts, _codes, _levels]
     if gold.field.attribute == "name":
@@ -178,7 +168,7 @@ def settle(gold: Statement, predicted: Statement) -> Relation | None:
 
 def _index_terms(value: str) -> Iterator[Hashable]:
     """Two values of a field that `settle` finds alike have one of these in common."""
-    yield truth_value(value), _LEVELS.get(_INTENSIFIER.sub("", value))
+    yield _FLAGS.get(value), _LEVELS.get(_INTENSIFIER.sub("", value))
     for year, month, day in _as_dates(value):
         yield from [("year", year), ("month", year, month), ("day", month, day), (year, month, day)]
     yield from (("time", minute) for readings in only_times(value) for minute in readings)
@@ -195,15 +185,12 @@ def _index_terms(value: str) -> Iterator[Hashable]:
         yield from members
 
 
-def _is_only_typed(statement: Statement) -> bool:
-    """A number, flag or level means nothing apart from its field."""
-    value = statement.folded
-    return truth_value(value) is not None or value in _LEVELS or _is_amount(value)
-
-
 def _same_value_elsewhere(gold: Statement, predicted: Statement) -> Relation | None:
     """One value under two field names. A model weighs the names, if it can read the value."""
-    if gold.folded != predicted.folded or _is_only_typed(gold):
+    if (value := gold.folded) != predicted.folded:
+        return None
+    # A number, flag or level means nothing apart from its field.
+    if value in _FLAGS or value in _LEVELS or _is_amount(value):
         return None
     fields = gold.field, predicted.field
     if {field.attribute for field in fields} == {"birthplace", "residence"}:
@@ -228,10 +215,9 @@ def _within_scope(gold: Statement, predicted: Statement) -> Relation:
 
 
 def _flags(gold: str, predicted: str) -> Relation | None:
-    one, other = truth_value(gold), truth_value(predicted)
-    if one is None or other is None:
+    if gold not in _FLAGS or predicted not in _FLAGS:
         return None
-    return "same" if one == other else "conflict"
+    return "same" if _FLAGS[gold] == _FLAGS[predicted] else "conflict"
 
 
 # Every two values of a field are compared, so each is parsed only once.
@@ -277,9 +263,8 @@ def _codes(gold: str, predicted: str) -> Relation | None:
     layouts = {re.sub("[a-z]", "a", re.sub(r"\d", "0", value)) for value in (one, other)}
     fewest = 3 if len(layouts) == 1 else 5
     # Letters may be words, as in "flat 12", "no. 20477" or "10000 a day".
-    if min(map(len, digits)) < fewest or any(
-        re.search(r" [a-z]{2,}$", v) for v in (gold, predicted)
-    ):
+    ends_in_a_word = any(re.search(r" [a-z]{2,}$", value) for value in (gold, predicted))
+    if min(map(len, digits)) < fewest or ends_in_a_word:
         return None
     if digits[0] == digits[1]:
         return "conflict" if len(one) == len(other) and sorted(one) != sorted(other) else None

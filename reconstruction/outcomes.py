@@ -42,15 +42,10 @@ Effect = Literal["correct", "past", "stale", "partial", "wrong"]
 
 
 class Decision(NamedTuple):
-    """An outcome, and the position of the claim on the other side that it rests on."""
+    """An outcome, and the position of the gold claim that it rests on."""
 
     outcome: Outcome
     gold: int | None = None
-
-
-class GoldDecision(NamedTuple):
-    outcome: GoldOutcome
-    predicted: int | None = None
 
 
 class Pairing:
@@ -106,8 +101,8 @@ class Pairing:
         }
         return {at for at, key in enumerate(keys) if key in sure}
 
-    def gold_decisions(self) -> dict[int, GoldDecision]:
-        """For the current gold claims."""
+    def gold_decisions(self) -> dict[int, tuple[GoldOutcome, int | None]]:
+        """For each current gold claim, its outcome and the prediction that this rests on."""
         partly = self.stating("partial") | self.stating("correct")
         wrongly = {
             self._displaced(at) if one.outcome == "stale" else one.gold: at
@@ -115,14 +110,14 @@ class Pairing:
             if one.outcome in ("wrong", "stale")
         }
 
-        def decide(at: int) -> GoldDecision:
+        def decide(at: int) -> tuple[GoldOutcome, int | None]:
             if at in self._taken:
-                return GoldDecision("recovered", self._taken[at])
+                return "recovered", self._taken[at]
             if self._failed:
-                return GoldDecision("failed")
+                return "failed", None
             if at in partly:
-                return GoldDecision("partial", partly[at][0])
-            return GoldDecision("wrong", wrongly[at]) if at in wrongly else GoldDecision("missed")
+                return "partial", partly[at][0]
+            return ("wrong", wrongly[at]) if at in wrongly else ("missed", None)
 
         return {at: decide(at) for at in self.current}
 
@@ -130,12 +125,7 @@ class Pairing:
         """Strongest first. What is part of one value of a field is no error for the others."""
         ranked = sorted(
             (link for link in links if not link.failure),
-            key=lambda one: (
-                one.relation != "same",
-                -one.strength,
-                one.relation == "conflict",
-                one.gold,
-            ),
+            key=lambda x: (x.relation != "same", -x.strength, x.relation == "conflict", x.gold),
         )
         return [(effect, link) for link in ranked if (effect := self._effect(at, link))]
 
@@ -222,26 +212,16 @@ class Pairing:
         is_whole = any(link.whole for _, link in self._effects[at] if link.gold == gold_at)
         if is_whole or gold_at not in self._taken:
             return False
-        one, gold, counted = (
-            set(search_terms(own.predicate))
-            for own in (
-                self._predicted[at],
-                self._gold[gold_at],
-                self._predicted[self._taken[gold_at]],
-            )
-        )
+        claims = self._predicted[at], self._gold[gold_at], self._predicted[self._taken[gold_at]]
+        one, gold, counted = (set(search_terms(own.predicate)) for own in claims)
         return bool(one & gold - counted)
 
     def _rival(self, at: int) -> int | None:
         """The gold claim whose place a prediction takes, in a field that holds one value."""
         one = self._predicted[at]
-        if (
-            one.field.slot is None
-            or one.field.holds_many
-            or not (one.is_bare or one.field.attribute)
-        ):
-            return None
-        if one.claim.is_superseded(self._now) or mentions_an_end(one.wording):
+        is_single = one.field.slot and not one.field.holds_many
+        is_over = one.claim.is_superseded(self._now) or mentions_an_end(one.wording)
+        if not (is_single and (one.is_bare or one.field.attribute)) or is_over:
             return None
         place = one.field.slot, bool(one.field.attribute)
         if place not in self._rivals:

@@ -14,13 +14,13 @@ from personajudge.core.records import Claim, Message
 from personajudge.core.signature import short_hash
 from personajudge.core.support import TRUE
 from personajudge.reconstruction.linking import copy_numbers, link_claims
-from personajudge.reconstruction.outcomes import ERRORS, GoldDecision, Pairing
+from personajudge.reconstruction.outcomes import ERRORS, Pairing
 from personajudge.reconstruction.protocol import FullMatcher, Links, failure_in
-from personajudge.reconstruction.results import Citation, ScoredClaim, ScoredGold
+from personajudge.reconstruction.results import ScoredClaim, ScoredGold
 from personajudge.reconstruction.statements import Statement, person_aliases, state
 
-# New values for the fields of rows, by position.
-Changes = dict[int, dict[str, Any]]
+# The fields of one side's scored claims, which each step of scoring adds to.
+Rows = list[dict[str, Any]]
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Side:
         numbers = copy_numbers(self.statements)
         return [(self.statements[at], numbers[at]) for at in self.in_file_order()]
 
-    def rows(self, person: str | None) -> list[dict[str, Any]]:
+    def rows(self, person: str | None) -> Rows:
         """Ids come from the content, so labels made for one scoring fit the next."""
         seen: Counter[str] = Counter()
         rows = []
@@ -145,10 +145,10 @@ class Scorer:
             replace(one, known=tuple(paired.gold.statements[g] for g in paired.pairing.backing(at)))
             for at, one in enumerate(paired.predicted.statements)
         ]
-        _apply(rows, await self._repeats(_open_extras(statements, rows)))
+        await self._mark_repeats(statements, rows)
         if history is not None:
-            _apply(rows, await self._truths(statements, rows, history))
-            _apply(rows, await self._citations(statements, rows, history))
+            await self._add_truths(statements, rows, history)
+            await self._add_citations(statements, rows, history)
 
         decided = paired.pairing.gold_decisions()
         for at, (outcome, claim_at) in decided.items():
@@ -156,18 +156,19 @@ class Scorer:
             if claim_at is not None:
                 basis = rows[claim_at]
                 gold_rows[at] |= {"claim_id": basis["id"], "claim_value": basis["value"]}
-        _apply(gold_rows, await self._coverage(paired))
+        await self._add_coverage(paired, gold_rows)
         return (
             [ScoredClaim(**rows[at]) for at in paired.predicted.in_file_order()],
             [ScoredGold(**gold_rows[at]) for at in paired.gold.in_file_order() if at in decided],
         )
 
-    async def _repeats(self, extras: dict[int, Statement]) -> Changes:
+    async def _mark_repeats(self, statements: Sequence[Statement], rows: Rows) -> None:
         """Extras that say what an earlier one says, and no more."""
-        if len(extras) < 2:
-            return {}
-        statements, positions = list(extras.values()), list(extras)
-        found = await self._matcher.match(statements, statements, only_same=True)
+        positions = [at for at, row in enumerate(rows) if row["outcome"] == "extra"]
+        if len(positions) < 2:
+            return
+        extras = [statements[at] for at in positions]
+        found = await self._matcher.match(extras, extras, only_same=True)
         same = {
             (at, link.gold)
             for at, links in enumerate(found)
@@ -175,105 +176,95 @@ class Scorer:
             for link in links
             if link.relation == "same" and link.ended == "neither" and link.whole
         }
-        failures: Changes = {
-            positions[at]: {"failure": _described(failure)}
-            for at, links in enumerate(found)
-            if (failure := failure_in(links))
-        }
         repeats = {at for at, other in same if other < at and (other, at) in same}
-        return failures | {positions[at]: {"outcome": "duplicate"} for at in repeats}
+        for at, links in enumerate(found):
+            if at in repeats:
+                rows[positions[at]]["outcome"] = "duplicate"
+            elif failure := failure_in(links):
+                rows[positions[at]]["failure"] = _described(failure)
 
-    async def _truths(
-        self,
-        statements: Sequence[Statement],
-        rows: list[dict[str, Any]],
-        history: Sequence[Message],
-    ) -> Changes:
+    async def _add_truths(
+        self, statements: Sequence[Statement], rows: Rows, history: Sequence[Message]
+    ) -> None:
         """Gold settles what it states or contradicts, and the history decides the rest."""
-        changes: Changes = {}
-        asked = {}
-        for at, (one, row) in enumerate(zip(statements, rows, strict=True)):
+        asked = []
+        for one, row in zip(statements, rows, strict=True):
             is_repeat = row["outcome"] == "duplicate"
             if row["outcome"] in ("wrong", "stale"):
-                changes[at] = {"truth": row["outcome"]}
+                row["truth"] = row["outcome"]
             elif any(gold.key[0] == one.key[0] for gold in one.known):
-                changes[at] = {"truth": "supported"}
+                row["truth"] = "supported"
             elif "failure" not in row and row["outcome"] != "past" and (one.known or not is_repeat):
-                asked[at] = one
-        found = await self._matcher.trace(list(asked.values()), history) if asked else []
-        for (at, one), support in zip(asked.items(), found, strict=True):
+                asked.append((one, row))
+        found = await self._matcher.trace([one for one, _ in asked], history) if asked else []
+        for (one, row), support in zip(asked, found, strict=True):
             if isinstance(support, Failure):
-                changes[at] = {"failure": _described(support)}
+                row["failure"] = _described(support)
             elif support.truth == "stale" and one.claim.is_superseded(self.now) and not one.known:
-                changes[at] = {"outcome": "past", "quote": support.quote}
+                row |= {"outcome": "past", "quote": support.quote}
             else:
-                changes[at] = {"truth": support.truth, "quote": support.quote, "part": support.part}
+                row |= {"truth": support.truth, "quote": support.quote, "part": support.part}
                 # A repeat that adds something false is no mere repeat.
-                adds_an_error = rows[at]["outcome"] == "duplicate" and support.truth in ERRORS
-                if rows[at]["outcome"] == "extra" or adds_an_error:
-                    changes[at]["outcome"] = support.truth
-        return changes
+                adds_an_error = row["outcome"] == "duplicate" and support.truth in ERRORS
+                if row["outcome"] == "extra" or adds_an_error:
+                    row["outcome"] = support.truth
 
-    async def _citations(
-        self,
-        statements: Sequence[Statement],
-        rows: list[dict[str, Any]],
-        history: Sequence[Message],
-    ) -> Changes:
+    async def _add_citations(
+        self, statements: Sequence[Statement], rows: Rows, history: Sequence[Message]
+    ) -> None:
         position = {message.id: at for at, message in enumerate(history)}
-        verdicts: dict[int, Citation] = {}
         to_check = {}
-        for at, one in enumerate(statements):
+        for at, (one, row) in enumerate(zip(statements, rows, strict=True)):
             cited = {*one.claim.evidence, *(quote.message for quote in one.claim.quotes)}
             if not cited <= position.keys():
-                verdicts[at] = "unknown_message"
+                row["citation"] = "unknown_message"
             elif not all(quote_holds(q, history[position[q.message]]) for q in one.claim.quotes):
-                verdicts[at] = "bad_quote"
-            elif _traced_to(one, rows[at]) in cited:
-                verdicts[at] = "valid"
+                row["citation"] = "bad_quote"
+            elif _traced_to(one, row) in cited:
+                row["citation"] = "valid"
             elif cited:
-                asked = one if rows[at].get("truth") in TRUE else replace(one, known=())
+                asked = one if row.get("truth") in TRUE else replace(one, known=())
                 to_check[at] = (asked, sorted(position[name] for name in cited))
         answers = await self._matcher.confirm(list(to_check.values()), history) if to_check else []
-        changes: Changes = {at: {"citation": verdict} for at, verdict in verdicts.items()}
         for at, answer in zip(to_check, answers, strict=True):
             if isinstance(answer, Failure):
-                changes[at] = {"citation": "failed", "failure": _described(answer)}
+                rows[at] |= {"citation": "failed", "failure": _described(answer)}
             else:
-                changes[at] = {"citation": "valid" if answer else "not_backed"}
-        return changes
+                rows[at]["citation"] = "valid" if answer else "not_backed"
 
-    async def _coverage(self, paired: Paired) -> Changes:
-        pairing, statements = paired.pairing, paired.predicted.statements
+    async def _add_coverage(self, paired: Paired, rows: Rows) -> None:
+        pairing = paired.pairing
+        gold, predicted = paired.gold.statements, paired.predicted.statements
         stated = pairing.stating("correct", wholly=True)
-        main, partial = pairing.stating("correct"), pairing.stating("partial")
-        parts = {at: [*main.get(at, ()), *partial.get(at, ())] for at in (*main, *partial)}
-        changes: Changes = {at: {"coverage": 2} for at in pairing.current if at in stated}
+        for at in pairing.current:
+            rows[at]["coverage"] = 2 if at in stated else None
         rest = [at for at in pairing.current if at not in stated]
-        if paired.failures:
-            return changes | {at: {"coverage": None} for at in rest}
+        if paired.failures or not rest:
+            return
         # A prediction that has the fact's time or value wrong covers none of it.
         usable = {
             one.key: one
-            for one, decision in zip(statements, pairing.decisions, strict=True)
+            for one, decision in zip(predicted, pairing.decisions, strict=True)
             if decision.outcome not in ("stale", "past")
             and not (decision.outcome == "wrong" and one.is_bare)
             and not one.claim.is_superseded(self.now)
         }
+        parts = pairing.stating("correct"), pairing.stating("partial")
         asked = [
-            (paired.gold.statements[at], [statements[part] for part in parts.get(at, [])])
-            for at in rest
+            (gold[at], [predicted[n] for own in parts for n in own.get(at, ())]) for at in rest
         ]
-        answers = await self._matcher.cover(asked, list(usable.values())) if asked else []
-        decided = pairing.gold_decisions()
+        answers = await self._matcher.cover(asked, list(usable.values()))
         for at, answer in zip(rest, answers, strict=True):
+            row = rows[at]
             if isinstance(answer, Failure):
-                changes[at] = {"coverage": None, "failure": _described(answer)}
+                row["failure"] = _described(answer)
+            elif row["outcome"] == "wrong":
+                # A contradicted sentence may be partly right; a contradicted bare value is not.
+                row["coverage"] = 0 if gold[at].is_bare else min(answer, 1)
             else:
-                changes[at] = {"coverage": min(answer, _most_coverage(paired, at, decided[at]))}
-                if answer == 2 and decided[at].outcome == "missed":
-                    changes[at]["outcome"] = "partial"
-        return changes
+                row["coverage"] = answer
+                if answer == 2 and row["outcome"] == "missed":
+                    row["outcome"] = "partial"
 
 
 def _without_repeats_of_gold(
@@ -297,29 +288,6 @@ def _traced_to(statement: Statement, row: dict[str, Any]) -> str | None:
     is_one_fact = len(claim_parts(statement.wording, bool(statement.claim.field))) == 1
     quote = row.get("quote")
     return quote.message if quote and row.get("truth") in TRUE and is_one_fact else None
-
-
-def _most_coverage(paired: Paired, at: int, decision: GoldDecision) -> int:
-    """A contradicted sentence may be partly right; a contradicted bare value is not."""
-    if decision.outcome != "wrong":
-        return 2
-    return 0 if paired.gold.statements[at].is_bare else 1
-
-
-def _open_extras(
-    statements: Sequence[Statement], rows: list[dict[str, Any]]
-) -> dict[int, Statement]:
-    """Not those that may be repeats, for all that a failed judgment tells."""
-    return {
-        at: one
-        for at, one in enumerate(statements)
-        if rows[at]["outcome"] == "extra" and "failure" not in rows[at]
-    }
-
-
-def _apply(rows: list[dict[str, Any]], changes: Changes) -> None:
-    for at, change in changes.items():
-        rows[at] |= change
 
 
 def _described(failure: Failure) -> str:

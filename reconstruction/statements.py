@@ -152,7 +152,6 @@ def _holds_many(words: list[str]) -> bool:
 
 # Statements.
 
-_TRUTH = {"true": True, "yes": True, "false": False, "no": False}
 _SUBJECT = re.compile(r"(?i)^(?:(?:the |this )?(?:user|person)|he|she) (?=\w)")
 
 
@@ -210,10 +209,6 @@ class Statement:
     def as_written(self) -> str:
         """The claim in its own words, for an LLM."""
         return (f"{self.claim.field}: " if self.claim.field else "") + str(self.claim.value)
-
-
-def truth_value(value: str) -> bool | None:
-    return _TRUTH.get(value)
 
 
 def state(claim: Claim, aliases: Collection[str] = ()) -> Statement:

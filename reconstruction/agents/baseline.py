@@ -183,13 +183,8 @@ def _with_endings(
             for at in {at for word in thing for at in by_word.get(word, ())}:
                 old = result[at]
                 is_named = thing == _JOB or share_covered(thing, stems(str(old.claim.value))) > 0.6
-                is_liking = attitudes(str(old.claim.value))
-                if (
-                    is_named
-                    and not is_liking
-                    and old.position < position
-                    and not old.claim.valid_to
-                ):
+                holds = old.position < position and not old.claim.valid_to
+                if is_named and holds and not attitudes(str(old.claim.value)):
                     result[at] = replace(old, claim=closed(old.claim, history[position]))
     return _with_deaths(result, history)
 

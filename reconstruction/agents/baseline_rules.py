@@ -75,7 +75,7 @@ def found_in(
 
 def _claim(remark: Remark, kind: str, message: Message) -> Claim:
     is_habit = kind == _HABIT and not what_ended(remark.predicate)
-    scope = _scope_of(remark.predicate) if is_habit else None
+    scope = _FREQUENCY.search(remark.predicate) if is_habit else None
     claim = Claim(
         value=_value(remark, kind),
         field=kind,
@@ -84,7 +84,7 @@ def _claim(remark: Remark, kind: str, message: Message) -> Claim:
         quotes=(quote_of(message, *remark.span),),
         confidence=_CONFIDENCE.get(kind, _USUAL_CONFIDENCE),
         valid_from=_start(remark, message),
-        scope=scope and as_theirs(scope),
+        scope=as_theirs(scope[0]) if scope else None,
         endorsed=is_habit or None,
     )
     is_over = not remark.relative and not remark.thing and _OVER.match(remark.predicate)
@@ -111,7 +111,9 @@ def _value(remark: Remark, kind: str) -> str:
         return in_third_person(f"{verb} in {name}")
     if kind.startswith("work."):
         said = _SINCE.sub("", said)
-    return in_third_person(_without_exceptions(said) if kind == _HABIT else said)
+    if kind == _HABIT and (exception := _EXCEPTION.search(said)) and exception.start():
+        said = said[: exception.start()].rstrip(" ,")
+    return in_third_person(said)
 
 
 def _start(remark: Remark, message: Message) -> datetime | None:
@@ -141,21 +143,20 @@ def _with_exceptions(
         if claim.endorsed:
             for position, start, end in _reach(finding, following.get(id(finding)), history):
                 message = history[position]
-                found = _exceptions_in(tidy(message.text[start:end]))
+                found = _EXCEPTION.findall(tidy(message.text[start:end]))
                 if found and position in readable:
+                    quote = quote_of(message, start, end)
                     update = {
                         "exceptions": (*claim.exceptions, *map(_as_exception, found)),
                         "evidence": tuple(dict.fromkeys((*claim.evidence, message.id))),
-                        "quotes": tuple(
-                            dict.fromkeys((*claim.quotes, quote_of(message, start, end)))
-                        ),
+                        "quotes": tuple(dict.fromkeys((*claim.quotes, quote))),
                     }
                     claim = claim.model_copy(update=update)
         yield replace(finding, claim=claim)
 
 
 def _as_exception(text: str) -> str:
-    return as_theirs(re.sub(r"(?i)^(?=(?:i|we|it) )", "when ", text))
+    return as_theirs(re.sub(r"(?i)^(?=(?:i|we|it) )", "when ", text.strip()))
 
 
 def _reach(
@@ -183,7 +184,8 @@ def _exception_spans(position: int, text: str) -> list[tuple[int, int, int]]:
     return [
         (position, start, end)
         for start, end in sentence_spans(text)
-        if _opens_with_exception(tidy(text[start:end]))
+        if (found := _EXCEPTION.search(tidy(text[start:end])))
+        and len(words(found.string[: found.start()])) <= 2
     ]
 
 
@@ -396,25 +398,6 @@ def _why_no_fact(remark: Remark, kind: str) -> str | None:
     return None
 
 
-def _scope_of(text: str) -> str | None:
-    found = _FREQUENCY.search(text)
-    return found[0] if found else None
-
-
-def _exceptions_in(text: str) -> list[str]:
-    return [found[1].strip() for found in _EXCEPTION.finditer(text)]
-
-
-def _opens_with_exception(text: str) -> bool:
-    found = _EXCEPTION.search(text)
-    return found is not None and len(words(text[: found.start()])) <= 2
-
-
-def _without_exceptions(text: str) -> str:
-    found = _EXCEPTION.search(text)
-    return text[: found.start()].rstrip(" ,") if found and found.start() else text
-
-
 def what_ended(clause: str) -> str | None:
     """In "I quit smoking" and "yesterday was my last day at the shop", the thing that is over."""
     found = _ENDING.search(clause)
@@ -431,7 +414,7 @@ def _looser_kind(text: str) -> str | None:
         if group := next(groups, None):
             return _kin_kind(group)
     if _POINTING.search(_PASSING.sub("", own_clause)) or len(content_words(own_clause)) < 2:
-        return _HABIT if _is_bare_habit(own_clause) else None
+        return _HABIT if re.fullmatch(rf"(?i){_I}(?:smoke|drink|drive|vape)", own_clause) else None
     if _REACTION.match(text):
         return None
     if _UNDER_WAY.match(text) and not (_LEISURE.search(text) or _FREQUENCY.search(text)):
@@ -447,10 +430,6 @@ def _looser_kind(text: str) -> str | None:
         return "quirks.oddities"
     is_practice = re.match(rf"(?i){_I}(?:smoke|drink|drive|eat|wear|own|ride)\b", text)
     return _HABIT if is_practice or what_ended(text) else None
-
-
-def _is_bare_habit(text: str) -> bool:
-    return re.fullmatch(rf"(?i){_I}(?:smoke|drink|drive|vape)", text) is not None
 
 
 def _is_fact_of_a_relative(text: str) -> bool:

@@ -6,8 +6,9 @@ import re
 import shlex
 import signal
 import sys
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -17,14 +18,10 @@ from personajudge.core.files import json_line
 from personajudge.core.masking import masked, secrets_in
 from personajudge.core.models.questions import Usage
 from personajudge.core.readers import as_yaml, load_document
-from personajudge.core.records import FORMAT_VERSION
+from personajudge.core.records import FORMAT_VERSION, Message
 from personajudge.core.signature import Signature, short_hash
 from personajudge.core.temporary import private_folder
-from personajudge.reconstruction.agents.checking import (
-    bad_citations,
-    checked_claims,
-    without_secrets,
-)
+from personajudge.reconstruction.agents.checking import checked_claims, without_secrets
 from personajudge.reconstruction.agents.llm_prompts import WHAT_COUNTS
 from personajudge.reconstruction.agents.protocol import Agent, Draft, Task
 from personajudge.reconstruction.agents.results import AgentKind, RunFailure
@@ -87,20 +84,9 @@ class CommandAgent(Agent):
 
     async def reconstruct(self, task: Task) -> Draft:
         with private_folder() as top:
-            folder, stdout, stderr = (top / name for name in ("task", "stdout.json", "stderr"))
+            folder, stdout, stderr = top / "task", top / "stdout.json", top / "stderr"
             self._lay_out(folder, task)
-            code = await _run(
-                self._command,
-                folder,
-                {
-                    "PERSONAJUDGE_PERSON": task.person.replace("\0", ""),
-                    "PERSONAJUDGE_RUN": str(task.run),
-                },
-                stdin=folder / "INSTRUCTIONS.md",
-                stdout=stdout,
-                stderr=stderr,
-                time_limit=self._time_limit,
-            )
+            code = await self._run(task, folder, stdout, stderr)
             usage = without_secrets(_reported_usage(folder / "usage.json"), self._secrets)
             if code is None:
                 kind, reason = "timeout", f"it was ended after {self._time_limit:g} seconds"
@@ -111,8 +97,7 @@ class CommandAgent(Agent):
                 try:
                     output = _output(folder, stdout)
                     claims = checked_claims(output, task, output.name, self._secrets)
-                    faulty = bad_citations(claims)
-                    return Draft(claims, None, _UNSEEN, bad_citations=faulty, usage=usage)
+                    return Draft(claims, None, _UNSEEN, usage=usage)
                 except InputError as error:
                     problem = str(error).replace(f"{top}{os.sep}", "")
                     kind, reason = "bad_output", masked(problem, self._secrets)
@@ -123,21 +108,42 @@ class CommandAgent(Agent):
 
     def _lay_out(self, folder: Path, task: Task) -> None:
         # Tags are withheld: a benchmark's extra columns often hold its answers.
-        rows = (
-            one.model_dump(mode="json", exclude={"tags"}, exclude_none=True) for one in task.history
-        )
+        dump = partial(Message.model_dump, mode="json", exclude={"tags"}, exclude_none=True)
+        version = {"format_version": FORMAT_VERSION}
+        fields = {one.path: one.model_dump(exclude={"path"}) for one in self._template.fields}
         files = {
-            "history.jsonl": "".join(
-                json_line({**row, "format_version": FORMAT_VERSION}) for row in rows
-            ),
-            "template.yaml": as_yaml(
-                {"format_version": FORMAT_VERSION, "fields": self._template.as_document()}
-            ),
+            "history.jsonl": "".join(json_line(dump(one) | version) for one in task.history),
+            "template.yaml": as_yaml({**version, "fields": fields}),
             "INSTRUCTIONS.md": INSTRUCTIONS,
         }
         folder.mkdir()
         for name, text in files.items():
             (folder / name).write_text(text, encoding="utf-8", errors="backslashreplace")
+
+    async def _run(self, task: Task, folder: Path, stdout: Path, stderr: Path) -> int | None:
+        """The exit code, or None if time ran out. Nothing that the command started outlives it."""
+        variables = {name: value for name, value in os.environ.items() if name != "OLDPWD"} | {
+            "PWD": str(folder),
+            "PERSONAJUDGE_PERSON": task.person.replace("\0", ""),
+            "PERSONAJUDGE_RUN": str(task.run),
+        }
+        stdin = folder / "INSTRUCTIONS.md"
+        # Files and not pipes, which a child that lingers could hold open.
+        with stdin.open("rb") as given, stdout.open("wb") as out, stderr.open("wb") as errors:
+            process = await asyncio.create_subprocess_shell(
+                self._command, given, out, errors, cwd=folder, env=variables, start_new_session=True
+            )
+        try:
+            return await asyncio.wait_for(process.wait(), self._time_limit)
+        except TimeoutError:
+            return None
+        finally:
+            with suppress(ProcessLookupError, PermissionError):
+                if sys.platform == "win32":
+                    process.kill()
+                else:
+                    os.killpg(process.pid, signal.SIGKILL)
+            await process.wait()
 
 
 def _with_scripts_found(command: str) -> str:
@@ -153,42 +159,6 @@ def _with_scripts_found(command: str) -> str:
         return word[0] if Path(name).is_absolute() else shlex.quote(str(Path(name).absolute()))
 
     return _QUOTED_OR_WORD.sub(absolute, command.strip())
-
-
-async def _run(
-    command: str,
-    folder: Path,
-    variables: Mapping[str, str],
-    *,
-    stdin: Path,
-    stdout: Path,
-    stderr: Path,
-    time_limit: float,
-) -> int | None:
-    """The exit code, or None if time ran out. Nothing that the command started outlives it."""
-    # Files and not pipes, which a child that lingers could hold open.
-    inherited = {name: value for name, value in os.environ.items() if name != "OLDPWD"}
-    with stdin.open("rb") as given, stdout.open("wb") as out, stderr.open("wb") as errors:
-        process = await asyncio.create_subprocess_shell(
-            command,
-            cwd=folder,
-            env={**inherited, "PWD": str(folder), **variables},
-            stdin=given,
-            stdout=out,
-            stderr=errors,
-            start_new_session=True,
-        )
-    try:
-        return await asyncio.wait_for(process.wait(), time_limit)
-    except TimeoutError:
-        return None
-    finally:
-        with suppress(ProcessLookupError, PermissionError):
-            if sys.platform == "win32":
-                process.kill()
-            else:
-                os.killpg(process.pid, signal.SIGKILL)
-        await process.wait()
 
 
 def _tail(path: Path, secrets: Collection[str]) -> str:

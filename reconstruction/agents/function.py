@@ -13,7 +13,7 @@ from personajudge.core.models.questions import Failure, Usage
 from personajudge.core.readers import PersonaSource
 from personajudge.core.records import Message
 from personajudge.core.signature import Signature
-from personajudge.reconstruction.agents.checking import bad_citations, checked_claims
+from personajudge.reconstruction.agents.checking import checked_claims
 from personajudge.reconstruction.agents.protocol import Agent, Draft, Task
 from personajudge.reconstruction.agents.results import AgentKind, RunFailure
 from personajudge.reconstruction.agents.sources import module_hashes
@@ -33,10 +33,8 @@ class FunctionAgent(Agent):
         self._function = function
         plugins.require_function(function, "messages")
         self._name = plugins.name_of(function)
-        self._signature: Signature = {
-            **plugins.describe(function),
-            "scripts": [*_file_hashes(self._name.partition(":")[0])],
-        }
+        self._signature = plugins.describe(function)
+        self._signature["scripts"] = [*_file_hashes(self._name)]
         is_async = map(inspect.iscoroutinefunction, (function, type(function).__call__))
         self.concurrency = concurrency if any(is_async) else 1
 
@@ -57,13 +55,12 @@ class FunctionAgent(Agent):
             return _failed("bad_output", f"{self._name} returned no readable persona: {error}")
         except Exception as error:  # A generator's code runs only as it is read.
             return _failed("exception", f"{self._name} raised {type(error).__name__}: {error}")
-        return Draft(
-            claims, None, _UNSEEN, bad_citations=bad_citations(claims), usage=_UNKNOWN_USAGE
-        )
+        return Draft(claims, None, _UNSEEN, usage=_UNKNOWN_USAGE)
 
 
-def _file_hashes(module: str) -> list[str]:
+def _file_hashes(name: str) -> list[str]:
     """Of the function's module and the user's files that it draws on, such as its prompts."""
+    module = name.partition(":")[0]
     if (file := getattr(sys.modules.get(module), "__file__", None)) is None:
         return []
     hashes = module_hashes(Path(file))

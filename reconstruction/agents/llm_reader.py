@@ -29,29 +29,14 @@ from personajudge.core.models.prompting import (
 )
 from personajudge.core.models.questions import Failure, Question, Reply
 from personajudge.core.models.settings import EngineSettings
-from personajudge.core.progress import progress
 from personajudge.core.quotes import quote_of
 from personajudge.core.readers.claims import means_no_claim
 from personajudge.core.records import Claim, Message, Quote
 from personajudge.core.retrieval import search_terms
-from personajudge.core.running import map_bounded
+from personajudge.core.running import map_bounded, map_counted
 from personajudge.core.signature import Signature, short_hash
-from personajudge.reconstruction.agents.llm_prompts import (
-    CONFIDENCE,
-    MERGE,
-    REVIEW,
-    WHY_DROPPED,
-    MergeReply,
-    Noted,
-    Piece,
-    ReadReply,
-    ReviewReply,
-    Sizes,
-    Window,
-    reading_instructions,
-    sizes_for,
-    windows,
-)
+from personajudge.reconstruction.agents import llm_prompts as prompts
+from personajudge.reconstruction.agents.llm_prompts import Noted, Piece, Window
 from personajudge.reconstruction.agents.protocol import Agent, Draft, Task, dropped
 from personajudge.reconstruction.agents.results import AgentKind, Dropped, RunFailure
 from personajudge.reconstruction.agents.template import Template
@@ -76,20 +61,19 @@ class LLMReader(Agent):
     def __init__(self, settings: EngineSettings, cache: Cache, template: Template) -> None:
         self.concurrency = settings.concurrency
         self._model = LanguageModel(settings, cache)
-        self._settings = settings
+        self._asked: Signature = settings.model_dump(include={"temperature", "max_tokens"})
         self._cache = cache
         self._template = template
-        self._instructions = reading_instructions(template)
+        self._instructions = prompts.reading_instructions(template)
         context = self._model.context_window()
-        self._sizes = sizes_for(context, self._instructions, settings.max_tokens)
+        self._sizes = prompts.sizes_for(context, self._instructions, settings.max_tokens)
 
     def setup(self) -> Signature:
-        asked = {"temperature": self._settings.temperature, "max_tokens": self._settings.max_tokens}
-        return {**self.describe(), "parameters": {**asked}}
+        return {**self.describe(), "parameters": self._asked}
 
     def describe(self) -> Signature:
-        schemas = (ReadReply, MergeReply, ReviewReply)
-        texts = [self._instructions, MERGE, REVIEW]
+        schemas = (prompts.ReadReply, prompts.MergeReply, prompts.ReviewReply)
+        texts = [self._instructions, prompts.MERGE, prompts.REVIEW]
         return {
             **self._model.describe(),
             "prompts": short_hash([*texts, *(one.model_json_schema() for one in schemas)]),
@@ -107,22 +91,34 @@ class LLMReader(Agent):
         await self._model.aclose()
 
     async def _draft(self, asker: "_Asker", history: Sequence[Message]) -> Draft:
-        reading = await _read(asker, history, self._template)
-        if len(reading.failures) == reading.windows:
-            return Draft(None, share_read=0.0, failures=reading.failures)
-        findings = reading.findings
-        needs_merge = reading.windows > 1 or self._has_rival_values(findings)
+        def question(window: Window) -> Question[prompts.ReadReply]:
+            chat = transcript([piece.message for piece in window.shown])
+            return Question(self._instructions, tagged({"chat": chat}), prompts.ReadReply)
+
+        parts = prompts.windows(history, self._sizes.room)
+        outcomes = await asker.ask_each("Reading", parts, question, Window.halves)
+        unread = [_unread(window, one) for window, one in outcomes if isinstance(one, Failure)]
+        if len(unread) == len(outcomes):
+            return Draft(None, share_read=0.0, failures=unread)
+        checked = [
+            _checked_finding(noted, window.shown, history, self._template)
+            for window, outcome in outcomes
+            if not isinstance(outcome, Failure)
+            for noted in outcome.claims
+        ]
+        findings = [one for one in checked if isinstance(one, Finding)]
+        findings.sort(key=lambda one: (one.position, one.claim.valid_to is None))
+
+        needs_merge = len(outcomes) > 1 or self._has_rival_values(findings)
         links, unmerged = await _find_links(asker, findings) if needs_merge else ([], [])
         timeline = merged(findings, links, history)
         reasons, unreviewed = await _review(asker, timeline.claims, history)
         rejected = [dropped(timeline.claims[at], reason) for at, reason in reasons.items()]
-        claims = merged(*without_claims(reasons, timeline, findings, links), history).claims
-        unread = {message for failure in reading.failures for message in failure.messages}
         return Draft(
-            claims,
-            share_read=1 - len(unread) / len(history),
-            dropped=[*reading.dropped, *rejected],
-            failures=[*reading.failures, *unmerged, *unreviewed],
+            merged(*without_claims(reasons, timeline, findings, links), history).claims,
+            share_read=1 - len({at for one in unread for at in one.messages}) / len(history),
+            dropped=[*(one for one in checked if isinstance(one, Dropped)), *rejected],
+            failures=[*unread, *unmerged, *unreviewed],
         )
 
     def _has_rival_values(self, findings: Sequence[Finding]) -> bool:
@@ -137,7 +133,7 @@ class _Asker:
 
     model: LanguageModel
     cache: Cache
-    sizes: Sizes
+    sizes: prompts.Sizes
     concurrency: int
     run: int
 
@@ -150,7 +146,7 @@ class _Asker:
     ) -> list[tuple[Part, Reply | Failure]]:
         """Each part, or each of the smaller parts that it became, in order with its outcome."""
 
-        async def settle(part: Part, depth: int) -> list[tuple[Part, Reply | Failure]]:
+        async def settle(part: Part, depth: int = 0) -> list[tuple[Part, Reply | Failure]]:
             question = replace(question_of(part), max_tokens=self.sizes.reply, run=self.run)
             key = self._halving_key(question)
             if not self.cache.get(key):
@@ -166,14 +162,7 @@ class _Asker:
             halves = await map_bounded(lambda half: settle(half, depth + 1), halves_of(part), 2)
             return [one for half in halves for one in half]
 
-        with progress(doing, len(parts)) as advance:
-
-            async def counted(part: Part) -> list[tuple[Part, Reply | Failure]]:
-                outcomes = await settle(part, 0)
-                advance(1)
-                return outcomes
-
-            settled = await map_bounded(counted, parts, self.concurrency)
+        settled = await map_counted(doing, settle, parts, self.concurrency)
         return [one for outcomes in settled for one in outcomes]
 
     def _halving_key(self, question: Question[Reply]) -> str:
@@ -191,41 +180,6 @@ def _in_two(positions: Sequence[int]) -> list[Sequence[int]]:
 
 # With this bound, any two claims fit one prompt of the merge.
 _MOST_CLAIM_TOKENS = 200
-
-
-@dataclass(frozen=True)
-class _Reading:
-    """`findings` are in time order. `windows` counts the failed ones too."""
-
-    windows: int
-    findings: list[Finding]
-    dropped: list[Dropped]
-    failures: list[RunFailure]
-
-
-async def _read(asker: _Asker, history: Sequence[Message], template: Template) -> _Reading:
-    instructions = reading_instructions(template)
-
-    def question(window: Window) -> Question[ReadReply]:
-        chat = transcript([piece.message for piece in window.shown])
-        return Question(instructions, tagged({"chat": chat}), ReadReply)
-
-    parts = windows(history, asker.sizes.room)
-    outcomes = await asker.ask_each("Reading", parts, question, Window.halves)
-    checked = [
-        _checked_finding(noted, window.shown, history, template)
-        for window, outcome in outcomes
-        if not isinstance(outcome, Failure)
-        for noted in outcome.claims
-    ]
-    findings = [one for one in checked if isinstance(one, Finding)]
-    findings.sort(key=lambda one: (one.position, one.claim.valid_to is None))
-    return _Reading(
-        windows=len(outcomes),
-        findings=findings,
-        dropped=[one for one in checked if isinstance(one, Dropped)],
-        failures=[_unread(part, one) for part, one in outcomes if isinstance(one, Failure)],
-    )
 
 
 def _unread(window: Window, failure: Failure) -> RunFailure:
@@ -260,7 +214,7 @@ def _checked_finding(
         layer="profile" if noted.basis == "stated" else "persona",
         evidence=evidence,
         quotes=tuple(quotes),
-        confidence=CONFIDENCE[noted.confidence],
+        confidence=prompts.CONFIDENCE[noted.confidence],
         valid_from=_date(noted.since) or history[position].time,
         scope=(habit.scope or None) if habit else None,
         exceptions=tuple(filter(None, habit.exceptions)) if habit else (),
@@ -294,7 +248,7 @@ def _flaw(noted: Noted) -> str | None:
     if estimate_tokens(noted.value) > _MOST_CLAIM_TOKENS:
         return "it is too long to be one fact"
     if noted.habit and not noted.habit.adopted:
-        return WHY_DROPPED["not_taken_up"]
+        return prompts.WHY_DROPPED["not_taken_up"]
     return None
 
 
@@ -342,10 +296,19 @@ async def _find_links(
     def shown(part: Sequence[int]) -> list[int]:
         return sorted({*part, *(earlier for at in part for earlier in needs[at])})
 
-    def question(part: Sequence[int]) -> Question[MergeReply]:
-        listed = [lines[at] for at in shown(part)]
-        content = tagged({"claims": numbered(listed), "task": _task(part, shown(part))})
-        return Question(MERGE, content, MergeReply, lambda reply: _check(reply, len(listed)))
+    def question(part: Sequence[int]) -> Question[prompts.MergeReply]:
+        listed, asked = shown(part), set(part)
+
+        def check(reply: prompts.MergeReply) -> None:
+            if not all(1 <= pair.earlier < pair.later <= len(listed) for pair in reply.pairs):
+                raise ValueError(
+                    f"in each pair, `earlier` must be below `later`, both from 1 to {len(listed)}"
+                )
+
+        numbers = " ".join(str(number) for number, at in enumerate(listed, 1) if at in asked)
+        task = f"Only pairs whose later claim is one of {numbers}" if set(listed) - asked else None
+        content = tagged({"claims": numbered(lines[at] for at in listed), "task": task})
+        return Question(prompts.MERGE, content, prompts.MergeReply, check)
 
     links, failures = [], []
     for part, outcome in await asker.ask_each("Merging", parts, question, _in_two):
@@ -367,19 +330,6 @@ def _claim_line(claim: Claim) -> str:
 
 def _dated_line(claim: Claim) -> str:
     return _claim_line(claim) + (f" (from {claim.valid_from.date()})" if claim.valid_from else "")
-
-
-def _task(part: Sequence[int], shown: Sequence[int]) -> str | None:
-    if len(part) == len(shown):
-        return None
-    asked = set(part)
-    numbers = [str(number) for number, at in enumerate(shown, 1) if at in asked]
-    return f"Only pairs whose later claim is one of {' '.join(numbers)}"
-
-
-def _check(reply: MergeReply, count: int) -> None:
-    if not all(1 <= pair.earlier < pair.later <= count for pair in reply.pairs):
-        raise ValueError(f"in each pair, `earlier` must be below `later`, both from 1 to {count}")
 
 
 def _candidates(findings: Sequence[Finding], sizes: Sequence[int], room: int) -> list[list[int]]:
@@ -426,15 +376,12 @@ async def _review(
         most_questions=min(_MOST_CLAIMS_A_PROMPT, asker.sizes.most_claims),
     )
 
-    def question(part: Sequence[int]) -> Question[ReviewReply]:
-        return Question(
-            REVIEW,
-            tagged({"claims": numbered(entries[at] for at in part)}),
-            ReviewReply,
-            lambda reply: require_each_once(
-                (one.claim for one in reply.claims), len(part), "claim"
-            ),
-        )
+    def question(part: Sequence[int]) -> Question[prompts.ReviewReply]:
+        def check(reply: prompts.ReviewReply) -> None:
+            require_each_once((one.claim for one in reply.claims), len(part), "claim")
+
+        content = tagged({"claims": numbered(entries[at] for at in part)})
+        return Question(prompts.REVIEW, content, prompts.ReviewReply, check)
 
     verdicts: dict[int, str] = {}
     failures = []
@@ -445,7 +392,8 @@ async def _review(
             failures.append(RunFailure(step="review", kind=outcome.kind, reason=reason))
         else:
             verdicts |= {part[one.claim - 1]: one.verdict for one in outcome.claims}
-    return {at: WHY_DROPPED[one] for at, one in sorted(verdicts.items()) if one != "keep"}, failures
+    rejected = sorted(one for one in verdicts.items() if one[1] != "keep")
+    return {at: prompts.WHY_DROPPED[verdict] for at, verdict in rejected}, failures
 
 
 def _entry(claim: Claim, history: Sequence[Message], positions: dict[str, int], room: int) -> str:

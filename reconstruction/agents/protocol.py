@@ -26,7 +26,6 @@ class Draft:
     claims: Sequence[Claim] | None
     share_read: float | None
     share_read_reason: str | None = None
-    bad_citations: int = 0
     dropped: Sequence[Dropped] = ()
     failures: Sequence[RunFailure] = ()
     usage: Usage = field(default_factory=Usage)

@@ -15,13 +15,12 @@ from personajudge.core.models.engine import open_cache
 from personajudge.core.models.questions import Usage
 from personajudge.core.models.settings import EngineSettings, engine_settings
 from personajudge.core.options import EngineOptions
-from personajudge.core.progress import listener, progress
 from personajudge.core.readers import HistorySource, read_history
 from personajudge.core.readers.notices import listed
-from personajudge.core.records import Message
-from personajudge.core.running import map_bounded, run_sync
+from personajudge.core.running import map_counted, run_sync
 from personajudge.core.signature import Signature, short_hash, sign
 from personajudge.reconstruction.agents.baseline import Baseline
+from personajudge.reconstruction.agents.checking import bad_citations
 from personajudge.reconstruction.agents.command import CommandAgent
 from personajudge.reconstruction.agents.folder import OutputFolder, file_names
 from personajudge.reconstruction.agents.function import AgentFunction, FunctionAgent
@@ -93,7 +92,7 @@ def reconstruct(
 
     async def work() -> ReconstructResult:
         async with _open_agent(settings, fields, function, agent_command, time_limit) as chosen:
-            records, other_files = await _Job(chosen, fields, histories, folder).finish(tasks)
+            records, other_files = await _make_runs(chosen, fields, tasks, folder)
         warnings = (*_warnings(records, other_files, is_unnamed), *chosen.warnings(records))
         usage = sum((one.usage for one in records if not one.kept), Usage())
         return _result(out, records, usage, warnings)
@@ -114,30 +113,6 @@ async def _open_agent(
     time_limit: float | None,
 ) -> AsyncIterator[Agent]:
     """The one place that tells the agents apart."""
-    _refuse_clashes(settings, function, command, time_limit)
-    if function is not None:
-        yield FunctionAgent(function, settings.concurrency)
-    elif command is not None:
-        # Runs of a memory system may share its store, so they overlap only when asked to.
-        concurrency = settings.concurrency if "concurrency" in settings.model_fields_set else 1
-        yield CommandAgent(command, template, time_limit, concurrency)
-    elif settings.is_llm:
-        with open_cache(settings) as cache:
-            async with aclosing(LLMReader(settings, cache, template)) as reader:
-                yield reader
-    else:
-        with open_cache(settings) as cache:
-            models = EmbeddedModels(settings, cache)
-            async with open_workers(settings, cache, models) as workers:
-                yield Baseline(models, workers, template)
-
-
-def _refuse_clashes(
-    settings: EngineSettings,
-    function: AgentFunction | None,
-    command: str | None,
-    time_limit: float | None,
-) -> None:
     given = {
         "--agent": function is not None,
         "--agent-command": command is not None,
@@ -155,80 +130,76 @@ def _refuse_clashes(
             fix="add --agent-command, or limit an LLM's requests with --timeout",
         )
 
+    if function is not None:
+        yield FunctionAgent(function, settings.concurrency)
+    elif command is not None:
+        # Runs of a memory system may share its store, so they overlap only when asked to.
+        concurrency = settings.concurrency if "concurrency" in settings.model_fields_set else 1
+        yield CommandAgent(command, template, time_limit, concurrency)
+    elif settings.is_llm:
+        with open_cache(settings) as cache:
+            async with aclosing(LLMReader(settings, cache, template)) as reader:
+                yield reader
+    else:
+        with open_cache(settings) as cache:
+            models = EmbeddedModels(settings, cache)
+            async with open_workers(settings, cache, models) as workers:
+                yield Baseline(models, workers, template)
 
-class _Job:
-    """One agent's work on one folder. Each run is written as soon as it ends."""
 
-    def __init__(
-        self,
-        agent: Agent,
-        template: Template,
-        histories: Mapping[str, Sequence[Message]],
-        folder: OutputFolder,
-    ) -> None:
-        self._agent = agent
-        self._common: Signature = {
-            "task": "reconstruct",
-            "agent": agent.kind,
-            "template": short_hash(template.model_dump()),
-        }
-        self._folder = folder
-        self._setup = str(sign({**self._common, **agent.setup()})["id"])
-        self._hashes = {
-            person: short_hash([one.model_dump(mode="json", exclude={"tags"}) for one in said])
-            for person, said in histories.items()
-        }
+async def _make_runs(
+    agent: Agent, template: Template, tasks: Mapping[str, Task], folder: OutputFolder
+) -> tuple[list[PersonRun], list[str]]:
+    """The record of each task, and the folder's other files. A run is written as it ends."""
+    fields = short_hash(template.model_dump())
+    common: Signature = {"task": "reconstruct", "agent": agent.kind, "template": fields}
+    setup = str(sign(common | agent.setup())["id"])
+    hashes = {
+        person: short_hash([one.model_dump(mode="json", exclude={"tags"}) for one in said])
+        for person, said in {task.person: task.history for task in tasks.values()}.items()
+    }
 
-    async def finish(self, tasks: Mapping[str, Task]) -> tuple[list[PersonRun], list[str]]:
-        """The record of each task, and the files of other runs that are in the folder."""
-        earlier = self._folder.earlier_runs(self._setup, self._hashes, tasks)
-        records = {
-            file: record.model_copy(update={"kept": True})
-            for file, record in earlier.items()
-            if record.status == "complete"
-        }
-        unfinished = [file for file in tasks if file not in records]
-        records |= {file: self._record(file, tasks[file], _NOT_ENDED) for file in unfinished}
-        if len(tasks) > 1:
-            # If the call is cut off, `score` must learn whom a run's folder still lacks.
-            self._folder.write_summary(_result(self._folder.path, [*records.values()], Usage()))
-        is_one_of_many = len(unfinished) > 1
-        with progress("Reconstructing", len(unfinished) if is_one_of_many else 0) as advance:
-
-            async def make(file: str) -> None:
-                if is_one_of_many:
-                    listener.set(None)  # The bars of several runs would overwrite each other.
-                draft = await self._agent.reconstruct(tasks[file])
-                records[file] = self._record(file, tasks[file], draft)
-                if draft.claims is not None:
-                    self._folder.write_run(file, records[file], draft.claims)
-                advance(1)
-
-            await map_bounded(make, unfinished, self._agent.concurrency)
-        ours = {records[file].file for file in tasks}
-        return [records[file] for file in tasks], sorted(one for one in earlier if one not in ours)
-
-    def _record(self, file: str, task: Task, draft: Draft) -> PersonRun:
-        failed = draft.claims is None
+    def record(file: str, draft: Draft) -> PersonRun:
+        task, claims, failed = tasks[file], draft.claims or (), draft.claims is None
         return PersonRun(
+            **vars(draft) | {"claims": len(claims)},
             run=task.run,
             person=task.person,
-            agent=self._agent.kind,
+            agent=agent.kind,
             status="failed" if failed else "incomplete" if draft.failures else "complete",
             file=None if failed else file,
-            claims=len(draft.claims or ()),
-            superseded=sum(one.valid_to is not None for one in draft.claims or ()),
+            superseded=sum(one.valid_to is not None for one in claims),
             messages=len(task.history),
-            share_read=draft.share_read,
-            share_read_reason=draft.share_read_reason,
-            bad_citations=draft.bad_citations,
-            dropped=tuple(draft.dropped),
-            failures=tuple(draft.failures),
-            usage=draft.usage,
-            setup=self._setup,
-            history=self._hashes[task.person],
-            signature=sign({**self._common, **self._agent.describe()}),
+            bad_citations=bad_citations(claims),
+            setup=setup,
+            history=hashes[task.person],
+            signature=sign(common | agent.describe()),
         )
+
+    earlier = folder.earlier_runs(setup, hashes, tasks)
+    records = {
+        file: one.model_copy(update={"kept": True})
+        for file, one in earlier.items()
+        if one.status == "complete"
+    }
+    unfinished = [file for file in tasks if file not in records]
+    records |= {file: record(file, _NOT_ENDED) for file in unfinished}
+    if len(tasks) > 1:
+        # If the call is cut off, `score` must learn whom a run's folder still lacks.
+        folder.write_summary(_result(folder.path, [*records.values()], Usage()))
+
+    async def make(file: str) -> None:
+        draft = await agent.reconstruct(tasks[file])
+        records[file] = record(file, draft)
+        if draft.claims is not None:
+            folder.write_run(file, records[file], draft.claims)
+
+    if len(unfinished) == 1:
+        await make(*unfinished)  # The progress bar is then that of its own steps.
+    else:
+        await map_counted("Reconstructing", make, unfinished, agent.concurrency)
+    ours = {records[file].file for file in tasks}
+    return [records[file] for file in tasks], sorted(one for one in earlier if one not in ours)
 
 
 def _result(

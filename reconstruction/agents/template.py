@@ -45,10 +45,6 @@ class Template(Record):
         above = [one for one in self.fields if wanted.startswith(fold(one.path) + ".")]
         return max(above, key=lambda one: len(one.path), default=None)
 
-    def as_document(self) -> dict[str, _Entry]:
-        """A form that `load_template` reads back."""
-        return {one.path: one.model_dump(exclude={"path"}) for one in self.fields}
-
 
 def load_template(source: TemplateSource | None = None) -> Template:
     source = DEFAULT_TEMPLATE if source is None else source
