@@ -8,10 +8,10 @@ import json
 import logging
 import re
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TextIO
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, FiniteFloat, JsonValue, TypeAdapter
 
@@ -119,8 +119,11 @@ def export_cache(
                 f"the cache in {cache.directory} has no such entries to export",
                 fix="see `personajudge cache show`, and choose with --cache-dir, --model or --kind",
             )
+        header = {"format": _FORMAT, "format_version": _FORMAT_VERSION, "entries": len(valid)}
+        # In the order of the keys, so that a file kept in version control changes little.
+        lines = [header, *({"key": key, "value": valid[key]} for key in sorted(valid))]
         with output.open() as stream:
-            _write_export(stream, valid)
+            stream.writelines(json.dumps(line) + "\n" for line in lines)
         return CacheContents.of(cache, (one for one in chosen if one.key in valid))
 
 
@@ -130,11 +133,8 @@ def import_cache(file: PathArg, *, cache_dir: PathArg | None = None) -> CacheImp
     with _opened(cache_dir) as cache:
         kept = cache.add_many(values)
         entries = [entry_of(key, json.dumps(value)) for key, value in values.items()]
-        different = [
-            one
-            for one in entries
-            if one.key in kept and _differ(one, kept[one.key], values[one.key])
-        ]
+        there = [one for one in entries if one.key in kept]
+        different = [one for one in there if _differ(one, kept[one.key], values[one.key])]
         for model in sorted({one.model for one in different if one.kind == PLAN}):
             log.warning(
                 "This cache calls %s in another way than the file, so the imported answers may "
@@ -182,14 +182,9 @@ def _chosen(entries: Sequence[Entry], models: Sequence[str], kinds: Sequence[str
         ("model", models, {entry.model for entry in entries}),
         ("kind", kinds, {*KINDS, *(entry.kind for entry in entries)}),
     ):
-        for name in names:
-            if name not in known:
-                raise InputError(
-                    f"the cache has no {what} '{name}'",
-                    fix=f"choose from: {', '.join(sorted(known))}"
-                    if known
-                    else "check --cache-dir",
-                )
+        if unknown := [name for name in names if name not in known]:
+            fix = f"choose from: {', '.join(sorted(known))}" if known else "check --cache-dir"
+            raise InputError(f"the cache has no {what} '{unknown[0]}'", fix=fix)
     return select(entries, models=models, kinds=kinds)
 
 
@@ -204,15 +199,6 @@ def _differ(entry: Entry, ours: object, theirs: object) -> bool:
     notes = {"model", "priced", "proven"}
     first, second = (Plan.model_validate(one).model_dump(exclude=notes) for one in (ours, theirs))
     return first != second
-
-
-def _write_export(stream: TextIO, values: Mapping[str, object]) -> None:
-    """In the order of the keys, so that a file kept in version control changes little."""
-    header = {"format": _FORMAT, "format_version": _FORMAT_VERSION, "entries": len(values)}
-    stream.write(json.dumps(header) + "\n")
-    stream.writelines(
-        json.dumps({"key": key, "value": values[key]}) + "\n" for key in sorted(values)
-    )
 
 
 def _read_export(path: PathArg) -> dict[str, object]:

@@ -2,10 +2,10 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
-from typing import Any, Literal, NamedTuple, TypeVar, get_args
+from typing import Any, Literal, TypeVar, get_args
 
 from personajudge.core.errors import InputError
 from personajudge.core.files import file_of
@@ -56,15 +56,14 @@ from personajudge.core.records import (
 from personajudge.core.results import Result, Table
 
 FileKind = Literal["history", "personas", "items", "labels", "verdicts"]
+# Some fields of an InspectResult.
 _Fields = dict[str, Any]
-"""Some fields of an InspectResult."""
-
 _One = TypeVar("_One")
 
 _LONGEST_SAMPLE = 300
 _ITEM_FIELDS = ("prompt", "reference", "evidence", "context", "probe", "time")
 _LARGEST_DUMP_WITH_ROLES = 2**23
-_IN_MEMORY = "records"
+_COLUMNS = {"verdicts": VERDICT_COLUMNS, "items": ITEM_COLUMNS, "labels": LABEL_COLUMNS}
 
 
 class PersonSummary(Record):
@@ -131,18 +130,6 @@ class InspectResult(Result):
         }
 
 
-class _TableKind(NamedTuple):
-    columns: Columns
-    contents: Callable[[Any], _Fields]
-
-
-_TABLES: dict[FileKind, _TableKind] = {
-    "verdicts": _TableKind(VERDICT_COLUMNS, lambda source: _of_labels(read_verdicts(source))),
-    "items": _TableKind(ITEM_COLUMNS, lambda source: _of_items(read_items(source))),
-    "labels": _TableKind(LABEL_COLUMNS, lambda source: _of_labels(read_labels(source))),
-}
-
-
 def inspect(
     source: HistorySource | PersonaSource, *, kind: FileKind | None = None
 ) -> InspectResult:
@@ -191,9 +178,12 @@ def _read(source: Any, kind: FileKind | None) -> _Fields:
         found = find_personas(source)
         personas = [one.persona for one in found]
         return {"kind": kind, "format": formats_of(found), **_of_personas(personas)}
-    contents = _TABLES[kind].contents(source)
+    if kind == "items":
+        contents = _of_items(read_items(source))
+    else:
+        contents = _of_labels(read_labels(source) if kind == "labels" else read_verdicts(source))
     with collecting():
-        rows = read_table(source, _TABLES[kind].columns)
+        rows = read_table(source, _COLUMNS[kind])
     return {"kind": kind, "format": _table_format(source), **_columns(rows), **contents}
 
 
@@ -217,7 +207,8 @@ def _history(source: Any, transcript: Transcript) -> _Fields:
 def _likely_kind(source: Any) -> FileKind:
     """By the columns that each kind needs. Nearly anything else can be read as personas."""
     is_history = _fields(source, HISTORY_COLUMNS) >= {"role", "text"}
-    if is_history and _is_large(source):
+    # Too large for a dump of memories, and slow to try as one.
+    if is_history and isinstance(source, Source) and file_size(source) > _LARGEST_DUMP_WITH_ROLES:
         return "history"
     refusal = None
     try:
@@ -228,7 +219,7 @@ def _likely_kind(source: Any) -> FileKind:
     if is_history:
         return "history"
     for kind in ("verdicts", "items"):
-        if _fields(source, _TABLES[kind].columns) >= set(_TABLES[kind].columns.required):
+        if _fields(source, _COLUMNS[kind]) >= set(_COLUMNS[kind].required):
             return kind
     if not {"value", "claims"} & _fields(source, CLAIM_COLUMNS) or refusal:
         with suppress(InputError):
@@ -244,11 +235,6 @@ def _likely_kind(source: Any) -> FileKind:
             "text, items need reply, labels need id and label, and claims need value",
         )
     return "personas"
-
-
-def _is_large(source: Any) -> bool:
-    """Too large for a dump of memories, and slow to try as one."""
-    return isinstance(source, Source) and file_size(source) > _LARGEST_DUMP_WITH_ROLES
 
 
 def _fields(source: Any, columns: Columns) -> set[str]:
@@ -270,7 +256,7 @@ def _names(source: Any, columns: Columns) -> list[str]:
 
 def _table_format(source: Any) -> str:
     if not isinstance(source, Source):
-        return _IN_MEMORY
+        return "records"
     with collecting():
         return table_format(source)
 
@@ -303,15 +289,12 @@ def _of_history(chats: Sequence[Chat], subjects: Sequence[Message] | None) -> _F
 
 def _of_personas(personas: Sequence[Persona]) -> _Fields:
     claims = [claim for persona in personas for claim in persona.claims]
+    sizes = [(one.person, len(one.claims)) for one in personas]
     now = utc_now()
     return {
         "records": len(claims),
         **_span(time for one in claims for time in (one.valid_from, one.valid_to)),
-        "by_person": [
-            PersonSummary(person=one.person, records=len(one.claims))
-            for one in personas
-            if one.person
-        ],
+        "by_person": [PersonSummary(person=name, records=n) for name, n in sizes if name],
         "counts": _tallies(
             state=("superseded" if one.is_superseded(now) else "current" for one in claims),
             layer=(one.layer for one in claims),

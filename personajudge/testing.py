@@ -6,6 +6,7 @@ A wrong argument is an InputError, so that a test which expects a miss does not 
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal, NamedTuple, TypeVar
 
 from personajudge.core.errors import InputError
@@ -13,7 +14,12 @@ from personajudge.core.records import Verdict
 from personajudge.core.stats.agreement import Weighting
 from personajudge.core.stats.intervals import Estimate, mean_estimate
 from personajudge.judge.results import GradeResult
-from personajudge.metaeval.audit.results import KAPPA_NAMES, AuditResult, CriterionAudit
+from personajudge.metaeval.audit.results import (
+    KAPPA_NAMES,
+    AuditResult,
+    CriterionAudit,
+    Disagreement,
+)
 from personajudge.reconstruction.figures import RATES, SHARES, STATISTICS, WITH_INTERVALS, counts_of
 from personajudge.reconstruction.results import (
     SOME_FAILED,
@@ -31,6 +37,7 @@ __all__ = ["assert_coverage", "assert_kappa", "assert_score"]
 __tracebackhide__ = True
 
 T = TypeVar("T")
+_Claim = ScoredClaim | ScoredGold
 
 _ITEMS_SHOWN = 10
 _LONGEST_TEXT = 200
@@ -306,40 +313,27 @@ def _mean_score(result: GradeResult, criterion: str | None) -> _Measured:
 def _run_figure(
     run: RunScore, figure: str, runs: Sequence[RunScore], max_unverified: float
 ) -> _Measured:
-    if figure not in STATISTICS:
-        return _truth_figure(
-            run, figure, runs if figure == "pooled_recall" else [run], max_unverified
-        )
-    claims = [one for one in run.claims if one.outcome != "correct" and figure != "recall"]
-    gold = [one for one in run.gold if one.outcome != "recovered" and figure != "precision"]
-    rows: list[ScoredClaim | ScoredGold] = [*claims, *gold]
-    counts = {"precision": run.predicted, "recall": run.current_gold}
-    return _Measured(
-        f"The {figure} of '{run.name}'",
-        estimate_of(run, figure),
-        counts.get(figure, run.predicted + run.current_gold),
-        _of_claims([one for one in rows if not _has_failed(one)]),
-        _of_claims([one for one in _rows(run) if _has_failed(one)]),
-    )
+    name, estimate = f"The {figure} of '{run.name}'", estimate_of(run, figure)
+    measured = partial(_Measured, name, estimate, failures=_failed_claims(run))
+    if figure in STATISTICS:
+        claims = [one for one in run.claims if one.outcome != "correct" and figure != "recall"]
+        gold = [one for one in run.gold if one.outcome != "recovered" and figure != "precision"]
+        rows: list[_Claim] = [*claims, *gold]
+        counts = {"precision": run.predicted, "recall": run.current_gold}
+        n = counts.get(figure, run.predicted + run.current_gold)
+        return measured(n, _of_claims(one for one in rows if not _has_failed(one)))
 
-
-def _truth_figure(
-    run: RunScore, figure: str, runs: Sequence[RunScore], max_unverified: float
-) -> _Measured:
-    """`runs` are those whose claims move the figure."""
     is_rate = figure in RATES
-    unverified = [one for own in runs for one in own.claims if one.truth == "unverified"]
+    # Every run's claims move the pooled recall.
+    pool = runs if figure == "pooled_recall" else [run]
+    unverified = [one for own in pool for one in own.claims if one.truth == "unverified"]
+    is_allowed = len(unverified) <= max_unverified * sum(sum(own.truths.values()) for own in pool)
+    bounds = None if is_allowed else run.bounds.get(figure)
     false = [one for one in run.claims if one.error and figure in SHARES]
     blamed = [one for one in false if not is_rate or one.truth in RATES[figure]]
-    bounds = run.bounds.get(figure)
-    if len(unverified) <= max_unverified * sum(n for own in runs for n in own.truths.values()):
-        unverified, bounds = [], None
-    return _Measured(
-        f"The {figure} of '{run.name}'",
-        estimate_of(run, figure),
+    return measured(
         counts_of(run, figure)[0][1] if run.with_truths else run.predicted,
         _of_claims([*blamed, *(unverified if bounds else ())]),
-        _of_claims([one for one in _rows(run) if _has_failed(one)]),
         lower_is_better=is_rate,
         undecided=f"{len(unverified)} unverified claim(s)",
         allowance="max_unverified",
@@ -349,12 +343,7 @@ def _truth_figure(
 
 def _kappa(criterion: str, audit: CriterionAudit, kind: str, max_failed: int) -> _Measured:
     offenders = [
-        _Offender(
-            one.id,
-            f"the judge said {one.judge}, the labels {one.human}",
-            one.reason,
-            one.quotes[0].text if one.quotes else None,
-        )
+        _Offender(one.id, f"the judge said {one.judge}, the labels {one.human}", *_grounds(one))
         for one in audit.disagreements
     ]
     differing = audit.n - sum(row[at] for at, row in enumerate(audit.confusion))
@@ -401,9 +390,8 @@ def _judged_replies(result: GradeResult, criterion: str) -> _Measured:
 
 
 def _judged_claims(run: RunScore) -> _Measured:
-    rows = _rows(run)
-    failed = _of_claims([one for one in rows if _has_failed(one)])
-    return _judged(run.name, [(not _has_failed(one), one.person) for one in rows], failed)
+    judged = [(not _has_failed(one), one.person) for one in _rows(run)]
+    return _judged(run.name, judged, _failed_claims(run))
 
 
 def _judged_labels(criterion: str, audit: CriterionAudit) -> _Measured:
@@ -433,26 +421,33 @@ def _unjudged(audit: CriterionAudit) -> list[_Offender]:
     ]
 
 
-def _rows(run: RunScore) -> list[ScoredClaim | ScoredGold]:
+def _rows(run: RunScore) -> list[_Claim]:
     return [*run.claims, *run.past, *run.gold]
 
 
-def _has_failed(row: ScoredClaim | ScoredGold) -> bool:
+def _failed_claims(run: RunScore) -> list[_Offender]:
+    return _of_claims(filter(_has_failed, _rows(run)))
+
+
+def _has_failed(row: _Claim) -> bool:
     return row.failure is not None or row.outcome == "failed"
 
 
 def _of_verdict(verdict: Verdict) -> _Offender:
     label = verdict.label or f"failed ({verdict.failure})"
-    quote = verdict.quotes[0].text if verdict.quotes else None
-    return _Offender(verdict.id, f"{verdict.criterion}: {label}", verdict.reason, quote)
+    return _Offender(verdict.id, f"{verdict.criterion}: {label}", *_grounds(verdict))
 
 
-def _of_claims(rows: Sequence[ScoredClaim | ScoredGold]) -> list[_Offender]:
+def _grounds(row: Verdict | Disagreement) -> tuple[str | None, str | None]:
+    return row.reason, row.quotes[0].text if row.quotes else None
+
+
+def _of_claims(rows: Iterable[_Claim]) -> list[_Offender]:
     places = {outcome: at for at, outcome in enumerate(_WORST_FIRST)}
     return sorted(map(_of_claim, rows), key=lambda one: places.get(one.label.split()[-1], 0))
 
 
-def _of_claim(row: ScoredClaim | ScoredGold) -> _Offender:
+def _of_claim(row: _Claim) -> _Offender:
     if isinstance(row, ScoredGold):
         side, other, opposite, quote = "gold", "predicted", row.claim_value, None
     else:

@@ -111,20 +111,12 @@ def users_code(*names: str) -> Iterator[None]:
         stack.callback(setattr, sys, "path", sys.path)
         sys.path = [*folders, *sys.path]
         if folders:
-            stack.enter_context(_descriptor_redirected())
+            # Child processes and compiled libraries write to the descriptor, not to `sys.stdout`.
+            sys.stdout.flush()
+            stdout = os.dup(_STDOUT)
+            stack.callback(os.close, stdout)
+            stack.callback(os.dup2, stdout, _STDOUT)
+            stack.callback(sys.stdout.flush)
+            os.dup2(_STDERR, _STDOUT)
         stack.enter_context(redirect_stdout(sys.stderr))
         yield
-
-
-@contextmanager
-def _descriptor_redirected() -> Iterator[None]:
-    """Child processes and compiled libraries write to the descriptor, and not to `sys.stdout`."""
-    sys.stdout.flush()
-    stdout = os.dup(_STDOUT)
-    os.dup2(_STDERR, _STDOUT)
-    try:
-        yield
-    finally:
-        sys.stdout.flush()
-        os.dup2(stdout, _STDOUT)
-        os.close(stdout)

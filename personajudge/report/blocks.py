@@ -3,7 +3,7 @@
 Blocks hold plain text. Each renderer escapes it, so a view may put users' words anywhere.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -33,6 +33,7 @@ class Table:
     """The first `text_columns` are words, set left. The rest are figures, set right.
 
     A `breakdown` splits a pooled figure by person or stratum. The page never folds one away.
+    Rows beyond `most` are left out, and the title says so.
     """
 
     def __init__(
@@ -43,12 +44,24 @@ class Table:
         *,
         text_columns: int = 1,
         breakdown: bool = False,
+        most: int | None = None,
     ) -> None:
         self.title = title
         self.header = list(header)
         self.rows = [[str(cell) for cell in row] for row in rows]
         self.text_columns = text_columns
         self.breakdown = breakdown
+        if most is not None and len(self.rows) > most:
+            self.title += f" ({most} of {len(self.rows):,}; --json has all)"
+            del self.rows[most:]
+
+    @classmethod
+    def of(cls, title: str, rows: Sequence[Mapping[str, object]], text_columns: int = 1) -> "Table":
+        """From rows that name their cells. A column that is empty throughout is left out."""
+        names = list(rows[0]) if rows else []
+        header = [name for name in names if any(row[name] != "" for row in rows)]
+        cells = ([row[name] for name in header] for row in rows)
+        return cls(title, header, cells, text_columns=len({*names[:text_columns]} & {*header}))
 
 
 class Point(NamedTuple):

@@ -7,7 +7,7 @@ from typing import NamedTuple, get_type_hints
 from pydantic import BaseModel
 
 from personajudge.core.errors import InputError
-from personajudge.report.blocks import Block, Blocks
+from personajudge.report.blocks import Block, Blocks, Table
 
 
 class ResultKind(NamedTuple):
@@ -74,5 +74,6 @@ def kind_of(result: object) -> ResultKind:
 
 
 def blocks_of(result: object, **options: object) -> list[Block]:
-    """`options` are those of the result's view."""
-    return list(kind_of(result).view(result, **options))
+    """`options` are those of the result's view. A table without rows is not shown."""
+    blocks = kind_of(result).view(result, **options)
+    return [one for one in blocks if not isinstance(one, Table) or one.rows]

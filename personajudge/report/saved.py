@@ -187,7 +187,8 @@ def _grade(
     known = built_in_rubric(signature)
     if known and {one.id for one in known.criteria} != by_criterion.keys():
         known = None
-    rubric = known or _unweighted_rubric(by_criterion)
+    criteria = (_unweighted(name, [*rows.values()]) for name, rows in by_criterion.items())
+    rubric = known or Rubric.model_construct(name="unknown", criteria=tuple(criteria))
     graded = []
     for first in leading:
         needs_memory = items[first.id].needs_memory if first.id in items else None
@@ -205,18 +206,11 @@ def _grade(
     return result if known else result.model_copy(update={"overall": None})
 
 
-def _unweighted_rubric(by_criterion: Mapping[str, Mapping[str, Verdict]]) -> Rubric:
-    """Verdicts tell their criteria and labels, but no weights: so there is no overall score."""
-
-    def levels(rows: Sequence[Verdict]) -> tuple[Level, ...]:
-        used = (one.label for one in sorted(rows, key=lambda one: one.score or 0) if one.label)
-        labels = dict.fromkeys([*rows[0].scale, *used])
-        return tuple(Level.model_construct(label=label, description="") for label in labels)
-
-    criteria = tuple(
-        Criterion.model_construct(
-            id=name, question="", scale="categorical", levels=levels([*rows.values()]), weight=0
-        )
-        for name, rows in by_criterion.items()
+def _unweighted(name: str, verdicts: Sequence[Verdict]) -> Criterion:
+    """Verdicts tell their criterion's labels, but not its weight: so there is no overall score."""
+    used = (one.label for one in sorted(verdicts, key=lambda one: one.score or 0) if one.label)
+    labels = dict.fromkeys([*verdicts[0].scale, *used])
+    levels = tuple(Level.model_construct(label=label, description="") for label in labels)
+    return Criterion.model_construct(
+        id=name, question="", scale="categorical", levels=levels, weight=0
     )
-    return Rubric.model_construct(name="unknown", criteria=criteria)

@@ -6,7 +6,7 @@ A panel is a view's blocks, or one of the tables and lists here, which only a pa
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import floor
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from personajudge.core.records import ClaimValue
 from personajudge.report.blocks import GAP, Block, Plot, Table, Text, without_plots
@@ -103,9 +103,11 @@ class Listing:
     rows: list[dict[str, object]] = field(default_factory=list)
     choices: dict[tuple[str, str], int] = field(default_factory=dict)
 
-    def add(self, row: Mapping[str, object], facets: Sequence[tuple[str, str | None]]) -> None:
-        """`facets` are the pairs of a filter and its value that find this row."""
-        pairs = dict.fromkeys((name, value) for name, value in facets if value)
+    def add(self, row: Mapping[str, Any], facets: Sequence[tuple[str, str | None]]) -> None:
+        """`facets` are the pairs of a filter and its value that find this row, as its tags do."""
+        # Named apart, since a tag may be called `Person` too.
+        tags = [(f"Tag: {name}", value) for name, value in row.get("tags", ())]
+        pairs = dict.fromkeys((name, value) for name, value in (*facets, *tags) if value)
         numbers = [self.choices.setdefault(pair, len(self.choices)) for pair in pairs]
         given = {key: value for key, value in row.items() if value not in (None, [], ())}
         self.rows.append({**given, "facets": numbers})

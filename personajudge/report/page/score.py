@@ -1,8 +1,8 @@
 """The section of a `score` result: figures, outcomes, claims, and stability across runs."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from functools import partial
 
 from personajudge.reconstruction.figures import RATES, UNNAMED
 from personajudge.reconstruction.results import RunScore, ScoredClaim, ScoredGold, ScoreResult
@@ -32,56 +32,52 @@ from personajudge.report.views.score import (
     share_counts,
 )
 
+# Each outcome's tone, and what it means.
+_Meanings = dict[str, tuple[Tone, str]]
 
-class _Meaning(NamedTuple):
-    """What an outcome means, in a line."""
-
-    tone: Tone
-    text: str
-
-
-_TRUTH = {
-    "supported": _Meaning("good", "The person said it of themselves."),
-    "inferred": _Meaning("good", "Never stated, but the history shows it."),
-    "unverified": _Meaning("none", "This engine cannot tell. It counts neither way."),
-    "stale": _Meaning("bad", "Was true once, but is given as current."),
-    "wrong": _Meaning("bad", "The person said otherwise."),
-    "misattributed": _Meaning("bad", "The assistant's words, or another's fact."),
-    "invented": _Meaning("bad", "The history gives it no basis."),
+_TRUTH: _Meanings = {
+    "supported": ("good", "The person said it of themselves."),
+    "inferred": ("good", "Never stated, but the history shows it."),
+    "unverified": ("none", "This engine cannot tell. It counts neither way."),
+    "stale": ("bad", "Was true once, but is given as current."),
+    "wrong": ("bad", "The person said otherwise."),
+    "misattributed": ("bad", "The assistant's words, or another's fact."),
+    "invented": ("bad", "The history gives it no basis."),
 }
-_PREDICTED = {
-    "correct": _Meaning("good", "States a current gold claim."),
-    "partial": _Meaning("part", "Vaguer than a gold claim, or a part of it."),
-    "supported": _Meaning("extra", "Not in gold, but the person did say it."),
-    "inferred": _Meaning("extra", "Not in gold, but the history shows it."),
-    "unverified": _Meaning("none", "Not in gold, and this engine cannot tell."),
-    "wrong": _Meaning("bad", "Conflicts with gold, or with the person's words."),
+_PREDICTED: _Meanings = {
+    "correct": ("good", "States a current gold claim."),
+    "partial": ("part", "Vaguer than a gold claim, or a part of it."),
+    "supported": ("extra", "Not in gold, but the person did say it."),
+    "inferred": ("extra", "Not in gold, but the history shows it."),
+    "unverified": ("none", "Not in gold, and this engine cannot tell."),
+    "wrong": ("bad", "Conflicts with gold, or with the person's words."),
     "stale": _TRUTH["stale"],
     "misattributed": _TRUTH["misattributed"],
-    "invented": _Meaning("bad", "Not in gold, and not found in the history."),
-    "extra": _Meaning("extra", "Not in gold, and not traced in a history."),
-    "duplicate": _Meaning("none", "Repeats a claim already counted."),
-    "past": _Meaning("none", "Rightly marked as past. It costs nothing."),
-    "failed": _Meaning("failed", "Could not be judged. It is never a score."),
+    "invented": ("bad", "Not in gold, and not found in the history."),
+    "extra": ("extra", "Not in gold, and not traced in a history."),
+    "duplicate": ("none", "Repeats a claim already counted."),
+    "past": ("none", "Rightly marked as past. It costs nothing."),
+    "failed": ("failed", "Could not be judged. It is never a score."),
 }
-_WITHOUT_GOLD = _TRUTH | {
-    "extra": _Meaning("failed", "Could not be traced in the history."),
+_WITHOUT_GOLD: _Meanings = {
+    **_TRUTH,
+    "extra": ("failed", "Could not be traced in the history."),
     **{kind: _PREDICTED[kind] for kind in ("duplicate", "past", "failed")},
 }
-_GOLD = {
-    "recovered": _Meaning("good", "A correct prediction states it."),
-    "partial": _Meaning("part", "Stated only in part."),
-    "wrong": _Meaning("bad", "A wrong or stale prediction took its place."),
-    "missed": _Meaning("none", "No prediction states it."),
-    "failed": _Meaning("failed", "Unknown, since a judgment failed."),
+_GOLD: _Meanings = {
+    "recovered": ("good", "A correct prediction states it."),
+    "partial": ("part", "Stated only in part."),
+    "wrong": ("bad", "A wrong or stale prediction took its place."),
+    "missed": ("none", "No prediction states it."),
+    "failed": ("failed", "Unknown, since a judgment failed."),
 }
-_MEANINGS = {
+_FIGURES = {
     "f1": "Precision and recall in one figure.",
     "precision": "The share of predictions correct.",
     "recall": "The share of gold claims recovered.",
     "supported_precision": "The share of decided claims that are wholly true.",
     "pooled_recall": "The share of the true facts that all runs found between them.",
-    **{key: _TRUTH[kind].text for key, (kind,) in RATES.items()},
+    **{key: _TRUTH[kind][1] for key, (kind,) in RATES.items()},
 }
 _RATES = "Each is a share of the decided claims, so lower is better."
 _CITATIONS = {
@@ -104,7 +100,7 @@ _AcrossRuns = Sequence[ScoredGold]
 
 def score_body(result: ScoreResult, excerpts: Excerpts) -> Body:
     runs = result.runs
-    found = {key: _plot(key, runs) for key in _MEANINGS if runs and runs[0].has(key)}
+    found = {key: _plot(key, runs) for key in _FIGURES if runs and runs[0].has(key)}
     rates = [found.pop(key) for key in RATES if key in found]
     plots = [*found.values(), *_agreement(result)]
     bands, facts = [Band("", plots)], []
@@ -134,21 +130,10 @@ def _plot(key: str, runs: Sequence[RunScore]) -> Plot:
             return f"{run.correct:,} of {run.current_gold if key == 'recall' else run.predicted:,}"
         return share_counts(run, key)
 
-    notes = interval_notes(runs, key) if key == headline_key(runs) else []
-    return Plot(
-        key_in_words(key).capitalize(),
-        [
-            Point(
-                _label(run, runs),
-                estimate_of(run, key),
-                basis=basis(run),
-                lower_is_better=key in RATES,
-            )
-            for run in runs
-        ],
-        meaning=_MEANINGS[key],
-        notes=[sentence(one) for one in notes],
-    )
+    point = partial(Point, lower_is_better=key in RATES)
+    points = [point(_label(run, runs), estimate_of(run, key), basis=basis(run)) for run in runs]
+    notes = [sentence(one) for one in interval_notes(runs, key) if key == headline_key(runs)]
+    return Plot(key_in_words(key).capitalize(), points, meaning=_FIGURES[key], notes=notes)
 
 
 def _label(run: RunScore, runs: Sequence[RunScore]) -> str:
@@ -171,36 +156,24 @@ def _agreement(result: ScoreResult) -> Iterator[Plot]:
 
 def _tallies(runs: Sequence[RunScore]) -> Iterator[Tally]:
     def rows(
-        meanings: Mapping[str, _Meaning],
-        counts: Sequence[dict[str, int]],
-        prefix: str = "",
-        facet: str = "Outcome",
-    ) -> list[TallyRow]:
-        return [
-            TallyRow(
-                Badge(kind, meaning.tone),
-                meaning.text,
-                [
-                    Count(
-                        own.get(kind, 0),
-                        sum(own.values()),
-                        {facet: prefix + kind, "Run": run.name},
-                    )
-                    for run, own in zip(runs, counts, strict=True)
-                ],
-            )
-            for kind, meaning in meanings.items()
-            if any(kind in own for own in counts)
-        ]
+        meanings: _Meanings, counts: list[dict[str, int]], prefix: str = "", facet: str = "Outcome"
+    ) -> Iterator[TallyRow]:
+        for kind, (tone, meaning) in meanings.items():
+            cells = [
+                Count(own.get(kind, 0), sum(own.values()), {facet: prefix + kind, "Run": run.name})
+                for run, own in zip(runs, counts, strict=True)
+            ]
+            if any(kind in own for own in counts):
+                yield TallyRow(Badge(kind, tone), meaning, cells)
 
     names = [_label(run, runs) for run in runs]
-    outcomes = [run.outcomes for run in runs]
+    meanings = _PREDICTED if runs[0].with_gold else _WITHOUT_GOLD
+    yield Tally("Predictions", "", names, [*rows(meanings, [run.outcomes for run in runs])])
     if not runs[0].with_gold:
-        yield Tally("Predictions", "", names, rows(_WITHOUT_GOLD, outcomes))
         return
-    yield Tally("Predictions", "", names, rows(_PREDICTED, outcomes))
-    yield Tally("Gold claims", "", names, rows(_GOLD, [run.gold_outcomes for run in runs], "gold "))
-    if truths := rows(_TRUTH, [run.truths for run in runs], facet="Truth"):
+    gold = [run.gold_outcomes for run in runs]
+    yield Tally("Gold claims", "", names, [*rows(_GOLD, gold, "gold ")])
+    if truths := [*rows(_TRUTH, [run.truths for run in runs], facet="Truth")]:
         yield Tally("Truth of predictions", "Whether or not they match gold.", names, truths)
 
 
@@ -211,8 +184,8 @@ def _claims(runs: Sequence[RunScore], excerpts: Excerpts) -> Listing:
         listing = Listing("claims", ["Person", "Gold", "Outcome", "Prediction"], worst_first=True)
     for run in runs:
         counted_gold: set[str] = set()
-        for gold, claim in sorted(_pairs(run), key=lambda pair: _either(*pair).person or ""):
-            row = _either(gold, claim)
+        for row, claim in sorted(_pairs(run), key=lambda pair: pair[0].person or ""):
+            gold = row if isinstance(row, ScoredGold) else None
             outcomes: list[str] = [claim.outcome] if claim else []
             if gold and gold.id not in counted_gold:
                 counted_gold.add(gold.id)
@@ -233,14 +206,8 @@ def _claims(runs: Sequence[RunScore], excerpts: Excerpts) -> Listing:
     return listing
 
 
-def _either(gold: ScoredGold | None, claim: ScoredClaim | None) -> ScoredGold | ScoredClaim:
-    row = gold or claim
-    assert row is not None
-    return row
-
-
-def _pairs(run: RunScore) -> Iterator[tuple[ScoredGold | None, ScoredClaim | None]]:
-    """Every prediction once, beside the gold claim that it rests on; every gold claim too."""
+def _pairs(run: RunScore) -> Iterator[tuple[ScoredGold | ScoredClaim, ScoredClaim | None]]:
+    """Every prediction once, after the gold claim that it rests on or else itself; all gold too."""
     resting: dict[str | None, list[ScoredClaim]] = defaultdict(list)
     for claim in (*run.claims, *run.past):
         resting[claim.gold_id].append(claim)
@@ -249,40 +216,38 @@ def _pairs(run: RunScore) -> Iterator[tuple[ScoredGold | None, ScoredClaim | Non
         if not own or own[0].id != gold.claim_id:
             yield gold, None
         yield from ((gold, claim) for claim in own)
-    yield from ((None, claim) for claims in resting.values() for claim in claims)
+    yield from ((claim, claim) for claims in resting.values() for claim in claims)
 
 
 def _sides(
-    gold: ScoredGold | None,
-    claim: ScoredClaim | None,
-    excerpts: Excerpts,
-    meanings: Mapping[str, _Meaning],
+    gold: ScoredGold | None, claim: ScoredClaim | None, excerpts: Excerpts, meanings: _Meanings
 ) -> dict[str, object]:
     left = gold and {"field": gold.field, "value": value_text(gold.value)}
     if claim is None:
         assert gold is not None
-        right = None
-        if gold.claim_value is not None:
-            right = {
-                "value": value_text(gold.claim_value),
-                "note": "This prediction is counted in a row of its own.",
-            }
-        badge = Badge(gold.outcome, _GOLD[gold.outcome].tone)
+        note = "This prediction is counted in a row of its own."
+        stated = gold.claim_value
+        right = None if stated is None else {"value": value_text(stated), "note": note}
+        badge = _badge(gold.outcome, _GOLD)
         return {"gold": left, "badges": [badge], "claim": right, "failure": gold.failure}
     if left is None and claim.gold_value is not None:
         left = {"value": value_text(claim.gold_value), "note": "Superseded."}
-    badges = [Badge(claim.outcome, meanings[claim.outcome].tone)]
+    badges = [_badge(claim.outcome, meanings)]
     if claim.truth and claim.truth not in (claim.outcome, "supported"):
-        badges.append(Badge(claim.truth, _TRUTH[claim.truth].tone))
+        badges.append(_badge(claim.truth, _TRUTH))
     part = claim.part and f"The {claim.truth} part: “{claim.part}”."
-    note = " ".join(filter(None, [part, _CITATIONS.get(claim.citation or "")])) or None
+    note = " ".join(filter(None, [part, _CITATIONS.get(claim.citation or "")]))
     return {
         "gold": left,
         "badges": badges,
-        "claim": {"field": claim.field, "value": value_text(claim.value), "note": note},
+        "claim": {"field": claim.field, "value": value_text(claim.value), "note": note or None},
         "failure": claim.failure or (gold and gold.failure),
         "excerpts": excerpts.quoted([claim.quote], claim.person) if claim.quote else None,
     }
+
+
+def _badge(outcome: str, meanings: _Meanings) -> Badge:
+    return Badge(outcome, meanings[outcome][0])
 
 
 def _stability_bands(all_runs: Sequence[RunScore]) -> Iterator[Band]:
@@ -299,7 +264,7 @@ def _stability_bands(all_runs: Sequence[RunScore]) -> Iterator[Band]:
             for one in run.gold:
                 by_id[one.id].append(one)
         claims = [across for across in by_id.values() if len(across) == len(runs)]
-        decided = [one for one in claims if all(each.outcome != "failed" for each in one)]
+        decided = [one for one in claims if _how_often(one) in _HOW_OFTEN]
         chart = _stability(names, decided, len(by_id) - len(decided))
         yield Band(f"Stability across runs{of_system}", [chart], _STABILITY)
         yield Band(
@@ -308,6 +273,8 @@ def _stability_bands(all_runs: Sequence[RunScore]) -> Iterator[Band]:
 
 
 def _how_often(across: _AcrossRuns) -> str:
+    if any(one.outcome == "failed" for one in across):
+        return "unknown"
     found = [one.outcome == "recovered" for one in across]
     return _HOW_OFTEN[0 if all(found) else 1 if any(found) else 2]
 
@@ -340,17 +307,11 @@ def _run_by_run(runs: Sequence[str], claims: Sequence[_AcrossRuns]) -> Listing:
     listing = Listing("runs", ["Person", "Gold", *runs])
     for across in claims:
         gold = across[0]
-        is_known = all(one.outcome != "failed" for one in across)
+        side = {"field": gold.field, "value": value_text(gold.value)}
+        badges = [_badge(one.outcome, _GOLD) for one in across]
+        often = _how_often(across)
         listing.add(
-            {
-                "person": gold.person,
-                "gold": {"field": gold.field, "value": value_text(gold.value)},
-                "badges": [Badge(one.outcome, _GOLD[one.outcome].tone) for one in across],
-            },
-            [
-                ("Person", gold.person),
-                ("Recovered in", _how_often(across) if is_known else "unknown"),
-                ("Field group", gold.group),
-            ],
+            {"person": gold.person, "gold": side, "badges": badges},
+            [("Person", gold.person), ("Recovered in", often), ("Field group", gold.group)],
         )
     return listing

@@ -143,14 +143,11 @@ def _replies(
             }
             for one in verdicts
         ]
+        outcomes = [("Outcome", f"{one.criterion}: {badge(one).text}") for one in verdicts]
         listing.add(
             {"id": name, "person": person, "tags": tags, **_texts_of(item), "verdicts": shown}
             | {"evidence": item and excerpts.cited(item, quoted, with_history)},
-            [
-                ("Person", person),
-                *(("Outcome", f"{one.criterion}: {badge(one).text}") for one in verdicts),
-                *_as_facets(tags),
-            ],
+            [("Person", person), *outcomes],
         )
     return listing
 
@@ -264,7 +261,6 @@ def _add_disagreement(
 ) -> None:
     person = item.person if item else verdict.person if verdict else None
     tags = _tags_of(verdict.tags if verdict else {}, item)
-    texts = {"prompt": one.prompt, "reply": one.reply, "reference": one.reference}
     votes = ", ".join(f"{n} for {label}" for label, n in one.votes.items())
     shown = {
         "criterion": criterion,
@@ -276,21 +272,14 @@ def _add_disagreement(
     quoted = {quote.message or "" for quote in one.quotes}
     listing.add(
         {"id": one.id, "person": person, "tags": tags, "verdicts": [shown]}
-        | (texts if one.reply is not None else _texts_of(item))
+        | _texts_of(item if one.reply is None else one)
         | {"evidence": item and excerpts.cited(item, quoted, are_ids=False)},
-        [
-            ("Criterion", criterion),
-            ("Person", person),
-            ("Outcome", _outcome(one)),
-            *_as_facets(tags),
-        ],
+        [("Criterion", criterion), ("Person", person), ("Outcome", _outcome(one))],
     )
 
 
-def _texts_of(item: Item | None) -> dict[str, object]:
-    if item is None:
-        return {}
-    return {"prompt": item.prompt, "reply": item.reply, "reference": item.reference}
+def _texts_of(one: Item | Disagreement | None) -> dict[str, object]:
+    return {"prompt": one.prompt, "reply": one.reply, "reference": one.reference} if one else {}
 
 
 def _tags_of(tags: Tags, item: Item | None) -> list[tuple[str, str]]:
@@ -302,8 +291,3 @@ def _tags_of(tags: Tags, item: Item | None) -> list[tuple[str, str]]:
         for member in (value if isinstance(value, list) else [value])
         if isinstance(member, str | int | float) and 0 < len(str(member)) <= _LONGEST_TAG
     ]
-
-
-def _as_facets(tags: list[tuple[str, str]]) -> list[tuple[str, str]]:
-    """Named apart, since a tag may be called `Person` too."""
-    return [(f"Tag: {name}", value) for name, value in tags]

@@ -1,6 +1,6 @@
 """The view of `audit`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from personajudge.metaeval.audit.results import (
     KAPPA_NAMES,
@@ -14,7 +14,6 @@ from personajudge.metaeval.pairing import LeftOut
 from personajudge.report.blocks import GAP, Blocks, Plot, Point, Table, Text
 from personajudge.report.formatting import (
     INTERVAL,
-    clipped,
     figure,
     first_ids,
     names_by_remark,
@@ -22,6 +21,7 @@ from personajudge.report.formatting import (
     sentence,
     with_interval,
 )
+from personajudge.report.views.common import named_texts, reasons
 
 _WIDEST_MATRIX = 7
 _CONFUSIONS_SHOWN = 10
@@ -84,32 +84,41 @@ def audit(result: AuditResult, *, details: bool = False) -> Blocks:
 
 
 def headline_points(criterion: CriterionAudit, kappa: str) -> list[Point]:
-    return _points(criterion, _headline_keys(criterion, kappa))
+    weighted = ["quadratic_kappa"] if len(criterion.scale) > 2 else []
+    keys = dict.fromkeys(["agreement", "kappa", kappa, *weighted])
+    return [Point(_TITLES[key], criterion.estimate(key)) for key in keys]
 
 
 def findings(criterion: CriterionAudit, kappa: str) -> Blocks:
     yield Text(criterion.conclusion)
     if gate := criterion.gate:
         yield Text(f"Gate {'passed' if gate.passed else 'missed'}: {gate.reason}.", "strong")
-    yield from map(Text, _remarks(criterion, kappa))
+    if criterion.missing_verdicts:
+        yield Text(f"Missing verdicts: {criterion.missing_verdicts:,}.")
+    for why, ids in criterion.left_out.items():
+        yield Text(f"Left out: {len(ids):,} {_LEFT_OUT[why]} ({first_ids(ids)}).")
+    if criterion.agreement_interval:
+        yield Text(sentence(resampled(criterion.cluster, criterion.clusters)))
+    yield from reasons(headline_points(criterion, kappa))
+    if criterion.undefined_draws:
+        yield Text(f"Resamples left out for having one label only: {criterion.undefined_draws:,}.")
+    if (needed := criterion.labels_needed) and needed.more_items:
+        spread = f", in {needed.clusters - criterion.clusters:,} new clusters"
+        yield Text(
+            f"For kappa within ±{needed.margin:g}, label about {needed.more_items:,} more items"
+            f"{'' if criterion.cluster == 'id' else spread}."
+        )
+    yield from map(Text, criterion.notes)
 
 
 def strata(criterion: CriterionAudit, column: str, kappa: str) -> Blocks:
     groups = criterion.strata[column]
-    yield Table(
-        f"By {column}",
-        (column, "n", "agreement", _TITLES[kappa], INTERVAL, "leniency"),
-        [
-            (
-                name,
-                f"{one.n:,}",
-                figure(one.agreement),
-                *with_interval(one.estimate(kappa)),
-                figure(one.leniency),
-            )
-            for name, one in groups.items()
-        ],
-    )
+    rows = []
+    for name, one in groups.items():
+        figures = figure(one.agreement), *with_interval(one.estimate(kappa)), figure(one.leniency)
+        rows.append((name, f"{one.n:,}", *figures))
+    header = (column, "n", "agreement", _TITLES[kappa], INTERVAL, "leniency")
+    yield Table(f"By {column}", header, rows)
     notes = ((name, one.estimate(kappa).note) for name, one in groups.items())
     for note, names in names_by_remark(notes).items():
         if note != criterion.estimate(kappa).note:
@@ -117,57 +126,22 @@ def strata(criterion: CriterionAudit, column: str, kappa: str) -> Blocks:
     yield GAP
 
 
-def _headline_keys(criterion: CriterionAudit, kappa: str) -> list[str]:
-    weighted = ["quadratic_kappa"] if len(criterion.scale) > 2 else []
-    return list(dict.fromkeys(["agreement", "kappa", kappa, *weighted]))
-
-
-def _points(figures: Figures, keys: Sequence[str]) -> list[Point]:
-    return [Point(_TITLES[key], figures.estimate(key)) for key in keys]
-
-
-def _reasons(points: Sequence[Point], already_given: str | None = None) -> Iterator[str]:
-    """Each reason once, after the figures that it is about."""
-    notes = ((one.label.replace(", ", " "), one.estimate.note) for one in points)
-    for reason, titles in names_by_remark(notes).items():
-        if reason != already_given:
-            yield sentence(f"{', '.join(titles)}: {reason}")
-
-
-def _remarks(criterion: CriterionAudit, kappa: str) -> Iterator[str]:
-    if criterion.missing_verdicts:
-        yield f"Missing verdicts: {criterion.missing_verdicts:,}."
-    for why, ids in criterion.left_out.items():
-        yield f"Left out: {len(ids):,} {_LEFT_OUT[why]} ({first_ids(ids)})."
-    if criterion.agreement_interval:
-        yield sentence(resampled(criterion.cluster, criterion.clusters))
-    yield from _reasons(headline_points(criterion, kappa))
-    if criterion.undefined_draws:
-        yield f"Resamples left out for having one label only: {criterion.undefined_draws:,}."
-    if (needed := criterion.labels_needed) and needed.more_items:
-        spread = f", in {needed.clusters - criterion.clusters:,} new clusters"
-        yield (
-            f"For kappa within ±{needed.margin:g}, label about {needed.more_items:,} more items"
-            f"{'' if criterion.cluster == 'id' else spread}."
-        )
-    yield from criterion.notes
-
-
 def _details(criterion: CriterionAudit, kappa: str, whose: str) -> Blocks:
     repeats = _BY_DISTANCE if len(criterion.scale) <= 2 else set()
 
-    def all_figures(title: str, figures: Figures, shown: Sequence[str] = ()) -> Blocks:
-        keys = [key for key in _TITLES if hasattr(figures, key) and key not in {*repeats, *shown}]
-        points = _points(figures, keys)
+    def all_figures(title: str, figures: Figures, shown: Sequence[Point] = ()) -> Blocks:
+        keys = [key for key in _TITLES if hasattr(figures, key) and key not in repeats]
+        points = [Point(_TITLES[key], figures.estimate(key)) for key in keys]
+        points = [one for one in points if one not in shown]
         yield Plot(title, points)
-        yield from map(Text, _reasons(points, already_given=criterion.agreement_reason))
+        yield from reasons(points, already_given=criterion.agreement_reason)
         yield GAP
 
-    yield from all_figures("Other figures", criterion, _headline_keys(criterion, kappa))
+    yield from all_figures("Other figures", criterion, headline_points(criterion, kappa))
     if len(criterion.scale) <= _WIDEST_MATRIX:
         yield from _confusion_matrix(criterion, whose)
     else:
-        yield from _commonest_confusions(criterion)
+        yield _commonest_confusions(criterion)
     if ceiling := criterion.ceiling:
         yield from all_figures(f"The ceiling, in {_TITLES[kappa]}: n = {ceiling.n:,}", ceiling)
         yield from _raters(ceiling)
@@ -195,7 +169,7 @@ def _confusion_matrix(criterion: CriterionAudit, whose: str) -> Blocks:
     )
 
 
-def _commonest_confusions(criterion: CriterionAudit) -> Blocks:
+def _commonest_confusions(criterion: CriterionAudit) -> Table:
     confusions = [
         (human, judge, count)
         for human, counts in zip(criterion.scale, criterion.confusion, strict=True)
@@ -203,31 +177,19 @@ def _commonest_confusions(criterion: CriterionAudit) -> Blocks:
         if count and human != judge
     ]
     confusions.sort(key=lambda confusion: -confusion[2])
-    if confusions:
-        yield Table(
-            "The commonest disagreements (--json has the whole matrix)",
-            ("raters", "judge", "items"),
-            confusions[:_CONFUSIONS_SHOWN],
-            text_columns=2,
-        )
+    title = "The commonest disagreements (--json has the whole matrix)"
+    header = ("raters", "judge", "items")
+    return Table(title, header, confusions[:_CONFUSIONS_SHOWN], text_columns=2)
 
 
 def _raters(ceiling: HumanCeiling) -> Blocks:
-    outcomes = {True: "yes", False: "no", None: "not tested"}
-    yield Table(
-        "Each rater against the others",
-        ("rater", "n", "own kappa", "judge's kappa", "judge wins alt-test"),
-        [
-            (
-                name,
-                f"{one.n:,}",
-                figure(one.rater_kappa),
-                figure(one.judge_kappa),
-                outcomes[one.judge_wins],
-            )
-            for name, one in ceiling.raters.items()
-        ],
-    )
+    wins = {True: "yes", False: "no", None: "not tested"}
+    rows = [
+        (name, f"{one.n:,}", figure(one.rater_kappa), figure(one.judge_kappa), wins[one.judge_wins])
+        for name, one in ceiling.raters.items()
+    ]
+    header = ("rater", "n", "own kappa", "judge's kappa", "judge wins alt-test")
+    yield Table("Each rater against the others", header, rows)
     test = ceiling.alt_test
     if test.passed is not None:
         yield Text(
@@ -245,12 +207,11 @@ def _disagreement(one: Disagreement) -> Blocks:
     cast = sum(one.votes.values())
     votes = f" ({one.votes[one.human]} of {cast})" if cast > 1 else ""
     yield Text(f"{one.id}: labelled {one.human}{votes}, judged {one.judge}")
-    for title, text in (
+    yield from named_texts(
+        _LONGEST_TEXT,
         ("Prompt", one.prompt),
         ("Reply", one.reply),
         ("Reference", " | ".join(one.reference)),
         ("Reason", one.reason),
         *((f"Quote {quote.message or ''}".strip(), quote.text) for quote in one.quotes),
-    ):
-        if text:
-            yield Text(f"  {title}: {clipped(text, _LONGEST_TEXT)}")
+    )

@@ -28,7 +28,6 @@ def cache_pruning(result: CachePruning) -> Blocks:
 
 def _entries(found: CacheEntries, verb: str) -> Blocks:
     rows = [(one.kind, one.model, f"{one.entries:,}", decimal(one.bytes)) for one in found.groups]
-    if rows:
-        yield Table(verb, ("kind", "model", "entries", "size"), rows, text_columns=2)
+    yield Table(verb, ("kind", "model", "entries", "size"), rows, text_columns=2)
     yield Text(f"{verb}: {counted(found.entries, 'entry', 'entries')}, {decimal(found.bytes)}.")
     yield Text(f"Folder: {found.directory}", "note")

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 
-from personajudge.judge.results import GradeResult, Group, Summary
+from personajudge.judge.results import Disagreement, GradeResult, Group, Summary
 from personajudge.report.blocks import GAP, Blocks, Plot, Point, Table, Text
 from personajudge.report.formatting import distinct, figure, sentence, span
-from personajudge.report.views.common import dry_run, failures, footer
+from personajudge.report.views.common import dry_run, escalated, failures, footer
 
 _MOST_ROWS = 20
 _MOST_COLUMNS = 5
@@ -17,14 +17,13 @@ def grade(result: GradeResult) -> Blocks:
     else:
         yield means_plot(result)
         yield from _notes(result)
-        yield from _failed(result)
         yield from _breakdown("person", result.by_person)
         for tag, groups in result.by_tag.items():
             yield from _breakdown(tag, groups)
-        yield from _votes(result)
+        if result.disagreement:
+            yield _votes(result.disagreement)
     if result.escalation:
-        escalated, saved = result.escalation.escalated, result.escalation.calls_saved
-        yield Text(f"{escalated} of {result.items} replies go to the LLM; {saved} call(s) saved.")
+        yield escalated(result.escalation, f"{result.items} replies")
     yield from footer(result.usage, result.signature)
 
 
@@ -60,9 +59,6 @@ def _notes(result: GradeResult) -> Blocks:
     for note in _interval_notes(result):
         yield Text(f"Intervals: {note}.", "note")
     yield GAP
-
-
-def _failed(result: GradeResult) -> Blocks:
     for name, one in _means(result):
         if one.failed:
             bounds = span(one.bounds)
@@ -78,10 +74,10 @@ def _breakdown(name: str, groups: Mapping[str, Group]) -> Blocks:
     shown = criteria if len(criteria) <= _MOST_COLUMNS else []
     rows = [
         [value, one.items, *map(_mean_cell, [one.criteria[key] for key in shown] or [one.overall])]
-        for value, one in list(groups.items())[:_MOST_ROWS]
+        for value, one in groups.items()
     ]
-    more = f" ({len(groups) - _MOST_ROWS} more in --json)" if len(groups) > _MOST_ROWS else ""
-    yield Table(f"By {name}{more}", [name, "items", *(shown or ["overall"])], rows, breakdown=True)
+    header = [name, "items", *(shown or ["overall"])]
+    yield Table(f"By {name}", header, rows, breakdown=True, most=_MOST_ROWS)
 
 
 def _mean_cell(summary: Summary) -> str:
@@ -89,16 +85,12 @@ def _mean_cell(summary: Summary) -> str:
     return figure(summary.mean, missing="-") + failed
 
 
-def _votes(result: GradeResult) -> Blocks:
-    if not result.disagreement:
-        return
-    judges = list(next(iter(result.disagreement.values())).mean_by_judge)
-    yield Table(
-        "Votes, and each judge's mean",
-        ["criterion", "split", "failed votes", *judges],
-        [
-            [name, f"{one.split} of {one.n}", one.failed_votes]
-            + [figure(one.mean_by_judge[judge]) for judge in judges]
-            for name, one in result.disagreement.items()
-        ],
-    )
+def _votes(criteria: Mapping[str, Disagreement]) -> Table:
+    judges = list(next(iter(criteria.values())).mean_by_judge)
+    rows = [
+        [name, f"{one.split} of {one.n}", one.failed_votes]
+        + [figure(one.mean_by_judge[judge]) for judge in judges]
+        for name, one in criteria.items()
+    ]
+    header = ["criterion", "split", "failed votes", *judges]
+    return Table("Votes, and each judge's mean", header, rows)

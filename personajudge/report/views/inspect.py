@@ -1,10 +1,9 @@
 """The view of `inspect`."""
 
-from collections.abc import Sequence
-
 from personajudge.inspection import InspectResult
 from personajudge.report.blocks import GAP, Blocks, Table, Text
 from personajudge.report.formatting import clipped
+from personajudge.report.views.common import named_texts
 
 _MOST_ROWS = 15
 _LONGEST_NAME = 40
@@ -23,13 +22,17 @@ def inspect(result: InspectResult) -> Blocks:
     if result.first and result.last:
         first, last = (time.isoformat(" ", "minutes") for time in (result.first, result.last))
         yield Text(f"From {first} to {last}")
-    yield from _people(result, unit)
+    yield _people(result, unit)
     for of, tally in result.counts.items():
         rows = [(clipped(value, _LONGEST_VALUE), f"{n:,}") for value, n in tally.items()]
-        yield from _first_rows("Having" if of == "having" else f"By {of}", [of, unit], rows)
-    yield from _columns(result)
+        yield Table("Having" if of == "having" else f"By {of}", [of, unit], rows, most=_MOST_ROWS)
+    if result.columns:
+        read = (name if name == key else f"{name} as {key}" for key, name in result.columns.items())
+        yield Text("Columns", "heading")
+        yield Text(f"  Read: {', '.join(read)}")
+        yield from named_texts(_LONGEST_TAG_LIST, ("Kept as tags", ", ".join(result.tags)))
     skipped = [(why, f"{n:,}") for why, n in result.skipped.items()]
-    yield from _first_rows("Skipped", ["what", "n"], skipped)
+    yield Table("Skipped", ["what", "n"], skipped, most=_MOST_ROWS)
     if result.samples:
         yield Text("Samples", "heading")
     for one in result.samples:
@@ -44,7 +47,7 @@ def inspect(result: InspectResult) -> Blocks:
         yield Text("If this is another kind of file, name the kind with --as.")
 
 
-def _people(result: InspectResult, unit: str) -> Blocks:
+def _people(result: InspectResult, unit: str) -> Table:
     header = ["person", unit]
     if result.kind == "history":
         header += ["own", "sessions", "from", "to"]
@@ -56,21 +59,4 @@ def _people(result: InspectResult, unit: str) -> Blocks:
         ][: len(header)]
         for one in result.by_person
     ]
-    return _first_rows("People", header, rows)
-
-
-def _columns(result: InspectResult) -> Blocks:
-    if not result.columns:
-        return
-    read = (name if name == key else f"{name} as {key}" for key, name in result.columns.items())
-    yield Text("Columns", "heading")
-    yield Text(f"  Read: {', '.join(read)}")
-    if result.tags:
-        yield Text(f"  Kept as tags: {clipped(', '.join(result.tags), _LONGEST_TAG_LIST)}")
-
-
-def _first_rows(title: str, header: Sequence[str], rows: Sequence[Sequence[object]]) -> Blocks:
-    if len(rows) > _MOST_ROWS:
-        title = f"{title} ({_MOST_ROWS} of {len(rows):,}; --json has all)"
-    if rows:
-        yield Table(title, header, rows[:_MOST_ROWS])
+    return Table("People", header, rows, most=_MOST_ROWS)

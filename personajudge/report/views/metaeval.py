@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from personajudge.core.stats.intervals import Estimate
 from personajudge.metaeval.compare.results import (
     Change,
     Changed,
@@ -26,11 +25,10 @@ from personajudge.report.formatting import (
     left_out_counts,
     names_by_remark,
     resampled,
-    sentence,
     span,
     with_interval,
 )
-from personajudge.report.views.common import dry_run, footer
+from personajudge.report.views.common import dry_run, escalated, footer, named_texts, reasons
 
 _CHANGES_SHOWN = 10
 _STRATA_SHOWN = 15
@@ -64,21 +62,13 @@ def compare(result: CompareResult) -> Blocks:
 
 def _comparison(comparison: Comparison, result: CompareResult) -> Blocks:
     of_grades, changes = result.kind == "grades", comparison.criteria
-    yield Table(
-        f"{comparison.system} against {result.baseline}",
-        ("", "n" if of_grades else "people", "baseline", "system", "change", INTERVAL, "finding"),
-        [
-            (
-                name,
-                f"{one.n:,}",
-                figure(one.baseline),
-                figure(one.value),
-                *with_interval(one.estimate, signed=True),
-                one.finding,
-            )
-            for name, one in changes.items()
-        ],
-    )
+    rows = []
+    for name, one in changes.items():
+        sides = figure(one.baseline), figure(one.value)
+        change = with_interval(one.estimate, signed=True)
+        rows.append((name, f"{one.n:,}", *sides, *change, one.finding))
+    header = ("", "n" if of_grades else "people", "baseline", "system", "change", INTERVAL)
+    yield Table(f"{comparison.system} against {result.baseline}", (*header, "finding"), rows)
     remarks = ((name, remark) for name, one in changes.items() for remark in _change_remarks(one))
     for remark, names in names_by_remark(remarks).items():
         yield Text(f"{', '.join(names)}: {remark}.")
@@ -112,37 +102,24 @@ def _changed(title: str, each: str, changed: Sequence[Changed], of_grades: bool)
         return Text(f"No {each} changed.")
     worse = sum(one.difference < 0 for one in changed)
     more = f" (the worst {_CHANGES_SHOWN}; --json has all)" if len(changed) > _CHANGES_SHOWN else ""
-    return Table(
-        f"{title} that changed: {worse:,} worse, {len(changed) - worse:,} better{more}",
-        ("item" if of_grades else "person", "before", "after", "why" if of_grades else "claim"),
-        [
-            (
-                f"{one.id} {one.criterion}" if of_grades else one.person or "",
-                one.before,
-                one.after,
-                clipped(one.detail, _LONGEST_DETAIL),
-            )
-            for one in changed[:_CHANGES_SHOWN]
-        ],
-        text_columns=4,
-    )
+    title += f" that changed: {worse:,} worse, {len(changed) - worse:,} better{more}"
+    header = ("item" if of_grades else "person", "before", "after", "why" if of_grades else "claim")
+    rows = []
+    for one in changed[:_CHANGES_SHOWN]:
+        name = f"{one.id} {one.criterion}" if of_grades else one.person or ""
+        rows.append((name, one.before, one.after, clipped(one.detail, _LONGEST_DETAIL)))
+    return Table(title, header, rows, text_columns=4)
 
 
 def _ranking(criterion: str, ranking: Ranking) -> Blocks:
     kappa = "kappa" if ranking.weighting == "plain" else f"{ranking.weighting} kappa"
-    yield Table(
-        f"Judges against the labels for '{criterion}': {ranking.n:,} of {ranking.labelled:,} items",
-        ("judge", "rank", kappa, INTERVAL, "agreement"),
-        [
-            (
-                one.judge,
-                one.rank or "",
-                *with_interval(Estimate(one.kappa, one.kappa_interval)),
-                figure(one.agreement),
-            )
-            for one in ranking.judges
-        ],
-    )
+    rows = []
+    for one in ranking.judges:
+        figures = figure(one.kappa), span(one.kappa_interval), figure(one.agreement)
+        rows.append((one.judge, one.rank or "", *figures))
+    items = f"{ranking.n:,} of {ranking.labelled:,} items"
+    header = ("judge", "rank", kappa, INTERVAL, "agreement")
+    yield Table(f"Judges against the labels for '{criterion}': {items}", header, rows)
     leader = ranking.judges[0].judge
     pairs = [pair for pair in ranking.pairs if pair.against == leader]
     yield Table(
@@ -177,12 +154,14 @@ def correct(result: CorrectResult) -> Blocks:
         ]
         title = f"The mean score that the raters would give on '{name}'"
         yield Plot(title, means, ("", "mean", "from"))
-        yield from map(Text, _correction_remarks(one, means))
+        yield from map(Text, _correction_remarks(one))
+        yield from reasons(means)
+        yield from map(Text, one.notes)
         yield GAP
     yield from map(Text, result.notes)
 
 
-def _correction_remarks(criterion: CriterionCorrection, means: Sequence[Point]) -> Iterator[str]:
+def _correction_remarks(criterion: CriterionCorrection) -> Iterator[str]:
     scores = ", ".join(f"{label} = {score:.3g}" for label, score in criterion.label_scores.items())
     yield f"Scores: {scores}."
     if criterion.power == 0:
@@ -199,24 +178,17 @@ def _correction_remarks(criterion: CriterionCorrection, means: Sequence[Point]) 
         yield f"{_GAPS[why]}: {len(ids):,} ({first_ids(ids)})."
     if criterion.failed or criterion.blank:
         yield f"With every verdict, the judge's mean could be {span(criterion.judge_bounds)}."
-    for reason, titles in names_by_remark((one.label, one.estimate.note) for one in means).items():
-        yield sentence(f"{', '.join(titles)}: {reason}")
-    yield from criterion.notes
 
 
 def fit(result: FitResult) -> Blocks:
     for name, one in result.criteria.items():
-        before = Estimate(one.kappa_before, one.kappa_before_interval)
-        after = Estimate(one.kappa_after, one.kappa_after_interval)
-        yield Table(
-            f"Kappa with the labels for '{name}': n = {one.n:,}",
-            ("", "kappa", INTERVAL),
-            [
-                ("shipped", *with_interval(before)),
-                ("fitted, cross-validated", *with_interval(after)),
-                ("change", *with_interval(Estimate(one.difference, one.interval), signed=True)),
-            ],
-        )
+        rows = [
+            ("shipped", figure(one.kappa_before), span(one.kappa_before_interval)),
+            ("fitted, cross-validated", figure(one.kappa_after), span(one.kappa_after_interval)),
+            ("change", figure(one.difference, signed=True), span(one.interval, signed=True)),
+        ]
+        title = f"Kappa with the labels for '{name}': n = {one.n:,}"
+        yield Table(title, ("", "kappa", INTERVAL), rows)
         yield Text(one.conclusion, "strong")
         yield Text(
             f"The layer decides {one.fitted_on:,} items, and raters accepted {one.accepted:,}."
@@ -239,7 +211,7 @@ def label(result: LabelResult) -> Blocks:
     drawn = f"{result.drawn:,} of {result.items:,} items"
     title = f"Sample {result.sample}: {drawn}, seed {result.seed}"
     if len(result.strata) > 1:
-        yield from _sampled_strata(title, result.strata)
+        yield _sampled_strata(title, result.strata)
     else:
         yield Text(title, "heading")
     if left_out := len(result.nothing_to_label):
@@ -251,26 +223,17 @@ def label(result: LabelResult) -> Blocks:
     yield Text(f"Pass the labels to {commands} as --human.")
 
 
-def _sampled_strata(title: str, strata: Sequence[StratumCount]) -> Blocks:
+def _sampled_strata(title: str, strata: Sequence[StratumCount]) -> Table:
     names = [*strata[0].verdicts, *strata[0].tags]
     values = [[*one.verdicts.values(), *one.tags.values()] for one in strata]
     varying = [at for at in range(len(names)) if len({row[at] for row in values}) > 1]
-    yield Table(
-        title,
-        (*(names[at] for at in varying), "items", "drawn", "chance"),
-        [
-            (
-                *(row[at].replace("(not_applicable)", "(n/a)") for at in varying),
-                f"{one.items:,}",
-                f"{one.drawn:,}",
-                f"{one.inclusion_probability:.3g}",
-            )
-            for one, row in zip(strata[:_STRATA_SHOWN], values, strict=False)
-        ],
-        text_columns=len(varying),
-    )
-    if len(strata) > _STRATA_SHOWN:
-        yield Text(f"{len(strata) - _STRATA_SHOWN:,} smaller strata are in --json.")
+    rows = [
+        [row[at].replace("(not_applicable)", "(n/a)") for at in varying]
+        + [f"{one.items:,}", f"{one.drawn:,}", f"{one.inclusion_probability:.3g}"]
+        for one, row in zip(strata, values, strict=True)
+    ]
+    header = (*(names[at] for at in varying), "items", "drawn", "chance")
+    return Table(title, header, rows, text_columns=len(varying), most=_STRATA_SHOWN)
 
 
 def stress(result: StressResult) -> Blocks:
@@ -286,8 +249,7 @@ def stress(result: StressResult) -> Blocks:
     if result.forecast:
         yield dry_run(result.forecast)
     if result.escalation:
-        escalated, saved = result.escalation.escalated, result.escalation.calls_saved
-        yield Text(f"{escalated} of {result.probes} probes go to the LLM; {saved} call(s) saved.")
+        yield escalated(result.escalation, f"{result.probes} probes")
     yield from footer(result.usage, result.signature)
 
 
@@ -323,14 +285,13 @@ def _misses(result: StressResult) -> Blocks:
         yield Text("Worst misses", "heading")
     for miss in result.misses:
         yield Text(f"{'Rejected' if miss.expected == 'accept' else 'Accepted'} {miss.id}")
-        for name, text in (
+        yield from named_texts(
+            _LONGEST_REPLY,
             ("prompt", miss.prompt),
             ("reference", " | ".join(miss.reference)),
             ("reply", miss.reply or "(empty)"),
             ("judge", miss.reason),
-        ):
-            if text:
-                yield Text(f"  {name}: {clipped(text, _LONGEST_REPLY)}")
+        )
 
 
 def _skipped(result: StressResult) -> Blocks:
@@ -338,9 +299,7 @@ def _skipped(result: StressResult) -> Blocks:
     for kind, one in result.kinds.items():
         for reason, count in one.skipped.items():
             kinds[reason].append(f"{kind} {count}")
-    if kinds:
-        rows = [[reason, ", ".join(counts)] for reason, counts in kinds.items()]
-        yield Table("Items skipped", ["because", "kind and count"], rows, text_columns=2)
-    if result.left_out:
-        title = f"Kinds with no known verdict on '{result.criterion}'"
-        yield Table(title, ["kind", "because"], result.left_out.items(), text_columns=2)
+    rows = [[reason, ", ".join(counts)] for reason, counts in kinds.items()]
+    yield Table("Items skipped", ["because", "kind and count"], rows, text_columns=2)
+    title = f"Kinds with no known verdict on '{result.criterion}'"
+    yield Table(title, ["kind", "because"], result.left_out.items(), text_columns=2)

@@ -65,19 +65,12 @@ def _track_demands(title: str, track: TrackDemands) -> Blocks:
         return
     header = ["message", "in", "n", "median", "90th percentile", "most"]
     yield Table("Distance to the needed messages", header, distances, text_columns=2)
-    yield Table(
-        "Share covered by the last messages",
-        ["window", "proportional items", "memory items", INTERVAL, "needed messages"],
-        [
-            [
-                one.window,
-                _cell(one.proportional.mean),
-                *_cells(one.memory.estimate),
-                _cell(one.needed.mean),
-            ]
-            for one in track.covered
-        ],
-    )
+    shares = []
+    for last in track.covered:
+        of_items = _cell(last.proportional.mean), *_cells(last.memory.estimate)
+        shares.append([last.window, *of_items, _cell(last.needed.mean)])
+    header = ["window", "proportional items", "memory items", INTERVAL, "needed messages"]
+    yield Table("Share covered by the last messages", header, shares)
 
 
 def scores(result: SuiteResult) -> Blocks:
@@ -177,20 +170,12 @@ def _means(group: Scores) -> dict[str, float | None]:
 
 def conditions(result: ConditionsResult) -> Blocks:
     groups = list(result.conditions[result.against].content_match)
-    yield Table(
-        f"Content match (0-1) and misfire of {result.answerer} on {result.items} item(s)",
-        ["", "context", *groups, "misfire"],
-        [
-            [
-                name,
-                one.context,
-                *(_cell(one.content_match[group].mean) for group in groups),
-                _cell(one.misfire.mean),
-            ]
-            for name, one in result.conditions.items()
-        ],
-        text_columns=2,
-    )
+    matches = []
+    for name, one in result.conditions.items():
+        figures = *(one.content_match[group] for group in groups), one.misfire
+        matches.append([name, one.context, *(_cell(each.mean) for each in figures)])
+    title = f"Content match (0-1) and misfire of {result.answerer} on {result.items} item(s)"
+    yield Table(title, ["", "context", *groups, "misfire"], matches, text_columns=2)
     yield from _memory_need(result.memory_need.estimate)
     yield from _gains(f"Gain over {result.against}, with paired 95% intervals", result.gains)
     if len(result.gains_by_person) > 1:

@@ -3,7 +3,7 @@
 import math
 import shlex
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from statistics import fmean
 from typing import get_args
 
@@ -30,7 +30,6 @@ from personajudge.report.formatting import (
     figure,
     key_in_words,
     span,
-    with_interval,
 )
 from personajudge.report.views.common import footer, next_command
 
@@ -47,13 +46,14 @@ _AGENTS = {
 
 def score(result: ScoreResult) -> Blocks:
     if runs := result.runs:
-        yield from _against_gold(runs)
-        yield from _against_history(runs)
+        if runs[0].with_gold:
+            yield _against_gold(runs)
+        yield _against_history(runs)
         yield from _notes(runs)
-        yield from _outcomes(runs)
-        yield from _breakdown("person", runs, lambda run: run.by_person)
-        yield from _breakdown("layer", runs, lambda run: run.by_layer)
-        yield from _breakdown("field group", runs, lambda run: run.by_group)
+        yield _outcomes(runs)
+        yield from _breakdown("person", runs, [run.by_person for run in runs])
+        yield from _breakdown("layer", runs, [run.by_layer for run in runs])
+        yield from _breakdown("field group", runs, [run.by_group for run in runs])
     if result.agreement_pairs:
         yield from _agreement(result)
     systems = dict.fromkeys(run.system for run in runs)
@@ -102,26 +102,16 @@ def agreement_points(result: ScoreResult, all_pairs: str) -> list[Point]:
     return points
 
 
-def _against_gold(runs: Sequence[RunScore]) -> Blocks:
-    if not runs[0].with_gold:
-        return
-    yield Table(
-        "Against gold",
-        ["run", "precision", "recall", "F1", f"F1, {INTERVAL}", "coverage"],
-        [
-            [
-                run.name,
-                figure(run.precision),
-                figure(run.recall),
-                *with_interval(estimate_of(run, "f1")),
-                figure(run.coverage),
-            ]
-            for run in runs
-        ],
-    )
+def _against_gold(runs: Sequence[RunScore]) -> Table:
+    rows = []
+    for run in runs:
+        figures = map(figure, (run.precision, run.recall, run.f1))
+        rows.append([run.name, *figures, span(run.intervals.get("f1")), figure(run.coverage)])
+    header = ["run", "precision", "recall", "F1", f"F1, {INTERVAL}", "coverage"]
+    return Table("Against gold", header, rows)
 
 
-def _against_history(runs: Sequence[RunScore]) -> Blocks:
+def _against_history(runs: Sequence[RunScore]) -> Table:
     rows = [
         {
             "": key_in_words(key) if run is runs[0] else "",
@@ -135,10 +125,7 @@ def _against_history(runs: Sequence[RunScore]) -> Blocks:
         if runs[0].has(key)
         for run in runs
     ]
-    if rows:
-        header = [name for name in rows[0] if any(row[name] for row in rows)]
-        cells = [[row[name] for name in header] for row in rows]
-        yield Table("Against the history", header, cells, text_columns=header.index("value"))
+    return Table.of("Against the history", rows, text_columns=2)
 
 
 def _notes(runs: Sequence[RunScore]) -> Blocks:
@@ -159,7 +146,7 @@ def _notes(runs: Sequence[RunScore]) -> Blocks:
     yield GAP
 
 
-def _outcomes(runs: Sequence[RunScore]) -> Blocks:
+def _outcomes(runs: Sequence[RunScore]) -> Table:
     def rows_of(prefix: str, order: object, counts: list[dict[str, int]]) -> list[list[object]]:
         kinds = [kind for kind in get_args(order) if any(kind in one for one in counts)]
         return [[prefix + kind, *(one.get(kind, 0) for one in counts)] for kind in kinds]
@@ -170,16 +157,13 @@ def _outcomes(runs: Sequence[RunScore]) -> Blocks:
     if any(one and one.counts for one in citations):
         validities = (one.validity if one else None for one in citations)
         rows.append(["valid citations", *map(figure, validities)])
-    if rows:
-        yield Table("Outcomes", ["", *(run.name for run in runs)], rows)
+    return Table("Outcomes", ["", *(run.name for run in runs)], rows)
 
 
-def _breakdown(
-    heading: str, runs: Sequence[RunScore], parts_of: Callable[[RunScore], dict[str, Figures]]
-) -> Blocks:
+def _breakdown(heading: str, runs: Sequence[RunScore], splits: list[dict[str, Figures]]) -> Blocks:
     parts = defaultdict(list)
-    for run in runs:
-        for name, figures in parts_of(run).items():
+    for run, split in zip(runs, splits, strict=True):
+        for name, figures in split.items():
             parts[run.system or "", name].append(figures)
     if len({name for _, name in parts}) < 2:
         return
@@ -231,7 +215,7 @@ def _system(result: ScoreResult, system: str | None, of_system: str) -> Blocks:
             [["claims", *stability.tally]],
         )
     recurring = (stability.recurring_errors if stability else None) or ()
-    yield from _errors(f"Errors made in every run{of_system}", recurring)
+    yield _errors(f"Errors made in every run{of_system}", recurring)
     listed = {(one.person, one.field, one.value) for one in recurring}
     others = {
         one.id: one
@@ -239,15 +223,13 @@ def _system(result: ScoreResult, system: str | None, of_system: str) -> Blocks:
         for one in run.claims
         if run.system == system and one.error and (one.person, one.field, one.value) not in listed
     }
-    yield from _errors(f"{'Other errors' if listed else 'Errors'}{of_system}", [*others.values()])
+    yield _errors(f"{'Other errors' if listed else 'Errors'}{of_system}", [*others.values()])
 
 
-def _errors(title: str, errors: Sequence[ScoredClaim | RecurringError]) -> Blocks:
-    if not errors:
-        return
-    count = f"{_MOST_ROWS} of {len(errors)}; --json has all" if errors[_MOST_ROWS:] else len(errors)
-    rows = map(_error_row, errors[:_MOST_ROWS])
-    yield Table(f"{title} ({count})", ["person", "outcome", "claim"], rows, text_columns=3)
+def _errors(title: str, errors: Sequence[ScoredClaim | RecurringError]) -> Table:
+    title += "" if len(errors) > _MOST_ROWS else f" ({len(errors)})"
+    header = ["person", "outcome", "claim"]
+    return Table(title, header, map(_error_row, errors), text_columns=3, most=_MOST_ROWS)
 
 
 def _error_row(claim: ScoredClaim | RecurringError) -> list[str]:
@@ -266,10 +248,7 @@ def _error_row(claim: ScoredClaim | RecurringError) -> list[str]:
 
 
 def reconstruct(result: ReconstructResult) -> Blocks:
-    rows = [_run_cells(one) for one in result.runs]
-    yield Table(
-        _AGENTS[result.agent], list(rows[0]), [row.values() for row in rows], text_columns=3
-    )
+    yield Table.of(_AGENTS[result.agent], [_run_cells(one) for one in result.runs], text_columns=3)
     failed = [(one, failure) for one in result.runs for failure in one.failures]
     for one, failure in failed[:_MOST_FAILURES]:
         unread = f", {len(failure.messages)} message(s) unread" if failure.messages else ""

@@ -147,36 +147,29 @@ def _answers(result: QAResult, overall: Scores) -> Blocks:
 
 
 def _accuracy_table(title: str, groups: Mapping[str, Scores]) -> Table:
-    header = ["", "n", "failed", "accuracy", INTERVAL, "token F1", "recorded"]
     rows = [
-        [
-            name,
-            one.accuracy.n,
-            one.accuracy.failed or "",
-            *with_interval(one.accuracy.estimate),
-            figure(one.token_f1.mean) if one.token_f1.n else "",
-            figure(one.recorded.mean) if one.recorded.n else "",
-        ]
+        {
+            "": name,
+            "n": one.accuracy.n,
+            "failed": one.accuracy.failed or "",
+            "accuracy": figure(one.accuracy.mean),
+            INTERVAL: span(one.accuracy.interval),
+            "token F1": figure(one.token_f1.mean) if one.token_f1.n else "",
+            "recorded": figure(one.recorded.mean) if one.recorded.n else "",
+        }
         for name, one in groups.items()
     ]
-    filled = [at for at in range(len(header)) if any(row[at] != "" for row in rows)]
-    return Table(title, [header[at] for at in filled], [[row[at] for at in filled] for row in rows])
+    return Table.of(title, rows)
 
 
 def retrieval_table(title: str, rankings: Mapping[str, Ranking]) -> Table:
     """A row for each group. They share their ks; the interval is that of the widest recall."""
     ks = list(next(iter(rankings.values())).hit)
     header = ["", "n", *(f"hit@{k}" for k in ks), "MRR", f"recall@{ks[-1]}", INTERVAL]
-    rows = [
-        [
-            name,
-            one.n,
-            *(figure(one.hit[k].mean) for k in ks),
-            figure(one.mrr.mean),
-            *with_interval(one.recall[ks[-1]].estimate),
-        ]
-        for name, one in rankings.items()
-    ]
+    rows = []
+    for name, one in rankings.items():
+        means = [figure(each.mean) for each in (*(one.hit[k] for k in ks), one.mrr)]
+        rows.append([name, one.n, *means, *with_interval(one.recall[ks[-1]].estimate)])
     return Table(title, header, rows)
 
 
@@ -223,13 +216,8 @@ def _habit_headlines(result: HabitResult) -> Blocks:
 def _habit_groups(result: HabitResult, field: str, title: str) -> Table:
     keys = [key for key in _HABIT_COLUMNS if key in result.overall]
     rows = [
-        [
-            one["group"],
-            one["total"],
-            figure(one["accuracy"]),
-            span(one["accuracy_interval"]),
-            *(figure(one.get(key)) for key in keys),
-        ]
+        [one["group"], one["total"], figure(one["accuracy"]), span(one["accuracy_interval"])]
+        + [figure(one.get(key)) for key in keys]
         for one in result.groups
         if one["group_field"] == field
     ]
@@ -249,16 +237,15 @@ def halumem(result: HaluMemResult) -> Blocks:
     yield from _halumem_headlines(result)
     if result.by_memory_type:
         yield _memory_types(result)
-    if result.by_question_type:
-        yield _question_types(result.by_question_type)
+    yield _question_types(result.by_question_type)
     if result.people > 1:
         keys = ("recall", "accuracy", "update_accuracy", "qa_accuracy")
         rows = [[who, *(_ours(own[key]) for key in keys)] for who, own in result.by_person.items()]
         yield Table("By person", ["", "recall", "accuracy", "updates", "answers"], rows)
-    if lost := [[stage, _HALUMEM_STAGES[stage], n] for stage, n in result.lost_at.items()]:
-        yield Table("Where wrong answers were lost", ["stage", "", "n"], lost, text_columns=2)
-    if quirks := [[count, QUIRKS[name]] for name, count in result.quirks.items() if count]:
-        yield Table("Why our figures differ", ["n", ""], quirks, text_columns=2)
+    lost = [[stage, _HALUMEM_STAGES[stage], n] for stage, n in result.lost_at.items()]
+    yield Table("Where wrong answers were lost", ["stage", "", "n"], lost, text_columns=2)
+    quirks = [[count, QUIRKS[name]] for name, count in result.quirks.items() if count]
+    yield Table("Why our figures differ", ["n", ""], quirks, text_columns=2)
     if fillers := result.excluded.get("filler_sessions"):
         yield Text(f"{fillers} filler chat session(s) are not scored.")
     if result.failed:
@@ -297,13 +284,9 @@ def _memory_types(result: HaluMemResult) -> Table:
 
 
 def _question_types(strata: Mapping[str, Summary]) -> Table:
+    wrong = ("Hallucination", "Omission")
     rows = [
-        [
-            name,
-            one.n,
-            *with_interval(one.estimate),
-            *(one.labels.get(label, 0) for label in ("Hallucination", "Omission")),
-        ]
+        [name, one.n, *with_interval(one.estimate), *(one.labels.get(label, 0) for label in wrong)]
         for name, one in strata.items()
     ]
     header = ["", "n", "correct", INTERVAL, "invented", "omitted"]
@@ -364,17 +347,11 @@ def simlife(result: SimLifeResult) -> Blocks:
 
 
 def _measures(title: str, measures: Mapping[str, Measure], lower_is_better: bool = False) -> Plot:
-    points = [
-        Point(
-            name,
-            one.estimate,
-            (one.n, one.failed, figure(one.spread, missing="")),
-            lower_is_better=lower_is_better,
-        )
-        for name, one in measures.items()
-    ]
-    columns = ("", "mean", "n", "failed", "repeat spread")
-    return Plot(title, points, columns)
+    points = []
+    for name, one in measures.items():
+        cells = (one.n, one.failed, figure(one.spread, missing=""))
+        points.append(Point(name, one.estimate, cells, lower_is_better=lower_is_better))
+    return Plot(title, points, ("", "mean", "n", "failed", "repeat spread"))
 
 
 def simulate(result: SimulateResult) -> Blocks:
