@@ -9,6 +9,8 @@ from typing import IO, Any
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 _NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]+)?")
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+# A workbook's readers take _x0041_ for the letter A, unless its first mark is so spelt too.
+_LIKE_AN_ESCAPE = re.compile(r"_(?=x[0-9A-Fa-f]{4}_)")
 _LONGEST_CELL = 32_767
 _LONGEST_LIST = 255
 _CUT = " [cut: a cell holds no more]"
@@ -97,7 +99,7 @@ def _put(cell: Any, value: str | float | None) -> Any:
     if not isinstance(value, str):
         cell.value = value
         return cell
-    cell.value = text = _fitting(value)
+    cell.value = text = _fitting(_LIKE_AN_ESCAPE.sub("_x005F_", value))
     cell.data_type = "s"
     # Keeps it text when someone edits the cell, too.
     cell.quotePrefix = looks_like_a_formula(text)
