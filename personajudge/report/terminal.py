@@ -28,6 +28,8 @@ _BETWEEN_COLUMNS = 2
 _WORD = re.compile(r"[^\s\u0e00-\u0eff\u2e80-\u9fff\uff00-\uffef]+")
 # An id or a figure of up to this width is never folded.
 _WIDEST_WHOLE = 40
+# A longer one folds anyway, so it need not crowd the figures out.
+_FOLDED = 20
 # Prose is unreadable at one short word a line.
 _NARROWEST_PROSE = 14
 
@@ -44,8 +46,8 @@ class _Column(NamedTuple):
 
     @property
     def widest_word(self) -> int:
-        words = (word for cell in self.cells for word in _WORD.findall(cell))
-        return min(_widest(words), _WIDEST_WHOLE)
+        widths = (cell_len(word) for cell in self.cells for word in _WORD.findall(cell))
+        return max((one if one <= _WIDEST_WHOLE else _FOLDED for one in widths), default=0)
 
     @property
     def figure_width(self) -> int | None:

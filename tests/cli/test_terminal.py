@@ -57,6 +57,12 @@ def test_a_long_name_folds_and_loses_nothing():
     assert (text.count("x"), text.count("字")) == (200, 50)
 
 
+def test_a_name_too_long_to_stay_whole_does_not_split_its_table():
+    row = ["r" * 58, "0.900", "0.800", "0.847", "0.700 to 0.950", "0.750"]
+    text = printed(Table("t", ["run", "precision", "recall", "F1", "interval", "coverage"], [row]))
+    assert re.search(r"0\.900 +0\.800 +0\.847 +0\.700 to 0\.950 +0\.750", text)
+
+
 @pytest.mark.parametrize("figures", [0, 1, 3, 8])
 @pytest.mark.parametrize("prose", [0, 1, 2])
 def test_an_id_stays_on_one_line_beside_prose_and_figures(prose, figures):

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
+from personajudge.core.stats.intervals import Figures
 from personajudge.metaeval.audit.results import (
     KAPPA_NAMES,
     AuditResult,
     CriterionAudit,
     Disagreement,
-    Figures,
     HumanCeiling,
 )
 from personajudge.metaeval.pairing import LeftOut
