@@ -9,7 +9,7 @@ from functools import lru_cache
 from pydantic import JsonValue
 
 from personajudge.core.errors import InputError
-from personajudge.core.readers.notices import listed, shown, warn
+from personajudge.core.readers.notices import listed, shown
 
 PERSON_NAMES = ("person_id", "user_id", "persona_id")
 TIME_NAMES = ("timestamp", "datetime", "created_at", "sent_at")
@@ -18,8 +18,6 @@ Layout = tuple[str, ...]
 """The column names of a row. Rows of JSON may differ in them."""
 Pair = tuple[str, str]
 """The two sides of `--column FIELD=COLUMN`, which users also write the other way round."""
-
-_MOST_LISTED = 60
 
 
 @lru_cache(maxsize=4096)
@@ -118,7 +116,7 @@ def missing_column(
     field: str, names: Iterable[str], file: str | None, row: int | None
 ) -> InputError:
     return InputError(
-        f"there is no '{field}' column; found {listed(list(names)) or 'none'}",
+        f"there is no '{field}' column; found {listed(names) or 'none'}",
         file=file,
         row=row,
         field=field,
@@ -142,11 +140,8 @@ def resolve_mapping(
             raise unusable_pair(pair, fields, found, file)
         field, column = usable[0]
         if folded(mapping.setdefault(field, column)) != folded(column):
-            raise InputError(
-                f"both {shown(mapping[field])} and {shown(column)} are given as the {field}",
-                file=file,
-                fix="give --column once for each field",
-            )
+            problem = f"both {shown(mapping[field])} and {shown(column)} are given as the {field}"
+            raise InputError(problem, file=file, fix="give --column once for each field")
     return mapping
 
 
@@ -155,32 +150,13 @@ def unusable_pair(
 ) -> InputError:
     ways = pair_readings(pair, fields)
     cause = f"column {shown(ways[0][1])}" if ways else f"field {shown(pair[0])}"
+    names = listed(dict.fromkeys(found), most=60) or "none"
     return InputError(
         f"cannot use --column {shown('='.join(pair))}: there is no {cause}. "
-        f"The columns are {_all(found)}. The fields are {', '.join(fields)}",
+        f"The columns are {names}. The fields are {', '.join(fields)}",
         file=file,
         fix="write --column FIELD=COLUMN",
     )
-
-
-def warn_of_shared_pairs(
-    shared: Mapping[str, str], fields: Collection[str], found: Collection[str], file: str | None
-) -> None:
-    """A mapping for all of a command's inputs may have been meant for another one."""
-    present = set(map(folded, found))
-    for field, column in shared.items():
-        if folded(column) not in present or folded(column) == folded(field):
-            continue
-        if field_called(field, fields) is None:
-            warn(file, f"--column {field}={column} is not used here: this table has no {field}")
-        elif folded(field) in present:
-            warn(file, f"the {field} is read from {shown(column)}, and not from '{field}'")
-
-
-def _all(names: Iterable[str]) -> str:
-    unique = [shown(name) for name in dict.fromkeys(names)]
-    more = f" and {len(unique) - _MOST_LISTED} more" if len(unique) > _MOST_LISTED else ""
-    return ", ".join(unique[:_MOST_LISTED]) + more or "none"
 
 
 def with_paths(cells: dict[str, JsonValue], names: Iterable[str]) -> dict[str, JsonValue]:

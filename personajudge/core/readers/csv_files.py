@@ -8,29 +8,20 @@ import importlib.util
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import partial
 from types import ModuleType
 
 from personajudge.core.errors import InputError
 from personajudge.core.readers import limits
 from personajudge.core.readers.columns import Columns
 from personajudge.core.readers.files import opening_text, read_lines
-from personajudge.core.readers.grids import (
-    LINES_SEARCHED_FOR_HEADER,
-    Line,
-    filled,
-    find_header,
-    header_fit,
-    is_filled,
-)
+from personajudge.core.readers.grids import HEADER_LINES, Line, find_header, header_fit, is_filled
 from personajudge.core.readers.source import Source
 from personajudge.core.temporary import Keep
 
 _DELIMITERS = ",\t;|"
 _QUOTE_FIX = 'put quotes around the whole cell, and write a quote inside it as ""'
 _EXCEL_HINT = re.compile(r"\Asep=.$", re.MULTILINE | re.IGNORECASE)
-
-# A column's number, and the shape of a cell in it.
-_Shape = tuple[int, str]
 
 _VARYING = re.compile(r"[0-9a-f-]{8,}|\d+")
 _LONGEST_TELLING_CELL = 64
@@ -71,8 +62,11 @@ def csv_lines(
 
 
 def find_delimiter(text: str, columns: Columns, among: str = _DELIMITERS) -> tuple[str, Line]:
-    top = text.split("\n")[: 4 * LINES_SEARCHED_FOR_HEADER]
-    headers = {one: _header(top, one, columns) for one in among}
+    top = text.split("\n")[: 4 * HEADER_LINES]
+    headers = {}
+    for one in among:
+        rows = enumerate(line.replace('"', "").split(one) for line in top)
+        headers[one] = find_header(filter(is_filled, rows), columns)
 
     def fit(delimiter: str) -> tuple[tuple[bool, int], int, int]:
         # Where no name is known, a text full of commas must not pass for the header.
@@ -82,11 +76,6 @@ def find_delimiter(text: str, columns: Columns, among: str = _DELIMITERS) -> tup
 
     best = max(among, key=fit)
     return best, headers[best]
-
-
-def _header(top: list[str], delimiter: str, columns: Columns) -> Line:
-    rows = (line.replace('"', "").split(delimiter) for line in top)
-    return find_header(filled(enumerate(rows)) or [(0, [])], columns)
 
 
 def _text_lines(source: Source) -> Iterator[str]:
@@ -137,21 +126,15 @@ def _first_stray_quote(
     have the table's width, and in one column what that column holds elsewhere, such as a role, a
     name, or an id with other digits.
     """
-    wanted = {
-        shape
-        for line in lines
-        for _, rows, _ in _rows_inside_cells(line, width, delimiter, padded)
-        for row in rows
-        for shape in _shapes(row)
-    }
+    inside = partial(_rows_inside_cells, width=width, delimiter=delimiter, padded=padded)
+    inner_rows = (row for line in lines for _, rows, _ in inside(line) for row in rows)
+    wanted = {shape for row in inner_rows for shape in _shapes(row)}
     if not wanted:
         return None
     usual = wanted.intersection(shape for _, cells in lines for shape in _shapes(cells))
     for line in lines:
-        for column, rows, count in _rows_inside_cells(line, width, delimiter, padded):
-            alike = Counter(
-                at for row in rows for at, shape in _shapes(row) if (at, shape) in usual
-            )
+        for column, rows, count in inside(line):
+            alike = Counter(shape[0] for row in rows for shape in _shapes(row) if shape in usual)
             # Text has few tabs, and hardly ever just a row's worth on each of its lines.
             is_grid = delimiter == "\t" and width > 2 and len(rows) == count
             if is_grid or any(2 * n > count for at, n in alike.items() if at != column):
@@ -185,7 +168,8 @@ def _rows_inside_cells(
             yield column, rows, count
 
 
-def _shapes(cells: Sequence[object]) -> Iterator[_Shape]:
+def _shapes(cells: Sequence[object]) -> Iterator[tuple[int, str]]:
+    """Each telling cell's column, and what is left of it without the parts that vary."""
     for column, cell in enumerate(cells):
         text = str(cell).strip().lower()
         if text.endswith(("?", "？")):

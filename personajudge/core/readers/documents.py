@@ -21,7 +21,6 @@ from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg
 from personajudge.core.readers import limits
 from personajudge.core.readers.files import read_lines, read_text
-from personajudge.core.readers.limits import too_deep
 from personajudge.core.readers.notices import shown
 from personajudge.core.readers.objects import as_json
 from personajudge.core.readers.source import as_source
@@ -50,9 +49,8 @@ def load_document(path: PathArg) -> JsonValue:
     """
     file = os.fspath(path)
     named = (as_source(path).format or "").lower()
-    if named in ("json", "jsonl") or (
-        named != "yaml" and Path(file).suffix.lower() in JSON_SUFFIXES
-    ):
+    is_called_json = Path(file).suffix.lower() in JSON_SUFFIXES
+    if named in ("json", "jsonl") or (is_called_json and named != "yaml"):
         values = list(read_json_values(path))
         if len(values) > 1:
             raise InputError(
@@ -132,7 +130,7 @@ def json_values(text: str, file: str, line: int = 1) -> Iterator[tuple[int, Json
             key, position = next(_repeated_keys(text, start))
             raise _repeated_key(key, file, line + text.count("\n", start, position)) from None
         except RecursionError:
-            raise too_deep(file, line) from None
+            raise limits.too_deep(file, line) from None
         except ValueError:
             raise InputError(
                 "a number is too long", file=file, row=line, fix="put it in quotes"
@@ -183,7 +181,7 @@ def parse_yaml(text: str, file: str) -> JsonValue:
         mark = getattr(error, "problem_mark", None)
         row = mark.line + 1 if mark else text.count("\n", 0, getattr(error, "position", 0)) + 1
         if isinstance(error, MaxDepthExceededError):
-            raise too_deep(file, row) from None
+            raise limits.too_deep(file, row) from None
         reason = getattr(error, "problem", None) or str(error).partition("\n")[0]
         raise InputError(
             f"this is not valid YAML ({reason})",
@@ -227,11 +225,9 @@ class _Builder:
         self._characters_left = length + limits.MOST_ALIASED_CHARACTERS
 
     def value(self, node: Node, depth: int) -> JsonValue:
-        self._values_left -= 1
-        if self._values_left < 0:
-            raise self._error(node, "aliases expand to too many values", "use fewer aliases")
+        self._count(node, 1)
         if depth > limits.MOST_DEPTH:
-            raise too_deep(self._file, node.start_mark.line + 1)
+            raise limits.too_deep(self._file, node.start_mark.line + 1)
         tag = str(node.tag)
         if tag != _UNQUOTED and not _STANDARD_TAG.fullmatch(tag):
             raise self._error(node, f"the tag {shown(tag)} is not allowed", "remove it")
@@ -239,22 +235,22 @@ class _Builder:
             return self._mapping(node, depth)
         if isinstance(node, SequenceNode):
             return [self.value(member, depth + 1) for member in node.value]
-        text = self._text(node)
-        return text if tag.endswith(":str") else _unquoted(text)
+        return str(node.value) if tag.endswith(":str") else _unquoted(node.value)
 
-    def _text(self, node: Node) -> str:
-        text: str = node.value
-        self._characters_left -= len(text)
-        if self._characters_left < 0:
-            raise self._error(node, "aliases expand to too much text", "use fewer aliases")
-        return text
+    def _count(self, node: Node, values: int) -> None:
+        self._values_left -= values
+        self._characters_left -= len(node.value) if isinstance(node, ScalarNode) else 0
+        if min(self._values_left, self._characters_left) < 0:
+            what = "many values" if self._values_left < 0 else "much text"
+            raise self._error(node, f"aliases expand to too {what}", "use fewer aliases")
 
     def _mapping(self, node: MappingNode, depth: int) -> dict[str, JsonValue]:
         members: dict[str, JsonValue] = {}
         for key, member in node.value:
             if not isinstance(key, ScalarNode):
                 raise self._error(key, "a key is a list or an object", "put it in quotes")
-            name = self._text(key)
+            self._count(key, 0)
+            name = key.value
             if node.flow_style and key.tag == _UNQUOTED and member.value == "":
                 name = name.removesuffix(":")  # The parser takes the colon of `{age:}` for text.
             if name in members:

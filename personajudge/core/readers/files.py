@@ -12,7 +12,7 @@ import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -37,6 +37,7 @@ _LINE = re.compile(r".*\n|.+")
 _OPENING_FENCE = re.compile(r"(\s*)```\w* *(?=\n)")
 # DOS programs end a file with Ctrl-Z.
 _END_OF_FILE = "\x1a"
+_HAS_NUL = "there is a NUL character, so this is UTF-16, or damaged, or not a text file"
 _ENCODING_FIX = (
     "save as CSV UTF-8 (other text as UTF-8), or name its encoding with --encoding, such as "
     "cp1252, gbk or utf-16; for one input among several, write --encoding INPUT=NAME"
@@ -68,8 +69,7 @@ def read_lines(source: PathArg) -> Iterator[str]:
 
 def read_chunks(source: Source) -> Iterator[str]:
     """The text as it is, in pieces of one size, for a file that may be one vast line."""
-    _refuse_too_large(source)
-    with _open_text(source) as stream:
+    with _open_text(_within_limit(source)) as stream:
         yield from iter(lambda: stream.read(CHUNK_BYTES), "")
 
 
@@ -83,19 +83,13 @@ def opening_text(source: Source) -> str:
 
 
 def _decoded_lines(source: Source) -> Iterator[str]:
-    _refuse_too_large(source)
     row = 0
-    with _open_text(source) as stream:
+    with _open_text(_within_limit(source)) as stream:
         try:
             for row, line in enumerate(stream, 1):
                 if "\0" in line:
-                    raise InputError(
-                        "there is a NUL character, so this is UTF-16, or damaged, "
-                        "or not a text file",
-                        file=source,
-                        row=row,
-                        fix=f"remove it, or {_ENCODING_FIX}",
-                    )
+                    fix = f"remove it, or {_ENCODING_FIX}"
+                    raise InputError(_HAS_NUL, file=source, row=row, fix=fix)
                 line = (line.lstrip("\ufeff") if row == 1 else line).rstrip(_END_OF_FILE)
                 yield from _LINE.findall(_with_line_feeds(line)) if "\r" in line else [line]
         except UnicodeDecodeError as error:
@@ -146,9 +140,7 @@ def _undecodable(source: Source, error: UnicodeError, row: int | None = None) ->
 def read_bytes(source: PathArg, most: int | None = None) -> bytes:
     """The content, or its first `most` bytes."""
     source = as_source(source)
-    if most is None:
-        _refuse_too_large(source)
-    with open_bytes(source) as stream:
+    with open_bytes(_within_limit(source) if most is None else source) as stream:
         return stream.read(most)
 
 
@@ -157,7 +149,7 @@ def open_bytes(source: Source) -> Iterator["io.BufferedReader[Any]"]:
     held = _held(source)
     with (
         readable(source),
-        io.BufferedReader(_ChunkStream(held.chunks) if held else io.FileIO(source)) as stream,
+        io.BufferedReader(_ChunkStream(held.chunks()) if held else io.FileIO(source)) as stream,
     ):
         yield stream
 
@@ -186,9 +178,10 @@ def readable(file: PathArg) -> Iterator[None]:
         ) from None
 
 
-def _refuse_too_large(source: Source) -> None:
+def _within_limit(source: Source) -> Source:
     if file_size(source) > limits.MOST_FILE_BYTES:
         raise limits.too_large(str(source))
+    return source
 
 
 def _held(source: Source) -> Content | None:
@@ -202,7 +195,7 @@ def _held(source: Source) -> Content | None:
                     if (size := size + len(chunk)) > limits.MOST_FILE_BYTES:
                         raise limits.too_large(file)
                     chunks.append(chunk)
-            contents[file] = Content(size, chunks)
+            contents[file] = Content(size, lambda: chunks)
     return contents.get(file)
 
 
@@ -245,31 +238,24 @@ def open_zip(source: Source) -> Iterator[dict[str, Source]]:
             member.filename: with_content(
                 source,
                 f"{file}/{member.filename}",
-                Content(member.file_size, _MemberChunks(archive, member, file)),
+                Content(member.file_size, partial(_unpacked, archive, member, file)),
             )
             for member in archive.infolist()
             if not member.filename.endswith("/")
         }
 
 
-@dataclass(frozen=True)
-class _MemberChunks:
-    """Unpacks in steps, so that a member stops at its stated size even if that is a lie."""
-
-    archive: zipfile.ZipFile
-    member: zipfile.ZipInfo
-    file: str
-
-    def __iter__(self) -> Iterator[bytes]:
-        name = shown(self.member.filename)
-        if self.member.flag_bits & _ENCRYPTED:
-            raise InputError(f"{name} is encrypted", file=self.file, fix=_UNPACK)
-        if self.member.compress_type not in _METHODS:
-            raise InputError(f"{name} is not packed with deflate", file=self.file, fix=_UNPACK)
-        if self.member.file_size > limits.MOST_FILE_BYTES:
-            raise limits.too_large(self.file, name)
-        with _intact(self.file), self.archive.open(self.member) as stream:
-            yield from iter(lambda: stream.read(CHUNK_BYTES), b"")
+def _unpacked(archive: zipfile.ZipFile, member: zipfile.ZipInfo, file: str) -> Iterator[bytes]:
+    """In steps, so that a member stops at its stated size even if that is a lie."""
+    name = shown(member.filename)
+    if member.flag_bits & _ENCRYPTED:
+        raise InputError(f"{name} is encrypted", file=file, fix=_UNPACK)
+    if member.compress_type not in _METHODS:
+        raise InputError(f"{name} is not packed with deflate", file=file, fix=_UNPACK)
+    if member.file_size > limits.MOST_FILE_BYTES:
+        raise limits.too_large(file, name)
+    with _intact(file), archive.open(member) as stream:
+        yield from iter(lambda: stream.read(CHUNK_BYTES), b"")
 
 
 @contextmanager

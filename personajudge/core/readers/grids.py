@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 
 from pydantic import JsonValue
 
@@ -11,12 +12,9 @@ from personajudge.core.readers.notices import listed, shown, warn
 from personajudge.core.readers.rows import Cells, is_blank, scalar_text
 
 Line = tuple[int, Sequence[JsonValue]]
-LINES_SEARCHED_FOR_HEADER = 30
+# How far down the header is looked for.
+HEADER_LINES = 30
 _TOTALS = ("total", "totals", "grandtotal", "sum", "average", "mean")
-
-
-def filled(lines: Iterable[Line]) -> list[Line]:
-    return list(filter(is_filled, lines))
 
 
 def is_filled(line: Line) -> bool:
@@ -29,9 +27,9 @@ def header_fit(line: Line, columns: Columns) -> tuple[bool, int]:
     return columns.are_satisfied_by(names), min(len(columns.fields_in(names)), 2)
 
 
-def find_header(lines: Sequence[Line], columns: Columns) -> Line:
+def find_header(lines: Iterable[Line], columns: Columns) -> Line:
     """The first of the lines that fit best."""
-    top = lines[:LINES_SEARCHED_FOR_HEADER]
+    top = list(islice(lines, HEADER_LINES)) or [(0, [])]
     best = max(top, key=lambda line: header_fit(line, columns))
     fields = header_fit(best, columns)[1]
     if fields > 1:
@@ -95,13 +93,7 @@ def _checked_names(header: Line, columns: Columns, file: str) -> list[str]:
         if field not in columns.fields_in(names):
             raise missing_column(field, names, file, header[0])
     counts = Counter(map(folded, names))
-    for name in names:
-        if counts[folded(name)] > 1:
-            raise InputError(
-                f"two columns are called {shown(name)}",
-                file=file,
-                row=header[0],
-                field=name,
-                fix="rename one of them",
-            )
+    if name := next((name for name in names if counts[folded(name)] > 1), None):
+        problem = f"two columns are called {shown(name)}"
+        raise InputError(problem, file=file, row=header[0], field=name, fix="rename one of them")
     return names

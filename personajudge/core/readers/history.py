@@ -99,19 +99,16 @@ def read_histories(source: HistorySource, *, people: Iterable[str | None] = ()) 
     A table of people's chats with an assistant is read row by row. Other sources are whole in
     memory while they are read.
     """
-    found, subject = _export_or_rows(source, Spool), subject_of(source)
-    if isinstance(found, Rows) and subject is None and (messages := _own_messages(found)):
-        return Histories.of(messages, Spool)
-    chats = _table_chats(found, subject) if isinstance(found, Rows) else found.chats
-    return Histories.of(_histories_in(chats, source, people), Spool)
+    found = _export_or_table(source, Spool)
+    if isinstance(found, _Table) and subject_of(source) is None and not found.is_between_people:
+        return Histories.of(found.messages(), Spool)
+    return Histories.of(_histories_in(found.chats, source, people), Spool)
 
 
 def read_transcript(source: HistorySource) -> Transcript:
     """Each message once, before it is known whose histories are wanted."""
-    found = _export_or_rows(source, list)
-    if isinstance(found, Rows):
-        return Transcript(_table_chats(found, subject_of(source)), rows=found)
-    return found
+    found = _export_or_table(source, list)
+    return Transcript(found.chats, rows=found.rows) if isinstance(found, _Table) else found
 
 
 def _histories_in(chats: list[Chat], source: object, people: Iterable[str | None]) -> list[Message]:
@@ -122,26 +119,22 @@ def _histories_in(chats: list[Chat], source: object, people: Iterable[str | None
     if wanted and any(chat.between_people for chat in chats):
         histories = (history_of(name, chats, file) for name in wanted)
         # Two spellings of a name are one person.
-        return [
-            one for said in {said[0].person: said for said in histories}.values() for one in said
-        ]
+        return list(chain(*{said[0].person: said for said in histories}.values()))
     return everyones_history(chats, file)
 
 
-def _export_or_rows(source: HistorySource, keep: Keep) -> Transcript | Rows:
+def _export_or_table(source: HistorySource, keep: Keep) -> "Transcript | _Table":
+    table: Any = source
     if isinstance(source, str | os.PathLike):
         path = as_source(source)
-        is_named = (path.format or "").lower() in TABLE_FORMATS
-        table = path if is_named else replace(path, format=None)
-        return read_export(path) or read_table(table, HISTORY_COLUMNS, keep=keep)
-    members: Any = source
-    if isinstance(source, Iterator):
-        first = list(islice(members, 1))
-        if _opens_with_a_row(first):
-            return read_table(chain(first, members), HISTORY_COLUMNS, keep=keep)
-        members = [*first, *members]
-    export = None if _opens_with_a_row(members) else export_in_memory(members)
-    return export or read_table(members, HISTORY_COLUMNS, keep=keep)
+        export = read_export(path)
+        table = path if (path.format or "").lower() in TABLE_FORMATS else replace(path, format=None)
+    elif isinstance(source, Iterator) and _opens_with_a_row(first := list(islice(table, 1))):
+        export, table = None, chain(first, table)
+    else:
+        table = [*first, *table] if isinstance(source, Iterator) else table
+        export = None if _opens_with_a_row(table) else export_in_memory(table)
+    return export or _Table(read_table(table, HISTORY_COLUMNS, keep=keep), subject_of(source))
 
 
 def _opens_with_a_row(members: object) -> bool:
@@ -154,72 +147,11 @@ def is_openai(rows: Sequence[Row]) -> bool:
     return not rows[0].origin.grid and all(row.cells.keys() <= _OPENAI_KEYS for row in rows)
 
 
-def _table_chats(rows: Rows, subject: str | None) -> list[Chat]:
-    """Without an id column, ids are m1, m2... by place in the table, so appending changes none."""
-    speakers = _Speakers(rows, subject)
-    return speakers.chats(list(_messages(rows, speakers)))
-
-
-def _own_messages(rows: Rows) -> Iterator[Message] | None:
-    """The messages one by one; or None for a chat between people, where each has several owners."""
-    speakers = _Speakers(rows, None)
-    return None if speakers.is_between_people else _messages(rows, speakers)
-
-
-def _messages(rows: Rows, speakers: "_Speakers") -> Iterator[Message]:
-    file = rows.origin.file
-    has_ids = "id" in rows.fields
-    times = TimeReader(rows.having("time"), "time")
-    skipped: dict[str, list[int | None]] = defaultdict(list)
-    is_read = bytearray(len(rows))
-    for place, row in enumerate(rows, 1):
-        role = speakers.role(row)
-        if role is None or (text := _text(row)) is None:
-            skipped[NO_TEXT if role else SYSTEM_OR_TOOL].append(row.number)
-            continue
-        is_read[place - 1] = True
-        yield row.build(
-            Message,
-            id=row.required_name("id") if has_ids else f"m{place}",
-            role=role,
-            text=text,
-            person=speakers.person(row),
-            speaker=row.name("speaker") or speakers.name(row),
-            session=row.name("session"),
-            time=times.read(row, "time"),
-            tags=row.tags(),
-        )
-    if not any(is_read):
-        raise InputError(
-            "every row is a system or tool message", file=file, fix="export the whole chat"
-        )
-    for reason, numbers in skipped.items():
-        what = reason.replace("messages", "message(s)")
-        skip(file, {reason: len(numbers)}, f"skipped {len(numbers)} {what}: row {listed(numbers)}")
-    if has_ids:
-        refuse_repeats_among_many(
-            lambda: (
-                (row, (row.name("person"), row.name("id"))) for row in compress(rows, is_read)
-            ),
-            "id",
-            "give each of a person's messages its own id",
-        )
-
-
-def _text(row: Row) -> str | None:
-    """None for a message that is only a tool call or a picture."""
-    cell = row.get("text")
-    if isinstance(cell, list) and (text := text_of_parts(cell)) is not None:
-        return text or None
-    if cell is None and any(row.cells.get(key) for key in (*_TOOL_CALLS, "refusal")):
-        return None
-    return row.required_text("text")
-
-
-class _Speakers:
-    """The role and the person of each row, also where the role's column holds names."""
+class _Table:
+    """A message a row. The role's column may hold names, which then tell the role and person."""
 
     def __init__(self, rows: Rows, subject: str | None) -> None:
+        self.rows = rows
         first_rows: dict[str, Row] = {}
         for row in rows:
             first_rows.setdefault(row.required_name("role"), row)
@@ -233,58 +165,94 @@ class _Speakers:
         self._names = {value: spellings.setdefault(fold(value), value) for value in strange}
         self._has_user = "user" in roles
         self._has_owners = any(row.name("person") for row in rows.having("person"))
+        self.is_between_people = bool(strange) and not (self._has_user or self._has_owners)
         if not strange:
             return
         row = first_rows[strange[0]]
-        is_called_role = (
-            folded(row.columns["role"]) == "role" and fold(subject or "") not in spellings
-        )
+        is_role = folded(row.columns["role"]) == "role" and fold(subject or "") not in spellings
         # Beside both roles, or all alone, a strange value is more likely a slip than a name.
         is_alone = len(spellings) == 1 and not (roles - {None} or subject or self._has_owners)
-        if is_called_role or is_alone or {"user", "assistant"} <= roles:
+        if is_role or is_alone or {"user", "assistant"} <= roles:
             raise row.error(
                 "role",
                 f"{shown(strange[0])} is not a role",
                 "write user or assistant in a 'role' column; for a chat between people, "
                 "give --subject NAME, or call the column 'speaker'",
             )
-        self._check_owners(rows)
         if self._has_user:
-            warn(row.origin.file, f"read as the assistant: {listed(list(spellings.values()))}")
+            warn(row.origin.file, f"read as the assistant: {listed(spellings.values())}")
+        elif self._has_owners:
+            self._refuse_silent_owners()
 
-    def name(self, row: Row) -> str | None:
-        return self._names.get(row.required_name("role")) if self._names else None
-
-    def role(self, row: Row) -> Role | None:
-        name = self.name(row)
-        if name is None:
-            return ROLES[_keyword(row.required_name("role"))]
-        is_other = self._has_owners and fold(name) != fold(row.name("person") or "")
-        return "assistant" if self._has_user or is_other else "user"
-
-    def person(self, row: Row) -> str | None:
-        return self.name(row) if self.is_between_people else row.name("person")
-
-    def chats(self, messages: list[Message]) -> list[Chat]:
-        """Among more than two people, each session is a chat of those who write in it."""
-        if not self.is_between_people or len(set(self._names.values())) <= 2:
-            return [Chat(messages, self.is_between_people)]
-        sessions: dict[str | None, list[Message]] = defaultdict(list)
-        for message in messages:
-            sessions[message.session].append(message)
-        return [Chat(said, between_people=True) for said in sessions.values()]
-
-    @property
-    def is_between_people(self) -> bool:
-        return bool(self._names) and not (self._has_user or self._has_owners)
-
-    def _check_owners(self, rows: Sequence[Row]) -> None:
-        if self._has_user or not self._has_owners:
-            return
-        writers = {row.name("person") for row in rows if self.role(row) == "user"}
-        if silent := next((row for row in rows if row.name("person") not in writers), None):
+    def _refuse_silent_owners(self) -> None:
+        writers = {row.name("person") for row in self.rows if self._speaker(row)[0] == "user"}
+        if silent := next((row for row in self.rows if row.name("person") not in writers), None):
             raise silent.error(
                 "person",
                 f"{shown(silent.name('person'))} is not the speaker of any of their messages",
                 "add a 'role' column, or remove this one so that each speaker gets a history",
             )
+
+    def _speaker(self, row: Row) -> tuple[Role | None, str | None]:
+        """The role, and the name if the role's cell holds one."""
+        written = row.required_name("role")
+        if (name := self._names.get(written)) is None:
+            return ROLES[_keyword(written)], None
+        is_other = self._has_owners and fold(name) != fold(row.name("person") or "")
+        return "assistant" if self._has_user or is_other else "user", name
+
+    @property
+    def chats(self) -> list[Chat]:
+        """Among more than two people, each session is a chat of those who write in it."""
+        is_crowd = self.is_between_people and len(set(self._names.values())) > 2
+        chats: dict[str | None, list[Message]] = defaultdict(list)
+        for message in self.messages():
+            chats[message.session if is_crowd else None].append(message)
+        return [Chat(said, self.is_between_people) for said in chats.values()]
+
+    def messages(self) -> Iterator[Message]:
+        """Without an id column, ids are m1, m2... by place, so that appending changes none."""
+        rows, file = self.rows, self.rows.origin.file
+        has_ids = "id" in rows.fields
+        times = TimeReader(rows.having("time"), "time")
+        skipped: dict[str, list[int | None]] = defaultdict(list)
+        is_read = bytearray(len(rows))
+        for place, row in enumerate(rows, 1):
+            role, name = self._speaker(row)
+            if role is None or (text := _text(row)) is None:
+                skipped[NO_TEXT if role else SYSTEM_OR_TOOL].append(row.number)
+                continue
+            is_read[place - 1] = True
+            yield row.build(
+                Message,
+                id=row.required_name("id") if has_ids else f"m{place}",
+                role=role,
+                text=text,
+                person=name if self.is_between_people else row.name("person"),
+                speaker=row.name("speaker") or name,
+                session=row.name("session"),
+                time=times.read(row, "time"),
+                tags=row.tags(),
+            )
+        if not any(is_read):
+            problem = "every row is a system or tool message"
+            raise InputError(problem, file=file, fix="export the whole chat")
+        for reason, numbers in skipped.items():
+            what = f"{len(numbers)} {reason.replace('messages', 'message(s)')}"
+            skip(file, {reason: len(numbers)}, f"skipped {what}: row {listed(numbers)}")
+        if has_ids:
+            refuse_repeats_among_many(
+                lambda: ((r, (r.name("person"), r.name("id"))) for r in compress(rows, is_read)),
+                "id",
+                "give each of a person's messages its own id",
+            )
+
+
+def _text(row: Row) -> str | None:
+    """None for a message that is only a tool call or a picture."""
+    cell = row.get("text")
+    if isinstance(cell, list) and (text := text_of_parts(cell)) is not None:
+        return text or None
+    if cell is None and any(row.cells.get(key) for key in (*_TOOL_CALLS, "refusal")):
+        return None
+    return row.required_text("text")

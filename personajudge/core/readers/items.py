@@ -95,7 +95,8 @@ def _items(source: ItemSource, keep: Keep, *, replies: bool) -> Iterator[Item]:
         )
     else:
         warn(file, "there is no id column, so the items are named item-1, item-2...")
-    if _answer_may_be_the_reference(rows[0]):
+    unused = rows[0].cells.keys() - rows[0].columns.values()
+    if "reference" not in rows[0].columns and "answer" in map(folded, unused):
         warn(file, "'answer' is kept as a tag; if it is the gold, give --column reference=answer")
 
 
@@ -115,11 +116,6 @@ def _evidence(row: Row) -> tuple[str, ...]:
     if len(entries) == 1 and _ID_LIST.fullmatch(entries[0]):
         entries = tuple(re.split(r" ?[,;] ?", entries[0]))
     return tuple(map(as_id, entries))
-
-
-def _answer_may_be_the_reference(row: Row) -> bool:
-    unused = row.cells.keys() - row.columns.values()
-    return "reference" not in row.columns and "answer" in map(folded, unused)
 
 
 def turn_text(entry: JsonValue, row: Row) -> str:

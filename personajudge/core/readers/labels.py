@@ -66,11 +66,8 @@ def read_verdicts(source: VerdictSource) -> list[Verdict]:
     """Verdicts in file order, at most one for each item and criterion."""
     rows = _with_criteria_spelt_alike(read_table(source, VERDICT_COLUMNS))
     verdicts = [_verdict(row) for row in rows]
-    refuse_repeats(
-        zip(rows, ((verdict.id, verdict.criterion) for verdict in verdicts), strict=True),
-        "id",
-        "keep one verdict for each id and criterion",
-    )
+    keyed = zip(rows, ((one.id, one.criterion) for one in verdicts), strict=True)
+    refuse_repeats(keyed, "id", "keep one verdict for each id and criterion")
     return verdicts
 
 
@@ -114,18 +111,15 @@ def read_labels(
     A wide file has a column for each of `raters`. A file with no label column is also wide if it
     has columns such as `rater1`, or named for `criteria`, or for both, as in `grounded_rater1`.
     """
-    rows = _with_criteria_spelt_alike(
-        [*map(_without_tool_columns, read_table(source, LABEL_COLUMNS))]
-    )
+    table = read_table(source, LABEL_COLUMNS)
+    rows = _with_criteria_spelt_alike([_without_tool_columns(row) for row in table])
     if wide := _wide_columns(rows, raters, criteria):
         rows = [one for row in rows for one in _one_row_a_label(row, wide)]
     declared = _gaps_on_scale(rows, scales or {})
     labels = [_label(row, declared(row.name("criterion"))) for row in rows]
     _warn_of_doubtful_labels(rows, labels, wide=bool(wide))
     # A judge that failed on every item may have written no label key at all.
-    if not any("label" in row.columns for row in rows) and any(
-        label.status == "scored" for label in labels
-    ):
+    if not wide and "label" not in table.fields and any(one.status == "scored" for one in labels):
         error = missing_column("label", rows[0].cells, rows[0].origin.file, rows[0].number)
         error.fix = f"{error.fix}; if each rater has a column, name those with audit's --raters"
         raise error
@@ -173,15 +167,15 @@ def _gaps_on_scale(rows: list[Row], scales: Scales) -> Callable[[str | None], se
 
 
 def _warn_of_doubtful_labels(rows: list[Row], labels: list[Label], *, wide: bool) -> None:
-    file, first = rows[0].origin.file, rows[0]
+    file = rows[0].origin.file
     pairs = zip(rows, labels, strict=True)
     if gaps := [row for row, one in pairs if one.label is None and is_gap(row.get("label"))]:
-        spelt = listed(list(dict.fromkeys(row.name("label") for row in gaps)))
-        numbers = listed(list(dict.fromkeys(row.number for row in gaps)))
+        spelt = listed(dict.fromkeys(row.name("label") for row in gaps))
+        numbers = listed(dict.fromkeys(row.number for row in gaps))
         warn(file, f"{spelt} is on no scale, and so read as no label: row {numbers}")
     if commas := [one.label for one in labels if DECIMAL_COMMA.fullmatch(one.label or "")]:
         warn(file, f"{shown(commas[0])} is read as text; for a number, write a decimal point")
-    if not wide and (unused := list(filter(_RATER_COLUMN.fullmatch, first.tags()))):
+    if not wide and (unused := list(filter(_RATER_COLUMN.fullmatch, rows[0].tags()))):
         warn(file, f"{listed(unused)} are kept as tags; if they hold labels, give --raters")
 
 
@@ -209,7 +203,7 @@ def _wide_columns(
 def _named_by(column: str, raters: Sequence[str], criteria: Sequence[str]) -> dict[str, str]:
     def rater_in(name: str) -> str | None:
         if raters:
-            return next((rater for rater in raters if folded(rater) == folded(name)), None)
+            return field_called(name, raters)
         return name if _RATER_COLUMN.fullmatch(name) else None
 
     if rater := rater_in(column.strip()):
@@ -236,14 +230,10 @@ def _one_row_a_label(row: Row, wide: dict[str, dict[str, str]]) -> Iterable[Row]
 
 def _without_tool_columns(row: Row) -> Row:
     """Labelling tools have their own `status` ("done") and `scale` ("1-5"), which are tags."""
-    foreign = []
     if (status := row.name("status")) and folded(status) not in _STATUSES:
-        foreign.append("status")
-    if "scale" in row.columns and not isinstance(row.structure("scale"), list):
-        foreign.append("scale")
-    if not foreign:
-        return row
-    return replace(row, columns={f: c for f, c in row.columns.items() if f not in foreign})
+        row = row.without("status")
+    is_foreign = "scale" in row.columns and not isinstance(row.structure("scale"), list)
+    return row.without("scale") if is_foreign else row
 
 
 def _with_criteria_spelt_alike(rows: Sequence[Row]) -> list[Row]:

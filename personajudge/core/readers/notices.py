@@ -2,12 +2,11 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 
-_SHOWN = 8
 _LONGEST = 60
 
 
@@ -59,6 +58,7 @@ def shown(value: object) -> str:
     return text if len(text) <= _LONGEST else f"{text[:_LONGEST]}..."
 
 
-def listed(values: Sequence[object]) -> str:
-    first = ", ".join(shown(value) for value in values[:_SHOWN])
-    return first if len(values) <= _SHOWN else f"{first} and {len(values) - _SHOWN} more"
+def listed(values: Iterable[object], most: int = 8) -> str:
+    every = list(values)
+    first = ", ".join(map(shown, every[:most]))
+    return first if len(every) <= most else f"{first} and {len(every) - most} more"

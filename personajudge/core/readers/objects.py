@@ -74,24 +74,17 @@ def _simpler(value: object, file: str | None, row: int | None) -> object:
     if isinstance(value, set | frozenset):
         return sorted(value, key=str)
     if is_frame(value):
-        raise InputError(
-            "cannot read a data frame inside a list or a cell",
-            file=file,
-            row=row,
-            fix="pass the frame itself; join several with concat",
-        )
-    if hasattr(value, "tolist"):  # numpy's scalars and arrays
+        what = "data frame inside a list or a cell"
+        fix = "pass the frame itself; join several with concat"
+    elif hasattr(value, "tolist"):  # numpy's scalars and arrays
         is_time = getattr(getattr(value, "dtype", None), "kind", None) == "M"
         # Nanoseconds would come out as a number.
         return (cast("Any", value).astype("datetime64[us]") if is_time else value).tolist()
-    if hasattr(value, "to_timestamp"):  # a period of pandas
+    elif hasattr(value, "to_timestamp"):  # a period of pandas
         return value.to_timestamp()
-    raise InputError(
-        f"cannot read a value of type {type(value).__name__}",
-        file=file,
-        row=row,
-        fix="pass text, numbers, lists and dicts",
-    )
+    else:
+        what, fix = f"value of type {type(value).__name__}", "pass text, numbers, lists and dicts"
+    raise InputError(f"cannot read a {what}", file=file, row=row, fix=fix)
 
 
 def is_frame(source: object) -> bool:
@@ -104,28 +97,18 @@ def frame_records(frame: Any) -> Iterable[object]:
     """A dict for each row. A named index counts as columns."""
     kind = type(frame)
     if hasattr(kind, "itertuples"):
-        return _pandas_records(frame)
-    if hasattr(kind, "iter_rows"):
-        return _records(list(frame.columns), [frame[name] for name in frame.columns])
-    raise InputError(
-        f"cannot read from a {kind.__name__}",
-        fix="pass a path, a list of dicts, or a pandas or polars DataFrame",
-    )
-
-
-def _pandas_records(frame: Any) -> Iterable[object]:
-    levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
-    names = [_column_name(name) for name in (*levels, *frame.columns)]
+        levels = [one for one in frame.index.names if one is not None and one not in frame.columns]
+        names = [_column_name(name) for name in (*levels, *frame.columns)]
+        columns = [frame.index.get_level_values(level) for level in levels]
+        columns += [frame.iloc[:, place] for place in range(len(frame.columns))]
+    elif hasattr(kind, "iter_rows"):
+        names, columns = list(frame.columns), [frame[name] for name in frame.columns]
+    else:
+        fix = "pass a path, a list of dicts, or a pandas or polars DataFrame"
+        raise InputError(f"cannot read from a {kind.__name__}", fix=fix)
     if repeated := [name for name in names if names.count(name) > 1]:
         raise InputError(f"two columns are called {shown(repeated[0])}", fix="rename one of them")
-    index = [frame.index.get_level_values(level) for level in levels]
-    values = [frame.iloc[:, place] for place in range(len(frame.columns))]
-    return _records(names, [*index, *values])
-
-
-def _records(names: list[str], columns: list[Any]) -> Iterable[object]:
-    cells = zip(*map(_cells, columns), strict=True)
-    return (dict(zip(names, row, strict=True)) for row in cells)
+    return (dict(zip(names, row, strict=True)) for row in zip(*map(_cells, columns), strict=True))
 
 
 def _cells(column: Any) -> list[object]:

@@ -7,7 +7,6 @@ so their place and value decide.
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 
 from pydantic import JsonValue
 
@@ -170,15 +169,10 @@ def _personas(row: Row) -> list[Persona]:
 
 def _listed_claims(row: Row, person: str | None) -> list[Persona]:
     claims = row.get("claims")
-    is_nested = isinstance(claims, dict) and not _is_claim(claims)
-    members = (
-        list(flatten(claims, row.origin.file))
-        if isinstance(claims, dict) and is_nested
-        else row.members("claims")
-    )
-    rows = _claim_rows(
-        [(row.number or place, member) for place, member in enumerate(members, 1)], row.origin
-    )
+    members: Iterable[JsonValue] = row.members("claims")
+    if isinstance(claims, dict) and not _is_claim(claims):
+        members = flatten(claims, row.origin.file)
+    rows = _claim_rows([(row.number or at, one) for at, one in enumerate(members, 1)], row.origin)
     if person is None:
         return from_claim_rows(rows, whole=True)
     return [_owned_by(person, rows, whole=True)]
@@ -186,19 +180,12 @@ def _listed_claims(row: Row, person: str | None) -> list[Persona]:
 
 def _owned_by(person: str | None, rows: Iterable[Row], *, whole: bool) -> Persona:
     """Within one persona, a claim's own `person` is whom it mentions, and so a tag."""
-    rows = [
-        replace(row, columns={f: name for f, name in row.columns.items() if f != "person"})
-        for row in rows
-    ]
-    claims = [claim for _, found in read_claims(rows, whole=whole) for claim in found]
-    return Persona(person=person, claims=tuple(claims))
+    (persona,) = from_claim_rows([row.without("person") for row in rows], whole=whole)
+    return persona.model_copy(update={"person": person})
 
 
 def _claim_rows(members: NumberedValues, origin: Origin) -> Rows:
-    entries: list[tuple[int | None, Cells]] = [
-        (number, member if isinstance(member, dict) else {"value": member})
-        for number, member in members
-    ]
+    entries = [(at, one if isinstance(one, dict) else {"value": one}) for at, one in members]
     return Rows(entries, CLAIM_COLUMNS, origin)
 
 
@@ -207,7 +194,7 @@ def flatten(document: Cells, file: str | None) -> Iterator[Cells]:
     skipped: list[str] = []
     facts = _without_bookkeeping(document, (), skipped)
     if skipped:
-        warn(file, f"skipped as bookkeeping: {listed(list(dict.fromkeys(skipped)))}")
+        warn(file, f"skipped as bookkeeping: {listed(dict.fromkeys(skipped))}")
     for key, value in facts.items():
         if folded(key) in ("profile", "persona"):
             yield from (_with_default(cells, "layer", folded(key)) for cells in _leaves(value, ()))
@@ -295,13 +282,10 @@ def _member_names(members: list[JsonValue]) -> list[_Path]:
 
 def _path_parts_for(key: str, member: Cells, marks: _Path, *, is_alone: bool) -> _Path:
     """A leaf's field must not hold its own value, nor need a sibling's to be right."""
-    relations = {
-        _path_part(value) for name, value in member.items() if folded(name) in _RELATION_KEYS
-    }
-    own = _path_part(member[key])
     if is_alone or folded(key) in _KIND_KEYS:
-        return tuple(mark for mark in marks if mark in relations and mark != own)
-    return tuple(mark for mark in marks if mark != own)
+        relations = {_path_part(member[name]) for name in member if folded(name) in _RELATION_KEYS}
+        marks = tuple(mark for mark in marks if mark in relations)
+    return tuple(mark for mark in marks if mark != _path_part(member[key]))
 
 
 def _own_name(member: Cells) -> _Path:
@@ -333,7 +317,7 @@ def is_id_or_time(key: str) -> bool:
     return _ANYWHERE.fullmatch(folded(key)) is not None
 
 
-def _bookkeeping_in(cells: Cells, path: tuple[str, ...]) -> list[str]:
+def _bookkeeping_in(cells: Cells, path: _Path) -> list[str]:
     """The keys of the object at `path` that give no claim."""
     parents = [name for name in map(folded, path) if name not in ("profile", "persona")]
     under_meta = bool(parents and _META.fullmatch(parents[-1]))

@@ -1,16 +1,17 @@
 """Personas from a file, a folder with a file for each person, or objects in memory."""
 
-import dataclasses
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, is_dataclass, replace
 from pathlib import Path
 
 from pydantic import BaseModel, JsonValue
 
 from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg
+from personajudge.core.readers import dumps
+from personajudge.core.readers import persona_shapes as shapes
 from personajudge.core.readers.chats import detect_format
 from personajudge.core.readers.chats.export_files import ExportFile, open_export
 from personajudge.core.readers.claims import BULLET, CLAIM_COLUMNS, HEADING
@@ -23,35 +24,28 @@ from personajudge.core.readers.documents import (
     json_values,
     load_document,
 )
-from personajudge.core.readers.dumps import (
-    DUMP_FORMATS,
-    OTHER_NAMES,
-    find_dump,
-    is_bare_dump,
-    read_dump,
-)
-from personajudge.core.readers.dumps.records import Dump, first_of, keys_of
+from personajudge.core.readers.dumps import DUMP_FORMATS, OTHER_NAMES
+from personajudge.core.readers.dumps.records import first_of, keys_of
 from personajudge.core.readers.files import is_folder, is_zip, read_text, readable
 from personajudge.core.readers.notices import listed, shown, warn
 from personajudge.core.readers.objects import as_json, is_frame
-from personajudge.core.readers.persona_shapes import (
-    NumberedValues,
-    from_claim_rows,
-    from_document,
-    from_members,
-    is_id_or_time,
-)
+from personajudge.core.readers.persona_shapes import NumberedValues
 from personajudge.core.readers.rows import Origin, Rows, as_id
 from personajudge.core.readers.shared_columns import check_columns
 from personajudge.core.readers.source import (
     Source,
     are_columns_divided,
     as_source,
+    column_pairs,
     named_format,
-    own_columns,
-    shared_columns,
 )
-from personajudge.core.readers.tables import TABLE_FORMATS, is_json, numbered_objects, read_table
+from personajudge.core.readers.tables import (
+    GRID_FORMATS,
+    TABLE_FORMATS,
+    is_json,
+    numbered_objects,
+    read_table,
+)
 from personajudge.core.records import Persona
 
 PersonaSource = PathArg | BaseModel | Mapping[str, object] | Iterable[object]
@@ -59,7 +53,7 @@ PersonaSource = PathArg | BaseModel | Mapping[str, object] | Iterable[object]
 PERSONA_FORMATS = (*DUMP_FORMATS, *OTHER_NAMES, "persona", "nested", "text")
 """What a source's `format` may be, beside the formats of tables."""
 
-_GRID_FORMATS = ("csv", "tsv", "xlsx")
+_FILE_FORMATS = ("text", *TABLE_FORMATS)
 _SUFFIXES = (*JSON_SUFFIXES, *YAML_SUFFIXES, ".csv", ".tsv", ".xlsx", ".txt", ".md", ".af")
 
 _JSON_IN_A_STRING = re.compile(r'\s*"(?:\\n|\s)*[{\[](?:\\n|\s)*[{\\]')
@@ -101,6 +95,7 @@ class _Loaded:
     values: NumberedValues
     origin: Origin
     is_text: bool = False
+    table: Rows | None = None
     names_the_value: bool = False
 
 
@@ -133,7 +128,7 @@ def is_one_dump(source: object) -> bool:
     if not isinstance(source, Mapping | list):
         return False
     try:
-        return is_bare_dump(_load_objects(source).values)
+        return dumps.is_bare_dump(_load_objects(source).values)
     except InputError:
         return False  # Not data, such as a data frame among the runs.
 
@@ -171,13 +166,8 @@ def _persona_files(folder: str) -> list[Path]:
     with readable(folder):
         # Hidden files and Office's lock files are not the user's own.
         paths = sorted(p for p in Path(folder).iterdir() if not p.name.startswith((".", "~$")))
-        usable = [
-            path
-            for path in paths
-            if path.suffix.lower() in _SUFFIXES
-            and path.stem.lower() != "readme"
-            and not path.is_dir()
-        ]
+        known = (path for path in paths if path.suffix.lower() in _SUFFIXES)
+        usable = [path for path in known if path.stem.lower() != "readme" and not path.is_dir()]
     if not usable:
         raise InputError(
             "this folder holds no persona file",
@@ -193,57 +183,31 @@ def _read_file(source: Source) -> list[FoundPersona]:
     named = named_format(source, (*PERSONA_FORMATS, *TABLE_FORMATS), "personas")
     named = named and OTHER_NAMES.get(named, named)
     if named is None:
-        _refuse_export(source)
-    is_grid = Path(source).suffix.lower().removeprefix(".") in _GRID_FORMATS
-    if named in _GRID_FORMATS or (is_grid and named not in ("text", *TABLE_FORMATS)):
-        table = replace(source, format=named if named in _GRID_FORMATS else None)
-        found = _read_grid(read_table(table, CLAIM_COLUMNS, allow_empty=True), named)
-    else:
-        found = _read(_load_file(source, named), named)
+        # The opening of the file tells, so a large export is refused before it is loaded.
+        with open_export(source) as (files, _):
+            if any(map(_is_export, files)):
+                raise _not_a_persona(str(source))
+    found = _read(_load_file(source, named), named)
     return [replace(found[0], stem=_stem(source))] if len(found) == 1 else found
 
 
-def _read_grid(rows: Rows, named: str | None) -> list[FoundPersona]:
-    """A dump may have been saved through a data frame."""
-    chosen = {row.columns["value"] for row in rows if "value" in row.columns}
-    is_mapped = bool(chosen) and "value" not in CLAIM_COLUMNS.fields_in(chosen)
-    content = _Loaded(
-        [(row.number, row.cells) for row in rows], rows.origin, names_the_value=is_mapped
-    )
-    if dump := _dump_in(content, named):
-        return _of_dump(dump)
-    personas = from_claim_rows(rows, whole=False)
-    if rows and not any(persona.claims for persona in personas):
-        warn(content.origin.file, "every value is empty or unknown, so there are no claims")
-    return [FoundPersona(one, "persona") for one in personas]
-
-
 def _read(content: _Loaded, named: str | None) -> list[FoundPersona]:
-    if dump := _dump_in(content, named):
-        return _of_dump(dump)
     values, origin = content.values, content.origin
-    if content.is_text:
-        personas = from_members(_facts(values, origin.file), origin)
+    if named in DUMP_FORMATS or not (named or content.names_the_value):
+        if dump := dumps.find_dump(values, origin, named):
+            return [FoundPersona(one, dump.format.name) for one in dumps.read_dump(dump)]
+        _refuse_mistakes(values, origin.file)
+    if content.table is not None:
+        personas = shapes.from_claim_rows(content.table, whole=False)
+        if values and not any(persona.claims for persona in personas):
+            warn(origin.file, "every value is empty or unknown, so there are no claims")
+    elif content.is_text:
+        personas = shapes.from_members(_facts(values, origin.file), origin)
     elif len(values) == 1 and values[0][0] is None:
-        personas = from_document(values[0][1], origin)
+        personas = shapes.from_document(values[0][1], origin)
     else:
-        personas = from_members(values, origin)
+        personas = shapes.from_members(values, origin)
     return [FoundPersona(one, "persona") for one in personas]
-
-
-def _dump_in(content: _Loaded, named: str | None) -> Dump | None:
-    if named in DUMP_FORMATS:
-        return find_dump(content.values, content.origin, named)
-    if named is not None or content.names_the_value:
-        return None
-    dump = find_dump(content.values, content.origin)
-    if dump is None:
-        _refuse_mistakes(content.values, content.origin.file)
-    return dump
-
-
-def _of_dump(dump: Dump) -> list[FoundPersona]:
-    return [FoundPersona(persona, dump.format.name) for persona in read_dump(dump)]
 
 
 def _facts(values: NumberedValues, file: str | None) -> NumberedValues:
@@ -254,7 +218,9 @@ def _facts(values: NumberedValues, file: str | None) -> NumberedValues:
         warn(file, f"skipped as headings: row {listed(headings)}")
     facts = [(number, BULLET.sub("", line)) for number, line in lines if not HEADING.match(line)]
     stamps = [
-        at for at, line in facts if ":" in line and is_id_or_time(line.split(":")[0].strip("*"))
+        at
+        for at, line in facts
+        if ":" in line and shapes.is_id_or_time(line.split(":")[0].strip("*"))
     ]
     if stamps:
         warn(file, f"skipped as bookkeeping: row {listed(stamps)}")
@@ -279,8 +245,8 @@ def _as_data(value: object, depth: int = 0) -> object:
         return {key: _as_data(member, depth + 1) for key, member in value.items()}
     if isinstance(value, list):
         return [_as_data(member, depth + 1) for member in value]
-    if dataclasses.is_dataclass(value) and not isinstance(value, type):
-        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    if is_dataclass(value) and not isinstance(value, type):
+        return {field.name: getattr(value, field.name) for field in fields(value)}
     if not isinstance(value, BaseModel) and hasattr(value, "namespace"):
         return {key: getattr(value, key, None) for key in ("namespace", "key", "value")}
     return value
@@ -289,9 +255,11 @@ def _as_data(value: object, depth: int = 0) -> object:
 def _load_file(source: Source, named: str | None) -> _Loaded:
     """`named` is the format that the user gave."""
     file, suffix = str(source), Path(source).suffix.lower()
-    origin = Origin(file, date_order=source.date_order)
+    origin = Origin(file, source.date_order)
+    if named in GRID_FORMATS or (suffix[1:] in GRID_FORMATS and named not in _FILE_FORMATS):
+        return _load_grid(replace(source, format=named if named in GRID_FORMATS else None))
     if named == "yaml" or (suffix in YAML_SUFFIXES and named not in ("json", "jsonl", "text")):
-        document = load_document(dataclasses.replace(source, format="yaml"))
+        document = load_document(replace(source, format="yaml"))
         return _mapped([(None, document)], source, origin)
     if is_zip(source):
         raise InputError(
@@ -314,19 +282,25 @@ def _load_file(source: Source, named: str | None) -> _Loaded:
     return _mapped(values, source, origin)
 
 
+def _load_grid(source: Source) -> _Loaded:
+    """A dump, too, may have been saved through a data frame."""
+    rows = read_table(source, CLAIM_COLUMNS, allow_empty=True)
+    chosen = {row.columns["value"] for row in rows if "value" in row.columns}
+    is_mapped = bool(chosen) and "value" not in CLAIM_COLUMNS.fields_in(chosen)
+    values = [(row.number, row.cells) for row in rows]
+    return _Loaded(values, rows.origin, table=rows, names_the_value=is_mapped)
+
+
 def _mapped(values: NumberedValues, source: Source, origin: Origin) -> _Loaded:
     """With each column that the user named under the name of its field."""
     if not source.columns:
         return _Loaded(values, origin)
     rows = [row for _, value in values for row in _rows(value)]
-    own = own_columns(source)
+    own, shared = column_pairs(source)
     found = [key for row in rows for key in with_paths(row, [*own, *own.values()])]
-    pairs = {
-        **shared_columns(source),
-        **resolve_mapping(own, CLAIM_COLUMNS.fields, found, origin.file),
-    }
-    fields = {f: c for name, c in pairs.items() if (f := field_called(name, CLAIM_COLUMNS.fields))}
-    used = {field for row in rows for field in _rename(row, fields)}
+    pairs = {**shared, **resolve_mapping(own, CLAIM_COLUMNS.fields, found, origin.file)}
+    known = {f: c for name, c in pairs.items() if (f := field_called(name, CLAIM_COLUMNS.fields))}
+    used = {field for row in rows for field in _rename(row, known)}
     return _Loaded(values, origin, names_the_value="value" in used)
 
 
@@ -339,9 +313,9 @@ def _rows(value: JsonValue) -> list[dict[str, JsonValue]]:
     return [value, *(row for one in value.values() if isinstance(one, list) for row in _rows(one))]
 
 
-def _rename(row: dict[str, JsonValue], fields: Mapping[str, str]) -> list[str]:
-    cells = {folded(key): cell for key, cell in with_paths(row, fields.values()).items()}
-    found = {field: column for field, column in fields.items() if folded(column) in cells}
+def _rename(row: dict[str, JsonValue], columns: Mapping[str, str]) -> list[str]:
+    cells = {folded(key): cell for key, cell in with_paths(row, columns.values()).items()}
+    found = {field: column for field, column in columns.items() if folded(column) in cells}
     taken = set(map(folded, found.values()))
     for key in list(row):
         if folded(key) in taken:
@@ -350,13 +324,6 @@ def _rename(row: dict[str, JsonValue], fields: Mapping[str, str]) -> list[str]:
             row[f"tags.{key}"] = row.pop(key)
     row.update({field: cells[folded(column)] for field, column in found.items()})
     return list(found)
-
-
-def _refuse_export(source: Source) -> None:
-    """The opening of the file tells, so a large export is refused before it is loaded."""
-    with open_export(source) as (files, _):
-        if any(map(_is_export, files)):
-            raise _not_a_persona(str(source))
 
 
 def _is_export(file: ExportFile) -> bool:

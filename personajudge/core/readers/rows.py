@@ -6,7 +6,7 @@ import re
 import unicodedata
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TypeVar
@@ -35,6 +35,7 @@ _GAPS = {
     *("(blank)", "(none)", "-", "--", "---", "–", "—", "−", "?", "."),
 }
 _LONGEST_GAP = max(map(len, _GAPS))
+# `NaN` is a gap, but Nan is someone.
 _ALSO_NAMES = {"Na", "na", "Nan", "Nat", "nat", "Nil", "nil"}
 _NOT_KNOWN = ("unknown", "not mentioned")
 # An id is whatever a file calls a thing. These only refer to one, and may be left open.
@@ -100,19 +101,14 @@ def is_gap(value: object) -> bool:
     return len(text) <= _LONGEST_GAP and unicodedata.normalize("NFKC", text).lower() in _GAPS
 
 
-def _is_nobody(name: str) -> bool:
-    """`NaN` is a gap, but Nan is someone."""
-    return is_gap(name) and name not in _ALSO_NAMES
-
-
 @dataclass(frozen=True)
 class Origin:
     """Where rows come from. In a `grid` (CSV, a sheet or a frame), a list is written as text."""
 
     file: str | None = None
+    date_order: DateOrder | None = None
     grid: bool = False
     decimal_comma: bool = False
-    date_order: DateOrder | None = None
 
 
 @dataclass(slots=True)
@@ -145,8 +141,7 @@ class Row:
         return scalar_text(value)
 
     def required_text(self, field: str) -> str:
-        text = self.text(field)
-        if text is None:
+        if (text := self.text(field)) is None:
             raise self.missing(field)
         return text
 
@@ -158,7 +153,8 @@ class Row:
             raise self.error(field, f"{text} is a spreadsheet's error", "mend the cell's formula")
         if self.origin.decimal_comma and (whole := _WHOLE_WITH_COMMA.fullmatch(text.strip())):
             return whole[1]
-        return None if field in _OPTIONAL_NAMES and _is_nobody(text) else as_id(text) or None
+        is_nobody = field in _OPTIONAL_NAMES and is_gap(text) and text not in _ALSO_NAMES
+        return None if is_nobody else as_id(text) or None
 
     def known(self, field: str) -> str | None:
         """A cell that holds a number, a time or one of a few words; None if it marks a gap."""
@@ -166,8 +162,7 @@ class Row:
         return None if name is None or is_gap(name) or name.lower() in _NOT_KNOWN else name
 
     def required_name(self, field: str) -> str:
-        name = self.name(field)
-        if name is None:
+        if (name := self.name(field)) is None:
             raise self.missing(field)
         return name
 
@@ -190,15 +185,13 @@ class Row:
         text = self.known(field)
         if text is None:
             return None
-        refusal = f"{shown(text)} is not a number from 0 to 1", "write it like 0.8 or 80%"
-        try:
+        with suppress(ValueError):
             number = float(unicodedata.normalize("NFKC", text).removesuffix("%").replace(",", "."))
-        except ValueError:
-            raise self.error(field, *refusal) from None
-        number /= 100 if text.endswith("%") else 1
-        if not 0 <= number <= 1:
-            raise self.error(field, *refusal)
-        return number
+            number /= 100 if text.endswith("%") else 1
+            if 0 <= number <= 1:
+                return number
+        problem = f"{shown(text)} is not a number from 0 to 1"
+        raise self.error(field, problem, "write it like 0.8 or 80%")
 
     def structure(self, field: str) -> JsonValue:
         """The cell, with a list or object that a grid holds as text parsed."""
@@ -226,12 +219,10 @@ class Row:
         if field not in self.columns:
             return ()
         members = self.members(field)
-        for member in members:
-            if isinstance(member, list | dict):
-                raise self.error(
-                    field, f"expected text, found {shown(member)}", "give text or a list of texts"
-                )
-        return tuple(scalar_text(member) for member in members)
+        if nested := [member for member in members if isinstance(member, list | dict)]:
+            problem = f"expected text, found {shown(nested[0])}"
+            raise self.error(field, problem, "give text or a list of texts")
+        return tuple(map(scalar_text, members))
 
     def tags(self) -> Tags:
         """The `tags` cell, then the columns that hold no field."""
@@ -269,6 +260,10 @@ class Row:
             values[field] = cell if info.annotation in (str, str | None) else row.structure(field)
         return row.validate(model, values, fix)
 
+    def without(self, *fields: str) -> "Row":
+        """The row, in which the columns of these fields are tags."""
+        return replace(self, columns={f: c for f, c in self.columns.items() if f not in fields})
+
     def validate(self, shape: type[_T], value: object, fix: str, field: str = "") -> _T:
         """`value`, which was found at `field` of this row, as that type."""
         try:
@@ -278,9 +273,8 @@ class Row:
 
     def build(self, record: type[_Model], **fields: object) -> _Model:
         """One of our own records, from values that were read from this row."""
-        return self.validate(
-            record, fields, "correct this row; docs/formats.md describes the fields"
-        )
+        fix = "correct this row; docs/formats.md describes the fields"
+        return self.validate(record, fields, fix)
 
     def check_version(self) -> None:
         version = self.name("format_version")
@@ -335,18 +329,12 @@ class Rows(Lazy[Row]):
         number, cells = self._entries[position]
         return Row(self.origin, number, cells, self._assigned[tuple(cells)])
 
-    def __iter__(self) -> Iterator[Row]:
-        for number, cells in self._entries:
-            yield Row(self.origin, number, cells, self._assigned[tuple(cells)])
-
     def having(self, field: str) -> Iterable[Row]:
         """Spares a long table a pass for a column that it does not have."""
         return self if field in self.fields else ()
 
     def _check(self) -> None:
-        names: dict[str, set[str]] = {
-            field: set() for field in _NAME_FIELDS if field in self.fields
-        }
+        names = {field: set[str]() for field in _NAME_FIELDS if field in self.fields}
         texts = [field for field in _TEXT_FIELDS if field in self.fields and self.origin.grid]
         lost = []
         for row in self:
@@ -379,10 +367,8 @@ def refuse_repeats(keyed: Iterable[tuple[Row, Hashable]], field: str, fix: str) 
     for row, key in keyed:
         first = first_rows.setdefault(key, row)
         if first is not row:
-            repeated = f"{field} {shown(row.name(field))}"
-            raise row.error(
-                field, f"row {first.number} and row {row.number} repeat {repeated}", fix
-            )
+            both = f"row {first.number} and row {row.number}"
+            raise row.error(field, f"{both} repeat {field} {shown(row.name(field))}", fix)
 
 
 def refuse_repeats_among_many(

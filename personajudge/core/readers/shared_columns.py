@@ -83,22 +83,22 @@ def _names(source: Source, pair: Pair, problems: list[InputError], *, whole: boo
         content = read_bytes(file, None if whole else CHUNK_BYTES)
         if not whole and len(content) == CHUNK_BYTES:
             content = content.rpartition(b"\n")[0]
-        top = with_content(file, str(file), Content(len(content), [content]))
         try:
-            # The readers will give their warnings when they read the whole file.
-            with collecting():
-                names += _header(replace(top, columns=dict([pair])), pair)
+            names += _header(file, content, pair)
         except InputError as problem:
             problems.append(problem)
     return names
 
 
-def _header(source: Source, pair: Pair) -> list[str]:
+@collecting()  # The readers will give their warnings when they read the whole file.
+def _header(file: Source, content: bytes, pair: Pair) -> list[str]:
+    top = with_content(file, str(file), Content(len(content), lambda: [content]))
+    top = replace(top, columns=dict([pair]))
     columns = Columns(dict.fromkeys((*_FIELDS, *pair), ()))
     # Asking for a column picks the sheet or the list that has it.
     for name in reversed(pair):
         with suppress(InputError):
-            names = column_names(source, columns.requiring(name))
+            names = column_names(top, columns.requiring(name))
             if field_called(name, names):
                 return names
-    return column_names(source, columns)
+    return column_names(top, columns)

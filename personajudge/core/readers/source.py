@@ -1,8 +1,8 @@
 """A path, with what its content does not tell about how to read it."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Literal, NamedTuple, get_args
 
 from personajudge.core.errors import InputError
@@ -16,7 +16,7 @@ class Content(NamedTuple):
     """Bytes that cannot be opened by name: what a pipe gave, or a member of a zip."""
 
     size: int
-    chunks: Iterable[bytes]
+    chunks: Callable[[], Iterable[bytes]]
 
 
 @dataclass
@@ -24,8 +24,7 @@ class _State:
     """What one reading of a source leaves for the next. Copies of the source share it."""
 
     contents: dict[str, Content] = field(default_factory=dict)
-    shared_columns: dict[str, str] | None = None
-    own_columns: dict[str, str] = field(default_factory=dict)
+    column_pairs: tuple[dict[str, str], dict[str, str]] | None = None
 
 
 @dataclass(frozen=True)
@@ -43,13 +42,14 @@ class Source:
     """
 
     path: PathArg
-    format: str | None = field(default=None, kw_only=True)
-    columns: Mapping[str, str] = field(default_factory=dict, kw_only=True)
-    subject: str | None = field(default=None, kw_only=True)
-    date_order: DateOrder | None = field(default=None, kw_only=True)
-    encoding: str | None = field(default=None, kw_only=True)
-    sheet: str | None = field(default=None, kw_only=True)
-    _state: _State = field(default_factory=_State, kw_only=True, repr=False, compare=False)
+    _: KW_ONLY
+    format: str | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
+    subject: str | None = None
+    date_order: DateOrder | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+    _state: _State = field(default_factory=_State, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         if self.date_order not in (None, *get_args(DateOrder)):
@@ -104,22 +104,16 @@ def with_content(source: Source, path: str, content: Content) -> Source:
 
 
 def divide_columns(source: Source, own: dict[str, str], shared: dict[str, str]) -> None:
-    """Record which pairs of its mapping this source must use, and which it may ignore."""
-    source._state.own_columns, source._state.shared_columns = own, shared
+    source._state.column_pairs = own, shared
 
 
 def are_columns_divided(source: Source) -> bool:
-    return source._state.shared_columns is not None
+    return source._state.column_pairs is not None
 
 
-def own_columns(source: Source) -> Mapping[str, str]:
-    """The pairs of the mapping that this source must use."""
-    return source._state.own_columns if are_columns_divided(source) else source.columns
-
-
-def shared_columns(source: Source) -> Mapping[str, str]:
-    """The pairs that may have been meant for another input."""
-    return source._state.shared_columns or {}
+def column_pairs(source: Source) -> tuple[Mapping[str, str], Mapping[str, str]]:
+    """The pairs that this source must use, and those that may have been meant for another."""
+    return source._state.column_pairs or (source.columns, {})
 
 
 def subject_of(source: object) -> str | None:

@@ -3,11 +3,11 @@
 import os
 import re
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 from pydantic import BaseModel, JsonValue
 
@@ -15,10 +15,10 @@ from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg, file_of
 from personajudge.core.readers.columns import (
     Columns,
+    field_called,
     missing_column,
     pair_readings,
     resolve_mapping,
-    warn_of_shared_pairs,
     with_paths,
 )
 from personajudge.core.readers.csv_files import csv_lines, find_delimiter
@@ -31,16 +31,15 @@ from personajudge.core.readers.documents import (
     read_json_values,
 )
 from personajudge.core.readers.files import is_zip, opening_text, read_bytes
-from personajudge.core.readers.grids import Line, find_header, grid_entries, header_names
+from personajudge.core.readers.grids import find_header, grid_entries, header_names
 from personajudge.core.readers.notices import shown, warn
 from personajudge.core.readers.objects import as_json, frame_records, is_frame
-from personajudge.core.readers.rows import Cells, NumberedCells, Origin, Rows, is_blank
+from personajudge.core.readers.rows import Cells, Origin, Rows, is_blank
 from personajudge.core.readers.source import (
     Source,
     as_source,
+    column_pairs,
     named_format,
-    own_columns,
-    shared_columns,
 )
 from personajudge.core.readers.workbooks import workbook_lines
 from personajudge.core.records import Label, Record
@@ -48,6 +47,7 @@ from personajudge.core.temporary import Keep
 
 TableSource = PathArg | Iterable[Mapping[str, object] | Record]
 
+GRID_FORMATS = ("csv", "tsv", "xlsx")
 TABLE_FORMATS = ("csv", "tsv", "jsonl", "json", "yaml", "xlsx")
 
 _OPENS_LIKE_JSON = re.compile(r'\s*(\{\s*["}]|\[\s*[{"\]])')
@@ -83,7 +83,7 @@ def read_table(
 
 def column_names(source: Source, columns: Columns) -> list[str]:
     """The names in a file's header, which `columns` only helps to find."""
-    return _open(source, columns, list).names
+    return _open(source, columns, list)[1]
 
 
 def table_format(source: PathArg) -> str:
@@ -117,35 +117,39 @@ def is_json(text: str, file: str) -> bool:
 
 
 def _file_rows(source: Source, columns: Columns, keep: Keep) -> Rows:
-    own, shared = own_columns(source), shared_columns(source)
+    file, (own, shared) = str(source), column_pairs(source)
     # Until the header is found, a pair may be either way round.
     likely = dict(way for pair in own.items() for way in pair_readings(pair, columns.fields)[:1])
     origin, names, entries = _open(source, columns.mapped({**shared, **likely}), keep)
-    warn_of_shared_pairs(shared, columns.fields, names, origin.file)
-    columns = columns.mapped({**shared, **resolve_mapping(own, columns.fields, names, origin.file)})
-    return Rows(entries(columns), columns, origin)
+    # A pair for all of a command's inputs may have been meant for another one.
+    for field, column in shared.items():
+        if not field_called(column, names) or field_called(column, [field]):
+            continue
+        if field_called(field, columns.fields) is None:
+            warn(file, f"--column {field}={column} is not used here: this table has no {field}")
+        elif field_called(field, names):
+            warn(file, f"the {field} is read from {shown(column)}, and not from '{field}'")
+    columns = columns.mapped({**shared, **resolve_mapping(own, columns.fields, names, file)})
+    if origin.grid:
+        entries = keep(grid_entries(entries, columns, file))
+    return Rows(entries, columns, origin)
 
 
-class _OpenTable(NamedTuple):
-    """A table whose column names are known, but not yet what they mean."""
-
-    origin: Origin
-    names: list[str]
-    entries: Callable[[Columns], Sequence[NumberedCells]]
-
-
-def _open(source: Source, columns: Columns, keep: Keep) -> _OpenTable:
-    file = str(source)
-    origin = Origin(file, date_order=source.date_order)
-    known = _format_without_text(source)
+def _open(source: Source, columns: Columns, keep: Keep) -> tuple[Origin, list[str], Sequence[Any]]:
+    """The column names; and the lines of a grid, or else the numbered objects."""
+    file, known = str(source), _format_without_text(source)
     if source.sheet is not None and known != "xlsx":
         warn(file, "--sheet is not used here, since this is not a workbook")
-    if known == "xlsx":
-        sheet = workbook_lines(source, columns)
-        return _grid(sheet, columns, replace(origin, decimal_comma=True), keep)
-    if known in ("csv", "tsv") or not (known or is_json(opening_text(source), file)):
-        lines, delimiter = csv_lines(source, columns, keep, tabs=known == "tsv")
-        return _grid(lines, columns, replace(origin, decimal_comma=delimiter != ","), keep)
+    if known in GRID_FORMATS or not (known or is_json(opening_text(source), file)):
+        lines, delimiter = (
+            (workbook_lines(source, columns), None)
+            if known == "xlsx"
+            else csv_lines(source, columns, keep, tabs=known == "tsv")
+        )
+        if not lines:
+            raise empty_file(file)
+        origin = Origin(file, source.date_order, grid=True, decimal_comma=delimiter != ",")
+        return origin, header_names(find_header(lines, columns)), lines
     values: Iterable[tuple[int, JsonValue]] = read_json_values(source)
     if known == "yaml":
         values = [(1, load_document(replace(source, format=known)))]
@@ -154,16 +158,7 @@ def _open(source: Source, columns: Columns, keep: Keep) -> _OpenTable:
     if not entries:
         raise empty_file(file)
     names = list(dict.fromkeys(name for _, cells in entries for name in cells))
-    return _OpenTable(origin, names, lambda _: entries)
-
-
-def _grid(lines: Sequence[Line], columns: Columns, origin: Origin, keep: Keep) -> _OpenTable:
-    file = origin.file or ""
-    if not lines:
-        raise empty_file(file)
-    names = header_names(find_header(lines, columns))
-    origin = replace(origin, grid=True)
-    return _OpenTable(origin, names, lambda meant: keep(grid_entries(lines, meant, file)))
+    return Origin(file, source.date_order), names, entries
 
 
 def _object_entries(
@@ -218,8 +213,8 @@ def numbered_objects(source: object) -> Iterator[tuple[int, JsonValue]]:
     if isinstance(source, Mapping | BaseModel):
         source = [source]
     elif is_frame(source):
-        rows = numbered_objects(frame_records(source))
-        return ((place, row) for place, row in rows if not _is_blank_row(row))
+        rows: Iterator[tuple[int, Any]] = numbered_objects(frame_records(source))
+        return ((place, row) for place, row in rows if not all(map(is_blank, row.values())))
     if not isinstance(source, Iterable) or isinstance(source, bytes):
         raise InputError(
             f"cannot read from a {type(source).__name__}",
@@ -229,7 +224,3 @@ def numbered_objects(source: object) -> Iterator[tuple[int, JsonValue]]:
         (member.row or place if isinstance(member, Label) else place, as_json(member, None, place))
         for place, member in enumerate(source, 1)
     )
-
-
-def _is_blank_row(row: JsonValue) -> bool:
-    return isinstance(row, dict) and all(map(is_blank, row.values()))

@@ -21,7 +21,7 @@ from personajudge.core.errors import InputError
 from personajudge.core.readers import limits
 from personajudge.core.readers.columns import Columns, field_called
 from personajudge.core.readers.files import open_bytes, open_zip, read_bytes
-from personajudge.core.readers.grids import Line, filled, find_header, header_fit
+from personajudge.core.readers.grids import Line, find_header, header_fit, is_filled
 from personajudge.core.readers.notices import listed, shown, warn
 from personajudge.core.readers.objects import as_json
 from personajudge.core.readers.source import Source
@@ -58,10 +58,7 @@ def workbook_lines(source: Source, columns: Columns) -> list[Line]:
     """The rows of the sheet that the Source names, or else of the one with the required columns."""
     file = str(source)
     sheets = {name: one for name, one in _load(source).items() if one.lines or one.unsaved_formula}
-    fits = {
-        name: header_fit(find_header(sheet.lines or [(0, [])], columns), columns)
-        for name, sheet in sheets.items()
-    }
+    fits = {name: header_fit(find_header(s.lines, columns), columns) for name, s in sheets.items()}
     usable = [name for name, (satisfied, _) in fits.items() if satisfied]
     if len(usable) > 1 and (columns.required or len(set(fits.values())) == 1):
         raise InputError(
@@ -116,7 +113,7 @@ def _lines(cells: CalamineSheet, sheet: _Sheet, file: str) -> list[Line]:
                 for column, value in enumerate(values, len(margin) + 1)
             ]
     _fill_merged(rows, cells.merged_cell_ranges, file)
-    return filled(rows.items())
+    return list(filter(is_filled, rows.items()))
 
 
 def _value(value: object, sheet: _Sheet, place: _Place) -> object:
@@ -157,7 +154,7 @@ def _checked_copy(source: Source) -> tuple[dict[str, _Sheet], io.BytesIO]:
         parts = {f"/{name.lower()}": member for name, member in members.items()}
         (main,) = _related(parts, "/", "officeDocument").values()
         book = ElementTree.fromstring(read_bytes(parts[main]))
-        paths = _wanted(_sheet_paths(book, _related(parts, main, "worksheet")), source)
+        paths = _wanted_sheets(book, _related(parts, main, "worksheet"), source)
         is_1904 = any(one.get("date1904") in ("1", "true") for one in book)
         first_day = datetime(1904, 1, 1) if is_1904 else SPREADSHEET_DAY_ZERO
         text_lengths = [
@@ -174,8 +171,8 @@ def _checked_copy(source: Source) -> tuple[dict[str, _Sheet], io.BytesIO]:
         copy = io.BytesIO()
         with zipfile.ZipFile(copy, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
             for name in members:
-                if f"/{name.lower()}" in needed:
-                    xml = read_bytes(parts[f"/{name.lower()}"])
+                if (path := f"/{name.lower()}") in needed:
+                    xml = read_bytes(parts[path])
                     archive.writestr(name, _UNMARKED_TEXT.sub(_KEEPING_SPACES, xml))
     copy.seek(0)
     return sheets, copy
@@ -192,16 +189,16 @@ def _related(parts: Mapping[str, Source], path: str, kind: str) -> dict[str, str
     }
 
 
-def _sheet_paths(book: ElementTree.Element, paths: Mapping[str, str]) -> dict[str, str]:
-    return {
-        sheet.attrib["name"]: paths[value]
+def _wanted_sheets(
+    book: ElementTree.Element, by_id: Mapping[str, str], source: Source
+) -> dict[str, str]:
+    """By title, the path of the sheet that the Source names, or else of every sheet."""
+    paths = {
+        sheet.attrib["name"]: by_id[value]
         for sheet in book.iterfind("{*}sheets/{*}sheet")
         for key, value in sheet.items()
-        if _local_name(key) == "id" and value in paths
+        if _local_name(key) == "id" and value in by_id
     }
-
-
-def _wanted(paths: dict[str, str], source: Source) -> dict[str, str]:
     if source.sheet is None:
         return paths
     wanted, titles = str(source.sheet), list(paths)

@@ -57,7 +57,7 @@ from personajudge.core.readers.documents import JSON_LINES_SUFFIXES, JSON_SUFFIX
 from personajudge.core.readers.files import opening_text
 from personajudge.core.readers.notices import skip, tally, warn
 from personajudge.core.readers.rows import Cells
-from personajudge.core.readers.source import Source, named_format, own_columns
+from personajudge.core.readers.source import Source, column_pairs, named_format
 from personajudge.core.readers.tables import TABLE_FORMATS, numbered_objects
 
 
@@ -118,7 +118,7 @@ def read_export(source: Source) -> Transcript | None:
             if found is None or file is None:
                 return None
             name, chosen = found, [file]
-        if own_columns(source):
+        if column_pairs(source)[0]:
             warn(str(source), f"--column is not used: this is read as {name}, not as a table")
         return _read(name, chosen, skips, str(source))
 

@@ -121,7 +121,7 @@ def read_dump(dump: Dump) -> list[Persona]:
             fix="remove it, or give the right --format",
         )
     if dump.unread:
-        warn(file, f"skipped beside the memories: {listed(list(dict.fromkeys(dump.unread)))}")
+        warn(file, f"skipped beside the memories: {listed(dict.fromkeys(dump.unread))}")
     memories = [
         replace(memory, person=memory.entry.owner or memory.person)
         for memory in system.read(_without_repeats(dump.entries))

@@ -66,7 +66,7 @@ def read_langmem(entries: Sequence[Entry]) -> Iterator[Memory]:
         remarks |= dict.fromkeys(unread)
         yield Memory(entry, person, claims, is_paged=entry.has("namespace"))
     if remarks:
-        warn(entries[0].origin.file, f"skipped beside each memory's text: {listed(list(remarks))}")
+        warn(entries[0].origin.file, f"skipped beside each memory's text: {listed(remarks)}")
     for person, own in spaces.items():
         if len(own) > 1:
             whose = shown(person) if person else "one person"

@@ -273,5 +273,5 @@ def profile_claims(profile: Cells, what: str, file: str | None) -> list[Cells]:
         else:
             claims.append(cells)
     if skipped:
-        warn(file, f"left out of {what} as ids or times: {listed(list(dict.fromkeys(skipped)))}")
+        warn(file, f"left out of {what} as ids or times: {listed(dict.fromkeys(skipped))}")
     return claims
