@@ -185,7 +185,9 @@ def _owned_by(person: str | None, rows: Iterable[Row], *, whole: bool) -> Person
 
 
 def _claim_rows(members: NumberedValues, origin: Origin) -> Rows:
-    entries = [(at, one if isinstance(one, dict) else {"value": one}) for at, one in members]
+    entries: list[tuple[int | None, Cells]] = [
+        (number, one if isinstance(one, dict) else {"value": one}) for number, one in members
+    ]
     return Rows(entries, CLAIM_COLUMNS, origin)
 
 

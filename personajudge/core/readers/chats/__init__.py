@@ -1,6 +1,6 @@
 """Chat exports and published conversations, told apart by their content and never by their name.
 
-To add a format, write a function from its files to chats, and give it an entry in `FORMATS`.
+To add a format, write a function from an `Export` to chats, and give it an entry in `FORMATS`.
 """
 
 from collections import Counter, defaultdict
@@ -13,46 +13,22 @@ from typing import NamedTuple
 from pydantic import JsonValue
 
 from personajudge.core.errors import InputError
-from personajudge.core.readers.chats.assistants import (
-    is_chatgpt,
-    is_sillytavern,
-    read_chatgpt,
-    read_claude,
-    read_sillytavern,
-)
+from personajudge.core.readers.chats import assistants, datasets, telegram, turns, whatsapp
 from personajudge.core.readers.chats.chat import (
     HISTORY_COLUMNS,
     Chat,
-    Skips,
     Transcript,
     lists_objects_with,
     objects_in,
 )
-from personajudge.core.readers.chats.datasets import (
-    is_halumem,
-    is_locomo,
-    is_realtalk,
-    read_halumem,
-    read_locomo,
-    read_longmemeval,
-    read_realtalk,
-)
 from personajudge.core.readers.chats.export_files import (
+    Export,
     ExportFile,
     JsonPath,
     open_export,
     opening_values,
     within,
 )
-from personajudge.core.readers.chats.telegram import is_telegram, read_telegram, telegram_paths
-from personajudge.core.readers.chats.turns import (
-    TURN_KEYS,
-    is_openai_conversation,
-    is_sharegpt,
-    read_openai,
-    read_sharegpt,
-)
-from personajudge.core.readers.chats.whatsapp import opens_like_whatsapp, read_whatsapp
 from personajudge.core.readers.documents import JSON_LINES_SUFFIXES, JSON_SUFFIXES
 from personajudge.core.readers.files import opening_text
 from personajudge.core.readers.notices import skip, tally, warn
@@ -65,33 +41,36 @@ class ChatFormat(NamedTuple):
     """How one app exports its chats.
 
     Args:
+        title: What an error calls the format.
         read: The chats in the export's files. It counts what it leaves out.
         fits: Whether a record is this format's. It is asked of the first, which may be cut short.
         paths: Where the records are in a file that opens with a given value. Without it, they are
             the file's lines, or the members of its list.
     """
 
-    read: Callable[[Sequence[ExportFile], Skips], list[Chat]]
+    title: str
+    read: Callable[[Export], list[Chat]]
     fits: Callable[[Cells], bool]
     paths: Callable[[JsonValue], tuple[JsonPath, ...]] | None = None
 
 
-# The first that fits a record wins.
-FORMATS = {
-    "chatgpt": ChatFormat(read_chatgpt, is_chatgpt),
-    "claude": ChatFormat(read_claude, lambda record: isinstance(record.get("chat_messages"), list)),
-    "sharegpt": ChatFormat(read_sharegpt, is_sharegpt),
-    "sillytavern": ChatFormat(read_sillytavern, is_sillytavern),
-    "telegram": ChatFormat(read_telegram, is_telegram, telegram_paths),
-    "locomo": ChatFormat(read_locomo, is_locomo),
-    "realtalk": ChatFormat(read_realtalk, is_realtalk),
-    "halumem": ChatFormat(read_halumem, is_halumem),
-    "longmemeval": ChatFormat(read_longmemeval, lambda record: "haystack_sessions" in record),
-    "openai": ChatFormat(read_openai, is_openai_conversation),
+# The first that fits a record wins. `--format` calls each by its title in lower case.
+FORMATS = (
+    ChatFormat("ChatGPT", assistants.read_chatgpt, assistants.is_chatgpt),
+    ChatFormat("Claude", assistants.read_claude, assistants.is_claude),
+    ChatFormat(turns.SHAREGPT, turns.read_turns, turns.is_sharegpt),
+    ChatFormat("SillyTavern", assistants.read_sillytavern, assistants.is_sillytavern),
+    ChatFormat("Telegram", telegram.read_telegram, telegram.is_telegram, telegram.telegram_paths),
+    ChatFormat(datasets.LOCOMO, datasets.read_locomo, datasets.is_locomo),
+    ChatFormat("REALTALK", datasets.read_realtalk, datasets.is_realtalk),
+    ChatFormat("HaluMem", datasets.read_halumem, datasets.is_halumem),
+    ChatFormat("LongMemEval", datasets.read_longmemeval, lambda one: "haystack_sessions" in one),
+    ChatFormat("OpenAI", turns.read_turns, turns.is_openai_conversation),
     # This is text, which `detect_format` knows by its first lines.
-    "whatsapp": ChatFormat(read_whatsapp, lambda _: False),
-}
-HISTORY_FORMATS = tuple(FORMATS)
+    ChatFormat("WhatsApp", whatsapp.read_whatsapp, lambda _: False),
+)
+_BY_NAME = {one.title.lower(): one for one in FORMATS}
+HISTORY_FORMATS = tuple(_BY_NAME)
 
 _RECORDS_TRIED = 200
 _TEXT_SUFFIXES = (*JSON_SUFFIXES, ".txt")
@@ -109,37 +88,33 @@ def read_export(source: Source) -> Transcript | None:
     if named in TABLE_FORMATS:
         return None
     with open_export(source) as (files, is_bundle):
-        skips: Skips = Counter()
         if is_bundle:
             name, chosen = _chosen(files, named, str(source))
-            skips["other files"] = len(files) - len(chosen)
+        elif files and (found := detect_format(files[0], named)):
+            name, chosen = found[0], [found[1]]
         else:
-            found, file = detect_format(files[0], named) if files else (None, None)
-            if found is None or file is None:
-                return None
-            name, chosen = found, [file]
+            return None
         if column_pairs(source)[0]:
             warn(str(source), f"--column is not used: this is read as {name}, not as a table")
-        return _read(name, chosen, skips, str(source))
+        return _read(name, chosen, str(source), other_files=len(files) - len(chosen))
 
 
 def export_in_memory(source: object) -> Transcript | None:
     """Objects are read as the JSON file that would hold them."""
     members = [value for _, value in numbered_objects(source)]
     document = members[0] if isinstance(source, Mapping) else members
-    name, detected = detect_format(ExportFile(Source(""), values=[(1, document)]))
-    return None if name is None else _read(name, [detected], Counter(), None)
+    found = detect_format(ExportFile(Source(""), values=[(1, document)]))
+    return found and _read(found[0], [found[1]], None)
 
 
 def _chosen(
     files: Sequence[ExportFile], named: str | None, file: str
 ) -> tuple[str, list[ExportFile]]:
     by_format: dict[str, list[ExportFile]] = defaultdict(list)
-    for one in files:
-        if Path(one.source).suffix.lower() in _TEXT_SUFFIXES:
-            name, detected = detect_format(one)
-            if name is not None and named in (None, name):
-                by_format[name].append(detected)
+    texts = (one for one in files if Path(one.source).suffix.lower() in _TEXT_SUFFIXES)
+    for name, detected in filter(None, map(detect_format, texts)):
+        if named in (None, name):
+            by_format[name].append(detected)
     names = sorted(by_format.keys() & _WITH_UPLOADS or by_format)
     if not names:
         raise NoChatError(
@@ -156,8 +131,9 @@ def _chosen(
     return names[0], by_format[names[0]]
 
 
-def _read(name: str, files: Sequence[ExportFile], skips: Skips, file: str | None) -> Transcript:
-    chats = [chat for chat in FORMATS[name].read(files, skips) if chat.messages]
+def _read(name: str, files: list[ExportFile], file: str | None, other_files: int = 0) -> Transcript:
+    layout, skips = _BY_NAME[name], Counter({"other files": other_files})
+    chats = [chat for chat in layout.read(Export(layout.title, files, skips)) if chat.messages]
     if not chats:
         left_out = f"; skipped {tally(+skips)}" if +skips else ""
         raise InputError(
@@ -169,11 +145,11 @@ def _read(name: str, files: Sequence[ExportFile], skips: Skips, file: str | None
     return Transcript(chats, name)
 
 
-def detect_format(file: ExportFile, named: str | None = None) -> tuple[str | None, ExportFile]:
-    """The format, unless it is a plain table or nothing known; and the file, with its `paths`."""
+def detect_format(file: ExportFile, named: str | None = None) -> tuple[str, ExportFile] | None:
+    """The format, and the file with its `paths`. None for a plain table, or nothing known."""
     if file.values is not None:
         values = [value for _, value in file.values]
-    elif named == "whatsapp" or opens_like_whatsapp(head := opening_text(file.source)):
+    elif named == "whatsapp" or whatsapp.opens_like_whatsapp(head := opening_text(file.source)):
         return named or "whatsapp", file
     else:
         values = opening_values(head) if head.lstrip()[:1] in ("[", "{") else []
@@ -182,8 +158,8 @@ def detect_format(file: ExportFile, named: str | None = None) -> tuple[str | Non
     sample = (record for value in values for _, record in within(value, steps))
     name = named or next(filter(None, map(_format_of, islice(sample, _RECORDS_TRIED))), None)
     if name is None or (name == "openai" and _is_table(file, values, steps)):
-        return None, file
-    own_paths = FORMATS[name].paths
+        return None
+    own_paths = _BY_NAME[name].paths
     return name, replace(file, paths=own_paths(first) if own_paths else (steps,))
 
 
@@ -208,8 +184,9 @@ def _is_table(file: ExportFile, values: list[JsonValue], steps: JsonPath) -> boo
         return False
     # One of a list or of JSONL is the first of more conversations, and its ids must outlast that.
     may_grow = is_listed or Path(file.source).suffix.lower() in JSON_LINES_SUFFIXES
-    turns = next(filter(None, map(only.get, TURN_KEYS)), None) if isinstance(only, dict) else only
-    return not (may_grow and lists_objects_with(turns, "role", "content"))
+    if isinstance(only, dict):
+        only = next(filter(None, map(only.get, turns.TURN_KEYS)), None)
+    return not (may_grow and lists_objects_with(only, "role", "content"))
 
 
 def _format_of(record: JsonValue) -> str | None:
@@ -220,4 +197,4 @@ def _format_of(record: JsonValue) -> str | None:
     # A row of a table may carry anything as a tag.
     if "reply" in record or HISTORY_COLUMNS.are_satisfied_by(record):
         return None
-    return next((name for name, one in FORMATS.items() if one.fits(record)), None)
+    return next((name for name, one in _BY_NAME.items() if one.fits(record)), None)

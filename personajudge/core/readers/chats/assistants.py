@@ -1,7 +1,7 @@
 """One user's chats as an assistant's app exports them: ChatGPT, Claude and SillyTavern."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
@@ -14,15 +14,13 @@ from personajudge.core.readers.chats.chat import (
     Chat,
     Ids,
     Keyword,
-    Skips,
     active_branch,
     content_id,
     lists_objects_with,
     message_time,
     one_chat,
-    parsed_as,
 )
-from personajudge.core.readers.chats.export_files import ExportFile, records
+from personajudge.core.readers.chats.export_files import Export, ExportFile
 from personajudge.core.readers.notices import warn
 from personajudge.core.readers.rows import Cells, Row
 from personajudge.core.readers.validation import LenientModel
@@ -77,12 +75,12 @@ def is_chatgpt(record: Cells) -> bool:
     )
 
 
-def read_chatgpt(files: Sequence[ExportFile], skips: Skips) -> list[Chat]:
-    return [one_chat((_gpt_messages(record, row, skips) for row, record in records(files)), skips)]
+def read_chatgpt(export: Export) -> list[Chat]:
+    return [one_chat((_gpt_messages(export, *one) for one in export.records()), export.skips)]
 
 
-def _gpt_messages(record: object, row: Row, skips: Skips) -> Iterator[Message]:
-    conversation = parsed_as(_GptConversation, record, row, "ChatGPT")
+def _gpt_messages(export: Export, row: Row, record: object) -> Iterator[Message]:
+    conversation, skips = export.parsed(_GptConversation, record, row), export.skips
     nodes = {key: node for key, node in (conversation.mapping or {}).items() if node}
     said = {key: node.message for key, node in nodes.items() if node.message}
     if not said:
@@ -138,11 +136,8 @@ def _gpt_text(message: _GptMessage) -> str:
 def _why_left_out(message: _GptMessage, text: str) -> str | None:
     kind = message.content.content_type if message.content else "text"
     metadata = message.metadata or {}
-    if (
-        kind in _PROFILE_TYPES
-        or "bio" in (message.recipient, message.author.name)
-        or metadata.get("is_user_system_message")
-    ):
+    is_memory_tool = "bio" in (message.recipient, message.author.name)
+    if kind in _PROFILE_TYPES or is_memory_tool or metadata.get("is_user_system_message"):
         return _PROFILE
     if kind in _THOUGHT_TYPES or metadata.get("is_thinking_preamble_message"):
         return "the model's thinking"
@@ -187,18 +182,18 @@ class _ClaudeConversation(LenientModel):
     chat_messages: list[_ClaudeMessage] | None
 
 
-def read_claude(files: Sequence[ExportFile], skips: Skips) -> list[Chat]:
-    return [
-        one_chat((_claude_messages(record, row, skips) for row, record in records(files)), skips)
-    ]
+def is_claude(record: Cells) -> bool:
+    return isinstance(record.get("chat_messages"), list)
 
 
-def _claude_messages(record: object, row: Row, skips: Skips) -> Iterator[Message]:
-    conversation = parsed_as(_ClaudeConversation, record, row, "Claude")
-    timed = [
-        (one, message_time(one.created_at, row, "created_at"))
-        for one in conversation.chat_messages or ()
-    ]
+def read_claude(export: Export) -> list[Chat]:
+    return [one_chat((_claude_messages(export, *one) for one in export.records()), export.skips)]
+
+
+def _claude_messages(export: Export, row: Row, record: object) -> Iterator[Message]:
+    conversation, skips = export.parsed(_ClaudeConversation, record, row), export.skips
+    said = conversation.chat_messages or ()
+    timed = [(one, message_time(one.created_at, row, "created_at")) for one in said]
     skips[EMPTY_CONVERSATION] += not timed
     branch = _latest_branch(timed, conversation.current_leaf_message_uuid)
     skips[OTHER_BRANCH] += len(timed) - len(branch)
@@ -260,23 +255,27 @@ def is_sillytavern(record: Cells) -> bool:
     return "chat_metadata" in record or ("mes" in record and "name" in record)
 
 
-def read_sillytavern(files: Sequence[ExportFile], skips: Skips) -> list[Chat]:
-    chat = one_chat((_tavern_messages(file, skips) for file in files), skips)
-    warn(files[0].name, "this may be role-play, and what a character says of itself is not fact")
+def read_sillytavern(export: Export) -> list[Chat]:
+    chat = one_chat((_tavern_messages(export, file) for file in export.files), export.skips)
+    notice = "this may be role-play, and what a character says of itself is not fact"
+    warn(export.files[0].name, notice)
     return [chat]
 
 
-def _tavern_messages(file: ExportFile, skips: Skips) -> Iterator[Message]:
-    ids, session = Ids(), None
-    for row, record in records([file]):
-        if _is_header(record):
-            continue
-        line = parsed_as(_TavernLine, record, row, "SillyTavern")
+def _tavern_messages(export: Export, file: ExportFile) -> Iterator[Message]:
+    ids, session, skips = Ids(), None, export.skips
+    for row, _, record in file.records():
+        keys = record.keys() if isinstance(record, dict) else ()
+        if "mes" not in keys and ("chat_metadata" in keys or "user_name" in keys):
+            continue  # The header.
+        line = export.parsed(_TavernLine, record, row)
         if line.is_from_the_app or not (line.mes and line.mes.strip()):
             skips[SYSTEM_OR_TOOL if line.is_from_the_app else NO_TEXT] += 1
             continue
         skips["swipes that were not chosen"] += len((line.swipes or [])[1:])
-        time = _tavern_time(line.send_date, row)
+        sent = line.send_date
+        sent = _TAVERN_DATE.sub(r"\1 \2:\3:\4", sent) if isinstance(sent, str) else sent
+        time = message_time(sent, row, "send_date")
         unique = ids.unique(content_id(time, bool(line.is_user), line.mes))
         session = session or unique
         yield Message(
@@ -288,14 +287,3 @@ def _tavern_messages(file: ExportFile, skips: Skips) -> Iterator[Message]:
             time=time,
             tags={"hidden": True} if line.is_system else {},
         )
-
-
-def _is_header(record: object) -> bool:
-    keys = set(record) if isinstance(record, dict) else set()
-    return "mes" not in keys and not keys.isdisjoint(("chat_metadata", "user_name"))
-
-
-def _tavern_time(date: float | str | None, row: Row) -> datetime | None:
-    if isinstance(date, str):
-        date = _TAVERN_DATE.sub(r"\1 \2:\3:\4", date)
-    return message_time(date, row, "send_date")

@@ -8,7 +8,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 from functools import lru_cache
-from typing import Annotated, Literal, NamedTuple, TypeVar
+from itertools import chain
+from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 
 from pydantic import AfterValidator, JsonValue
 
@@ -21,13 +22,9 @@ from personajudge.core.records import Message
 from personajudge.core.text import fold, plain
 
 Role = Literal["user", "assistant"]
-Skips = Counter[str]
-"""How many things were left out, for each reason."""
-
 Id = Annotated[str, AfterValidator(as_id)]
 Keyword = Annotated[str, AfterValidator(lru_cache(maxsize=256)(fold))]
 
-_Shape = TypeVar("_Shape")
 _Key = TypeVar("_Key")
 
 SYSTEM_OR_TOOL = "system or tool messages"
@@ -81,6 +78,14 @@ class Chat(NamedTuple):
     def people(self) -> list[str]:
         return list(dict.fromkeys(one.person for one in self.messages if one.person is not None))
 
+    def renamed(self, names: Mapping[Any, str]) -> "Chat":
+        """With other names for these people."""
+        said = [
+            one.model_copy(update={"person": names[one.person]}) if one.person in names else one
+            for one in self.messages
+        ]
+        return Chat(said, self.between_people)
+
 
 class Transcript(NamedTuple):
     """Each message of a source once. An export has a `format`, and a plain table has `rows`."""
@@ -120,12 +125,6 @@ def lists_objects_with(value: JsonValue, *keys: str) -> bool:
     return any(all(key in one for key in keys) for one in objects_in(value))
 
 
-def parsed_as(shape: type[_Shape], value: object, row: Row, layout: str, field: str = "") -> _Shape:
-    """A record of the export format `layout`, as that type."""
-    fix = f"keep to {layout}'s layout, or name another with --format; see docs/chats.md"
-    return row.validate(shape, value, fix, field)
-
-
 def message_time(value: object, row: Row, field: str) -> datetime | None:
     """A number is Unix time. Text may have any usual spelling."""
     if value is None or value == 0:
@@ -161,44 +160,35 @@ def distinct_names(names: Mapping[_Key, tuple[str, str]]) -> dict[_Key, str]:
     }
 
 
-def one_chat(conversations: Iterable[Iterable[Message]], skips: Skips) -> Chat:
-    """One user's conversations with an assistant, in time order, and each message once."""
-    return Chat(list(_without_copies(_in_time_order(map(list, conversations)), skips)))
+def one_chat(conversations: Iterable[Iterable[Message]], skips: Counter[str]) -> Chat:
+    """One user's conversations with an assistant, in time order, and each message once.
 
+    A conversation that was branched off, or exported twice, repeats messages and their ids.
+    """
 
-def _in_time_order(conversations: Iterable[list[Message]]) -> list[list[Message]]:
     def start(messages: list[Message]) -> datetime:
         return next((one.time for one in messages if one.time), datetime.max)
 
-    return sorted(conversations, key=start)
-
-
-def _without_copies(conversations: Iterable[list[Message]], skips: Skips) -> Iterator[Message]:
-    """A conversation that was branched off, or exported twice, repeats messages and their ids."""
-    ids = Ids()
+    ids, kept = Ids(), []
     earlier: dict[tuple[str, datetime | None], Message] = {}
-    for messages in conversations:
-        for message in messages:
-            first = earlier.setdefault((message.id, message.time), message)
-            if first is not message and _is_copy(message, first):
-                skips["copies of messages already read"] += 1
-                continue
-            unique = ids.unique(message.id)
-            yield message if unique == message.id else message.model_copy(update={"id": unique})
-
-
-def _is_copy(message: Message, other: Message) -> bool:
-    return message.text == other.text and (bool(message.time) or message.session == other.session)
+    for one in chain(*sorted(map(list, conversations), key=start)):
+        first = earlier.setdefault((one.id, one.time), one)
+        is_alike = one.text == first.text and (one.time or one.session == first.session)
+        if first is not one and is_alike:
+            skips["copies of messages already read"] += 1
+        else:
+            unique = ids.unique(one.id)
+            kept.append(one if unique == one.id else one.model_copy(update={"id": unique}))
+    return Chat(kept)
 
 
 def everyones_history(chats: Sequence[Chat], file: str | None) -> list[Message]:
     messages: list[Message] = []
     crowded = 0
     for chat in chats:
-        people = chat.people if chat.between_people else []
         if not chat.between_people:
             messages += chat.messages
-        elif len(people) <= 2 or len(people) * len(chat.messages) <= MOST_COPIES:
+        elif len(people := chat.people) <= 2 or len(people) * len(chat.messages) <= MOST_COPIES:
             messages += (_seen_by(person, one) for person in people for one in chat.messages)
         else:
             crowded += 1
@@ -217,13 +207,13 @@ def everyones_history(chats: Sequence[Chat], file: str | None) -> list[Message]:
 def history_of(subject: str, chats: Sequence[Chat], file: str | None) -> list[Message]:
     """The subject is a person or a speaker, or else names a history that names nobody."""
     messages = [one for chat in chats for one in chat.messages]
-    people = list(dict.fromkeys(one.person for one in messages if one.person is not None))
-    if not people:
+    if not (people := Chat(messages).people):
         return _of_speaker(subject, messages, file)
     if subject.endswith(_ALL):
+        # The user knows that these namesakes are one person.
         subject = subject.removesuffix(_ALL)
-        chats = [_as_one(subject, chat) for chat in chats]
-        return history_of(subject, chats, file)
+        same = {one: subject for one in people if fold(one).startswith(f"{fold(subject)} (")}
+        return history_of(subject, [chat.renamed(same) for chat in chats], file)
     person = _person_called(subject, people, messages, file)
     name = person if fold(person) == fold(subject) else subject
     history: list[Message] = []
@@ -262,13 +252,6 @@ def _person_called(
             fix=f"give one of these names in full, or --subject '{subject}{_ALL}' if they are one",
         )
     return found[0]
-
-
-def _as_one(name: str, chat: Chat) -> Chat:
-    """The user knows that these namesakes are one person."""
-    same = {person for person in chat.people if fold(person).startswith(f"{fold(name)} (")}
-    said = (m.model_copy(update={"person": name}) if m.person in same else m for m in chat.messages)
-    return chat._replace(messages=list(said))
 
 
 def _of_speaker(subject: str, messages: Sequence[Message], file: str | None) -> list[Message]:

@@ -15,12 +15,10 @@ from personajudge.core.readers.chats.chat import (
     NO_TEXT,
     Chat,
     Ids,
-    Skips,
     distinct_names,
     lists_objects_with,
-    parsed_as,
 )
-from personajudge.core.readers.chats.export_files import ExportFile, records
+from personajudge.core.readers.chats.export_files import Export
 from personajudge.core.readers.columns import Columns
 from personajudge.core.readers.notices import shown
 from personajudge.core.readers.rows import Cells, Row, refuse_repeats
@@ -56,9 +54,8 @@ def checked(shape: type[_T], value: object, row: Row, field: str, layout: str) -
     return row.validate(shape, value, fix, field)
 
 
-def _rows(files: Sequence[ExportFile], layout: str) -> Iterator[Row]:
-    for row, record in records(files):
-        cells: dict[str, JsonValue] = parsed_as(dict, record, row, layout)
+def _rows(export: Export) -> Iterator[Row]:
+    for row, cells in export.each(dict):
         yield Row(row.origin, row.number, cells, {name: name for name in cells})
 
 
@@ -86,33 +83,24 @@ def locomo_rows(source: TableSource) -> list[Row]:
     return _with_own_ids(read_table(source, _LOCOMO_COLUMNS), "sample_id", "conversation")
 
 
-def read_locomo(files: Sequence[ExportFile], skips: Skips) -> list[Chat]:
+def read_locomo(export: Export) -> list[Chat]:
     """Each conversation has people of its own, whatever their names."""
-    rows = list(_rows(files, "LoCoMo"))
+    rows = list(_rows(export))
     for place, row in enumerate(rows, 1):
         row.cells.setdefault("sample_id", f"conv-{place}")
         row.columns = {**row.columns, "sample_id": "sample_id"}
-    conversations = list(
-        map(conversation_messages, _with_own_ids(rows, "sample_id", "conversation"))
-    )
-    voices = dict.fromkeys(
-        (m.speaker or "", m.person or "") for said in conversations for m in said
-    )
-    names = distinct_names({voice: voice for voice in voices})
+    conversations = map(conversation_messages, _with_own_ids(rows, "sample_id", "conversation"))
+    voiced = [[((m.speaker or "", m.person or ""), m) for m in said] for said in conversations]
+    names = distinct_names({voice: voice for said in voiced for voice, _ in said})
     return [
-        Chat(
-            [m.model_copy(update={"person": names[m.speaker or "", m.person or ""]}) for m in said],
-            between_people=True,
-        )
-        for said in conversations
+        Chat([m.model_copy(update={"person": names[key]}) for key, m in said], between_people=True)
+        for said in voiced
     ]
 
 
 def conversation_messages(row: Row) -> list[Message]:
     """`person` is the conversation. Both speakers are people, so both have the role `user`."""
-    conversation = checked(
-        dict[str, JsonValue], row.get("conversation"), row, "conversation", LOCOMO
-    )
+    conversation = checked(Cells, row.get("conversation"), row, "conversation", LOCOMO)
     messages: dict[str, Message] = {}
     for session in _sessions_in(conversation):
         field = f"conversation.{session}"
@@ -147,9 +135,9 @@ def is_realtalk(record: Cells) -> bool:
     return _has_sessions_with(record, "clean_text")
 
 
-def read_realtalk(files: Sequence[ExportFile], skips: Skips) -> list[Chat]:
+def read_realtalk(export: Export) -> list[Chat]:
     """A name is one person in every chat. Among several chats, ids open with the pair's names."""
-    rows = list(_rows(files, "REALTALK"))
+    rows = list(_rows(export))
     spellings: dict[str, str] = {}
     ids = Ids()
     chats = []
@@ -157,7 +145,7 @@ def read_realtalk(files: Sequence[ExportFile], skips: Skips) -> list[Chat]:
         turns = [
             (session, turn)
             for session in _sessions_in(row.cells)
-            for turn in parsed_as(list[_RealtalkTurn], row.cells[session], row, "REALTALK", session)
+            for turn in export.parsed(list[_RealtalkTurn], row.cells[session], row, session)
         ]
         pair = sorted({re.sub(r"\W", "", fold(turn.speaker)) for _, turn in turns})
         prefix = "" if len(rows) == 1 else f"{'-'.join(pair)}:"
@@ -166,7 +154,7 @@ def read_realtalk(files: Sequence[ExportFile], skips: Skips) -> list[Chat]:
             captions = turn.blip_caption
             caption = "; ".join(captions) if isinstance(captions, list) else captions
             if not (text := _with_photo(turn.clean_text or "", caption).strip()):
-                skips[NO_TEXT] += 1
+                export.skips[NO_TEXT] += 1
                 continue
             name = spellings.setdefault(fold(turn.speaker), turn.speaker.strip())
             stamp = turn.date_time or row.cells.get(f"{session}_date_time")
@@ -222,8 +210,8 @@ def longmemeval_rows(source: TableSource) -> list[Row]:
     return _with_own_ids(read_table(source, _LONGMEMEVAL_COLUMNS), "question_id", "question")
 
 
-def read_longmemeval(files: Sequence[ExportFile], skips: Skips) -> list[Chat]:
-    rows = enumerate(_rows(files, "LongMemEval"), 1)
+def read_longmemeval(export: Export) -> list[Chat]:
+    rows = enumerate(_rows(export), 1)
     return [Chat(haystack(row, place).messages) for place, row in rows]
 
 
@@ -265,12 +253,9 @@ def haystack(row: Row, place: int) -> Haystack:
 
 def _halumem_time(text: str) -> datetime:
     try:
-        time = (
-            datetime.fromisoformat(text)
-            if text[:1].isdigit()
-            else datetime.strptime(text, _HALUMEM_TIME)
-        )
-        return naive_utc(time)
+        if text[:1].isdigit():
+            return naive_utc(datetime.fromisoformat(text))
+        return datetime.strptime(text, _HALUMEM_TIME)
     except (ValueError, OverflowError):
         raise ValueError(f"{shown(text)} is not a time like 'Sep 04, 2025, 18:42:18'") from None
 
@@ -324,19 +309,16 @@ class _ChattingUser(User):
 
 
 def is_halumem(record: Cells) -> bool:
-    sessions = record.get("sessions")
-    return "uuid" in record and any(
-        lists_objects_with(sessions, key) for key in ("dialogue", "memory_points")
-    )
+    sessions, keys = record.get("sessions"), ("dialogue", "memory_points")
+    return "uuid" in record and any(lists_objects_with(sessions, key) for key in keys)
 
 
-def read_halumem(files: Sequence[ExportFile], skips: Skips) -> list[Chat]:
+def read_halumem(export: Export) -> list[Chat]:
     """A person is a uuid, as in HaluMem's personas. The name is the user's `speaker`."""
     chats: dict[str, Chat] = {}
-    for row, record in records(files):
-        user = parsed_as(_ChattingUser, record, row, "HaluMem")
-        if user.uuid in chats:
-            skips["messages of users that a later line repeats"] += len(chats[user.uuid].messages)
+    for _, user in export.each(_ChattingUser):
+        if earlier := chats.get(user.uuid):
+            export.skips["messages of users that a later line repeats"] += len(earlier.messages)
         named = {"speaker": user.name}
         messages = [
             message.model_copy(update=named) if message.role == "user" else message

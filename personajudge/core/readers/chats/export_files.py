@@ -4,12 +4,13 @@ A large file is streamed, so that only one record is in memory at a time.
 """
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, TypeVar
 
 import ijson
 from pydantic import JsonValue
@@ -32,10 +33,12 @@ from personajudge.core.readers.source import Source
 JsonPath = tuple[str | None, ...]
 """A way into a document: each step is a key, or None for each member of a list."""
 _Event = tuple[str, Any]
+_Shape = TypeVar("_Shape")
 
 # Smaller files get the strict parser, which knows line numbers.
 STREAMED_FROM_BYTES = 2**23
 _DEEPEST_FOLDER = 3
+_CLUTTER = (".", "__MACOSX")
 
 _SAMPLED_AT_ONCE = 2**16
 _SAMPLED_EVENTS = 20_000
@@ -59,25 +62,36 @@ class ExportFile:
 
     def records(self) -> Iterator[tuple[Row, JsonValue, JsonValue]]:
         """For each record: a row for errors to name, the object that holds its list, and itself."""
-        origin = Origin(self.name, date_order=self.source.date_order)
-        for number, (holder, record) in self._numbered():
-            yield Row(origin, number, {}, {}), holder, record
-
-    def _numbered(self) -> Iterator[tuple[int, tuple[JsonValue, JsonValue]]]:
+        origin = Origin(self.name, self.source.date_order)
         if self.values is None and file_size(self.source) >= STREAMED_FROM_BYTES:
-            yield from enumerate(
-                streamed(read_chunks(self.source), self.paths, str(self.source)), 1
-            )
+            pairs = streamed(read_chunks(self.source), self.paths, str(self.source))
+            yield from ((Row(origin, at, {}, {}), *pair) for at, pair in enumerate(pairs, 1))
             return
         values = list(read_json_values(self.source)) if self.values is None else self.values
         for line, document in values:
             pairs = (pair for steps in self.paths for pair in within(document, steps))
             for place, pair in enumerate(pairs, 1):
-                yield line if len(values) > 1 else place, pair
+                yield Row(origin, line if len(values) > 1 else place, {}, {}), *pair
 
 
-def records(files: Iterable[ExportFile]) -> Iterator[tuple[Row, JsonValue]]:
-    return ((row, record) for file in files for row, _, record in file.records())
+@dataclass(frozen=True)
+class Export:
+    """The files to read in one `layout`. `skips` counts what is left out, by reason."""
+
+    layout: str
+    files: Sequence[ExportFile]
+    skips: Counter[str]
+
+    def records(self) -> Iterator[tuple[Row, JsonValue]]:
+        return ((row, record) for file in self.files for row, _, record in file.records())
+
+    def parsed(self, shape: type[_Shape], value: object, row: Row, field: str = "") -> _Shape:
+        fix = f"keep to {self.layout}'s layout, or name another with --format; see docs/chats.md"
+        return row.validate(shape, value, fix, field)
+
+    def each(self, shape: type[_Shape]) -> Iterator[tuple[Row, _Shape]]:
+        """The records as that type."""
+        return ((row, self.parsed(shape, record, row)) for row, record in self.records())
 
 
 def within(
@@ -106,7 +120,7 @@ def open_export(source: Source) -> Iterator[tuple[Sequence[ExportFile], bool]]:
             files = [
                 ExportFile(members[name])
                 for name in sorted(members)
-                if not any(map(_is_clutter, PurePosixPath(name).parts))
+                if not any(part.startswith(_CLUTTER) for part in PurePosixPath(name).parts)
             ]
             yield ([], False) if is_workbook else (files, True)
     else:
@@ -115,16 +129,12 @@ def open_export(source: Source) -> Iterator[tuple[Sequence[ExportFile], bool]]:
 
 def _files_in(folder: Path, depth: int) -> Iterator[Path]:
     for path in sorted(folder.iterdir()):
-        if _is_clutter(path.name):
+        if path.name.startswith(_CLUTTER):
             continue
         if path.is_file():
             yield path
         elif depth > 1 and path.is_dir():
             yield from _files_in(path, depth - 1)
-
-
-def _is_clutter(name: str) -> bool:
-    return name.startswith((".", "__MACOSX"))
 
 
 def streamed(
@@ -163,7 +173,10 @@ def _with_whole_characters(chunks: Iterable[str], file: str) -> Iterator[str]:
     held, is_mended = "", False
     for chunk in chunks:
         text = held + chunk
-        cut = _before_last_escape(text)
+        # What may be the start of an escape or of a pair waits for the next chunk.
+        found = _OPEN_ESCAPE.search(text, max(len(text) - 12, 0))
+        cut = found.start() if found else len(text)
+        cut -= (cut - len(text[:cut].rstrip("\\"))) % 2
         text, held = text[:cut], text[cut:]
         whole = _ESCAPE.sub(_mended, text) if "\\ud" in text or "\\uD" in text else text
         is_mended |= whole != text
@@ -171,14 +184,6 @@ def _with_whole_characters(chunks: Iterable[str], file: str) -> Iterator[str]:
     yield held
     if is_mended:
         warn(file, "replaced half of a character (a cut emoji?) with U+FFFD")
-
-
-def _before_last_escape(text: str) -> int:
-    """What follows may be the start of an escape or of a pair, so it waits for the next chunk."""
-    found = _OPEN_ESCAPE.search(text, max(len(text) - 12, 0))
-    cut = found.start() if found else len(text)
-    backslashes = cut - len(text[:cut].rstrip("\\"))
-    return cut - backslashes % 2
 
 
 def _mended(escape: re.Match[str]) -> str:
@@ -209,21 +214,19 @@ def _built(
     opened: list[Any] = []
     steps: list[str | None] = []
     depths = set(map(len, wanted))
-    for event, given in events:
+    for event, value in events:
         if event == "map_key":
-            steps[-1] = given
+            steps[-1] = value
             continue
-        if event == "start_map" or event == "start_array":
+        if event in ("start_map", "start_array"):
             if len(opened) > MOST_DEPTH:
                 raise too_deep(file)
             opened.append({} if event == "start_map" else [])
             steps.append(None)
             continue
-        if event == "end_map" or event == "end_array":
+        if event in ("end_map", "end_array"):
             steps.pop()
             value = opened.pop()
-        else:
-            value = given
         if len(steps) in depths and tuple(steps) in wanted:
             yield opened[-2] if len(opened) > 1 else None, value
         elif steps and steps[-1] is None:

@@ -1,6 +1,5 @@
 """Telegram's result.json: one chat, or a whole account."""
 
-from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -12,15 +11,13 @@ from personajudge.core.readers.chats.chat import (
     Id,
     Ids,
     Keyword,
-    Skips,
     content_id,
     distinct_names,
     lists_objects_with,
     message_time,
-    parsed_as,
 )
-from personajudge.core.readers.chats.export_files import ExportFile, JsonPath
-from personajudge.core.readers.rows import Cells, Row
+from personajudge.core.readers.chats.export_files import Export, JsonPath
+from personajudge.core.readers.rows import Cells
 from personajudge.core.readers.validation import LenientModel
 from personajudge.core.records import Message
 
@@ -66,21 +63,18 @@ class _Kept(NamedTuple):
 
 
 def is_telegram(record: Cells) -> bool:
+    def has(key: str, member: str) -> bool:
+        return isinstance(value := record.get(key), dict) and member in value
+
     chats, messages = record.get("chats"), record.get("messages")
     if isinstance(chats, dict) and isinstance(chats.get("list"), list):
         return True
     # Thousands of contacts may stand before an account's chats.
-    if "about" in record and "list" in _keys(record.get("contacts")):
-        return True
-    if "about" in record and "user_id" in _keys(record.get("personal_information")):
+    if "about" in record and (has("contacts", "list") or has("personal_information", "user_id")):
         return True
     return not lists_objects_with(messages, "role") and any(
         lists_objects_with(messages, "type", "date", key) for key in ("from", "from_id", "actor")
     )
-
-
-def _keys(value: JsonValue) -> list[str]:
-    return list(value) if isinstance(value, dict) else []
 
 
 def telegram_paths(first: JsonValue) -> tuple[JsonPath, ...]:
@@ -90,57 +84,40 @@ def telegram_paths(first: JsonValue) -> tuple[JsonPath, ...]:
     return (_ONE_CHAT,) if isinstance(first, dict) and "messages" in first else _ACCOUNT
 
 
-def read_telegram(files: Sequence[ExportFile], skips: Skips) -> list[Chat]:
+def read_telegram(export: Export) -> list[Chat]:
     """People are told apart by account, since names repeat. A chat's day is a session."""
-    found: list[tuple[JsonValue, list[_Kept]]] = []
-    for file in files:
-        for row, header, record in file.records():
-            if not found or found[-1][0] is not header:
-                found.append((header, []))
-            message = parsed_as(_Message, record, row, "Telegram")
-            if reason := message.why_left_out:
-                skips[reason] += 1
-            else:
-                found[-1][1].append(_kept(message, row))
+    found: list[tuple[Any, list[_Kept]]] = []
+    for row, header, record in (one for file in export.files for one in file.records()):
+        if not found or found[-1][0] is not header:
+            found.append((header, []))
+        message = export.parsed(_Message, record, row)
+        if reason := message.why_left_out:
+            export.skips[reason] += 1
+            continue
+        name, text = (message.sender or "").strip() or "Deleted account", message.words
+        time = message_time(message.date_unixtime or message.date, row, "date")
+        account = (message.from_id or name).removeprefix("user")
+        found[-1][1].append(_Kept(message.id or content_id(time, text), account, name, text, time))
     names = distinct_names({s.account: (s.name, s.account) for _, said in found for s in said})
-    is_one_chat = len(files) == 1 and files[0].paths == (_ONE_CHAT,)
-    ids = Ids()
-    return [
-        _chat(header if isinstance(header, dict) else {}, said, names, ids, is_one_chat)
-        for header, said in found
-    ]
-
-
-def _kept(message: _Message, row: Row) -> _Kept:
-    name = (message.sender or "").strip() or "Deleted account"
-    time = message_time(message.date_unixtime or message.date, row, "date")
-    account = (message.from_id or name).removeprefix("user")
-    return _Kept(message.id or content_id(time, message.words), account, name, message.words, time)
-
-
-def _chat(
-    header: dict[str, JsonValue], said: list[_Kept], names: dict[str, str], ids: Ids, is_alone: bool
-) -> Chat:
-    # Groups number their messages apart from each other.
-    prefix = "" if is_alone else f"c{header.get('id', header.get('name'))}:"
-    bot = _bot(header, said)
-    messages = [
-        Message(
-            id=ids.unique(prefix + one.id),
-            role="assistant" if one.account == bot else "user",
-            text=one.text,
-            person=None if one.account == bot else names[one.account],
-            speaker=names[one.account],
-            session=f"{prefix}{one.time.date()}" if one.time else None,
-            time=one.time,
-        )
-        for one in said
-    ]
-    return Chat(messages, between_people=True)
-
-
-def _bot(header: dict[str, JsonValue], said: list[_Kept]) -> str | None:
-    if header.get("type") != "bot_chat":
-        return None
-    named = (one.account for one in said if one.name == header.get("name"))
-    return next(named, str(header.get("id")))
+    is_alone = len(export.files) == 1 and export.files[0].paths == (_ONE_CHAT,)
+    ids, chats = Ids(), []
+    # Only now is a streamed chat's header whole.
+    for header, said in found:
+        # Groups number their messages apart from each other.
+        prefix = "" if is_alone else f"c{header.get('id', header.get('name'))}:"
+        named = (one.account for one in said if one.name == header.get("name"))
+        bot = next(named, str(header.get("id"))) if header.get("type") == "bot_chat" else None
+        messages = [
+            Message(
+                id=ids.unique(prefix + one.id),
+                role="assistant" if one.account == bot else "user",
+                text=one.text,
+                person=None if one.account == bot else names[one.account],
+                speaker=names[one.account],
+                session=f"{prefix}{one.time.date()}" if one.time else None,
+                time=one.time,
+            )
+            for one in said
+        ]
+        chats.append(Chat(messages, between_people=True))
+    return chats

@@ -1,7 +1,8 @@
 """Conversations as plain lists of turns: OpenAI's messages, and ShareGPT."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator
 from html.parser import HTMLParser
 from typing import Any
 
@@ -17,19 +18,18 @@ from personajudge.core.readers.chats.chat import (
     Ids,
     Keyword,
     Role,
-    Skips,
     content_id,
     lists_objects_with,
     message_time,
-    parsed_as,
 )
-from personajudge.core.readers.chats.export_files import ExportFile, records
+from personajudge.core.readers.chats.export_files import Export
 from personajudge.core.readers.columns import PERSON_NAMES, TIME_NAMES
 from personajudge.core.readers.notices import shown
 from personajudge.core.readers.rows import Cells, Row, scalar_text
 from personajudge.core.readers.validation import LenientModel
 from personajudge.core.records import Message
 
+SHAREGPT = "ShareGPT"
 TURN_KEYS = ("messages", "conversation", "conversations")
 
 _ROLES: dict[str, Role | None] = {
@@ -70,14 +70,6 @@ def is_sharegpt(record: Cells) -> bool:
     return any(lists_objects_with(turns, "from", "value") for turns in lists)
 
 
-def read_openai(files: Sequence[ExportFile], skips: Skips) -> list[Chat]:
-    return [Chat(list(_Reader("OpenAI", skips).read(files)))]
-
-
-def read_sharegpt(files: Sequence[ExportFile], skips: Skips) -> list[Chat]:
-    return [Chat(list(_Reader("ShareGPT", skips).read(files)))]
-
-
 def text_of_parts(parts: list[JsonValue]) -> str | None:
     """The words among a message's content parts; None if this is some other list."""
     pieces = []
@@ -92,31 +84,21 @@ def text_of_parts(parts: list[JsonValue]) -> str | None:
     return "\n".join(pieces)
 
 
-class _Reader:
-    def __init__(self, layout: str, skips: Skips) -> None:
-        self._layout = layout
-        self._is_scrape = layout == "ShareGPT"
-        self._skips = skips
-        self._ids: dict[str | None, Ids] = {}
-
-    def read(self, files: Sequence[ExportFile]) -> Iterator[Message]:
-        for row, record in records(files):
-            wrapped = {"messages": record} if isinstance(record, list) else record
-            conversation = parsed_as(_Conversation, wrapped, row, self._layout)
-            self._skips[EMPTY_CONVERSATION] += not conversation.turns
-            yield from self._messages(conversation, row)
-
-    def _messages(self, conversation: _Conversation, row: Row) -> Iterator[Message]:
-        """Without ids, a message is named by all that led up to it, wherever that stands."""
-        person = conversation.person or None
-        ids = self._ids.setdefault(person, Ids())
-        session, chain = conversation.id, ""
-        for place, turn, role, text in self._spoken(conversation.turns, row):
+def read_turns(export: Export) -> list[Chat]:
+    """Without ids, a message is named by all that led up to it, wherever that stands."""
+    ids: dict[str | None, Ids] = defaultdict(Ids)
+    messages = []
+    for row, record in export.records():
+        wrapped = {"messages": record} if isinstance(record, list) else record
+        conversation = export.parsed(_Conversation, wrapped, row)
+        export.skips[EMPTY_CONVERSATION] += not conversation.turns
+        person, session, chain = conversation.person or None, conversation.id, ""
+        for place, turn, role, text in _spoken(conversation.turns, row, export):
             chain = content_id(chain, role, text)
             derived = f"{conversation.id}:{place}" if conversation.id else chain
-            unique = ids.unique(turn.id or derived)
+            unique = ids[person].unique(turn.id or derived)
             session = session or unique
-            yield Message(
+            message = Message(
                 id=unique,
                 role=role,
                 text=text,
@@ -125,54 +107,49 @@ class _Reader:
                 session=session,
                 time=message_time(turn.time, row, "time"),
             )
+            messages.append(message)
+    return [Chat(messages)]
 
-    def _spoken(self, turns: list[_Turn], row: Row) -> Iterator[tuple[int, _Turn, Role, str]]:
-        previous = None
-        for place, turn in enumerate(turns, 1):
-            if turn.role not in _ROLES:
-                problem = f"{shown(turn.role)}, of turn {place}, is not a role"
-                raise row.error("role", problem, "write user, assistant, system or tool")
-            role = _ROLES[turn.role]
-            if role is None:
-                self._skips[SYSTEM_OR_TOOL] += 1
-                continue
-            text = self._text(turn, role, place, row)
-            if not text.strip():
-                self._skips[NO_TEXT] += 1
-            elif self._is_scrape and (role, text) == previous:
-                self._skips["turns that the scrape repeats"] += 1
-            else:
-                previous = role, text
-                yield place, turn, role, text
 
-    def _text(self, turn: _Turn, role: Role, place: int, row: Row) -> str:
+def _spoken(turns: list[_Turn], row: Row, export: Export) -> Iterator[tuple[int, _Turn, Role, str]]:
+    """ShareGPT was scraped from web pages, and holds their markup and repeats."""
+    previous, skips, is_scrape = None, export.skips, export.layout == SHAREGPT
+    for place, turn in enumerate(turns, 1):
+        if turn.role not in _ROLES:
+            problem = f"{shown(turn.role)}, of turn {place}, is not a role"
+            raise row.error("role", problem, "write user, assistant, system or tool")
+        if (role := _ROLES[turn.role]) is None:
+            skips[SYSTEM_OR_TOOL] += 1
+            continue
         content = "" if turn.content is None else turn.content
         parts = [content] if isinstance(content, dict) else content
         text = text_of_parts(parts) if isinstance(parts, list) else scalar_text(content)
         if text is None:
             problem = f"cannot read {shown(content)}, of turn {place}, as text"
             raise row.error("content", problem, 'give text, or parts like {"type": "text", ...}')
-        if self._is_scrape and role == "user" and (pager := _PAGER.match(text)):
-            self._skips["pager marks such as 1 / 1"] += 1
-            return text[pager.end() :]
-        if self._is_scrape and role == "assistant" and _SCRAPED.match(text):
-            self._skips["HTML markup of replies"] += 1
-            return _HtmlText.of(text)
-        return text
+        if is_scrape and role == "user" and (pager := _PAGER.match(text)):
+            skips["pager marks such as 1 / 1"] += 1
+            text = text[pager.end() :]
+        elif is_scrape and role == "assistant" and _SCRAPED.match(text):
+            skips["HTML markup of replies"] += 1
+            text = _HtmlText(text).text
+        if not text.strip():
+            skips[NO_TEXT] += 1
+        elif is_scrape and (role, text) == previous:
+            skips["turns that the scrape repeats"] += 1
+        else:
+            previous = role, text
+            yield place, turn, role, text
 
 
 class _HtmlText(HTMLParser):
-    def __init__(self) -> None:
+    def __init__(self, html: str) -> None:
         super().__init__()
         self._pieces: list[str] = []
-
-    @classmethod
-    def of(cls, html: str) -> str:
-        parser = cls()
         # The parser asserts on a malformed <![ section.
-        parser.feed(html.replace("<![", "&lt;!["))
-        parser.close()
-        return re.sub(r"\n{2,}", "\n", "".join(parser._pieces)).strip()
+        self.feed(html.replace("<![", "&lt;!["))
+        self.close()
+        self.text = re.sub(r"\n{2,}", "\n", "".join(self._pieces)).strip()
 
     def handle_starttag(self, tag: str, attrs: object) -> None:
         self.handle_endtag(tag)

@@ -2,24 +2,17 @@
 
 import os
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from datetime import date, datetime
-from itertools import pairwise
+from itertools import groupby, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg
-from personajudge.core.readers.chats.chat import (
-    NO_TEXT,
-    Chat,
-    Ids,
-    Skips,
-    content_id,
-    distinct_names,
-)
-from personajudge.core.readers.chats.export_files import ExportFile
+from personajudge.core.readers.chats.chat import NO_TEXT, Chat, Ids, content_id, distinct_names
+from personajudge.core.readers.chats.export_files import Export
 from personajudge.core.readers.files import read_lines
 from personajudge.core.readers.notices import shown, warn
 from personajudge.core.readers.source import DateOrder, Source
@@ -77,8 +70,8 @@ _DELETED_OR_CALL = re.compile(
 _FEWEST_CHATS_OF_AN_OWNER = 3
 
 
-class _Timestamp(NamedTuple):
-    """The date and time that open a message. `half` is its AM or PM, if it has one."""
+class _Entry(NamedTuple):
+    """A message's stamp, and the `lines` that follow it. `half` is its AM or PM, if it has one."""
 
     line: int
     written: str
@@ -86,6 +79,7 @@ class _Timestamp(NamedTuple):
     clock: tuple[int, int, int]
     half: str
     is_bracketed: bool
+    lines: list[str]
 
     def day(self, order: DateOrder) -> date | None:
         if (found := dates_by_order(*self.numbers).get(order)) is None:
@@ -97,71 +91,71 @@ class _Timestamp(NamedTuple):
 
 def opens_like_whatsapp(head: str) -> bool:
     lines = head[:5000].lstrip().splitlines()[:_LINES_TRIED]
-    stamped = [_split_stamp(line, 0) for line in lines]
+    stamped = [at for at, line in enumerate(lines) if _entry(line, at)]
     # Below a title one stamp is not enough: a cell of a table may quote a chat.
-    return bool(stamped) and (stamped[0] is not None or _follows_title(lines, stamped))
+    return 0 in stamped or (len(stamped) > 1 and not re.search(r'[,;\t"{\[]', lines[0]))
 
 
-def _follows_title(lines: list[str], stamped: Sequence[object]) -> bool:
-    return sum(map(bool, stamped)) > 1 and not re.search(r'[,;\t"{\[]', lines[0])
-
-
-def read_whatsapp(files: Sequence[ExportFile], skips: Skips) -> list[Chat]:
+def read_whatsapp(export: Export) -> list[Chat]:
     """A file is a chat, and each of its days a session."""
-    ids, sources = Ids(), [file.source for file in files]
-    chats = [Chat(list(_messages(source, ids, skips)), between_people=True) for source in sources]
-    return _with_namesakes_apart(chats, sources)
+    ids, sources = Ids(), [file.source for file in export.files]
+    said = [list(_messages(source, ids, export.skips)) for source in sources]
+    chats = [Chat(messages, between_people=True) for messages in said]
+    return _with_namesakes_apart(chats, sources) if len(chats) > 1 else chats
 
 
-def _messages(source: Source, ids: Ids, skips: Skips) -> Iterator[Message]:
-    entries = _entries(read_lines(source), skips)
+def _messages(source: Source, ids: Ids, skips: Counter[str]) -> Iterator[Message]:
+    entries = _entries(source, skips)
+    order = source.date_order or _inferred_order(entries, str(source))
+    for entry in entries:
+        if (day := entry.day(order)) is None:
+            problem = f"{shown(entry.written)} is not a date with the {_IN_WORDS[order]}"
+            raise InputError(problem, file=source, row=entry.line, fix=f"correct it, or {_FIX}")
+        name, *said = _AFTER_NAME.split(entry.lines[0], maxsplit=1)
+        speaker = plain(_DIRECTION_MARKS.sub("", name)).removeprefix("~").strip()
+        if not (said and speaker) or _NO_NAME.search(speaker[:80]):
+            skips[_EVENT] += 1
+            continue
+        text, reason = _words("\n".join([*said, *entry.lines[1:]]).strip(), entry)
+        if reason:
+            skips[reason] += 1
+            continue
+        # The id outlasts another date order, and a contact's new name.
+        numbers = sorted(int(number) % 100 for number in entry.numbers)
+        yield Message(
+            id=ids.unique(content_id(numbers, entry.clock[:2], text)),
+            role="user",
+            text=text,
+            person=speaker,
+            speaker=speaker,
+            session=str(day),
+            time=datetime(day.year, day.month, day.day, *entry.clock),
+        )
+
+
+def _entries(source: Source, skips: Counter[str]) -> list[_Entry]:
+    entries: list[_Entry] = []
+    for number, line in enumerate(map(str.rstrip, read_lines(source)), 1):
+        entry = _entry(line, number)
+        # A stamp in the other platform's style was pasted into a message.
+        if entry and (not entries or entry.is_bracketed == entries[0].is_bracketed):
+            entries.append(entry)
+        elif entries:
+            entries[-1].lines.append(line)
+        elif line.strip():
+            skips["lines before the first message"] += 1
     if not entries:
         raise InputError(
             "no line opens with a date and time, as WhatsApp's do",
             file=source,
             fix="give the text of WhatsApp's Export chat, or leave out --format",
         )
-    times = _times_of([stamp for stamp, _ in entries], source)
-    for (stamp, lines), time in zip(entries, times, strict=True):
-        name, *said = _AFTER_NAME.split(lines[0], maxsplit=1)
-        speaker = plain(_DIRECTION_MARKS.sub("", name)).removeprefix("~").strip()
-        if not (said and speaker) or _NO_NAME.search(speaker[:80]):
-            skips[_EVENT] += 1
-            continue
-        text, reason = _words("\n".join([*said, *lines[1:]]).strip(), stamp)
-        if reason:
-            skips[reason] += 1
-            continue
-        # The id outlasts another date order, and a contact's new name.
-        day = sorted(int(number) % 100 for number in stamp.numbers)
-        yield Message(
-            id=ids.unique(content_id(day, stamp.clock[:2], text)),
-            role="user",
-            text=text,
-            person=speaker,
-            speaker=speaker,
-            session=str(time.date()),
-            time=time,
-        )
-
-
-def _entries(lines: Iterable[str], skips: Skips) -> list[tuple[_Timestamp, list[str]]]:
-    entries: list[tuple[_Timestamp, list[str]]] = []
-    for number, line in enumerate(map(str.rstrip, lines), 1):
-        split = _split_stamp(line, number)
-        # A stamp in the other platform's style was pasted into a message.
-        if split and (not entries or split[0].is_bracketed == entries[0][0].is_bracketed):
-            entries.append((split[0], [split[1]]))
-        elif entries:
-            entries[-1][1].append(line)
-        elif line.strip():
-            skips["lines before the first message"] += 1
     return entries
 
 
-def _words(text: str, stamp: _Timestamp) -> tuple[str, str | None]:
+def _words(text: str, entry: _Entry) -> tuple[str, str | None]:
     """What the person typed, and why the message is left out if it is."""
-    is_generated = stamp.is_bracketed and text.startswith((_GENERATED, _ENCRYPTED))
+    is_generated = entry.is_bracketed and text.startswith((_GENERATED, _ENCRYPTED))
     words = _TRAILING_NOTE.sub("", text).rstrip().strip("\u200e\u200f")
     if _DELETED_OR_CALL.fullmatch(words):
         return "", "deleted messages and missed calls"
@@ -172,10 +166,9 @@ def _words(text: str, stamp: _Timestamp) -> tuple[str, str | None]:
     return words, None if words else "media without a caption" if text else NO_TEXT
 
 
-def _split_stamp(text: str, line: int) -> tuple[_Timestamp, str] | None:
-    """The stamp and what follows it, if the line has one."""
-    found = _STAMP.match(text)
-    if found is None:
+def _entry(text: str, line: int) -> _Entry | None:
+    """The message that this line opens, if it has a stamp."""
+    if (found := _STAMP.match(text)) is None:
         return None
     hour, minute, second = (int(found[name] or 0) for name in ("hour", "minute", "second"))
     half = found["before"] or found["after"] or ""
@@ -183,28 +176,13 @@ def _split_stamp(text: str, line: int) -> tuple[_Timestamp, str] | None:
         hour = hour % 12 + 12 * bool(re.fullmatch(_AFTERNOON, half, re.IGNORECASE))
     if hour > 23 or minute > 59 or second > 59:
         return None
-    numbers, clock = found.group("a", "b", "c"), (hour, minute, second)
-    stamp = _Timestamp(line, found["date"], numbers, clock, half, bool(found["bracket"]))
-    return stamp, text[found.end() :]
+    numbers, clock, rest = found.group("a", "b", "c"), (hour, minute, second), text[found.end() :]
+    return _Entry(line, found["date"], numbers, clock, half, bool(found["bracket"]), [rest])
 
 
-def _times_of(stamps: Sequence[_Timestamp], source: Source) -> list[datetime]:
-    order = source.date_order or _inferred_order(stamps, str(source))
-    times = []
-    for stamp in stamps:
-        day = stamp.day(order)
-        if day is None:
-            problem = f"{shown(stamp.written)} is not a date with the {_IN_WORDS[order]}"
-            raise InputError(problem, file=source, row=stamp.line, fix=f"correct it, or {_FIX}")
-        times.append(datetime(day.year, day.month, day.day, *stamp.clock))
-    return times
-
-
-def _inferred_order(stamps: Sequence[_Timestamp], file: str) -> DateOrder:
+def _inferred_order(entries: Sequence[_Entry], file: str) -> DateOrder:
     """Unlike a table's, these dates are in sequence and in one locale's style, and both tell."""
-    changes = [
-        one for at, one in enumerate(stamps) if not at or one.written != stamps[at - 1].written
-    ]
+    changes = [next(same) for _, same in groupby(entries, lambda one: one.written)]
     # With two digits each, the year is the end that changes less.
     firsts, lasts = ({int(one.numbers[end]) for one in changes} for end in (0, 2))
     is_year_first = min(firsts) > 31 or len(firsts) < len(lasts)
@@ -216,28 +194,23 @@ def _inferred_order(stamps: Sequence[_Timestamp], file: str) -> DateOrder:
         possible.remove("ymd")
     if all(days[order] == days[possible[0]] for order in possible):
         return possible[0]
-    order, cause = _told_by_sequence(changes, possible) or _told_by_style(changes, possible, file)
+    steps_back = {
+        order: sum(a > b for a, b in pairwise(filter(None, days[order]))) for order in possible
+    }
+    order, second = sorted(possible, key=steps_back.__getitem__)[:2]
+    cause = "that keeps them in sequence"
+    if steps_back[order] == steps_back[second]:
+        order, cause = _told_by_style(changes, possible, file)
     warn(file, f"dates are read with the {_IN_WORDS[order]}, since {cause}; if wrong, {_FIX}")
     return order
 
 
-def _told_by_sequence(
-    stamps: Sequence[_Timestamp], orders: Sequence[DateOrder]
-) -> tuple[DateOrder, str] | None:
-    def steps_back(order: DateOrder) -> int:
-        days = [one.day(order) or date.min for one in stamps]
-        return sum(later < earlier for earlier, later in pairwise(days))
-
-    best, second = sorted(orders, key=steps_back)[:2]
-    return (best, "that keeps them in sequence") if steps_back(best) < steps_back(second) else None
-
-
 def _told_by_style(
-    stamps: Sequence[_Timestamp], orders: Sequence[DateOrder], file: str
+    entries: Sequence[_Entry], orders: Sequence[DateOrder], file: str
 ) -> tuple[DateOrder, str]:
-    first = stamps[0]
-    is_padded = any(re.search(r"(?<!\d)0\d[./-]", one.written) for one in stamps)
-    if "ymd" in orders and len({one.numbers[2] for one in stamps}) > 2:
+    first = entries[0]
+    is_padded = any(re.search(r"(?<!\d)0\d[./-]", one.written) for one in entries)
+    if "ymd" in orders and len({one.numbers[2] for one in entries}) > 2:
         return "ymd", "the first number changes least"
     if "ymd" not in orders:
         if "." in first.written:
@@ -246,7 +219,7 @@ def _told_by_style(
             return "mdy", "they are written as in the US, with AM and PM"
         if first.half[:1] in ("a", "p") and is_padded:
             return "dmy", "they are written as in Britain or India, with am and pm"
-    unclear = next(one for one in stamps if len({one.day(order) for order in orders}) > 1)
+    unclear = next(one for one in entries if len({one.day(order) for order in orders}) > 1)
     readings = " or ".join(dict.fromkeys(str(unclear.day(order)) for order in orders))
     raise InputError(
         f"the date {shown(unclear.written)} is ambiguous: it may be {readings}, "
@@ -262,8 +235,6 @@ def _with_namesakes_apart(chats: Sequence[Chat], files: Sequence[PathArg]) -> li
 
     The files give only names, so others who share one get their file's beside it: `Ben (work)`.
     """
-    if len(chats) < 2:
-        return list(chats)
     root = Path(os.path.commonpath([Path(file).parent for file in files]))
     paths = [Path(file).relative_to(root) for file in files]
     firsts = _first_exports(chats)
@@ -277,12 +248,7 @@ def _with_namesakes_apart(chats: Sequence[Chat], files: Sequence[PathArg]) -> li
     if owner:
         warn(str(root), f"{shown(owner)} is read as the phone's owner, one person in every file")
     return [
-        chat._replace(
-            messages=[
-                one.model_copy(update={"person": names[own[one.person or ""]]})
-                for one in chat.messages
-            ]
-        )
+        chat.renamed({name: names[key] for name, key in own.items()})
         for chat, own in zip(chats, keys, strict=True)
     ]
 

@@ -1,77 +1,30 @@
 """The dumps of memory systems as personas, told apart by their content.
 
-A warning names all that is left out or may be missing. To add a system, write a function from its
-records to memories, and give it an entry in `FORMATS`.
+A warning names all that is left out or may be missing. To add a system, write a module with its
+`DumpFormat`, and list that in `FORMATS`.
 """
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from personajudge.core.errors import InputError
 from personajudge.core.readers.claims import CLAIM_COLUMNS, read_claims
-from personajudge.core.readers.dumps.langmem import is_langmem_record, pair_as_record, read_langmem
-from personajudge.core.readers.dumps.letta import holds_agents, is_letta_record, read_letta
-from personajudge.core.readers.dumps.mem0 import is_mem0_record, read_mem0
-from personajudge.core.readers.dumps.memobase import (
-    TO_GET_THE_WHOLE_PROFILE,
-    is_memobase_record,
-    is_profile_tree,
-    memobase_items,
-    read_memobase,
+from personajudge.core.readers.dumps import langmem, letta, mem0, memobase, zep
+from personajudge.core.readers.dumps.records import (
+    Dump,
+    Entry,
+    Memory,
+    json_inside,
+    left_out_notice,
 )
-from personajudge.core.readers.dumps.records import Dump, DumpFormat, Entry, Memory, json_inside
-from personajudge.core.readers.dumps.zep import is_zep_record, read_zep
 from personajudge.core.readers.notices import listed, shown, skip, warn
 from personajudge.core.readers.persona_shapes import NumberedValues
 from personajudge.core.readers.rows import Origin, Rows
 from personajudge.core.records import Claim, Persona
 
-FORMATS = (
-    DumpFormat(
-        "mem0",
-        read_mem0,
-        is_mem0_record,
-        holders=("results", "relations"),
-        page_sizes=(20, 100),
-        to_get_all="call get_all with a larger top_k (or limit), or save every page in one list",
-    ),
-    DumpFormat(
-        "memobase",
-        read_memobase,
-        is_memobase_record,
-        holders=("profiles", "events"),
-        to_get_all=TO_GET_THE_WHOLE_PROFILE,
-        prepare=memobase_items,
-        is_whole=is_profile_tree,
-    ),
-    DumpFormat(
-        "zep",
-        read_zep,
-        is_zep_record,
-        holders=("edges", "nodes", "items"),
-        page_sizes=(10, 50, 100),
-        to_get_all="list the edges instead of searching, and read every page",
-    ),
-    DumpFormat(
-        "letta",
-        read_letta,
-        is_letta_record,
-        holders=("blocks", "corememory", "memoryblocks", "passages", "archivalmemory", "agents"),
-        page_sizes=(100,),
-        to_get_all="list the passages with a larger limit, or save every page in one list",
-        is_whole=holds_agents,
-    ),
-    DumpFormat(
-        "langmem",
-        read_langmem,
-        is_langmem_record,
-        page_sizes=(10,),
-        to_get_all="call store.search with a larger limit",
-        as_record=pair_as_record,
-    ),
-)
+FORMATS = (mem0.FORMAT, memobase.FORMAT, zep.FORMAT, letta.FORMAT, langmem.FORMAT)
 DUMP_FORMATS = tuple(one.name for one in FORMATS)
 OTHER_NAMES = {"graphiti": "zep"}
 
@@ -128,7 +81,8 @@ def read_dump(dump: Dump) -> list[Persona]:
     ]
     if dump.default_owner and not any(memory.person for memory in memories):
         memories = [replace(memory, person=dump.default_owner) for memory in memories]
-    _warn_if_cut(dump, memories)
+    if sign := dump.sign_of_a_cut(Counter(one.person for one in memories if one.is_paged)):
+        warn(file, f"{sign}; missing memories lower recall, so {system.to_get_all}")
     personas = _personas(memories, dump)
     if not any(persona.claims for persona in personas):
         warn(file, "this dump holds no claim")
@@ -149,21 +103,6 @@ def _without_repeats(entries: Sequence[Entry]) -> list[Entry]:
     return list(first.values())
 
 
-def _warn_if_cut(dump: Dump, memories: Sequence[Memory]) -> None:
-    system = dump.format
-    sizes = Counter(memory.person for memory in memories if memory.is_paged)
-    full = [size for size in (*sizes.values(), sizes.total()) if size in system.page_sizes]
-    if dump.total > sizes.total():
-        sign = f"this holds {sizes.total()} of {dump.total} records"
-    elif dump.has_next_page:
-        sign = "this says that there is a next page"
-    elif full and not dump.tells_of_pages:
-        sign = f"exactly {full[0]} records is a usual page of {system.name}, so this may be cut"
-    else:
-        return
-    warn(dump.origin.file, f"{sign}; missing memories lower recall, so {system.to_get_all}")
-
-
 def _personas(memories: Sequence[Memory], dump: Dump) -> list[Persona]:
     claims: dict[str | None, list[Claim]] = {
         person: [] for person in (*dump.owners, *(one.person for one in memories)) if person
@@ -174,7 +113,7 @@ def _personas(memories: Sequence[Memory], dump: Dump) -> list[Persona]:
             left_out[memory.left_out].append(memory.entry)
         elif claims and memory.person is None and None not in claims:
             left_out["filed under no person, unlike the rest"].append(memory.entry)
-        elif found := list(_claims(memory)):
+        elif found := _claims(memory):
             claims.setdefault(memory.person, []).extend(found)
         else:
             left_out["empty or unknown"].append(memory.entry)
@@ -184,15 +123,12 @@ def _personas(memories: Sequence[Memory], dump: Dump) -> list[Persona]:
     return personas or [Persona(person=dump.default_owner)]
 
 
-def _claims(memory: Memory) -> Iterator[Claim]:
+def _claims(memory: Memory) -> list[Claim]:
     entry = memory.entry
     rows = Rows([(entry.number, cells) for cells in memory.claims], CLAIM_COLUMNS, entry.origin)
-    for _, claims in read_claims(rows, whole=False):
-        yield from claims
+    return [claim for _, claims in read_claims(rows, whole=False) for claim in claims]
 
 
 def _warn_of(entries: Sequence[Entry], reason: str) -> None:
-    rows = list(dict.fromkeys(entry.number for entry in entries if entry.number))
-    place = f" (row {listed(rows)})" if rows else ""
-    notice = f"left out {len(entries)} record(s){place}: {reason}"
+    notice = left_out_notice([entry.number for entry in entries], "record", reason)
     skip(entries[0].origin.file, {reason: len(entries)}, notice)

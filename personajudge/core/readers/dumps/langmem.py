@@ -8,6 +8,7 @@ from pydantic import JsonValue
 
 from personajudge.core.readers.columns import folded
 from personajudge.core.readers.dumps.records import (
+    DumpFormat,
     Entry,
     Memory,
     first_of,
@@ -31,7 +32,7 @@ _REMARKS = {"context", "category", "topic", "importance", "confidence", "source"
 _AGENTS_OWN = ({"observation", "action", "result"}, {"prompt"}, {"instructions"})
 
 
-def pair_as_record(value: JsonValue) -> JsonValue:
+def _pair_as_record(value: JsonValue) -> JsonValue:
     """A pair is a tuple, which JSON writes as a list."""
     if isinstance(value, list) and len(value) == 2 and _is_pair(*value):
         return {"id": value[0], "content": value[1]}
@@ -44,13 +45,13 @@ def _is_pair(name: JsonValue, content: JsonValue) -> bool:
     return _UUID.fullmatch(name) is not None or list(content) == ["content"]
 
 
-def is_langmem_record(cells: Cells, under: str) -> bool:
+def _is_record(cells: Cells, under: str) -> bool:
     if keys_of(cells) == {"id", "content"}:
         return _is_pair(first_of(cells, "id"), first_of(cells, "content"))
     return {"namespace", "key", "value"} <= keys_of(cells)
 
 
-def read_langmem(entries: Sequence[Entry]) -> Iterator[Memory]:
+def _read(entries: Sequence[Entry]) -> Iterator[Memory]:
     spaces: dict[str | None, set[str]] = defaultdict(set)
     remarks: dict[str, None] = {}
     for entry in entries:
@@ -110,3 +111,13 @@ def _claims(content: JsonValue, entry: Entry) -> tuple[list[Cells], list[str]]:
     if len(said) == 1 and isinstance(text := first_of(said, *_TEXT_KEYS), str):
         return [{"value": text}], remarks
     return profile_claims(content, "a profile", entry.origin.file), []
+
+
+FORMAT = DumpFormat(
+    "langmem",
+    _read,
+    _is_record,
+    page_sizes=(10,),
+    to_get_all="call store.search with a larger limit",
+    as_record=_pair_as_record,
+)

@@ -9,6 +9,7 @@ from pydantic import JsonValue
 
 from personajudge.core.readers.claims import BULLET, HEADING, clauses, listed_facts
 from personajudge.core.readers.dumps.records import (
+    DumpFormat,
     Entry,
     Memory,
     as_list,
@@ -44,7 +45,7 @@ _WHOSE = re.compile(r"(?i)^(?:the )?(?:user|human)(?:['’]s)? ")
 _NO_FIELD = ("note", "notes", "update", "important", "fact", "facts", "user", "human")
 
 
-def is_letta_record(cells: Cells, under: str) -> bool:
+def _is_record(cells: Cells, under: str) -> bool:
     keys, name = keys_of(cells), str(first_of(cells, "id"))
     if {"label", "value"} <= keys:
         has_settings = "limit" in keys and not keys.isdisjoint(("istemplate", "readonly"))
@@ -58,16 +59,12 @@ def is_letta_record(cells: Cells, under: str) -> bool:
     )
 
 
-def holds_agents(record: JsonValue) -> bool:
-    return _is_agent(record) or "agents" in keys_of(record)
-
-
 def _is_agent(cells: JsonValue) -> bool:
     keys = keys_of(cells)
     return not keys.isdisjoint(_AGENT_KEYS) and not keys.isdisjoint((*_BLOCK_HOLDERS, "blockids"))
 
 
-def read_letta(entries: Sequence[Entry]) -> Iterator[Memory]:
+def _read(entries: Sequence[Entry]) -> Iterator[Memory]:
     blocks: list[Entry] = []
     agents: list[tuple[Entry, list[Entry]]] = []
     for entry in entries:
@@ -140,12 +137,9 @@ def _block(block: Entry, person: str | None) -> Memory:
     if _is_about_the_user(block):
         claims = _text_claims(text, f"the block {shown(label)}", block.origin.file)
         return Memory(block, person, claims, is_paged=False)
-    reason = (
-        "the block 'persona' describes the agent"
-        if label == "persona"
-        else f"the block {shown(label)} is not labelled as the user's, as 'user_notes' would be"
-    )
-    return Memory(block, person, left_out=reason, is_paged=False)
+    unlabelled = "is not labelled as the user's, as 'user_notes' would be"
+    why = "describes the agent" if label == "persona" else unlabelled
+    return Memory(block, person, left_out=f"the block {shown(label)} {why}", is_paged=False)
 
 
 def _passage(passage: Entry) -> Memory:
@@ -199,3 +193,14 @@ def _facts(text: str) -> Iterator[tuple[str | None, str]]:
 def _field(key: str, above: str | None) -> str | None:
     name = _WHOSE.sub("", key).lower().replace(" ", "_")
     return ".".join(part for part in (above, name) if part and part not in _NO_FIELD) or None
+
+
+FORMAT = DumpFormat(
+    "letta",
+    _read,
+    _is_record,
+    holders=("blocks", "corememory", "memoryblocks", "passages", "archivalmemory", "agents"),
+    page_sizes=(100,),
+    to_get_all="list the passages with a larger limit, or save every page in one list",
+    is_whole=lambda record: _is_agent(record) or "agents" in keys_of(record),
+)

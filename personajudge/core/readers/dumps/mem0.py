@@ -6,16 +6,22 @@ from collections.abc import Iterator, Sequence
 
 from personajudge.core.english.verbs import starts_with_verb
 from personajudge.core.readers.claims import CLAIM_COLUMNS
-from personajudge.core.readers.dumps.records import ANY_KEY, Entry, Memory, first_of, keys_of
+from personajudge.core.readers.dumps.records import (
+    ANY_KEY,
+    DumpFormat,
+    Entry,
+    Memory,
+    first_of,
+    keys_of,
+)
 from personajudge.core.readers.rows import Cells
-from personajudge.core.readers.times import TimeReader
 
 _STORE_KEYS = {"createdat", "updatedat", "categories", "attributedto", "expirationdate", "event"}
 _USER_NODE = re.compile(r"user_id:_?([^,]+)")
 _PREPOSITIONS = ("in", "at", "to", "of", "with", "for", "as", "on", "from", "about", "by")
 
 
-def is_mem0_record(cells: Cells, under: str) -> bool:
+def _is_record(cells: Cells, under: str) -> bool:
     keys = keys_of(cells)
     if under == "relations":
         return {"source", "relationship"} <= keys and not keys.isdisjoint(("target", "destination"))
@@ -28,9 +34,9 @@ def is_mem0_record(cells: Cells, under: str) -> bool:
     return "hash" in keys or (is_stored and not has_our_fields)
 
 
-def read_mem0(entries: Sequence[Entry]) -> Iterator[Memory]:
-    relations = [entry for entry in entries if is_mem0_record(entry.cells, "relations")]
-    memories = [_memory(entry) for entry in entries if not is_mem0_record(entry.cells, "relations")]
+def _read(entries: Sequence[Entry]) -> Iterator[Memory]:
+    relations = [entry for entry in entries if _is_record(entry.cells, "relations")]
+    memories = [_memory(entry) for entry in entries if not _is_record(entry.cells, "relations")]
     yield from memories
     said: dict[str | None, list[set[str]]] = defaultdict(list)
     for memory in memories:
@@ -49,13 +55,7 @@ def _memory(entry: Entry) -> Memory:
         return Memory(entry, person, left_out="procedural, and so about the agent")
     if entry.name("event") == "DELETE":
         return Memory(entry, person, left_out="deleted")
-    return Memory(entry, person, [{"value": text, "valid_to": _expiry(entry)}])
-
-
-def _expiry(entry: Entry) -> str | None:
-    row = entry.row(valid_to="expiration_date")
-    time = TimeReader([row], "valid_to").read(row, "valid_to")
-    return time.isoformat() if time else None
+    return Memory(entry, person, [{"value": text, **entry.validity(valid_to="expiration_date")}])
 
 
 def _user_called(node: str, people: Sequence[str | None]) -> str | None:
@@ -98,3 +98,13 @@ def _spaced(name: str) -> str:
 
 def _words(text: str) -> set[str]:
     return set(re.findall(r"[^\W_]+", text.casefold()))
+
+
+FORMAT = DumpFormat(
+    "mem0",
+    _read,
+    _is_record,
+    holders=("results", "relations"),
+    page_sizes=(20, 100),
+    to_get_all="call get_all with a larger top_k (or limit), or save every page in one list",
+)

@@ -9,8 +9,15 @@ from pydantic import JsonValue
 
 from personajudge.core.errors import InputError
 from personajudge.core.readers.claims import BULLET, clauses, listed_facts
-from personajudge.core.readers.dumps.records import Entry, Memory, first_of, keys_of
-from personajudge.core.readers.notices import listed, shown, warn
+from personajudge.core.readers.dumps.records import (
+    DumpFormat,
+    Entry,
+    Memory,
+    first_of,
+    keys_of,
+    left_out_notice,
+)
+from personajudge.core.readers.notices import shown, warn
 from personajudge.core.readers.persona_shapes import NumberedValues
 from personajudge.core.readers.rows import Cells, Origin, as_id
 
@@ -24,19 +31,19 @@ _OWN_TOPICS = ("basic_info", "contact_info", "life_event")
 _TOKEN = re.compile(r"[a-zA-Z]{1,10}|[0-9]{1,3}|[^\w\s]+|[^\W\d_]")
 # The client asks for 1,000 tokens. Ours is a rough count.
 _NEAR_THE_BUDGET = range(850, 1200)
-TO_GET_THE_WHOLE_PROFILE = "call profile with a larger max_token_size"
+_TO_GET_ALL = "call profile with a larger max_token_size"
 
 
-def is_memobase_record(cells: Cells, under: str) -> bool:
+def _is_record(cells: Cells, under: str) -> bool:
     keys = keys_of(cells)
     if "content" in keys:
         return "subtopic" in keys_of(first_of(cells, "attributes")) or (
             {"topic", "subtopic"} <= keys and not keys.isdisjoint(("id", "createdat"))
         )
-    return {"id", "eventdata"} <= keys or is_profile_tree(cells)
+    return {"id", "eventdata"} <= keys or _is_profile_tree(cells)
 
 
-def is_profile_tree(cells: JsonValue) -> bool:
+def _is_profile_tree(cells: JsonValue) -> bool:
     """The client's {topic: {sub_topic: item}}."""
     if not isinstance(cells, dict):
         return False
@@ -49,7 +56,7 @@ def is_profile_tree(cells: JsonValue) -> bool:
     )
 
 
-def read_memobase(entries: Sequence[Entry]) -> Iterator[Memory]:
+def _read(entries: Sequence[Entry]) -> Iterator[Memory]:
     tokens: Counter[str | None] = Counter()
     for item in (item for entry in entries for item in _items(entry)):
         person = item.name("person", "user_id")
@@ -66,12 +73,12 @@ def read_memobase(entries: Sequence[Entry]) -> Iterator[Memory]:
         warn(
             entries[0].origin.file,
             "the profile has about 1,000 tokens, where memobase stops by default, so it may be "
-            f"cut; missing memories lower recall, so {TO_GET_THE_WHOLE_PROFILE}",
+            f"cut; missing memories lower recall, so {_TO_GET_ALL}",
         )
 
 
 def _items(entry: Entry) -> Iterator[Entry]:
-    if not is_profile_tree(entry.cells):
+    if not _is_profile_tree(entry.cells):
         yield entry
         return
     for topic, members in entry.cells.items():
@@ -87,21 +94,13 @@ def _field(item: Entry) -> str | None:
     return ".".join(part for part in parts if part and part != "NONE") or None
 
 
-def memobase_items(values: NumberedValues, origin: Origin, is_named: bool) -> NumberedValues:
-    _refuse_failure(values, origin)
-    return _from_lines(values, origin, is_named=is_named) or values
-
-
-def _refuse_failure(values: NumberedValues, origin: Origin) -> None:
+def _as_items(values: NumberedValues, origin: Origin, is_named: bool) -> NumberedValues:
     for number, value in values:
         code = as_id(first_of(value, "errno") or 0)
         if keys_of(value) == {"data", "errno", "errmsg"} and code != "0":
-            raise InputError(
-                f"this is an error from Memobase: {shown(first_of(value, 'errmsg'))}",
-                file=origin.file,
-                row=number,
-                fix="take the dump again",
-            )
+            problem = f"this is an error from Memobase: {shown(first_of(value, 'errmsg'))}"
+            raise InputError(problem, file=origin.file, row=number, fix="take the dump again")
+    return _from_lines(values, origin, is_named=is_named) or values
 
 
 def _from_lines(values: NumberedValues, origin: Origin, *, is_named: bool) -> NumberedValues | None:
@@ -116,9 +115,8 @@ def _from_lines(values: NumberedValues, origin: Origin, *, is_named: bool) -> Nu
         for line in str(value).split("\n")
         if line.strip()
     ]
-    if any(_PROFILE_HEADING.match(line) for _, line in lines) and any(
-        _IN_CONTEXT.fullmatch(line) for _, line in lines
-    ):
+    has_heading = any(_PROFILE_HEADING.match(line) for _, line in lines)
+    if has_heading and any(_IN_CONTEXT.fullmatch(line) for _, line in lines):
         return _from_context(lines, origin)
     found = [_IN_CONTEXT.fullmatch(line) or _DESCRIBED.fullmatch(line) for _, line in lines]
     matches = [one for one in found if one]
@@ -144,11 +142,20 @@ def _from_context(lines: Sequence[tuple[int | None, str]], origin: Origin) -> Nu
         else:
             last = None
             skipped.append(number)
-    rows = [number for number in dict.fromkeys(skipped) if number]
-    place = f" (row {listed(rows)})" if rows else ""
-    warn(origin.file, f"left out {len(skipped)} line(s){place}: events and the prompt's own words")
+    warn(origin.file, left_out_notice(skipped, "line", "events and the prompt's own words"))
     return items
 
 
 def _item(line: re.Match[str]) -> Cells:
     return {"attributes": {"topic": line[1], "sub_topic": line[2]}, "content": line[3]}
+
+
+FORMAT = DumpFormat(
+    "memobase",
+    _read,
+    _is_record,
+    holders=("profiles", "events"),
+    to_get_all=_TO_GET_ALL,
+    prepare=_as_items,
+    is_whole=_is_profile_tree,
+)

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -14,6 +15,7 @@ from personajudge.core.readers.notices import listed, warn
 from personajudge.core.readers.objects import as_json
 from personajudge.core.readers.persona_shapes import NumberedValues, flatten
 from personajudge.core.readers.rows import Cells, Origin, Row, as_id, is_blank
+from personajudge.core.readers.times import TimeReader
 
 ANY_KEY = "*"
 """Stands for a key that may be a person's name, or a part of an ordinary persona."""
@@ -63,6 +65,12 @@ class Entry:
             )
         return row.text("text") or ""
 
+    def validity(self, **keys: str) -> Cells:
+        """A claim's `valid_from` and `valid_to`, each from the key that is named for it."""
+        row = self.row(**keys)
+        times = TimeReader([row], *keys)
+        return {field: time.isoformat() for field in keys if (time := times.read(row, field))}
+
     def name(self, *keys: str) -> str | None:
         value = self.get(*keys)
         return None if isinstance(value, list | dict | None) else as_id(value)
@@ -90,9 +98,9 @@ class DumpFormat:
         name: What `--format` calls it.
         read: What the records say.
         is_record: Whether an object, found under a folded key, can only be this system's.
+        to_get_all: How to take a whole dump.
         holders: The folded keys under which this system lists its records.
         page_sizes: The numbers of records at which the system's calls stop by default.
-        to_get_all: How to take a whole dump.
         prepare: Turns a file that holds no objects, such as text, into records. Its last
             argument says whether the user named this format.
         as_record: Rewrites a record that is not an object, and leaves all else alone.
@@ -102,9 +110,9 @@ class DumpFormat:
     name: str
     read: Callable[[Sequence[Entry]], Iterable[Memory]]
     is_record: Callable[[Cells, str], bool]
+    to_get_all: str
     holders: tuple[str, ...] = ()
     page_sizes: tuple[int, ...] = ()
-    to_get_all: str = "save every page in one list"
     prepare: Callable[[NumberedValues, Origin, bool], NumberedValues] = (
         lambda values, _origin, _is_named: values
     )
@@ -120,7 +128,7 @@ class Dump:
         entries: The objects that may be records, of which `certain` can only be this format's.
         owners: The people whom the wrappers name, who may have no record.
         default_owner: The key of a lone dump, which names the person if no record does.
-        strays: NumberedValues that stand where a record should, and are no object.
+        strays: The values that stand where a record should, and are no object.
         unread: The keys beside the records that hold something else.
         pages: The wrappers.
     """
@@ -155,19 +163,19 @@ class Dump:
             return self.has_own_holder and not self.unread and not self.strays
         return self.certain > 0 and len(self.strays) < len(self.entries)
 
-    @property
-    def tells_of_pages(self) -> bool:
-        return any(not keys_of(page).isdisjoint((*_PAGING, *_TOTALS)) for page in self.pages)
-
-    @property
-    def has_next_page(self) -> bool:
-        return bool(self.pages and first_of(self.pages[-1], *_PAGING))
-
-    @property
-    def total(self) -> int:
-        """The most records that any page says there are."""
+    def sign_of_a_cut(self, sizes: Counter[str | None]) -> str | None:
+        """Why records may be missing, given how many there are of each person."""
         totals = (first_of(page, *_TOTALS) for page in self.pages)
-        return max((total for total in totals if isinstance(total, int)), default=0)
+        total = max((total for total in totals if isinstance(total, int)), default=0)
+        if total > sizes.total():
+            return f"this holds {sizes.total()} of {total} records"
+        if self.pages and first_of(self.pages[-1], *_PAGING):
+            return "this says that there is a next page"
+        full = [size for size in (*sizes.values(), sizes.total()) if size in self.format.page_sizes]
+        if not full or any(keys_of(page) & {*_PAGING, *_TOTALS} for page in self.pages):
+            return None
+        name = self.format.name
+        return f"exactly {full[0]} records is a usual page of {name}, so this may be cut"
 
     def _take(self, value: JsonValue, number: int | None, owner: str | None, under: str) -> None:
         value = self.format.as_record(value)
@@ -216,11 +224,7 @@ class Dump:
         if not isinstance(named, list | dict | None):
             owner = as_id(named)
             self.owners.append(owner)
-        unread = [
-            key
-            for key, value in envelope.items()
-            if key not in holders and not _says_nothing(key, value)
-        ]
+        unread = [k for k, v in envelope.items() if k not in holders and not _says_nothing(k, v)]
         is_own = any(folded(key) in self.format.holders for key in holders)
         self.has_own_holder |= is_own
         self.has_other_content |= bool(unread) and not is_own
@@ -264,14 +268,14 @@ def json_inside(value: JsonValue, file: str | None) -> JsonValue:
 
 def profile_claims(profile: Cells, what: str, file: str | None) -> list[Cells]:
     """The leaves of an object that a system keeps as its picture of the person."""
-    claims: list[Cells] = []
-    skipped = []
-    for cells in flatten(profile, file):
-        field = str(cells.get("field"))
-        if is_bookkeeping(field.rpartition(".")[2]):
-            skipped.append(field)
-        else:
-            claims.append(cells)
-    if skipped:
-        warn(file, f"left out of {what} as ids or times: {listed(dict.fromkeys(skipped))}")
-    return claims
+    leaves = list(flatten(profile, file))
+    fields = dict.fromkeys(str(cells.get("field")) for cells in leaves)
+    if skipped := [field for field in fields if is_bookkeeping(field.rpartition(".")[2])]:
+        warn(file, f"left out of {what} as ids or times: {listed(skipped)}")
+    unwanted = set(skipped)
+    return [cells for cells in leaves if str(cells.get("field")) not in unwanted]
+
+
+def left_out_notice(numbers: Sequence[int | None], unit: str, reason: str) -> str:
+    rows = listed(dict.fromkeys(filter(None, numbers)))
+    return f"left out {len(numbers)} {unit}(s){f' (row {rows})' if rows else ''}: {reason}"

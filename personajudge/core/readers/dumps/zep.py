@@ -4,24 +4,23 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from personajudge.core.readers.dumps.records import Entry, Memory, as_list, keys_of
+from personajudge.core.readers.dumps.records import DumpFormat, Entry, Memory, as_list, keys_of
 from personajudge.core.readers.notices import warn
 from personajudge.core.readers.rows import Cells
-from personajudge.core.readers.times import TimeReader
 from personajudge.core.text import fold
 
 _ENDS = ("source", "target")
 _TIMES = {"validat", "invalidat", "expiredat"}
 
 
-def is_zep_record(cells: Cells, under: str) -> bool:
+def _is_record(cells: Cells, under: str) -> bool:
     keys = keys_of(cells)
     if "fact" in keys:
         return "sourcenodeuuid" in keys or ("uuid" in keys and not keys.isdisjoint(_TIMES))
     return {"uuid", "name", "labels", "summary"} <= keys
 
 
-def read_zep(entries: Sequence[Entry]) -> Iterator[Memory]:
+def _read(entries: Sequence[Entry]) -> Iterator[Memory]:
     edges = [entry for entry in entries if not _is_node(entry)]
     nodes = [entry for entry in entries if _is_node(entry)]
     if nodes and not edges:
@@ -87,9 +86,16 @@ def _concerns(edge: Entry, users: dict[str, str]) -> bool:
 
 def _claim(edge: Entry) -> Cells:
     """`invalid_at` is when a fact stopped being true; `expired_at` when the graph learned so."""
-    row = edge.row(
-        valid_from="valid_at", valid_to="invalid_at" if edge.get("invalid_at") else "expired_at"
-    )
-    times = TimeReader([row], *row.columns)
-    found = {field: times.read(row, field) for field in row.columns}
-    return {"value": edge.text("fact"), **{f: t.isoformat() for f, t in found.items() if t}}
+    end = "invalid_at" if edge.get("invalid_at") else "expired_at"
+    validity = edge.validity(valid_from="valid_at", valid_to=end)
+    return {"value": edge.text("fact"), **validity}
+
+
+FORMAT = DumpFormat(
+    "zep",
+    _read,
+    _is_record,
+    holders=("edges", "nodes", "items"),
+    page_sizes=(10, 50, 100),
+    to_get_all="list the edges instead of searching, and read every page",
+)
