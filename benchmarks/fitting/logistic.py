@@ -12,7 +12,7 @@ from sklearn.model_selection import GroupKFold
 from personajudge.cache import Cache
 from personajudge.core.models.embedded import EmbeddedModels, Layer
 from personajudge.core.models.settings import EngineSettings
-from personajudge.metaeval.fit.logistic import fit_signed
+from personajudge.metaeval.logistic import fit_signed
 
 HERE = Path(__file__).parent
 LAYERS = HERE.parents[1] / "personajudge/core/models/embedded" / "layers"

@@ -1,6 +1,6 @@
 """Meta-evaluation: what checks a judge, and makes up for its errors.
 
-Each package is one command, whose function is in its `__init__`. The modules beside them are the
-steps that they share: `labels` reads people's and judges' labels, `scales` orders them, `pairing`
-matches the two item by item, and `grouping` finds each item's cluster and weight.
+The commands are `audit`, `compare`, `correct`, `fit`, `label` and `stress`. The steps that they
+share: `labels` reads people's and judges' labels, `scales` orders them, `pairing` matches the two
+item by item, and `grouping` finds each item's cluster and weight. `logistic` is what `fit` fits.
 """

@@ -276,14 +276,13 @@ def _rank_on_criterion(
     values = {name: round(one.value, 12) for name, one in kappas.items() if one.value is not None}
     ranks = {name: 1 + sum(k > own for k in values.values()) for name, own in values.items()}
     in_order = sorted(judges, key=lambda name: ranks.get(name, len(judges) + 1))
+    agreed = {name: map(eq, one.human, one.judge) for name, one in rated.items()}
     standings = [
         JudgeRank.of(
             judge=name,
             rank=ranks.get(name),
             kappa=kappas[name],
-            agreement=fmean(map(eq, rated[name].human, rated[name].judge), counts_as)
-            if items
-            else None,
+            agreement=fmean(agreed[name], counts_as) if items else None,
             agreement_bounds=_agreement_bounds(pairings[name], weights),
             left_out=pairings[name].left_out,
         )

@@ -9,7 +9,7 @@ from typer.main import get_command
 from personajudge import InputError, compare, fit, grade, stress
 from personajudge.cli import app
 from personajudge.metaeval import fit as fitting
-from personajudge.metaeval.fit.logistic import WEIGHT_RANGES
+from personajudge.metaeval.logistic import WEIGHT_RANGES
 
 pytestmark = pytest.mark.models
 

@@ -9,7 +9,7 @@ from scipy.special import expit
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from personajudge.core.models.embedded import shipped_layer
-from personajudge.metaeval.fit.logistic import (
+from personajudge.metaeval.logistic import (
     WEIGHT_RANGES,
     Examples,
     fit_signed,

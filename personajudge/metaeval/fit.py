@@ -34,9 +34,9 @@ from personajudge.judge.embedded.fitted import FITTABLE, LayerFile, SavedLayer, 
 from personajudge.judge.embedded.judge import EmbeddedJudge
 from personajudge.judge.protocol import Task, counting_done, not_applicable
 from personajudge.judge.validation import check_items, placing_errors_in
-from personajudge.metaeval.fit.logistic import Examples, fold_numbers, shrunk_fit
 from personajudge.metaeval.grouping import find_clusters, sampling_weights, weights_of
 from personajudge.metaeval.labels import LabelSet, declared_labels, read_label_set, rename_labels
+from personajudge.metaeval.logistic import Examples, fold_numbers, shrunk_fit
 from personajudge.metaeval.pairing import Pair, pair_items
 from personajudge.metaeval.scales import AS_YES_NO
 from personajudge.rubrics import Criterion, Rubric, RubricSource, load_rubric

@@ -137,7 +137,10 @@ def _chosen_strength(examples: Examples, shipped: Weights) -> float:
     for fold in set(folds):
         seen, unseen = examples.where(folds != fold), examples.where(folds == fold)
         for at, strength in enumerate(_STRENGTHS):
-            losses[at, folds == fold] = _log_losses(unseen, _fitted(seen, shipped, strength))
+            weights = _fitted(seen, shipped, strength)
+            slopes = np.array([weights.get(name, 0.0) for name in unseen.names])
+            logits = unseen.values @ slopes + weights["bias"]
+            losses[at, folds == fold] = np.logaddexp(0, logits) - unseen.accepted * logits
     # Take the least change whose loss is within one standard error of the best.
     excess = losses - losses[losses.mean(axis=1).argmin()]
     is_as_good = excess.mean(axis=1) <= excess.std(axis=1) / np.sqrt(len(folds))
@@ -148,9 +151,3 @@ def _fitted(examples: Examples, shipped: Weights, strength: float) -> Weights:
     if not strength:
         return shipped
     return fit_signed(examples.names, examples.values, examples.accepted, strength, towards=shipped)
-
-
-def _log_losses(examples: Examples, weights: Weights) -> Floats:
-    slopes = np.array([weights.get(name, 0.0) for name in examples.names])
-    logits = examples.values @ slopes + weights["bias"]
-    return np.asarray(np.logaddexp(0, logits) - examples.accepted * logits)
