@@ -10,8 +10,7 @@ from personajudge.core.records import FORMAT_VERSION, Record
 from personajudge.core.results import Result, Table
 from personajudge.core.signature import Signature
 from personajudge.core.stats.agreement import Weighting
-from personajudge.core.stats.intervals import Figures as Figures
-from personajudge.core.stats.intervals import Interval
+from personajudge.core.stats.intervals import Figures, Interval
 from personajudge.metaeval.pairing import LeftOut
 from personajudge.metaeval.scales import ScaleSource
 
