@@ -1,6 +1,7 @@
 """The judge of a suite's run, which may grade several times under one limit of cost."""
 
 from collections.abc import Sequence
+from typing import cast
 
 from personajudge.core import plugins
 from personajudge.core.models.questions import Usage
@@ -12,24 +13,23 @@ from personajudge.judge.factory import JudgeChoice, JudgeSettings, can_judge
 from personajudge.judge.grading import grade
 from personajudge.judge.results import GradeResult
 from personajudge.rubrics import RubricSource, load_rubric
-from personajudge.suites.systems import judge_options
+from personajudge.suites.systems import RunOptions, judge_options
 
 
 class SuiteGrader:
-    """`grade` with the run's options. `usage` is what the judge has spent so far."""
+    """`grade` with the run's `options`. `usage` is what the judge has spent so far."""
 
     def __init__(self, options: EngineOptions, judge: JudgeChoice | None = None) -> None:
-        self._options = judge_options(options)
-        self._judge = judge
+        (chosen,) = JudgeSettings.of(options, judge, (), None, None, 1, False).voters
+        self._chosen = chosen
+        self.name = chosen if isinstance(chosen, str) else plugins.name_of(chosen)
+        # An LLM that `judge` names is the run's `model`, and so has its server and key.
+        self._own_judge = None if isinstance(chosen, str) else chosen
+        named = {"model": chosen} if isinstance(chosen, str) else {}
+        self.options = cast(RunOptions, {**options, **named})
         # Checked now, since a slip must not surface only after a system has been run.
-        engine_settings(**self._options)
-        (self._chosen,) = JudgeSettings.of(self._options, judge, (), None, None, 1, False).voters
-        self._spent_by_others = Usage()
-        self.usage = Usage()
-
-    @property
-    def name(self) -> str:
-        return self._chosen if isinstance(self._chosen, str) else plugins.name_of(self._chosen)
+        engine_settings(**judge_options(self.options))
+        self.usage = self._spent_by_others = Usage()
 
     def can_judge(self, rubric: RubricSource) -> bool:
         return can_judge(load_rubric(rubric), self._chosen)
@@ -41,8 +41,8 @@ class SuiteGrader:
     def grade(
         self, items: Sequence[Item], rubric: RubricSource, history: Sequence[Message] = ()
     ) -> GradeResult:
-        options = judge_options(self._options, self._spent_by_others + self.usage)
-        result = grade(items, rubric, history=history or None, judge=self._judge, **options)
+        options = judge_options(self.options, self._spent_by_others + self.usage)
+        result = grade(items, rubric, history=history or None, judge=self._own_judge, **options)
         self.usage += result.usage
         return result
 

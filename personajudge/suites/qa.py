@@ -398,7 +398,9 @@ def run_questions(
         )
         for one in asked.questions
     ]
-    run = run_system(history, probes, system, answer=not search_only, keep_order=True, **options)
+    run = run_system(
+        history, probes, system, answer=not search_only, keep_order=True, **grader.options
+    )
     # Written before judging, so that a judge that cannot start loses none of the replay.
     files.spare_if(run.judged_nothing)
     files["answers.jsonl"].write_rows(run.responses)

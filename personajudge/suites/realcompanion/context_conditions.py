@@ -109,7 +109,7 @@ def conditions(
     _check_options(against, retitled, options)
     grader = SuiteGrader(options, judge)
     corpus = _one_track(load_corpus(data, history, needs_history=True), track)
-    with open_answerer(**options) as answerer:
+    with open_answerer(**grader.options) as answerer:
         warnings = tuple(_warnings(corpus, answerer))
         for warning in warnings:
             log.warning("%s", warning)
@@ -118,7 +118,7 @@ def conditions(
         kinds = {f"{name}/{file}": kind for name in names for file, kind in _FILES.items()}
         kinds["result.json"] = saved(ConditionsResult)
         files = output_folder(out, kinds, *corpus.sources, force=force)
-        arms = dict(_answered(corpus, answerer, retitled, options))
+        arms = dict(_answered(corpus, answerer, retitled, grader.options))
         grader.deduct(answerer.usage)
         judged = {
             name: judge_replies(corpus, read_submission(arm.rows, corpus), grader)

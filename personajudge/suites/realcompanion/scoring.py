@@ -127,12 +127,12 @@ def run(
     """
     if search_only:
         refuse_scheduler(options, "a run that only searches")
+    k = options.setdefault("k", max(KS))
     grader = SuiteGrader(options, judge)
     corpus = load_corpus(data, history, needs_history=True)
-    k = options.setdefault("k", max(KS))
     probes = [corpus.probe(one) for one in corpus.items]
     files = output_folder(out, _FILES, *corpus.sources, force=force)
-    ran = run_system(corpus.history, probes, system, answer=not search_only, **options)
+    ran = run_system(corpus.history, probes, system, answer=not search_only, **grader.options)
     pairs = zip(corpus.items, ran.responses, strict=True)
     cites = ran.is_ranked or not any(one.retrieved for one in ran.responses)
     rows = [_row(item, response, cites) for item, response in pairs]

@@ -124,13 +124,13 @@ def run(
     """
     if not isinstance(repeats, int) or repeats < 1:
         raise InputError(f"--repeats cannot be {repeats!r}", fix="give a whole number, 1 or more")
-    budget = Budget(run_settings(options).engine.max_cost)
     grader = SuiteGrader(options, judge)
+    budget = Budget(run_settings(grader.options).engine.max_cost)
     judges_chat = grader.can_judge(NATURALNESS)
     history, checks = _lives(data, people, seed, with_chat=judges_chat)
     refuse_input_folder(out, data)
     files = output_folder(out, _FILES, options.get("system_config"), force=force)
-    runs = _run_repeats(history, checks, system, repeats, budget, options)
+    runs = _run_repeats(history, checks, system, repeats, budget, grader.options)
     answers = [
         CheckResponse(check, repeat, response)
         for repeat, done in enumerate(runs, start=1)
