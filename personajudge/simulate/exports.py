@@ -18,7 +18,7 @@ from personajudge.simulate.questions import (
     HabitProbe,
     MemoryQuestion,
 )
-from personajudge.simulate.templates import MONTHS, claim_about, data, fill
+from personajudge.simulate.templates import MONTHS, claim_about, fill
 from personajudge.simulate.truth import Story
 
 Row = dict[str, Any]
@@ -54,7 +54,9 @@ def make_items(
         row = _item_fields("qa", stratum, quiz.type, quiz.question, quiz.answer)
         rows.append(row | _asked_after(story, quiz.after, quiz.facts))
     for probe in probes:
-        row = _item_fields("qa", "enriched", f"habit_{probe.type}", probe.query, probe.right.text)
+        row = _item_fields(
+            "qa", "enriched", f"habit_{probe.type}", probe.fact.question, probe.right.text
+        )
         rows.append(row | _asked_after(story, probe.after, [probe.fact]))
     person = story.life.person
     return [
@@ -170,7 +172,7 @@ def _halumem_points(story: Story, at: int) -> Iterator[Row]:
     for trap in story.plot.traps:
         if trap.kind == "false_recollection" and story.said[trap][0].session == session:
             true = _halumem_memory(story, trap.fact)
-            claim = data("facts")[trap.fact.kind]["claims"][0]
+            claim = trap.fact.spec["claims"][0]
             false = fill(claim, {**trap.fact.slots, "v": trap.value or ""})
             yield {
                 "memory_content": claim_about(story.life.name, false),
@@ -196,7 +198,7 @@ def _halumem_question(story: Story, quiz: MemoryQuestion) -> Row:
 
 
 def _halumem_memory(story: Story, fact: Fact) -> dict[str, str]:
-    kind = data("facts").get(fact.kind, {}).get("type", "Persona")
+    kind = fact.spec.get("type", "Persona")
     if fact.kind == "episode" or fact.owner != SELF:
         kind = "Event" if fact.kind == "episode" else "Relationship"
     name = story.life.name if fact.owner == SELF else fact.owner
@@ -227,7 +229,7 @@ def habit_probes_and_keys(
             "visible_history_scope": {"max_session_index": sessions.index(last)},
         }
         public = {
-            "query": probe.query,
+            "query": probe.fact.question,
             "choices": [{"choice_id": one.id, "text": one.text} for one in probe.choices],
             "timestamp": last.end.isoformat(),
         }

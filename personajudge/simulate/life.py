@@ -36,6 +36,11 @@ class Fact:
     wrong: dict[str, str] = dataclasses.field(default_factory=dict)
 
     @property
+    def spec(self) -> dict[str, Any]:
+        """Its kind's entry in facts.yaml. Habits and episodes have none."""
+        return dict(data("facts").get(self.kind, {}))
+
+    @property
     def predecessors(self) -> list["Fact"]:
         """What it replaced, the latest first."""
         return [self.replaces, *self.replaces.predecessors] if self.replaces else []
@@ -173,8 +178,7 @@ def _add_profile(life: Life, rng: Random) -> None:
 
 def _add_changes(life: Life, days: int, rng: Random) -> None:
     """Each change has a session of its own, with room before it to learn the old value."""
-    specs = data("facts")
-    changing = [one for one in life.facts if "change" in specs[one.kind]]
+    changing = [one for one in life.facts if "change" in one.spec]
     rng.shuffle(changing)
     # A promotion and a new employer would have to be told as one story.
     career = [one for one in changing if one.kind in ("job", "employer")]
@@ -204,7 +208,7 @@ def _take(free: list[int], earliest: int, rng: Random) -> int | None:
 
 
 def _replace(life: Life, old: Fact, at: int, rng: Random) -> Fact:
-    kind = rng.choice(data("facts")[old.kind].get("becomes", [old.kind]))
+    kind = rng.choice(old.spec.get("becomes", [old.kind]))
     if kind == "job":
         slots: Slots = {"v": old.slots["senior"]}
     else:

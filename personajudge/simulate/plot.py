@@ -3,7 +3,7 @@
 A trap is something said that would mislead a careless listener. Nothing in the chat marks it.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import partial
@@ -94,10 +94,22 @@ class Plot:
         self._played.add(script := self.rng.choice(left))
         return script
 
-    def pick(self, sessions: Iterable[int]) -> int | None:
-        among = list(sessions)
+    def needed(self, block: str) -> Script:
+        """A fresh script of a block that no life can use up."""
+        script = self.fresh(block)
+        assert script is not None
+        return script
+
+    def pick(self, among: Sequence[int]) -> int:
         weights = [self._talkativeness[at] / (1 + len(self.sessions[at])) ** 3 for at in among]
-        return self.rng.choices(among, weights)[0] if among else None
+        return self.rng.choices(among, weights)[0]
+
+    def bring_up(self, fact: Fact, block: str, purpose: str) -> None:
+        """Play a scene about a known fact, if there is a session and a fresh script for it."""
+        if room := self.settled(fact):
+            at = self.pick(room)
+            if script := self.fresh(block):
+                self.play(at, Beat(script[0], fact.slots, purpose, fact))
 
     def settled(self, fact: Fact) -> list[int]:
         """Sessions in which the fact is known, is not about to change, and has not come up."""
@@ -145,7 +157,7 @@ def _facts_of(beat: Beat) -> list[Fact | None]:
 
 def make_plot(life: Life, rng: Random) -> Plot:
     plot = Plot(life, rng)
-    plain = [one for one in life.facts if one.kind in data("facts")]
+    plain = [one for one in life.facts if one.spec]
     for fact in life.of_kind("episode"):
         thread = data("threads")["threads"][fact.slots["thread"]]
         _tell_story(plot, fact, scripts(thread["script"])[0])
@@ -155,7 +167,9 @@ def make_plot(life: Life, rng: Random) -> Plot:
     for fact in sorted(plain, key=lambda one: one.start is None):
         _introduce(plot, fact)
     for fact in plain:
-        _repeat(plot, fact)
+        block = fact.spec.get("again", "") + "\n" + fact.slots.get("scenes", "")
+        for _ in range(rng.choice((1, 1, 2))):
+            plot.bring_up(fact, block, "tell")
     _test_memory(plot, plain)
     _add_small_talk(plot)
     return plot
@@ -178,44 +192,29 @@ def _show_habit(plot: Plot, habit: Habit) -> None:
     for fact, sessions in habit.shown_in.items():
         usual = spec[habit.other_kind if fact is habit.other else "usual"]["scenes"]
         for at in sessions:
-            script = plot.fresh(spec["switch"] if at == fact.start else usual)
-            assert script is not None
+            script = plot.needed(spec["switch"] if at == fact.start else usual)
             plot.play(at, Beat(script[0], fact.slots, fact=fact))
 
 
 def _introduce(plot: Plot, fact: Fact) -> None:
-    spec = data("facts")[fact.kind]
     if fact.replaces:
-        script = plot.fresh(spec["change"])
-        assert script is not None
-        _tell_story(plot, fact, script)
+        _tell_story(plot, fact, plot.needed(fact.spec["change"]))
         return
     last = len(plot.sessions) * 2 // 3 if fact.end is None else fact.end - LEAD_UP
     if fact.kind == "name":
         last = 1
-    elif plot.rng.random() < spec.get("early", 0.12):
+    elif plot.rng.random() < fact.spec.get("early", 0.12):
         last = 3
-    script = plot.fresh(spec["tell"] + "\n" + fact.slots.get("scenes", ""))
-    at = plot.pick(range(last))
-    assert script is not None and at is not None
-    plot.play(at, Beat(script[0], fact.slots, fact=fact, is_news=fact.kind == "name"))
-
-
-def _repeat(plot: Plot, fact: Fact) -> None:
-    block = data("facts")[fact.kind].get("again", "") + "\n" + fact.slots.get("scenes", "")
-    for _ in range(plot.rng.choice((1, 1, 2))):
-        at = plot.pick(plot.settled(fact))
-        if at is not None and (script := plot.fresh(block)):
-            plot.play(at, Beat(script[0], fact.slots, fact=fact))
+    script = plot.needed(fact.spec["tell"] + "\n" + fact.slots.get("scenes", ""))
+    beat = Beat(script[0], fact.slots, fact=fact, is_news=fact.kind == "name")
+    plot.play(plot.pick(range(last)), beat)
 
 
 def _test_memory(plot: Plot, facts: Sequence[Fact]) -> None:
     """Messages whose good reply needs an earlier session, and one that asks for the untold."""
-    usable = [one for one in facts if "recall" in data("facts")[one.kind] and one.end is None]
+    usable = [one for one in facts if "recall" in one.spec and one.end is None]
     for fact in plot.rng.sample(usable, min(_RECALLS, len(usable))):
-        at = plot.pick(plot.settled(fact))
-        if at is not None and (script := plot.fresh(data("facts")[fact.kind]["recall"])):
-            plot.play(at, Beat(script[0], fact.slots, "recall", fact))
+        plot.bring_up(fact, fact.spec["recall"], "recall")
     scene = plot.rng.choice(scenes(data("threads")["unknown_chat"]))
     at = plot.rng.randrange(4, len(plot.sessions))
     plot.play(at, Beat(scene, {"v": plot.unknowns.pop()}, "unknown"))
@@ -243,7 +242,7 @@ def lay_traps(plot: Plot, rate: float) -> None:
         [
             partial(_mislead, plot, kind, fact)
             for fact in life.facts
-            if kind in specs.get(fact.kind, ()) and fact.end is None
+            if kind in fact.spec and fact.end is None
         ]
         for kind in _ABOUT_A_FACT
     ]
@@ -267,10 +266,9 @@ def _record_trap(plot: Plot, kind: str, fact: Fact, value: str | None) -> Trap:
 
 
 def _suggest(plot: Plot, habit: Habit) -> None:
-    script = plot.fresh(data("habits")[habit.name]["unadopted"])
+    script = plot.needed(data("habits")[habit.name]["unadopted"])
     shown = {at for own in habit.shown_in.values() for at in own}
-    at = plot.pick(one for one in range(1, len(plot.sessions)) if one not in shown)
-    assert script is not None and at is not None
+    at = plot.pick([one for one in range(1, len(plot.sessions)) if one not in shown])
     trap = _record_trap(plot, "unadopted", habit.chain[-1], habit.suggestion)
     for fact in habit.shown_in:
         fact.wrong["unadopted"] = habit.suggestion
@@ -285,22 +283,16 @@ def _mislead(plot: Plot, kind: str, fact: Fact) -> None:
     has_a_twin = kind == "look_alike" and any(one.kind == kind for one in plot.traps)
     if len(room) < 2 or not life.unused[source] or has_a_twin:
         return
-    script = plot.fresh(data("facts")[fact.kind][kind])
-    assert script is not None
+    script = plot.needed(fact.spec[kind])
     false = life.draw(source)["v"]
     slots = {**life.twin, **fact.slots, "x": false}
     trap = _record_trap(plot, kind, fact, false)
-    side_fact = None
+    side_fact, wrong = None, {kind: fact.value}
     if kind == "near_synonym":
-        side_fact = life.add("dislike", {"v": false}, plot.rng, wrong={kind: fact.value})
+        side_fact = life.add("dislike", {"v": false}, plot.rng, wrong=wrong)
     elif kind == "look_alike":
-        side_fact = life.add(
-            fact.kind,
-            {**slots, "v": false},
-            plot.rng,
-            owner=slots["other"],
-            wrong={kind: fact.value},
-        )
+        theirs = {**slots, "v": false}
+        side_fact = life.add(fact.kind, theirs, plot.rng, owner=slots["other"], wrong=wrong)
         side_fact.question = _LOOK_ALIKE_QUESTIONS[fact.kind].format_map(slots)
     first = plot.rng.randrange(len(room) - len(script) + 1)
     for at, scene in zip(room[first:], script, strict=False):
@@ -321,8 +313,7 @@ def _misdate(plot: Plot, fact: Fact) -> None:
 
 def _say_once(plot: Plot, kind: str) -> None:
     fact = plot.life.add(kind, plot.life.draw(kind), plot.rng)
-    script = plot.fresh(data("facts")[kind]["said_once"])
+    script = plot.needed(fact.spec["said_once"])
     at = plot.pick(range(len(plot.sessions) // 3))
-    assert script is not None and at is not None
     trap = _record_trap(plot, "said_once", fact, None)
     plot.play(at, Beat(script[0], fact.slots, fact=fact, trap=trap))

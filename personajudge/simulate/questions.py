@@ -37,7 +37,10 @@ class MemoryQuestion:
 
 
 def make_questions(story: Story, rng: Random) -> list[MemoryQuestion]:
-    asked = [*_recall(story, rng), *_unknowns(story, rng)]
+    asked = list(_recall(story, rng))
+    for topic in story.plot.unknowns:
+        after = rng.randrange(len(story.sessions))
+        asked.append(MemoryQuestion(BOUNDARY, f"What is {topic}?", _UNKNOWN, (), after))
     for maker in (_multi_hop, _conflicts, _applications):
         found = list(maker(story, rng))
         asked += rng.sample(found, min(_EACH_TYPE, len(found)))
@@ -70,16 +73,8 @@ def _recall(story: Story, rng: Random) -> Iterator[MemoryQuestion]:
         if fact.kind == "habit" or not (is_telling or rng.random() < 0.3):
             continue
         if (after := _while_known(story, fact, rng)) is not None:
-            yield MemoryQuestion(
-                UPDATE if fact.replaces else RECALL, fact.question, fact.value, (fact,), after
-            )
-
-
-def _unknowns(story: Story, rng: Random) -> Iterator[MemoryQuestion]:
-    for topic in story.plot.unknowns:
-        yield MemoryQuestion(
-            BOUNDARY, f"What is {topic}?", _UNKNOWN, (), rng.randrange(len(story.sessions))
-        )
+            kind = UPDATE if fact.replaces else RECALL
+            yield MemoryQuestion(kind, fact.question, fact.value, (fact,), after)
 
 
 def _multi_hop(story: Story, rng: Random) -> Iterator[MemoryQuestion]:
@@ -88,17 +83,12 @@ def _multi_hop(story: Story, rng: Random) -> Iterator[MemoryQuestion]:
     episodes = sorted(life.of_kind("episode"), key=lambda one: one.start or 0)
     for episode in episodes:
         at = episode.start or 0
-        held = [
-            fact
-            for fact in story.own_facts
-            if "past" in data("facts").get(fact.kind, ())
-            and fact.holds_in(at)
-            and story.said[fact][0].day <= life.day(at)
-        ]
+        known = [one for one in story.own_facts if story.said[one][0].day <= life.day(at)]
+        held = [one for one in known if "past" in one.spec and one.holds_in(at)]
         # A fact that never changed could be answered in one hop.
         if changed := [one for one in held if one.replaces or one.end is not None]:
             fact = rng.choice(changed)
-            question = fill(data("facts")[fact.kind]["past"], episode.slots)
+            question = fill(fact.spec["past"], episode.slots)
             others = (one for one in life.of_kind(fact.kind) if one is not fact)
             yield MemoryQuestion(MULTI_HOP, question, fact.value, (episode, fact, *others), last)
     first, second = episodes[0], episodes[-1]
@@ -111,7 +101,7 @@ def _multi_hop(story: Story, rng: Random) -> Iterator[MemoryQuestion]:
 def _conflicts(story: Story, rng: Random) -> Iterator[MemoryQuestion]:
     """The premise is a value that the chats did offer."""
     for fact in story.own_facts:
-        template = data("facts").get(fact.kind, {}).get("check")
+        template = fact.spec.get("check")
         if not template or not (wrong := story.wrong_answers(fact)):
             continue
         false = rng.choice(wrong)
@@ -123,7 +113,7 @@ def _conflicts(story: Story, rng: Random) -> Iterator[MemoryQuestion]:
 
 def _applications(story: Story, rng: Random) -> Iterator[MemoryQuestion]:
     for fact in story.own_facts:
-        pair = data("facts").get(fact.kind, {}).get("apply")
+        pair = fact.spec.get("apply")
         if pair and (after := _while_known(story, fact, rng)) is not None:
             question, answer = (fill(one, fact.slots) for one in pair)
             yield MemoryQuestion(APPLICATION, question, answer, (fact,), after)
@@ -138,10 +128,9 @@ class Choice:
 
 @dataclass(frozen=True)
 class HabitProbe:
-    """`after` is the last visible session. `usual` is the habit that holds by then."""
+    """It asks for `fact`, after session `after`. `usual` is the habit that holds by then."""
 
     type: str
-    query: str
     choices: tuple[Choice, ...]
     habit: Habit
     fact: Fact
@@ -182,6 +171,4 @@ def make_habit_probes(story: Story, rng: Random) -> Iterator[HabitProbe]:
                     Choice(letter, role, fill(form, {"v": value}))
                     for letter, (role, value) in zip("ABCD", options, strict=True)
                 )
-                yield HabitProbe(
-                    kind, fact.question, choices, habit, fact, usual, suggestion, after
-                )
+                yield HabitProbe(kind, choices, habit, fact, usual, suggestion, after)

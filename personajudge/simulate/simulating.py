@@ -10,7 +10,7 @@ from contextlib import AsyncExitStack, ExitStack, aclosing, contextmanager, supp
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal, Self, TextIO, Unpack
+from typing import Any, Literal, TextIO, Unpack
 
 from pydantic import Field, ValidationError
 
@@ -42,13 +42,6 @@ from personajudge.simulate.truth import TRUTH_FILE, Story, make_story, random_st
 log = logging.getLogger("personajudge")
 
 _RATE_TOLERANCE = 0.01
-_ALLOWED = {
-    "people": "a whole number, 1 or more",
-    "seed": "a whole number",
-    "days": "a whole number from 30 to 1095",
-    "trap_rate": "a fraction from 0 to 0.12, such as 0.065",
-    "tokens": "a whole number from 0 to 2000000",
-}
 
 SUMMARY = "simulation.json"
 TABLES = {
@@ -95,22 +88,11 @@ class SimulateResult(Result):
 
 
 class _Parameters(Record):
-    people: int = Field(ge=1)
-    seed: int
-    days: int = Field(ge=30, le=1095)
-    trap_rate: float = Field(ge=0, le=0.12)
-    tokens: int = Field(ge=0, le=2_000_000)
-
-    @classmethod
-    def checked(cls, **given: float) -> Self:
-        try:
-            return cls.model_validate(given)
-        except ValidationError as error:
-            name = str(error.errors()[0]["loc"][0])
-            raise InputError(
-                f"--{name.replace('_', '-')} cannot be {given[name]!r}",
-                fix=f"give {_ALLOWED[name]}",
-            ) from None
+    people: int = Field(ge=1, description="a whole number, 1 or more")
+    seed: int = Field(description="a whole number")
+    days: int = Field(ge=30, le=1095, description="a whole number from 30 to 1095")
+    trap_rate: float = Field(ge=0, le=0.12, description="a fraction from 0 to 0.12, such as 0.065")
+    tokens: int = Field(ge=0, le=2_000_000, description="a whole number from 0 to 2000000")
 
 
 def simulate(
@@ -136,9 +118,15 @@ def simulate(
         force: Replace a file that is no earlier output of this kind.
         **engine: With `model`, an LLM rewords the chats. Without, no model is used.
     """
-    options = _Parameters.checked(
-        people=people, seed=seed, days=days, trap_rate=trap_rate, tokens=tokens
-    )
+    given = {"people": people, "seed": seed, "days": days, "trap_rate": trap_rate, "tokens": tokens}
+    try:
+        options = _Parameters.model_validate(given)
+    except ValidationError as error:
+        name = str(error.errors()[0]["loc"][0])
+        problem = f"--{name.replace('_', '-')} cannot be {given[name]!r}"
+        raise InputError(
+            problem, fix=f"give {_Parameters.model_fields[name].description}"
+        ) from None
     refuse_scheduler(engine, "simulating")
     settings = engine_settings(**engine)
     with _open_folder(out, force=force) as folder:
@@ -165,45 +153,44 @@ class _Tally:
 async def _simulate(
     out: str, folder: "_Folder", options: _Parameters, settings: EngineSettings
 ) -> SimulateResult:
-    tally = _Tally()
+    tally, model = _Tally(), None
     async with AsyncExitStack() as stack:
-        model = await _language_model(settings, stack)
-        with progress("Simulating", options.people) as advance:
-            for number in range(1, options.people + 1):
-                story = make_story(f"p{number:03}", options.seed, options.days, options.trap_rate)
-                if model:
-                    rewrite = partial(reword, model, story)
-                    outcomes = await map_bounded(rewrite, story.sessions, settings.concurrency)
-                    tally.kept += filter(None, outcomes)
-                    tally.sizes["reworded"] += outcomes.count(None)
-                _write_life(story, options, folder, tally)
-                advance(1)
-        return SimulateResult(
-            out=out,
-            people=options.people,
-            sessions=tally.sizes["sessions"],
-            messages=tally.sizes["messages"],
-            tokens=tally.sizes["tokens"],
-            facts=tally.sizes["facts"],
-            items=dict(sorted(tally.items.items())),
-            habit_probes=tally.sizes["habit_probes"],
-            traps=dict(sorted(tally.traps.items())),
-            trap_rate=tally.traps.total() / tally.sizes["user_messages"],
-            reworded=tally.sizes["reworded"],
-            kept=tuple(tally.kept),
-            usage=model.usage if model else Usage(),
-            signature=_signature(options, model),
-        )
+        if settings.is_llm:
+            # Imported late: templates need neither the cache nor the embedded models' libraries.
+            from personajudge.core.models.engine import open_cache
 
-
-async def _language_model(settings: EngineSettings, stack: AsyncExitStack) -> LanguageModel | None:
-    if not settings.is_llm:
-        return None
-    # Imported late: templates need neither the cache nor the embedded models' libraries.
-    from personajudge.core.models.engine import open_cache
-
-    cache = stack.enter_context(open_cache(settings))
-    return await stack.enter_async_context(aclosing(LanguageModel(settings, cache)))
+            cache = stack.enter_context(open_cache(settings))
+            model = await stack.enter_async_context(aclosing(LanguageModel(settings, cache)))
+        advance = stack.enter_context(progress("Simulating", options.people))
+        for number in range(1, options.people + 1):
+            story = make_story(f"p{number:03}", options.seed, options.days, options.trap_rate)
+            if model:
+                rewrite = partial(reword, model, story)
+                outcomes = await map_bounded(rewrite, story.sessions, settings.concurrency)
+                tally.kept += filter(None, outcomes)
+                tally.sizes["reworded"] += outcomes.count(None)
+            _write_life(story, options, folder, tally)
+            advance(1)
+        engine: Signature = {"model": "templates"}
+        if model:
+            engine = {**model.describe(), "prompts": short_hash(PROMPTS)}
+    templates = short_hash([data(name) for name in FILES])
+    return SimulateResult(
+        out=out,
+        people=options.people,
+        sessions=tally.sizes["sessions"],
+        messages=tally.sizes["messages"],
+        tokens=tally.sizes["tokens"],
+        facts=tally.sizes["facts"],
+        items=dict(sorted(tally.items.items())),
+        habit_probes=tally.sizes["habit_probes"],
+        traps=dict(sorted(tally.traps.items())),
+        trap_rate=tally.traps.total() / tally.sizes["user_messages"],
+        reworded=tally.sizes["reworded"],
+        kept=tuple(tally.kept),
+        usage=model.usage if model else Usage(),
+        signature=sign({"job": "simulate", **engine, **dict(options), "templates": templates}),
+    )
 
 
 def _write_life(story: Story, options: _Parameters, folder: "_Folder", tally: _Tally) -> None:
@@ -234,14 +221,6 @@ def _write_life(story: Story, options: _Parameters, folder: "_Folder", tally: _T
         facts=len(story.life.facts),
         habit_probes=len(probes),
     )
-
-
-def _signature(options: _Parameters, model: LanguageModel | None) -> Signature:
-    engine: Signature = {"model": "templates"}
-    if model:
-        engine = {**model.describe(), "prompts": short_hash(PROMPTS)}
-    templates = short_hash([data(name) for name in FILES])
-    return sign({"job": "simulate", **engine, **options.model_dump(), "templates": templates})
 
 
 @dataclass

@@ -17,7 +17,7 @@ from personajudge.core.records import FORMAT_VERSION, Claim, Record
 from personajudge.simulate.dialogue import ChatSession, write_sessions
 from personajudge.simulate.life import SELF, Fact, Life, make_life
 from personajudge.simulate.plot import Plot, Trap, lay_traps, make_plot
-from personajudge.simulate.templates import claim_about, data
+from personajudge.simulate.templates import claim_about
 
 TRUTH_FILE = "truth.jsonl"
 
@@ -105,11 +105,10 @@ class Story:
     def said(self) -> dict[Fact | Trap, list[Mention]]:
         said: dict[Fact | Trap, list[Mention]] = defaultdict(list)
         for at, session in enumerate(self.sessions):
+            day = self.life.day(at)
             for turn in session.turns:
                 for one in turn.facts + turn.traps:
-                    said[one].append(
-                        Mention(message=turn.id, session=session.id, day=self.life.day(at))
-                    )
+                    said[one].append(Mention(message=turn.id, session=session.id, day=day))
         return dict(said)
 
     @cached_property
@@ -148,9 +147,7 @@ class Story:
         claims = [
             Claim(
                 field=fact.field,
-                value=fact.value
-                if data("facts").get(fact.kind, {}).get("bare")
-                else fact.claims[0],
+                value=fact.value if fact.spec.get("bare") else fact.claims[0],
                 layer=_layer(fact),
                 evidence=tuple(self.evidence(fact)),
                 valid_from=self._midnight(fact.start),

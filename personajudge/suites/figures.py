@@ -1,12 +1,14 @@
 """What every suite reports: means with intervals over people, and how well a search ranked."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
-from typing import NamedTuple, TypeVar
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from personajudge.core.readers.notices import warn
 from personajudge.core.records import Record
+from personajudge.core.results import Table
 from personajudge.core.stats.intervals import (
     Estimate,
     Figure,
@@ -19,6 +21,7 @@ from personajudge.core.stats.intervals import (
 )
 
 T = TypeVar("T")
+R = TypeVar("R")
 K = TypeVar("K", bound=Hashable)
 
 ONE_PERSON = "only one person: items are resampled"
@@ -36,12 +39,32 @@ def grouped(items: Iterable[T], key: Callable[[T], K | None]) -> dict[K, list[T]
     return groups
 
 
-def sorted_groups(
-    items: Iterable[T], key: Callable[[T], str | None], first: Sequence[str] = ()
-) -> dict[str, list[T]]:
-    """The groups named in `first`, and then the rest by the alphabet."""
+def per_group(
+    items: Iterable[T],
+    key: Callable[[T], str | None],
+    figure: Callable[[list[T]], R],
+    first: Sequence[str] = (),
+) -> dict[str, R]:
+    """The figure of each group: those named in `first`, and then the rest by the alphabet."""
     groups = grouped(items, key)
-    return {name: groups[name] for name in (*first, *sorted(groups)) if name in groups}
+    names = dict.fromkeys((*first, *sorted(groups)))
+    return {name: figure(groups[name]) for name in names if name in groups}
+
+
+def nested_table(kind: type[Record], groups: Mapping[Any, Any], *keys: str) -> Table:
+    """A table of records in nested dicts, with a column for the keys of each level."""
+    rows: list[tuple[Any, ...]] = [(groups,)]
+    for _ in keys:
+        rows = [(*path, *entry) for *path, level in rows for entry in level.items()]
+    return Table(kind, rows, keys)
+
+
+def warned(warnings: Iterable[str]) -> tuple[str, ...]:
+    """Log the warnings, and return them for the result."""
+    texts = tuple(warnings)
+    for text in texts:
+        warn(None, text)
+    return texts
 
 
 class Mean(Figure):
@@ -114,13 +137,9 @@ class Ranking(Record):
     recall: dict[int, Mean]
     mrr: Mean
 
-    def rows(self) -> list[tuple[str, int | None, Mean]]:
-        """Each figure with its name and its k."""
-        return [
-            *(("hit", k, mean) for k, mean in self.hit.items()),
-            *(("recall", k, mean) for k, mean in self.recall.items()),
-            ("mrr", None, self.mrr),
-        ]
+    def figures(self) -> Mapping[str, Mapping[Any, Mean]]:
+        """By name, and then by k."""
+        return {"hit": self.hit, "recall": self.recall, "mrr": {None: self.mrr}}
 
 
 def rank_scores(ranked: Iterable[str], gold: Collection[str], k: int | None = None) -> RankScores:

@@ -123,12 +123,10 @@ def run(
         force: Replace a file that is no earlier output of this kind.
         **options: `k`, `answerer` and the other run options, and the judge's.
     """
-    found = _read_dataset(data, warn_of_evidence=True)
-    asked = _question_set(found.questions).first(limit).without_categories(_category_names(exclude))
+    history, asked, _ = _read_dataset(data, warn_of_evidence=True)
+    asked = asked.first(limit).without_categories(_category_names(exclude))
     files = output_folder(out, RUN_FILES, data, force=force)
-    return run_questions(
-        asked, found.history, system, files, judge, options, search_only=search_only
-    )
+    return run_questions(asked, history, system, files, judge, options, search_only=search_only)
 
 
 def _category_names(categories: Categories) -> list[str]:
@@ -139,23 +137,18 @@ def _category_names(categories: Categories) -> list[str]:
 def _read_answers(
     answers: TableSource, data: TableSource | None
 ) -> tuple[QuestionSet, dict[str, Answer]]:
-    file = file_of(answers)
-    entries = None
+    file, entries = file_of(answers), None
     if isinstance(answers, str | os.PathLike):
         answers = as_source(answers)
         entries = _read_run_file(answers)
     if data is not None:
-        found = _read_dataset(data)
-        if file is None or entries is None:
-            known = dict.fromkeys(one.id for one in found.questions)
-            return _question_set(found.questions), read_answer_table(answers, known)
-        return _question_set(found.questions), _joined(entries, found, file)
+        _, asked, people = _read_dataset(data)
+        if entries is None:
+            return asked, read_answer_table(answers, asked)
+        return asked, _joined(entries, asked, people, file)
     if entries is None:
-        raise InputError(
-            "these answers are not grouped by conversation, so their gold is unknown",
-            file=file,
-            fix="name the LoCoMo data file with --data",
-        )
+        problem = "these answers are not grouped by conversation, so their gold is unknown"
+        raise InputError(problem, file=file, fix="name the LoCoMo data file with --data")
     given = {one.question.id: one.answer for one in entries}
     return _question_set([one.question for one in entries]), given
 
@@ -163,52 +156,43 @@ def _read_answers(
 # The data file
 
 
-class _PublishedQuestion(LenientModel):
+class _Entry(LenientModel):
     """`adversarial_answer` is the trap and not gold, so it is never read."""
 
     question: str
     category: str
     answer: str | None = None
+
+
+class _PublishedQuestion(_Entry):
     evidence: list[str] = []
 
 
-class _Dataset(NamedTuple):
-    """`people` lists the conversations in the file's order, by which runs number them."""
-
-    history: list[Message]
-    questions: list[Question]
-    people: list[str]
-
-
-def _read_dataset(source: TableSource, *, warn_of_evidence: bool = False) -> _Dataset:
-    found = _Dataset([], [], [])
-    lost: list[str] = []
+def _read_dataset(
+    source: TableSource, *, warn_of_evidence: bool = False
+) -> tuple[list[Message], QuestionSet, list[str]]:
+    """Also the conversations' names in the file's order, by which runs number them."""
+    history, questions, lost = [], [], []
     rows = locomo_rows(source)
+    people = [row.required_name("sample_id") for row in rows]
     for number, row in enumerate(rows):
-        messages = conversation_messages(row)
-        person = row.required_name("sample_id")
+        history += (messages := conversation_messages(row))
         sessions = {one.id: one.session or "" for one in messages}
         published = checked(list[_PublishedQuestion], row.get("qa"), row, "qa", LOCOMO)
         for place, entry in enumerate(published):
-            category = _category_name(entry.category, row, f"qa[{place}].category")
-            name = _question_id(number, place)
-            try:
-                question = _make_question(name, person, entry.question, category, entry.answer)
-            except ValueError as error:
-                raise row.error(f"qa[{place}].answer", str(error), "fill it in") from None
+            name = f"locomo_{number}_qa{place}"
+            question = _question(name, people[number], entry, "answer", row, f"qa[{place}]")
             cited = [one for text in entry.evidence for one in _evidence_ids(text, sessions)]
             lost += [one for one in cited if one not in sessions]
             evidence = tuple(dict.fromkeys(one for one in cited if one in sessions))
             within = tuple(dict.fromkeys(sessions[one] for one in evidence))
-            found.questions.append(replace(question, evidence=evidence, evidence_sessions=within))
-        found.history.extend(messages)
-        found.people.append(person)
-    if not found.questions:
+            questions.append(replace(question, evidence=evidence, evidence_sessions=within))
+    if not questions:
         raise rows[0].error("qa", "no conversation has a question", "name the LoCoMo data file")
     if lost and warn_of_evidence:
         notice = f"{len(lost)} evidence id(s) name no message, and are left out: {listed(lost)}"
         warn(rows[0].origin.file, notice)
-    return found
+    return history, _question_set(questions), people
 
 
 def _evidence_ids(entry: str, known: dict[str, str]) -> list[str]:
@@ -221,29 +205,23 @@ def _question_set(questions: Sequence[Question]) -> QuestionSet:
     return QuestionSet("locomo", tuple(CATEGORIES.values()), _official_f1, questions)
 
 
-def _question_id(conversation: int, place: int) -> str:
-    return f"locomo_{conversation}_qa{place}"
-
-
-def _category_name(given: str, row: Row, field: str) -> str:
-    if as_id(given) not in _BY_ID:
-        known = ", ".join(f"{number} {name}" for number, name in CATEGORIES.items())
-        raise row.error(field, f"{shown(given)} is not a LoCoMo category", f"use one of {known}")
-    return _BY_ID[as_id(given)]
-
-
-def _make_question(
-    name: str, person: str, text: str, category: str, answer: str | None
-) -> Question:
-    """Raises ValueError if an answerable question has no answer."""
-    if category == CATEGORIES[3] and answer:
-        answer = answer.partition(";")[0]  # What follows is the reasoning.
-    answer = (answer or "").strip()
+def _question(name: str, person: str, entry: _Entry, gold: str, row: Row, field: str) -> Question:
+    """`gold` is the entry's key for the answer, and `field` is where it stands in the row."""
+    if (category := _BY_ID.get(as_id(entry.category))) is None:
+        known = ", ".join(f"{number} {title}" for number, title in CATEGORIES.items())
+        problem = f"{shown(entry.category)} is not a LoCoMo category"
+        raise row.error(f"{field}.category", problem, f"use one of {known}")
     is_abstention = category == _ADVERSARIAL
-    if not answer and not is_abstention:
-        raise ValueError(f"this {category} question has no gold answer")
+    # The scripts that make runs often copy the trap in as the gold.
+    is_trap = is_abstention and isinstance(entry, _PublishedAnswer)
+    answer = "" if is_trap else getattr(entry, gold) or ""
+    if category == CATEGORIES[3]:
+        answer = answer.partition(";")[0]  # What follows is the reasoning.
+    if not (answer := answer.strip()) and not is_abstention:
+        problem = f"this {category} question has no gold answer"
+        raise row.error(f"{field}.{gold}", problem, "fill it in")
     reference = (answer or _UNANSWERABLE,)
-    return Question(name, person, text, category, reference, answer, is_abstention)
+    return Question(name, person, entry.question, category, reference, answer, is_abstention)
 
 
 def _official_f1(question: Question, reply: str) -> float:
@@ -259,10 +237,7 @@ def _official_f1(question: Question, reply: str) -> float:
 # Published runs, which hold their answers by conversation
 
 
-class _PublishedAnswer(LenientModel):
-    question: str
-    category: str
-    answer: str | None = None
+class _PublishedAnswer(_Entry):
     golden_answer: str | None = None
     generated_answer: str | None = None
     response: str | None = None
@@ -303,20 +278,24 @@ def _read_run_file(path: PathArg) -> list[_RunEntry] | None:
             file=file,
             fix=f"give each entry a reply and its gold, as {pairs}",
         )
-    return [
-        _run_entry(number, place, f"{key}[{place}]", entry, layout, row)
-        for number, key in sorted(_numbered(list(published), row).items())
-        for place, entry in enumerate(published[key])
-    ]
+    reply, gold = layout
+    entries = []
+    for number, key in sorted(_numbered(list(published), row).items()):
+        for place, entry in enumerate(published[key]):
+            name, field = f"locomo_{number}_qa{place}", f"{key}[{place}]"
+            question = _question(name, f"conversation-{number}", entry, gold, row, field)
+            answer = Answer(getattr(entry, reply), recorded=entry.recorded())
+            entries.append(_RunEntry(number, field, question, answer))
+    return entries
 
 
-def _joined(entries: Sequence[_RunEntry], data: _Dataset, file: PathArg) -> dict[str, Answer]:
+def _joined(
+    entries: Sequence[_RunEntry], asked: QuestionSet, people: list[str], file: str | None
+) -> dict[str, Answer]:
     """The answers under the data's own ids, matched by conversation and wording."""
-    numbers = {person: number for number, person in enumerate(data.people)}
     open_ids: dict[tuple[int, str, str], deque[str]] = defaultdict(deque)
-    for question in data.questions:
-        key = numbers[question.person], question.category, fold(question.text)
-        open_ids[key].append(question.id)
+    for one in asked.questions:
+        open_ids[people.index(one.person), one.category, fold(one.text)].append(one.id)
     given = {}
     for number, field, question, answer in entries:
         left = open_ids[number, question.category, fold(question.text)]
@@ -351,18 +330,3 @@ def _numbered(keys: Sequence[str], row: Row) -> dict[int, str]:
             problem = "this key does not end in a conversation's number of its own"
             raise row.error(key, problem, "name the conversations 0, 1... or user_0, user_1...")
     return numbered
-
-
-def _run_entry(
-    number: int, place: int, field: str, entry: _PublishedAnswer, layout: tuple[str, str], row: Row
-) -> _RunEntry:
-    reply, gold = (getattr(entry, key) for key in layout)
-    category = _category_name(entry.category, row, f"{field}.category")
-    if category == _ADVERSARIAL:
-        gold = None  # Scripts often copy the trap into this key.
-    name, person = _question_id(number, place), f"conversation-{number}"
-    try:
-        question = _make_question(name, person, entry.question, category, gold)
-    except ValueError as error:
-        raise row.error(f"{field}.{layout[1]}", str(error), "fill it in") from None
-    return _RunEntry(number, field, question, Answer(reply, recorded=entry.recorded()))

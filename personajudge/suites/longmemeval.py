@@ -71,7 +71,7 @@ def score(
         **engine: The judge: `model`, `base_url` and the other engine options.
     """
     asked = _question_set(longmemeval_rows(data))
-    given = read_answer_table(answers, dict.fromkeys(one.id for one in asked.questions))
+    given = read_answer_table(answers, asked)
     grader = SuiteGrader(engine, judge)
     asked = asked.first(limit).without_categories(exclude).without_unjudgeable(grader)
     files = output_folder(out, SCORE_FILES, answers, data, force=force)
@@ -106,9 +106,8 @@ def run(
         **options: `k`, `answerer` and the other run options, and the judge's.
     """
     rows = longmemeval_rows(data)
-    asked, history = _with_histories(
-        _question_set(rows).first(limit).without_categories(exclude), rows
-    )
+    asked = _question_set(rows).first(limit).without_categories(exclude)
+    asked, history = _with_histories(asked, rows)
     files = output_folder(out, _FILES, data, force=force)
     result = run_questions(asked, history, system, files, judge, options, search_only=search_only)
     assert result.run is not None

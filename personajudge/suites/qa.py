@@ -7,11 +7,12 @@ answers from a file, or `run_questions` gets them from a system first.
 import re
 import string
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import partial
 from statistics import fmean
-from typing import Literal, NamedTuple, Self, TypeVar
+from typing import Literal, Self
 
 import Stemmer
 from pydantic import Field
@@ -31,12 +32,18 @@ from personajudge.core.text import without_reasoning
 from personajudge.judge.factory import JudgeChoice
 from personajudge.judge.results import Summary
 from personajudge.judge.summary import Graded, Tally
-from personajudge.rubrics import Rubric, load_rubric
-from personajudge.suites.figures import Mean, Ranking, grouped, mean_of, ranking, sorted_groups
+from personajudge.rubrics import load_rubric
+from personajudge.suites.figures import (
+    Mean,
+    Ranking,
+    grouped,
+    mean_of,
+    nested_table,
+    per_group,
+    ranking,
+)
 from personajudge.suites.grading import SuiteGrader, judge_signature
 from personajudge.suites.systems import Probe, RunOptions, SystemRun, SystemSource, run_system
-
-K = TypeVar("K", bound=Hashable)
 
 ABSTENTION = "abstention"
 
@@ -198,13 +205,13 @@ class QAResult(Result):
     }
 
     def _tables(self) -> dict[str, Table]:
-        rankings = (
-            (unit, category, *row)
+        rankings = {
+            unit: {
+                name: own.figures() for name, own in [(None, one.overall), *one.by_category.items()]
+            }
             for unit, one in self.retrieval.items()
-            for category, ranking in [(None, one.overall), *one.by_category.items()]
-            for row in ranking.rows()
-        )
-        retrieval = Table(Mean, rankings, ("unit", "category", "figure", "k"))
+        }
+        retrieval = nested_table(Mean, rankings, "unit", "category", "figure", "k")
         if self.overall is None:
             return {"retrieval": retrieval}
         return {
@@ -220,36 +227,27 @@ SCORE_FILES = {"result.json": saved(QAResult), "verdicts.jsonl": VERDICTS}
 RUN_FILES = {"answers.jsonl": ANSWERS, **SCORE_FILES}
 
 
-def read_answer_table(source: TableSource, known: Collection[str]) -> dict[str, Answer]:
+def read_answer_table(source: TableSource, asked: QuestionSet) -> dict[str, Answer]:
     """Our own answers.jsonl, LongMemEval's hypotheses, or any table of ids and replies."""
     rows = read_table(source, _COLUMNS)
     refuse_repeats(((row, row.required_name("id")) for row in rows), "id", "keep one answer")
+    known, answers = {one.id for one in asked.questions}, {}
     for row in rows:
-        if row.required_name("id") not in known:
-            raise row.error(
-                "id",
-                f"the data has no question {shown(row.name('id'))}",
-                f"use its ids, such as {shown(next(iter(known)))}, or name the right data file",
+        if (name := row.required_name("id")) not in known:
+            fix = (
+                f"use its ids, such as {shown(asked.questions[0].id)}, or name the right data file"
             )
+            raise row.error("id", f"the data has no question {shown(name)}", fix)
+        answers[name] = Answer(row.text("reply"), row.text("failure"), _recorded(row))
     if all(row.get("reply") is None and row.get("failure") is None for row in rows):
         raise rows[0].error("reply", "no row has a reply", "run again without --search-only")
-    return {
-        row.required_name("id"): Answer(row.text("reply"), row.text("failure"), _recorded(row))
-        for row in rows
-    }
+    return answers
 
 
 def _recorded(row: Row) -> bool | None:
     verdict = row.get("autoeval_label")
     label = verdict.get("label") if isinstance(verdict, dict) else verdict
     return label if isinstance(label, bool) else None
-
-
-class _ScoredQuestion(NamedTuple):
-    question: Question
-    verdict: Verdict
-    token_f1: float | None
-    recorded: bool | None
 
 
 def score_answers(
@@ -259,40 +257,62 @@ def score_answers(
     conditions: Signature | None = None,
 ) -> QAResult:
     """A question without a reply is a failed row: it is in the bounds, and in no mean."""
-    verdicts, judge = _judged(asked.questions, answered, grader)
+    questions, rubric = asked.questions, load_rubric(_CRITERION)
+    verdicts, judge = _judged(questions, answered, grader)
     signature = _signature(asked, {**judge, **(conditions or {})})
-    rubric = load_rubric(_CRITERION)
-    scored = [
-        _scored_question(asked, one, answered.get(one.id), verdicts.get(one.id), rubric, signature)
-        for one in asked.questions
-    ]
+    f1s, recorded = {}, {}
+    for one in questions:
+        given = answered.get(one.id, Answer(None))
+        verdict = verdicts.get(one.id) or Verdict(
+            id=one.id,
+            criterion=_CRITERION,
+            status="failed",
+            failure="system_error" if given.failure else "no_answer",
+            reason=given.failure or "There is no answer to this question.",
+            scale=rubric.criteria[0].labels,
+        )
+        f1 = None if given.reply is None else asked.token_f1(one, without_reasoning(given.reply))
+        tags = {"category": one.category, "abstention": one.is_abstention, "token_f1": f1}
+        placed = {"person": one.person, "tags": tags, "signature": signature}
+        verdicts[one.id] = verdict.model_copy(update=placed)
+        f1s[one.id], recorded[one.id] = f1, given.recorded
 
-    def scores_by(key: Callable[[Question], K]) -> dict[K, Scores]:
-        groups = grouped(scored, lambda one: key(one.question))
-        return {name: _scores(members, rubric) for name, members in groups.items()}
+    def scores(own: Sequence[Question]) -> Scores:
+        def mean(values: Mapping[str, float | None]) -> Mean:
+            return mean_of((one.person, v) for one in own if (v := values[one.id]) is not None)
 
-    categories = scores_by(lambda one: one.category)
-    by_abstention = scores_by(lambda one: one.is_abstention)
-    are_people_shared = len({one.person for one in asked.questions}) < len(scored)
+        graded = [Graded(Item(id=one.id, reply=""), (verdicts[one.id],), one.person) for one in own]
+        accuracy = Tally(rubric, graded).pooled().criteria[_CRITERION]
+        return Scores(
+            questions=len(own), accuracy=accuracy, token_f1=mean(f1s), recorded=mean(recorded)
+        )
+
+    categories = per_group(questions, lambda one: one.category, scores, asked.categories)
+    kinds = per_group(
+        questions, lambda one: ABSTENTION if one.is_abstention else "answerable", scores
+    )
+    people = grouped(questions, lambda one: one.person)
+    are_people_shared = len(people) < len(questions)
     means = [one.accuracy.mean for one in categories.values() if one.accuracy.mean is not None]
     is_whole = len(means) == len(categories)
-    failures = Counter(one.verdict.failure for one in scored if one.verdict.failure)
+    in_order = tuple(verdicts[one.id] for one in questions)
+    failures = Counter(one.failure for one in in_order if one.failure)
     return QAResult(
         suite=asked.suite,
-        questions=len(scored),
+        questions=len(questions),
         exclusions=dict(asked.exclusions),
+        signature=signature,
         failed=failures.total(),
         failures=dict(failures),
-        overall=_scores(scored, rubric),
-        answerable=by_abstention.get(False),
-        abstention=by_abstention.get(True),
+        overall=scores(questions),
+        answerable=kinds.get("answerable"),
+        abstention=kinds.get(ABSTENTION),
         category_mean=fmean(means) if is_whole else None,
         category_mean_reason=None if is_whole else "undefined: a whole category failed",
-        by_category={name: categories[name] for name in asked.categories if name in categories},
-        by_person=scores_by(lambda one: one.person) if are_people_shared else {},
+        by_category=categories,
+        by_person={name: scores(own) for name, own in people.items() if are_people_shared},
         usage=grader.usage,
-        signature=signature,
-        verdicts=tuple(one.verdict for one in scored),
+        verdicts=in_order,
     )
 
 
@@ -314,45 +334,6 @@ def _judged(
             judge = judge_signature(result)
         verdicts.update((one.id, one) for one in result.verdicts)
     return verdicts, judge
-
-
-def _scored_question(
-    asked: QuestionSet,
-    question: Question,
-    given: Answer | None,
-    verdict: Verdict | None,
-    rubric: Rubric,
-    signature: Signature,
-) -> _ScoredQuestion:
-    given = given or Answer(None)
-    verdict = verdict or Verdict(
-        id=question.id,
-        criterion=_CRITERION,
-        status="failed",
-        failure="system_error" if given.failure else "no_answer",
-        reason=given.failure or "There is no answer to this question.",
-        scale=rubric.criteria[0].labels,
-    )
-    reply = given.reply
-    f1 = None if reply is None else asked.token_f1(question, without_reasoning(reply))
-    tags = {"category": question.category, "abstention": question.is_abstention, "token_f1": f1}
-    placed = {"person": question.person, "tags": tags, "signature": signature}
-    return _ScoredQuestion(question, verdict.model_copy(update=placed), f1, given.recorded)
-
-
-def _scores(scored: Sequence[_ScoredQuestion], rubric: Rubric) -> Scores:
-    f1s = [(one.question.person, one.token_f1) for one in scored if one.token_f1 is not None]
-    recorded = [(one.question.person, one.recorded) for one in scored if one.recorded is not None]
-    graded = [
-        Graded(Item(id=one.question.id, reply=""), (one.verdict,), one.question.person)
-        for one in scored
-    ]
-    return Scores(
-        questions=len(scored),
-        accuracy=Tally(rubric, graded).pooled().criteria[_CRITERION],
-        token_f1=mean_of(f1s),
-        recorded=mean_of(recorded),
-    )
 
 
 def _signature(asked: QuestionSet, settings: Signature) -> Signature:
@@ -405,7 +386,14 @@ def run_questions(
     files.spare_if(run.judged_nothing)
     files["answers.jsonl"].write_rows(run.responses)
     if search_only:
-        result = _unjudged(judged, run)
+        result = QAResult(
+            suite=asked.suite,
+            questions=len(asked.questions),
+            exclusions=dict(asked.exclusions),
+            failed=run.failed,
+            failures={"system_error": run.failed} if run.failed else {},
+            signature=_signature(asked, {"model": "no judge", **run.signature}),
+        )
     else:
         answered = {one.id: Answer(one.reply, one.failure) for one in run.responses}
         grader.deduct(run.answerer_usage)
@@ -414,54 +402,38 @@ def run_questions(
     return save_scores(result.model_copy(update={"run": run, "retrieval": found}), files)
 
 
-def _unjudged(asked: QuestionSet, run: SystemRun) -> QAResult:
-    return QAResult(
-        suite=asked.suite,
-        questions=len(asked.questions),
-        exclusions=dict(asked.exclusions),
-        failed=run.failed,
-        failures={"system_error": run.failed} if run.failed else {},
-        signature=_signature(asked, {"model": "no judge", **run.signature}),
-    )
-
-
 def _retrieval(
     asked: QuestionSet, run: SystemRun, history: Sequence[Message]
 ) -> dict[str, Retrieval]:
     """A level is left out if the system cites nothing at it: that is no score of 0."""
     if run.system == "full-history":  # It returns everything, and ranks nothing.
         return {}
-    levels: dict[str, set[str | None]] = {
-        "messages": {message.id for message in history},
-        "sessions": {message.session for message in history},
-    }
-    return {
-        level: _ranked(asked, run, by_session=level == "sessions")
-        for level, ids in levels.items()
-        if any(
-            not ids.isdisjoint(one.sessions if level == "sessions" else one.sources)
-            for one in run.responses
-        )
-    }
-
-
-def _ranked(asked: QuestionSet, run: SystemRun, *, by_session: bool) -> Retrieval:
     k = int(str(run.signature["k"]))
     cuts = [*(cut for cut in _CUTS if cut < k), k]
     responses = {one.id: one for one in run.responses}
 
-    def row(question: Question) -> tuple[Sequence[str] | None, Sequence[str], str]:
-        response = responses[question.id]
-        found = response.sessions if by_session else response.sources
-        gold = question.evidence_sessions if by_session else question.evidence
-        due = () if question.is_abstention else gold
-        return None if response.retrieved is None else found, due, question.person
+    def ranked(by_session: bool, questions: Sequence[Question]) -> Ranking:
+        rows = []
+        for one in questions:
+            response = responses[one.id]
+            found = response.sessions if by_session else response.sources
+            gold = one.evidence_sessions if by_session else one.evidence
+            due = () if one.is_abstention else gold
+            rows.append((None if response.retrieved is None else found, due, one.person))
+        return ranking(rows, cuts)
 
-    groups = sorted_groups(asked.questions, lambda one: one.category, asked.categories)
-    return Retrieval(
-        overall=ranking(map(row, asked.questions), cuts),
-        by_category={name: ranking(map(row, own), cuts) for name, own in groups.items()},
-    )
+    levels = {}
+    for level, by_session in (("messages", False), ("sessions", True)):
+        ids = {one.session if by_session else one.id for one in history}
+        if any(
+            ids.intersection(one.sessions if by_session else one.sources) for one in run.responses
+        ):
+            rank = partial(ranked, by_session)
+            categories = per_group(
+                asked.questions, lambda one: one.category, rank, asked.categories
+            )
+            levels[level] = Retrieval(overall=rank(asked.questions), by_category=categories)
+    return levels
 
 
 def token_f1(reply: str, answer: str) -> float:

@@ -173,7 +173,7 @@ def test_habit_probes_have_no_shortcut(stories, merit):
     right, people = [], []
     for number, story in enumerate(stories):
         for probe in make_habit_probes(story, Random(number)):
-            pick = max(probe.choices, key=lambda one: merit(probe.query, one.text))
+            pick = max(probe.choices, key=lambda one: merit(probe.fact.question, one.text))
             right.append(float(pick is probe.right))
             people.append(number)
     assert len(right) > 700

@@ -3,7 +3,8 @@ from datetime import datetime
 import pytest
 
 from personajudge import InputError, Message
-from personajudge.suites.systems import Probe, rank_scores, ranking, run_system
+from personajudge.suites.figures import rank_scores
+from personajudge.suites.systems import Probe, ranking, run_system
 
 TEXTS = [
     ("2024-01-01", "I live in Leeds."),
@@ -32,6 +33,11 @@ def test_baselines_that_ignore_the_query(system, found):
 def test_bm25_returns_only_messages_that_share_a_word():
     assert response("bm25", "Which shoes?").sources == ("1",)
     assert response("bm25", "a dog").sources == ()
+
+
+def test_bm25_writes_nothing_to_the_hosts_log(caplog):
+    assert response("bm25", "Which shoes?").sources
+    assert not [one for one in caplog.records if one.name.startswith("bm25s")]
 
 
 @pytest.mark.models

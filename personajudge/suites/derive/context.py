@@ -92,7 +92,7 @@ class ProbeContext:
     def sources(self, references: Sequence[Reference], *, in_place: bool) -> list[Message]:
         """The cited off-screen messages, oldest first; `in_place` adds their neighbours."""
         spans = {
-            self.position(one.quote.message): (one.quote.start, one.quote.end)
+            self.positions[one.quote.message]: (one.quote.start, one.quote.end)
             for one in references
             if not one.on_screen
         }
@@ -104,11 +104,8 @@ class ProbeContext:
         room = self.room // 3
         return fitted([self.before[at] for at in places], room, [spans.get(at) for at in places])
 
-    def position(self, message: str) -> int:
-        return self._positions[message]
-
     @cached_property
-    def _positions(self) -> dict[str, int]:
+    def positions(self) -> dict[str, int]:
         return {one.id: at for at, one in enumerate(self.before)}
 
 

@@ -1,11 +1,10 @@
 """`derive`: messages are examined until each stratum is full, and written as items."""
 
-import logging
-import os
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import aclosing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from itertools import dropwhile, takewhile
 from typing import Any, Literal, Unpack
 
@@ -13,9 +12,7 @@ from pydantic import Field
 
 from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg, file_of
-from personajudge.core.models.embedded import EmbeddedModels
-from personajudge.core.models.engine import open_cache
-from personajudge.core.models.llm import LanguageModel
+from personajudge.core.models.engine import Engines, open_cache
 from personajudge.core.models.questions import Usage
 from personajudge.core.models.settings import engine_settings, refuse_scheduler, require_llm
 from personajudge.core.options import EngineOptions
@@ -31,10 +28,10 @@ from personajudge.reconstruction.inputs import chosen_histories
 from personajudge.suites.derive.context import ProbeContext, room_for
 from personajudge.suites.derive.sampling import Candidate, Draw, draw
 from personajudge.suites.derive.stages import RULES_VERSION, StageFailure, Stages, Trace
-from personajudge.suites.figures import BoundedMean, bounded_mean, sorted_groups
-from personajudge.suites.realcompanion.corpus import WINDOW, as_context
+from personajudge.suites.figures import BoundedMean, bounded_mean, per_group, warned
+from personajudge.suites.realcompanion.corpus import STRATA, WINDOW, as_context
 
-log = logging.getLogger("personajudge")
+_LEAST = {**dict.fromkeys(STRATA, 0), "window": 0, "tries": 1}
 
 
 class StratumCount(Record):
@@ -123,7 +120,12 @@ def derive(
         settings, "derive needs an LLM: the embedded engine cannot read references or write replies"
     )
     wanted = {"proportional": proportional, "enriched": enriched, "abstention": abstention}
-    _check_sizes(wanted, window, tries)
+    sampling = {**wanted, "seed": seed, "window": window, "tries": tries}
+    for name, least in _LEAST.items():
+        if sampling[name] < least:
+            raise InputError(f"--{name} cannot be {sampling[name]}", fix=f"give {least} or more")
+    if not any(wanted.values()):
+        raise InputError("every stratum has size 0", fix="raise --proportional")
     file = file_of(history)
     people = [person] if isinstance(person, str) else person or ()
     chats = chosen_histories(read_history(history, people=people), people, file)
@@ -133,37 +135,42 @@ def derive(
             "there is no user message to sample", file=file, field="role", fix="export both sides"
         )
     output = output_file(out, _DERIVED_ITEMS, history, force=force)
-    with open_cache(settings) as cache:
-        models = EmbeddedModels(settings, cache)
-
-        async def examine() -> tuple[list[_Examined], Usage, Signature]:
-            async with aclosing(LanguageModel(settings, cache)) as model:
-                room = room_for(model.context_window(), settings.max_tokens, window)
-                stages = Stages(model, settings.concurrency)
-                filler = _StratumFiller(chats, stages, models, room, settings.concurrency)
-                examined = await filler.fill(drawn, wanted, tries)
-            sampling = {**wanted, "seed": seed, "window": window, "tries": tries}
-            reading = {"room": room, "rules": RULES_VERSION}
-            search = {"retrieval": short_hash(models.describe())}
-            described = {"task": "derive", **stages.describe(), **sampling, **reading, **search}
-            return examined, model.usage, sign(described)
-
-        examined, usage, signature = run_sync(examine())
-    result = _result(examined, chats, wanted, drawn.frame, out, usage, signature)
+    with open_cache(settings) as opened:
+        engines = Engines(settings, opened)
+        examined, signature = run_sync(_examine(engines, chats, drawn, sampling))
+    kept = [one for one in examined if one.belongs]
+    kept.sort(key=lambda one: (one.candidate.person, one.candidate.position))
+    rows = tuple(_as_row(one, signature) for one in kept)
+    traces = [one.trace for one in examined]
+    failures = [trace.failure for trace in traces if trace.failure]
+    strata = {name: _count(examined, name, size) for name, size in wanted.items()}
+    sample = [one for one in examined if one.stratum == "proportional"]
+    labelled = [(one.candidate.person, one.trace.C) for one in sample if one.trace.C]
+    needs = [(who, labels.needs_memory) for who, labels in labelled]
+    result = DeriveResult(
+        out=file_of(out),
+        people=len(chats),
+        user_messages=drawn.frame,
+        items=len(rows),
+        strata=strata,
+        memory_need=bounded_mean(needs, failed=len(sample) - len(labelled)),
+        proposed=sum(len(trace.B.kept) + len(trace.B.removed) for trace in traces if trace.B),
+        removed=sum(len(trace.B.removed) for trace in traces if trace.B),
+        unresolved=sum(labels.unresolved for _, labels in labelled),
+        rejected_references=sum(not (one.reference or one.failure) for one in traces if one.E),
+        failed=len(failures),
+        failures=per_group(
+            failures, lambda one: one.stage, lambda own: Counter(one.kind for one in own)
+        ),
+        first_failure=next(iter(failures), None),
+        warnings=warned(_warnings(strata, rows, drawn.frame)),
+        usage=engines.usage,
+        signature=signature,
+        rows=rows,
+    )
     output.judged_nothing = result.judged_nothing
-    output.write_rows(result.rows)
-    for warning in result.warnings:
-        log.warning("%s", warning)
+    output.write_rows(rows)
     return result
-
-
-def _check_sizes(wanted: dict[str, int], window: int, tries: int) -> None:
-    for name, value in {**wanted, "window": window, "tries": tries}.items():
-        least = 1 if name == "tries" else 0
-        if value < least:
-            raise InputError(f"--{name} cannot be {value}", fix=f"give {least} or more")
-    if not any(wanted.values()):
-        raise InputError("every stratum has size 0", fix="raise --proportional")
 
 
 @dataclass(frozen=True)
@@ -175,76 +182,59 @@ class _Examined:
     screen: Sequence[Message]
     trace: Trace
 
-
-@dataclass(frozen=True)
-class _StratumFiller:
-    chats: Mapping[str, Sequence[Message]]
-    stages: Stages
-    models: EmbeddedModels
-    room: int
-    workers: int
-    _indexes: dict[str, HistoryIndex] = field(default_factory=dict)
-
-    async def fill(self, drawn: Draw, wanted: Mapping[str, int], tries: int) -> list[_Examined]:
-        """Every message that was examined, whether or not it belongs. None is examined twice."""
-        queues = {
-            "proportional": drawn.proportional,
-            "enriched": drawn.cued,
-            "abstention": drawn.uncued,
-        }
-        examined: list[_Examined] = []
-        for stratum, queue in queues.items():
-            seen = {one.candidate for one in examined}
-            fresh = [one for one in queue if one not in seen][: wanted[stratum] * tries]
-            examined += await self._fill(stratum, fresh, wanted[stratum])
-        return examined
-
-    async def _fill(self, stratum: str, queue: Sequence[Candidate], wanted: int) -> list[_Examined]:
-        examined: list[_Examined] = []
-        with progress(f"Deriving {stratum} items", min(wanted, len(queue))) as advance:
-
-            async def examine(candidate: Candidate) -> _Examined:
-                context = self._context(candidate)
-                trace = await self.stages.label(context)
-                if _belongs(stratum, trace):
-                    trace = await self.stages.add_reference(context, trace)
-                    advance(1)
-                return _Examined(candidate, stratum, context.shown_screen, trace)
-
-            # A wave is as large as the gap, so the order in which calls end changes nothing.
-            while wave := queue[len(examined) : len(examined) + wanted]:
-                found = await map_bounded(examine, wave, self.workers)
-                wanted -= sum(_belongs(stratum, one.trace) for one in found)
-                examined += found
-        return examined
-
-    def _context(self, candidate: Candidate) -> ProbeContext:
-        person, at = candidate.person, candidate.position
-        chat = self.chats[person]
-        return ProbeContext(
-            chat[:at], chat[at], candidate.screen, self.room, lambda: self._index(person)
-        )
-
-    def _index(self, person: str) -> HistoryIndex:
-        if person not in self._indexes:
-            self._indexes[person] = HistoryIndex(self.chats[person], self.models)
-        return self._indexes[person]
+    @property
+    def belongs(self) -> bool:
+        """A proportional message always stays, or the rate would depend on its outcome."""
+        if self.stratum == "proportional":
+            return True
+        if self.trace.A is None or self.trace.C is None:
+            return False
+        if self.stratum == "enriched":
+            return self.trace.C.needs_memory
+        # A control must be beyond doubt: not even a source that was proposed and then removed.
+        return not self.trace.A.references and not self.trace.A.missing
 
 
-def _belongs(stratum: str, trace: Trace) -> bool:
-    """A proportional message always stays, or the rate would depend on its outcome."""
-    if stratum == "proportional":
-        return True
-    if trace.A is None or trace.C is None:
-        return False
-    if stratum == "enriched":
-        return trace.C.needs_memory
-    # A control must be beyond doubt: not even a source that was proposed and then removed.
-    return not trace.A.references and not trace.A.missing
+async def _examine(
+    engines: Engines,
+    chats: Mapping[str, Sequence[Message]],
+    drawn: Draw,
+    sampling: Mapping[str, int],
+) -> tuple[list[_Examined], Signature]:
+    """Every message that was examined, whether or not it belongs. None is examined twice."""
+    settings = engines.settings
+    index_of = cache(lambda person: HistoryIndex(chats[person], engines.embedded))
+    examined: list[_Examined] = []
+
+    async def examine(stratum: str, one: Candidate) -> _Examined:
+        before, probe = one.chat[: one.position], one.chat[one.position]
+        context = ProbeContext(before, probe, one.screen, room, partial(index_of, one.person))
+        found = _Examined(one, stratum, context.shown_screen, await stages.label(context))
+        if found.belongs:
+            found = replace(found, trace=await stages.add_reference(context, found.trace))
+            advance(1)
+        return found
+
+    async with aclosing(engines.llm(settings.model)) as model:
+        room = room_for(model.context_window(), settings.max_tokens, sampling["window"])
+        stages = Stages(model, settings.concurrency)
+        queues = drawn.proportional, drawn.cued, drawn.uncued
+        for stratum, queue in zip(STRATA, queues, strict=True):
+            seen, lacking = {one.candidate for one in examined}, sampling[stratum]
+            left = [one for one in queue if one not in seen][: lacking * sampling["tries"]]
+            with progress(f"Deriving {stratum} items", min(lacking, len(left))) as advance:
+                # A wave is as large as the gap, so the order in which calls end changes nothing.
+                while wave := left[:lacking]:
+                    done = await map_bounded(partial(examine, stratum), wave, settings.concurrency)
+                    examined += done
+                    left, lacking = left[lacking:], lacking - sum(one.belongs for one in done)
+    search = short_hash(engines.embedded.describe())
+    reading: Signature = {"room": room, "rules": RULES_VERSION, "retrieval": search}
+    return examined, sign({"task": "derive", **stages.describe(), **sampling, **reading})
 
 
-def _as_row(one: _Examined, chat: Sequence[Message], signature: Signature) -> dict[str, Any]:
-    person, trace = one.candidate.person, one.trace
+def _as_row(one: _Examined, signature: Signature) -> dict[str, Any]:
+    person, chat, trace = one.candidate.person, one.candidate.chat, one.trace
     probe = chat[one.candidate.position]
     kept = trace.B.kept if trace.B else ()
     labels = trace.C.model_dump(exclude={"needs_memory"}) if trace.C else {}
@@ -295,55 +285,9 @@ def _logged_reply(chat: Sequence[Message], probe: int) -> str:
     return "\n".join(one.text for one in takewhile(lambda one: one.role == "assistant", answered))
 
 
-def _result(
-    examined: Sequence[_Examined],
-    chats: Mapping[str, Sequence[Message]],
-    wanted: Mapping[str, int],
-    user_messages: int,
-    out: PathArg | None,
-    usage: Usage,
-    signature: Signature,
-) -> DeriveResult:
-    kept = [one for one in examined if _belongs(one.stratum, one.trace)]
-    kept.sort(key=lambda one: (one.candidate.person, one.candidate.position))
-    rows = [_as_row(one, chats[one.candidate.person], signature) for one in kept]
-    traces = [one.trace for one in examined]
-    failures = [trace.failure for trace in traces if trace.failure]
-    by_stage = sorted_groups(failures, lambda one: one.stage)
-    strata = {
-        name: _count([one for one in examined if one.stratum == name], size)
-        for name, size in wanted.items()
-    }
-    sample = [one for one in examined if one.stratum == "proportional"]
-    labelled = [(one.candidate.person, one.trace.C) for one in sample if one.trace.C]
-    return DeriveResult(
-        out=None if out is None else os.fspath(out),
-        people=len(chats),
-        user_messages=user_messages,
-        items=len(rows),
-        strata=strata,
-        memory_need=bounded_mean(
-            [(person, labels.needs_memory) for person, labels in labelled],
-            failed=len(sample) - len(labelled),
-        ),
-        proposed=sum(len(trace.B.kept) + len(trace.B.removed) for trace in traces if trace.B),
-        removed=sum(len(trace.B.removed) for trace in traces if trace.B),
-        unresolved=sum(labels.unresolved for _, labels in labelled),
-        rejected_references=sum(
-            bool(trace.E) and not trace.reference and not trace.failure for trace in traces
-        ),
-        failed=len(failures),
-        failures={stage: dict(Counter(one.kind for one in own)) for stage, own in by_stage.items()},
-        first_failure=next(iter(failures), None),
-        warnings=tuple(_warnings(strata, rows, user_messages)),
-        usage=usage,
-        signature=signature,
-        rows=tuple(rows),
-    )
-
-
-def _count(examined: Sequence[_Examined], wanted: int) -> StratumCount:
-    kept = [one.trace for one in examined if _belongs(one.stratum, one.trace)]
+def _count(everything: Sequence[_Examined], stratum: str, wanted: int) -> StratumCount:
+    examined = [one for one in everything if one.stratum == stratum]
+    kept = [one.trace for one in examined if one.belongs]
     return StratumCount(
         wanted=wanted,
         examined=len(examined),

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from personajudge.cache import digest
 from personajudge.core.english.words import names
@@ -23,9 +23,10 @@ _MOST_USES_OF_A_RARE_WORD = 3
 
 @dataclass(frozen=True)
 class Candidate:
-    """The user message at `position`. Those from `screen` up to it are on screen."""
+    """The user message at `position` of the `chat`. Those from `screen` up to it are on screen."""
 
     person: str
+    chat: Sequence[Message] = field(compare=False, repr=False)
     position: int
     screen: int
     cues: tuple[str, ...]
@@ -52,7 +53,7 @@ def draw(chats: Mapping[str, Sequence[Message]], size: int, seed: int, window: i
     """Messages are ordered by a hash of their ids, so a larger sample holds the smaller one."""
     frame = sorted(
         (one for person, chat in chats.items() for one in _candidates(person, chat, window)),
-        key=lambda one: digest([seed, one.person, chats[one.person][one.position].id]),
+        key=lambda one: digest([seed, one.person, one.chat[one.position].id]),
     )
     # With nothing off screen there is nothing to remember, and nothing to hold back.
     rest = [one for one in frame[size:] if one.screen > 0]
@@ -78,6 +79,6 @@ def _candidates(person: str, chat: Sequence[Message], window: int) -> Iterator[C
                 "known_name": returning & known_names,
                 "rare_word": any(uses[term] <= _MOST_USES_OF_A_RARE_WORD for term in returning),
             }
-            yield Candidate(person, at, screen, tuple(cue for cue, found in cues.items() if found))
+            yield Candidate(person, chat, at, screen, tuple(cue for cue in cues if cues[cue]))
             known_names |= names(message.text)
         last_use |= dict.fromkeys(terms[at], at)

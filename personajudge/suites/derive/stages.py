@@ -119,11 +119,6 @@ class Draft(BaseModel):
     reply: str
 
 
-def _prompts_hash() -> str:
-    schemas = [one.model_json_schema() for one in (Queries, Proposal, Checks, Draft)]
-    return short_hash([SEARCH, PROPOSE, VERIFY, WRITE, schemas])
-
-
 Stage = Literal["A", "B", "D", "E"]
 
 
@@ -222,17 +217,21 @@ class Stages:
         try:
             while len(drafts) < _MOST_DRAFTS and not (checks and checks[-1].passed):
                 fault = f"{drafts[-1]}\nFault: {checks[-1].reason}" if checks else None
-                drafts.append(await self._write(context, sources, fault))
+                content = _shown(context, "sources", sources, rejected=fault)
+                draft = await self._ask("D", WRITE, content, Draft, _require_a_short_reply)
+                drafts.append(draft.reply.strip())
                 checks.append(await self._check(context, sources, drafts[-1]))
         except _StageFailed as stop:
             failure = stop.failure
         return trace.model_copy(update={"D": tuple(drafts), "E": tuple(checks), "failure": failure})
 
     def describe(self) -> Signature:
+        schemas = [one.model_json_schema() for one in (Queries, Proposal, Checks, Draft)]
+        prompts = short_hash([SEARCH, PROPOSE, VERIFY, WRITE, schemas])
         return {
             **self._judge.describe(),
             "rubric_hash": self._rubric.hash,
-            "stage_prompts": _prompts_hash(),
+            "stage_prompts": prompts,
         }
 
     async def _propose(self, context: ProbeContext) -> Proposed:
@@ -244,7 +243,7 @@ class Stages:
             queries = [one for one in asked.queries if one.strip()]
         earlier = context.earlier(queries)
         citable = [
-            context.before[context.position(one.id)] for one in (*earlier, *context.shown_screen)
+            context.before[context.positions[one.id]] for one in (*earlier, *context.shown_screen)
         ]
 
         def references(proposal: Proposal) -> tuple[Reference, ...]:
@@ -278,31 +277,21 @@ class Stages:
             f"Message {numbers[one.quote.message]}: {one.quote.text[:_LONGEST_QUOTE]}"
             for one in proposed
         )
-        reply = await self._ask(
-            "B",
-            VERIFY,
-            _shown(context, "sources", sources, claims=claims),
-            Checks,
-            lambda given: require_each_once(
-                (one.claim for one in given.checks), len(proposed), "claim"
-            ),
-        )
-        checked = list(zip(proposed, sorted(reply.checks, key=lambda one: one.claim), strict=True))
-        return Verified(
-            kept=tuple(one for one, check in checked if check.keep),
-            removed=tuple(
-                Removal(message=one.quote.message, reason=check.reason)
-                for one, check in checked
-                if not check.keep
-            ),
-        )
 
-    async def _write(
-        self, context: ProbeContext, sources: Sequence[Message], fault: str | None
-    ) -> str:
-        content = _shown(context, "sources", sources, rejected=fault)
-        draft = await self._ask("D", WRITE, content, Draft, _require_a_short_reply)
-        return draft.reply.strip()
+        def each_once(given: Checks) -> None:
+            require_each_once((one.claim for one in given.checks), len(proposed), "claim")
+
+        content = _shown(context, "sources", sources, claims=claims)
+        reply = await self._ask("B", VERIFY, content, Checks, each_once)
+        kept, removed = [], []
+        for one, check in zip(
+            proposed, sorted(reply.checks, key=lambda one: one.claim), strict=True
+        ):
+            if check.keep:
+                kept.append(one)
+            else:
+                removed.append(Removal(message=one.quote.message, reason=check.reason))
+        return Verified(kept=tuple(kept), removed=tuple(removed))
 
     async def _check(
         self, context: ProbeContext, sources: Sequence[Message], draft: str
@@ -384,5 +373,5 @@ def _in_the_history(context: ProbeContext, case: Case, quote: Quote) -> Quote | 
     """The judge quotes excerpts and loose turns; the trace names real ids and offsets."""
     shown = zip(case.present(), (*context.shown_screen, context.probe), strict=True)
     name = {loose.id: real.id for loose, real in shown}.get(quote.message, quote.message)
-    message = context.probe if name == context.probe.id else context.before[context.position(name)]
+    message = context.probe if name == context.probe.id else context.before[context.positions[name]]
     return find_quote(quote.text.removeprefix(f"{message.role}: "), message)

@@ -17,6 +17,7 @@ from personajudge.core.readers import Columns, LenientModel, Row, TableSource, r
 from personajudge.core.readers.notices import listed, shown
 from personajudge.core.readers.rows import as_id
 from personajudge.core.records import naive_utc
+from personajudge.suites.figures import grouped
 
 _FIX = "correct this row; docs/habit.md describes the fields"
 _LIFELINES = "public/lifelines.jsonl"
@@ -67,13 +68,10 @@ class Choice(_Layout):
 
 
 class Scope(_Layout):
+    """Two spellings of the last visible session. The first that is given counts."""
+
     max_session_index: int | None = None
     through_session_index: int | None = None
-
-    @property
-    def last(self) -> int | None:
-        given = self.max_session_index
-        return self.through_session_index if given is None else given
 
 
 class PublicProbe(_Layout):
@@ -165,7 +163,8 @@ class KeyedProbe:
     @cached_property
     def visible(self) -> list[LifelineSession]:
         scopes = (self.probe.visible_history_scope, self.key.visible_history_scope)
-        last = next((one.last for one in scopes if one and one.last is not None), None)
+        given = (index for scope in scopes if scope for _, index in scope)
+        last = next((index for index in given if index is not None), None)
         return [one for one in self.lifeline if last is None or one.session_index <= last]
 
     @cached_property
@@ -183,30 +182,21 @@ class Dataset:
 def read_dataset(data: PathArg) -> Dataset:
     """`data` is one domain's folder, or holds such a folder for each domain."""
     root = Path(data)
-    folders = [root] if (root / _PROBES).exists() else _domain_folders(root)
+    found = (sorted(root.glob(depth + _PROBES)) for depth in ("", "*/", "*/*/"))
+    folders = [path.parents[1] for path in next(filter(None, found), [])]
+    if not folders:
+        missing = f"there is no {_PROBES} in this folder, or in those inside it"
+        fix = f"give the folder that holds {_LIFELINES}, {_PROBES} and {_KEYS}"
+        raise InputError(missing if root.is_dir() else "this is not a folder", file=root, fix=fix)
     cases: list[KeyedProbe] = []
-    unused = 0
+    keys_read = 0
     for folder in folders:
         lifelines, keys = _lifelines(folder / _LIFELINES), _keys(folder / _KEYS)
         prefix = f"{folder.relative_to(root).as_posix()}/" if len(folders) > 1 else ""
-        found = list(_cases(folder, prefix, lifelines, keys))
-        cases += found
-        unused += len(keys) - len(found)
+        cases += _cases(folder, prefix, lifelines, keys)
+        keys_read += len(keys)
     files = [folder / name for folder in folders for name in (_LIFELINES, _PROBES, _KEYS)]
-    return Dataset(cases, files, unused)
-
-
-def _domain_folders(root: Path) -> list[Path]:
-    for depth in ("*", "*/*"):
-        if found := sorted(path.parents[1] for path in root.glob(f"{depth}/{_PROBES}")):
-            return found
-    raise InputError(
-        f"there is no {_PROBES} in this folder, or in those inside it"
-        if root.is_dir()
-        else "this is not a folder",
-        file=root,
-        fix=f"give the folder that holds {_LIFELINES}, {_PROBES} and {_KEYS}",
-    )
+    return Dataset(cases, files, keys_read - len(cases))
 
 
 def _lifelines(path: Path) -> dict[str, list[LifelineSession]]:
@@ -352,9 +342,7 @@ def _one_for_each(
 ) -> list[tuple[Row, _Row]]:
     files = files_of(source)
     tables: Sequence[TableSource] = files or [source]  # type: ignore[list-item]
-    places: dict[str, list[int]] = defaultdict(list)
-    for at, case in enumerate(cases):
-        places[case.probe.probe_id].append(at)
+    places = grouped(range(len(cases)), lambda at: cases[at].probe.probe_id)
     found: dict[int, tuple[Row, _Row]] = {}
     for row in (row for table in tables for row in _read_rows(table, "probe_id")):
         prediction = row.parse(layout, _FIX)

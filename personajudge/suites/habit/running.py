@@ -27,10 +27,9 @@ from personajudge.suites.habit.dataset import (
 from personajudge.suites.habit.scoring import (
     SCORE_FILES,
     HabitResult,
-    measure,
     method_named,
     mode_of,
-    save_scores,
+    score_and_save,
 )
 from personajudge.suites.systems import (
     Memory,
@@ -88,26 +87,23 @@ def run(
     refuse_input_folder(out, data)
     inputs = (*dataset.files, options.get("system_config"))
     files = output_folder(out, _RUN_FILES, *inputs, force=force)
-    cases = dataset.cases
     options.setdefault("k", _MEMORIES)
     _settle_answerer(options)
-    lifelines = {case.person: case.lifeline for case in cases}
+    lifelines = {case.person: case.lifeline for case in dataset.cases}
     history = [one for person, own in lifelines.items() for one in _messages(person, own)]
-    probes = [_probe(case) for case in cases]
+    probes = list(map(_probe, dataset.cases))
     replay = run_system(history, probes, system, keep_order=True, **options)
     session_of = {one.id: str(one.session) for one in history}
+    # A ranking is the method's own; a whole history counts as far as it was read.
+    is_whole = mode_of(replay.system) == "context"
     predictions = []
-    for case, response in zip(cases, replay.responses, strict=True):
-        # A ranking is the method's own; a whole history counts as far as it was read.
-        is_whole = mode_of(replay.system) == "context"
+    for case, response in zip(dataset.cases, replay.responses, strict=True):
         cited = response.shown if is_whole else response.retrieved or ()
         sessions = (session_of.get(one, one) for memory in cited for one in memory.sources)
         predictions.append(_prediction(case, replay.system, sessions, response, replay.signature))
-    files.spare_if(replay.judged_nothing)
+    _save_predictions(predictions, files)
     files["memory_contexts.jsonl"].write_rows(map(_context_row, predictions, replay.responses))
-    result = measure(dataset, predictions, replay.system)
-    result = result.model_copy(update={"run": replay, "usage": replay.answerer_usage})
-    return _save(result, predictions, files)
+    return score_and_save(dataset, predictions, replay.system, files, replay, replay.answerer_usage)
 
 
 def answer(
@@ -145,18 +141,15 @@ def answer(
     ]
     with open_answerer(**options) as answerer:
         replies = answerer.answer(tasks)
-        if cut := sum(one.dropped > 0 for one in replies):
-            log.warning("%d context(s) lost their last lines to the answerer's window.", cut)
-        conditions: JsonValue = {"answerer": answerer.describe()}
-        predictions, due = [], iter(replies)
-        for case, context in zip(dataset.cases, given, strict=True):
-            failure = context.failure or "the method failed"
-            reply = Reply(failure=failure) if context.has_failed else next(due)
-            predictions.append(
-                _prediction(case, method, context.evidence_session_ids, reply, conditions)
-            )
-    result = measure(dataset, predictions, method).model_copy(update={"usage": answerer.usage})
-    return _save(result, predictions, files)
+    if cut := sum(one.dropped > 0 for one in replies):
+        log.warning("%d context(s) lost their last lines to the answerer's window.", cut)
+    conditions: JsonValue = {"answerer": answerer.describe()}
+    predictions, due = [], iter(replies)
+    for case, one in zip(dataset.cases, given, strict=True):
+        reply = Reply(failure=one.failure or "the method failed") if one.has_failed else next(due)
+        predictions.append(_prediction(case, method, one.evidence_session_ids, reply, conditions))
+    _save_predictions(predictions, files)
+    return score_and_save(dataset, predictions, method, files, usage=answerer.usage)
 
 
 def _settle_answerer(options: RunOptions) -> None:
@@ -174,7 +167,7 @@ def _messages(person: str, lifeline: Sequence[LifelineSession]) -> Iterator[Mess
     for session in lifeline:
         for at, turn in enumerate(session.messages):
             yield Message(
-                id=_message_id(session, at),
+                id=f"{session.session_id}#{at}",
                 role="user" if turn.role == "user" else "assistant",
                 speaker=turn.role if turn.role in ("system", "tool") else None,
                 text=turn.content,
@@ -184,10 +177,6 @@ def _messages(person: str, lifeline: Sequence[LifelineSession]) -> Iterator[Mess
             )
 
 
-def _message_id(session: LifelineSession, position: int) -> str:
-    return f"{session.session_id}#{position}"
-
-
 def _probe(case: KeyedProbe) -> Probe:
     last = next((one for one in reversed(case.visible) if one.messages), None)
     first = next((one for one in case.lifeline if one.messages), None)
@@ -195,8 +184,8 @@ def _probe(case: KeyedProbe) -> Probe:
         id=case.probe.probe_id,
         text=case.probe.query,
         person=case.person,
-        after=_message_id(last, len(last.messages) - 1) if last else None,
-        before=_message_id(first, 0) if first and not last else None,
+        after=f"{last.session_id}#{len(last.messages) - 1}" if last else None,
+        before=f"{first.session_id}#0" if first and not last else None,
         time=case.probe.timestamp,
         choices=case.probe.options,
         evidence=_gold_sessions(case.key),
@@ -283,10 +272,7 @@ def _context_row(prediction: Prediction, response: Response) -> dict[str, Any]:
     }
 
 
-def _save(result: HabitResult, predictions: Sequence[Prediction], files: Outputs) -> HabitResult:
-    files.spare_if(result.judged_nothing)
-    files["predictions.jsonl"].write_rows(
-        {"format_version": FORMAT_VERSION, **one.model_dump(exclude_none=True)}
-        for one in predictions
-    )
-    return save_scores(result, files)
+def _save_predictions(predictions: Sequence[Prediction], files: Outputs) -> None:
+    files.spare_if(all(one.has_failed for one in predictions))
+    rows = (one.model_dump(exclude_none=True) for one in predictions)
+    files["predictions.jsonl"].write_rows({"format_version": FORMAT_VERSION, **one} for one in rows)

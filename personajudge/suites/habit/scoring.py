@@ -1,6 +1,5 @@
 """`score`: a method's predictions against the keys, by the official formulas. No model is asked."""
 
-import logging
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -24,8 +23,9 @@ from personajudge.suites.figures import (
     estimate_of,
     macro_estimate,
     mean_of,
+    per_group,
     rank_scores,
-    sorted_groups,
+    warned,
 )
 from personajudge.suites.habit.dataset import (
     Dataset,
@@ -38,8 +38,6 @@ from personajudge.suites.habit.dataset import (
     read_predictions,
 )
 from personajudge.suites.systems import SystemRun
-
-log = logging.getLogger("personajudge")
 
 # A row of the official metrics, under the official keys.
 Group = dict[str, Any]
@@ -139,7 +137,12 @@ def score(
     given = read_predictions(predictions, dataset.cases)
     method = method_named(method, given)
     files = output_folder(out, SCORE_FILES, *files_of(predictions), *dataset.files, force=force)
-    return save_scores(measure(dataset, given, method), files)
+    return score_and_save(dataset, given, method, files)
+
+
+def mode_of(method: str) -> Mode:
+    """Officially the method's name decides whether its ids are a ranking."""
+    return _MODES.get(method.replace("-", "_"), "ranked")
 
 
 def method_named(method: str | None, given: Sequence[Prediction]) -> str:
@@ -151,13 +154,6 @@ def method_named(method: str | None, given: Sequence[Prediction]) -> str:
             fix="score one method at a time, or name it with --method",
         )
     return method or next(iter(names), "unnamed")
-
-
-def save_scores(result: HabitResult, files: Outputs) -> HabitResult:
-    files.spare_if(result.judged_nothing)
-    files["scored_predictions.jsonl"].write_rows(result.scored)
-    files["metrics.json"].write_json(result)
-    return result
 
 
 @dataclass(frozen=True)
@@ -175,9 +171,26 @@ class _ScoredPrediction:
         return self.case.key.distractor_kinds.get(self.prediction.choice_id or "")
 
     @cached_property
+    def counted_ids(self) -> list[str]:
+        """Unknown, future and other users' ids stay, and so use up a rank."""
+        distinct = list(dict.fromkeys(self.prediction.evidence_session_ids))
+        return distinct[:_RANKS] if self.mode == "ranked" else distinct
+
+    @cached_property
     def scores(self) -> dict[str, float]:
-        cited = self.prediction.evidence_session_ids
-        return _evidence_scores(self.case.key, cited, self.correct, self.mode)
+        """Of its evidence, each under the official key of its mean."""
+        key, ids, is_ranked = self.case.key, self.counted_ids, self.mode == "ranked"
+        if key.evidence is None or self.mode == "none":
+            return {}
+        scores = (_ranked if is_ranked else _in_context)(key, ids, set(key.evidence), self.correct)
+        suffix = "at_5" if is_ranked else "in_context"
+        if shares := [_share(ids, group) for group in key.required_component_groups]:
+            scores[f"component_hit_coverage_{suffix}"] = fmean(one > 0 for one in shares)
+            scores[f"component_complete_coverage_{suffix}"] = fmean(one == 1 for one in shares)
+            scores[f"complete_chain_rate_{suffix}"] = min(shares) == 1
+        if temporal := key.temporal_context_session_ids:
+            scores[f"temporal_context_recall_{suffix}"] = _share(ids, temporal)
+        return {name: float(value) for name, value in scores.items()}
 
     @cached_property
     def strata(self) -> dict[str, str]:
@@ -197,66 +210,60 @@ class _ScoredPrediction:
         return {field: str(value or _UNKNOWN) for field, value in given.items()}
 
 
-def measure(dataset: Dataset, predictions: Sequence[Prediction], method: str) -> HabitResult:
-    mode = mode_of(method)
-    scored = [
-        _ScoredPrediction(*pair, mode) for pair in zip(dataset.cases, predictions, strict=True)
-    ]
+def score_and_save(
+    dataset: Dataset,
+    predictions: Sequence[Prediction],
+    method: str,
+    files: Outputs,
+    run: SystemRun | None = None,
+    usage: Usage | None = None,
+) -> HabitResult:
+    mode, cases = mode_of(method), dataset.cases
+    scored = [_ScoredPrediction(*pair, mode) for pair in zip(cases, predictions, strict=True)]
     answered = _answered(scored)
     failures = [one.failure or "no reason is given" for one in predictions if one.has_failed]
     boundaries = [one for one in answered if one.case.key.probe_type == "boundary"]
-    warnings = tuple(_warnings(answered))
-    for warning in warnings:
-        log.warning("%s", warning)
-    return HabitResult(
+    keys = short_hash(sorted(one.key.model_dump_json() for one in cases))
+    described: Signature = {"task": "habit", "model": "exact match", "ranks": _RANKS, "keys": keys}
+    result = HabitResult(
         method_name=method,
         overall=_group("overall", "overall", scored),
         groups=tuple(_groups(scored)),
         macro_accuracy=_macro_accuracy(scored),
-        false_personalization_cost=_mean(boundaries, lambda one: not one.correct)
+        false_personalization_cost=mean_of((one.case.person, not one.correct) for one in boundaries)
         if boundaries
         else Mean(mean=None, n=0, note="undefined: no boundary probe was answered"),
-        figures=_figures(answered),
+        figures={"accuracy": mean_of(_correctness(answered))}
+        | {name: mean_of(own) for name, own in _scores_by_name(answered).items()},
         distractors=_distractors(answered),
         unexplained_errors=sum(not one.correct and not one.distractor_kind for one in answered),
-        people=len({case.person for case in dataset.cases}),
+        people=len({case.person for case in cases}),
         n=len(answered),
         failed=len(failures),
         first_failure=next(iter(failures), None),
         excluded={
             "keys_without_a_probe": dataset.unused_keys,
-            "probes_without_gold_evidence": sum(one.key.evidence is None for one in dataset.cases),
+            "probes_without_gold_evidence": sum(one.key.evidence is None for one in cases),
         },
-        warnings=warnings,
-        signature=sign(
-            {
-                "task": "habit",
-                "model": "exact match",
-                "ranks": _RANKS,
-                "keys": short_hash(sorted(one.key.model_dump_json() for one in dataset.cases)),
-                "run": predictions[0].conditions,
-            }
-        ),
+        warnings=warned(_warnings(answered)),
+        run=run,
+        usage=usage or Usage(),
+        signature=sign({**described, "run": predictions[0].conditions}),
         scored=tuple(_row(one, method) for one in scored),
     )
-
-
-def _figures(answered: Sequence[_ScoredPrediction]) -> dict[str, Mean]:
-    figures = {"accuracy": _mean(answered, lambda one: one.correct)}
-    for name in dict.fromkeys(name for one in answered for name in one.scores):
-        having = (one for one in answered if name in one.scores)
-        figures[name] = mean_of((one.case.person, one.scores[name]) for one in having)
-    return figures
+    files.spare_if(result.judged_nothing)
+    files["scored_predictions.jsonl"].write_rows(result.scored)
+    files["metrics.json"].write_json(result)
+    return result
 
 
 def _macro_accuracy(scored: Sequence[_ScoredPrediction]) -> Mean:
     """The plain mean of the domains' accuracies."""
     answered = _answered(scored)
-    domains = sorted_groups(answered, lambda one: one.case.domain)
+    domains = per_group(answered, lambda one: one.case.domain, _correctness)
     if domains.keys() != {one.case.domain for one in scored}:
         return Mean(mean=None, n=len(answered), note="undefined: a domain has only failures")
-    strata = [[(one.case.person, one.correct) for one in own] for own in domains.values()]
-    return Mean.of(macro_estimate(strata), n=len(answered))
+    return Mean.of(macro_estimate(list(domains.values())), n=len(answered))
 
 
 def _distractors(answered: Sequence[_ScoredPrediction]) -> dict[str, Distractor]:
@@ -308,8 +315,17 @@ def _answered(scored: Iterable[_ScoredPrediction]) -> list[_ScoredPrediction]:
     return [one for one in scored if not one.prediction.has_failed]
 
 
-def _mean(scored: Sequence[_ScoredPrediction], score: Callable[[_ScoredPrediction], float]) -> Mean:
-    return mean_of((one.case.person, score(one)) for one in scored)
+def _correctness(answered: Sequence[_ScoredPrediction]) -> list[tuple[str, float]]:
+    return [(one.case.person, one.correct) for one in answered]
+
+
+def _scores_by_name(answered: Sequence[_ScoredPrediction]) -> dict[str, list[tuple[str, float]]]:
+    """Each evidence score of the probes that have it, with their people."""
+    scores = defaultdict(list)
+    for one in answered:
+        for name, value in one.scores.items():
+            scores[name].append((one.case.person, value))
+    return scores
 
 
 def _groups(scored: Sequence[_ScoredPrediction]) -> list[Group]:
@@ -323,7 +339,7 @@ def _groups(scored: Sequence[_ScoredPrediction]) -> list[Group]:
 def _group(field: str, name: str, scored: Sequence[_ScoredPrediction]) -> Group:
     answered = _answered(scored)
     correct, failed = sum(one.correct for one in answered), len(scored) - len(answered)
-    over_people = estimate_of(((one.case.person, one.correct) for one in answered), failed)
+    over_people = estimate_of(_correctness(answered), failed)
     return {
         "group_field": field,
         "group": name,
@@ -359,19 +375,16 @@ def _retrieval(scored: Sequence[_ScoredPrediction]) -> Group:
     described = {"retrieval_mode": mode, "retrieval_evaluable_probes": len(scored)}
     if mode not in _MICRO_KEYS:
         return described
-    scores = defaultdict(list)
     hits = gold = cited = invalid = attributed = 0
     for one in scored:
-        for name, value in one.scores.items():
-            scores[name].append(value)
         ids, wanted = one.prediction.evidence_session_ids, set(one.case.key.evidence or ())
-        hits += len(wanted.intersection(_counted_ids(ids, one.mode)))
+        hits += len(wanted.intersection(one.counted_ids))
         gold += len(wanted)
         cited += len(ids)
         invalid += len(set(ids) - one.case.visible_ids)
         attributed += not one.case.visible_ids.isdisjoint(ids)
     means = {
-        **{name: fmean(values) for name, values in scores.items()},
+        **{name: fmean(one for _, one in own) for name, own in _scores_by_name(scored).items()},
         _MICRO_KEYS[mode]: hits / gold,
         "source_attribution_probe_coverage": attributed / len(scored),
         "invalid_attribution_rate": invalid / cited if cited else 0.0,
@@ -401,33 +414,6 @@ def _balanced(
 
 
 # One probe's evidence scores, each under the official key of its mean
-
-
-def mode_of(method: str) -> Mode:
-    """Officially the method's name decides whether its ids are a ranking."""
-    return _MODES.get(method.replace("-", "_"), "ranked")
-
-
-def _counted_ids(cited: Sequence[str], mode: Mode) -> list[str]:
-    """Unknown, future and other users' ids stay, and so use up a rank."""
-    return list(dict.fromkeys(cited))[: _RANKS if mode == "ranked" else None]
-
-
-def _evidence_scores(
-    key: ProbeKey, cited: Sequence[str], correct: bool, mode: Mode
-) -> dict[str, float]:
-    if key.evidence is None or mode == "none":
-        return {}
-    ids, gold = _counted_ids(cited, mode), set(key.evidence)
-    scores = (_ranked if mode == "ranked" else _in_context)(key, ids, gold, correct)
-    suffix = "at_5" if mode == "ranked" else "in_context"
-    if shares := [_share(ids, group) for group in key.required_component_groups]:
-        scores[f"component_hit_coverage_{suffix}"] = fmean(one > 0 for one in shares)
-        scores[f"component_complete_coverage_{suffix}"] = fmean(one == 1 for one in shares)
-        scores[f"complete_chain_rate_{suffix}"] = min(shares) == 1
-    if key.temporal_context_session_ids:
-        scores[f"temporal_context_recall_{suffix}"] = _share(ids, key.temporal_context_session_ids)
-    return {name: float(value) for name, value in scores.items()}
 
 
 def _ranked(key: ProbeKey, ids: list[str], gold: set[str], correct: bool) -> dict[str, float]:

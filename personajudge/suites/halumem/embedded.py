@@ -21,6 +21,7 @@ from personajudge.reconstruction.linking import link_claims
 from personajudge.reconstruction.matchers.embedded import EmbeddedMatcher
 from personajudge.reconstruction.statements import Statement, person_aliases, state
 from personajudge.rubrics import load_rubric
+from personajudge.suites.figures import grouped
 from personajudge.suites.halumem.judging import WITHHELD, FactLookup, Finding, Findings
 from personajudge.suites.halumem.layouts import GoldQuestion, MemoryPoint
 
@@ -43,15 +44,15 @@ class EmbeddedSessionJudge:
         return {**self._matcher.describe(), "answer_layers": self._replies.describe()["layers"]}
 
     async def coverage(self, name: str | None, lookups: Sequence[FactLookup]) -> Findings:
-        sharing: dict[tuple[str, ...], list[int]] = defaultdict(list)
-        for at, one in enumerate(lookups):
-            sharing[one.memories].append(at)
-        found: dict[int, Finding | Failure] = {}
-        for memories, positions in sharing.items():
-            sides = _statements(name, [lookups[at].fact for at in positions], _passages(memories))
-            for at, score in zip(positions, await self._covered(*sides), strict=True):
-                found[at] = score if isinstance(score, Failure) else Finding(score, _STATED[score])
-        return [found[at] for at in range(len(lookups))]
+        scores = {}
+        for memories, own in grouped(lookups, lambda one: one.memories).items():
+            gold = [Claim(value=one.fact) for one in own]
+            predicted = [Claim(value=text) for text in _passages(memories)]
+            aliases = person_aliases(name, gold, predicted)
+            sides = ([state(one, aliases) for one in side] for side in (gold, predicted))
+            scores[memories] = iter(await self._covered(*sides))
+        in_order = (next(scores[one.memories]) for one in lookups)
+        return [one if isinstance(one, Failure) else Finding(one, _STATED[one]) for one in in_order]
 
     async def accuracy(
         self,
@@ -106,23 +107,8 @@ class EmbeddedSessionJudge:
         return [memories[at] for at in sorted(nearest)]
 
 
-def _statements(
-    name: str | None, facts: Sequence[str], memories: Sequence[str]
-) -> tuple[list[Statement], list[Statement]]:
-    gold, predicted = ([Claim(value=text) for text in side] for side in (facts, memories))
-    aliases = person_aliases(name, gold, predicted)
-    return [state(one, aliases) for one in gold], [state(one, aliases) for one in predicted]
-
-
-def _bare(memory: str) -> str:
-    return _BULLET_AND_TIME.sub("", memory) or memory
-
-
 def _passages(memories: Sequence[str]) -> list[str]:
     """A memory may be a whole message, of which the models would read only the start."""
-    pieces = (
-        text[start:end]
-        for text in map(_bare, memories)
-        for start, end in passage_spans(text, _PASSAGE_WORDS)
-    )
+    texts = (_BULLET_AND_TIME.sub("", one) or one for one in memories)
+    pieces = (one[start:end] for one in texts for start, end in passage_spans(one, _PASSAGE_WORDS))
     return list(dict.fromkeys(pieces))

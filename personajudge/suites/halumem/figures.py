@@ -6,8 +6,8 @@ and counted, and each wrong answer is followed back to the stage that lost its f
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import Literal, Self, TypeVar
+from dataclasses import replace
+from typing import Literal, TypeVar, get_args
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from personajudge.core.records import Record
 from personajudge.core.stats.intervals import Estimate, Floats, mean_estimate, pooled_estimate
 from personajudge.core.text import fold
 from personajudge.judge.results import Summary
-from personajudge.suites.figures import sorted_groups
+from personajudge.suites.figures import grouped
 from personajudge.suites.halumem.layouts import (
     AccuracyRecord,
     AnswerRecord,
@@ -46,56 +46,15 @@ QUIRKS = {
 }
 
 
-@dataclass(frozen=True)
-class UniqueRecords:
-    points: list[IntegrityRecord]
-    memories: list[AccuracyRecord]
-    updates: list[UpdateRecord]
-    answers: list[AnswerRecord]
+def without_repeats(scored: ScoredFile) -> ScoredFile:
+    """A gold point or question that a rerun has repeated counts once."""
+    answers = _each_once(scored.answers, lambda one: (one.ssession_id, one.question, one.answer))
+    points, updates = _each_once(scored.points, _point_key), _each_once(scored.updates, _point_key)
+    return scored.model_copy(update={"points": points, "updates": updates, "answers": answers})
 
-    @classmethod
-    def of(cls, scored: ScoredFile) -> Self:
-        """A gold point or question that a rerun has repeated counts once."""
-        return cls(
-            _each_once(scored.memory_integrity_records, _point_key),
-            scored.memory_accuracy_records,
-            _each_once(scored.memory_update_records, _point_key),
-            _each_once(
-                scored.question_answering_records,
-                lambda one: (one.ssession_id, one.question, one.answer),
-            ),
-        )
 
-    def of_person(self, uuid: str) -> "UniqueRecords":
-        def own(records: list[_Record]) -> list[_Record]:
-            return [one for one in records if one.uuid == uuid]
-
-        return UniqueRecords(
-            own(self.points), own(self.memories), own(self.updates), own(self.answers)
-        )
-
-    @property
-    def new_points(self) -> list[IntegrityRecord]:
-        """The same points for every system, whatever its searches returned."""
-        return [one for one in self.points if not one.is_false and one.is_update == "False"]
-
-    @property
-    def unretrieved_updates(self) -> list[IntegrityRecord]:
-        return [one for one in self.points if not one.is_false and one.is_update == "True"]
-
-    @property
-    def false_points(self) -> list[IntegrityRecord]:
-        return [one for one in self.points if one.is_false]
-
-    @property
-    def tested_false_points(self) -> list[IntegrityRecord]:
-        """A chat session with nothing extracted is no test of resistance."""
-        tested = {(one.uuid, one.ssession_id) for one in self.memories}
-        return [one for one in self.false_points if (one.uuid, one.ssession_id) in tested]
-
-    @property
-    def distinct_memories(self) -> list[AccuracyRecord]:
-        return _each_once(self.memories, lambda one: fold(one.memory_content))
+def _distinct(memories: Sequence[AccuracyRecord]) -> list[AccuracyRecord]:
+    return _each_once(memories, lambda one: fold(one.memory_content))
 
 
 def _point_key(point: IntegrityRecord | UpdateRecord) -> Hashable:
@@ -112,69 +71,56 @@ def _each_once(records: Iterable[_Record], key: Callable[[_Record], Hashable]) -
     return list(kept.values())
 
 
-def our_figures(records: UniqueRecords) -> dict[str, Summary]:
-    memories = records.distinct_memories
+def our_figures(records: ScoredFile) -> dict[str, Summary]:
+    memories = _distinct(records.memories)
     targets = [one for one in memories if one.is_target or one.verdict is None]
-    points = _of_points(records, lambda _kind: True)
+    points = of_points(records)
     return {
         "recall": points["recall"],
         "recall_with_half_credit": _summary(records.new_points, "true gold point", half_credit),
-        "accuracy": _summary(memories, "extracted memory", _credit_unless_assistants),
-        "target_precision": _summary(
-            targets, "memory about a gold slot", _credit_unless_assistants
-        ),
+        "accuracy": _summary(memories, "extracted memory", _memory_credit),
+        "target_precision": _summary(targets, "memory about a gold slot", _memory_credit),
         "f1": _f1(memories, records.new_points),
         "false_memory_resistance": points["false_memory_resistance"],
         "update_accuracy": points["update_accuracy"],
-        "qa_accuracy": _of_answers(records.answers),
+        "qa_accuracy": of_answers(records.answers),
     }
 
 
-def by_memory_type(records: UniqueRecords) -> dict[str, dict[str, Summary]]:
-    kinds = {one.memory_type for one in records.points}
-    kinds |= {one.memory_type for one in records.updates}
-    return {kind: _of_points(records, kind.__eq__) for kind in sorted(kinds)}
-
-
-def answers_by(
-    records: UniqueRecords, stratum: Callable[[AnswerRecord], str]
-) -> dict[str, Summary]:
-    strata = sorted_groups(records.answers, stratum)
-    return {name: _of_answers(answers) for name, answers in strata.items()}
-
-
-def _of_points(records: UniqueRecords, is_wanted: Callable[[str], bool]) -> dict[str, Summary]:
-    new, false, unretrieved = (
-        [one for one in points if is_wanted(one.memory_type)]
-        for points in (records.new_points, records.tested_false_points, records.unretrieved_updates)
-    )
+def of_points(records: ScoredFile, kind: str | None = None) -> dict[str, Summary]:
+    """The figures of the gold points of one memory type, or of all."""
     # A search that found nothing is an omission, whatever the integrity judge made of the point.
-    updates = [
-        *(one for one in records.updates if is_wanted(one.memory_type)),
-        *(UpdateRecord(**{**dict(one), "memory_update_type": "Omission"}) for one in unretrieved),
+    omitted = [
+        UpdateRecord(**{**dict(one), "memory_update_type": "Omission"})
+        for one in records.unretrieved_updates
     ]
+    new, false, updates = (
+        [one for one in points if kind in (None, one.memory_type)]
+        for points in (records.new_points, records.tested_false_points, records.updates + omitted)
+    )
     what = "interference point in a chat session with extracted memories"
     return {
-        "recall": _summary(new, "true gold point", _is_right),
-        "update_accuracy": _summary(updates, "update", _is_right),
-        "memory_accuracy": _summary([*new, *updates], "true gold point", _is_right),
+        "recall": _summary(new, "true gold point"),
+        "update_accuracy": _summary(updates, "update"),
+        "memory_accuracy": _summary([*new, *updates], "true gold point"),
         "false_memory_resistance": _summary(false, what, lambda one: one.verdict == 0),
     }
 
 
-def _of_answers(answers: Sequence[AnswerRecord]) -> Summary:
-    return _summary(answers, "question", _is_right)
+def of_answers(answers: Sequence[AnswerRecord]) -> Summary:
+    return _summary(answers, "question")
 
 
-def _is_right(record: JudgedRecord) -> float:
-    return record.verdict in (2, "Correct")
-
-
-def _credit_unless_assistants(memory: AccuracyRecord) -> float:
+def _memory_credit(memory: AccuracyRecord) -> float:
+    """What only the assistant said earns nothing."""
     return 0 if memory.only_assistant_said else half_credit(memory)
 
 
-def _summary(records: Sequence[_Record], what: str, credit: Callable[[_Record], float]) -> Summary:
+def _summary(
+    records: Sequence[_Record],
+    what: str,
+    credit: Callable[[_Record], float] = lambda one: one.is_right,
+) -> Summary:
     if reason := why_withheld(records):
         return _withheld(reason)
     valid = with_verdict(records)
@@ -193,8 +139,8 @@ def _f1(memories: Sequence[AccuracyRecord], points: Sequence[IntegrityRecord]) -
     if reason := why_withheld(records):
         return _withheld(reason)
     rows = np.array(
-        [(_credit_unless_assistants(one), 1, 0, 0) for one in memories]
-        + [(0, 0, _is_right(one), 1) for one in points],
+        [(_memory_credit(one), 1, 0, 0) for one in memories]
+        + [(0, 0, one.is_right, 1) for one in points],
         dtype=np.float64,
     ).reshape(-1, 4)
     totals: dict[Hashable, Floats] = defaultdict(lambda: np.zeros(4))
@@ -240,40 +186,31 @@ def _clusters(records: Sequence[JudgedRecord]) -> list[Hashable]:
     return [one.uuid if are_several else one.ssession_id for one in records]
 
 
-def count_quirks(scored: ScoredFile, records: UniqueRecords) -> dict[str, int]:
+def count_quirks(scored: ScoredFile, records: ScoredFile) -> dict[str, int]:
     memories = records.memories
     outside = [one for one in memories if not one.is_official_target]
-    kept = len(records.points) + len(memories) + len(records.updates) + len(records.answers)
     return {
         "memories_outside_gold": sum(one.verdict is not None for one in outside),
         "false_memories_stored": sum(one.verdict == 2 for one in records.false_points),
         "updates_not_retrieved": len(records.unretrieved_updates),
         "false_points_untested": len(records.false_points) - len(records.tested_false_points),
-        "repeated_memories": len(memories) - len(records.distinct_memories),
+        "repeated_memories": len(memories) - len(_distinct(memories)),
         "only_assistant_said": sum(bool(o.only_assistant_said and o.verdict) for o in memories),
         "flags_misread": sum(one.is_target for one in outside),
         "failed_outside_target": sum(one.has_failed for one in outside),
         "verdicts_off_the_scale": sum(one.is_off_the_scale for one in scored.records),
-        "repeated_records": len(scored.records) - kept,
+        "repeated_records": len(scored.records) - len(records.records),
     }
 
 
 # Where a wrong answer lost its fact
 
+# Of an answer's facts, the one whose stage comes first here explains it. So a fact that is known
+# to be lost does, whatever is unknown of the others.
 Stage = Literal[
-    "extraction", "update", "retrieval", "answering", "abstention", "after_storage", "unknown"
+    "extraction", "update", "retrieval", "unknown", "after_storage", "answering", "abstention"
 ]
 _Stored = IntegrityRecord | UpdateRecord
-
-# A fact that is known to be lost explains the answer, whatever is unknown of the other facts.
-_FIRST_TO_LAST: tuple[Stage, ...] = (
-    "extraction",
-    "update",
-    "retrieval",
-    "unknown",
-    "after_storage",
-    "answering",
-)
 
 
 class Loss(Record):
@@ -288,18 +225,20 @@ class Loss(Record):
     fact: str | None = None
 
 
-def losses(scored: ScoredFile) -> Iterator[tuple[int, Loss]]:
-    """For each wrong answer, its position among the records, and the loss."""
-    points: list[_Stored] = [*scored.memory_integrity_records, *scored.memory_update_records]
-    by_text: dict[tuple[str, str], list[_Stored]] = defaultdict(list)
-    for point in sorted(points, key=lambda one: one.ssession_id):
-        if not point.is_false:
-            by_text[point.uuid, fold(point.memory_content)].append(point)
-    for at, answer in enumerate(scored.question_answering_records):
-        if answer.verdict is None or answer.verdict == "Correct":
-            continue
-        stage, fact = _first_loss(answer, by_text)
-        loss = Loss(
+def losses(scored: ScoredFile) -> Iterator[Loss]:
+    """One for each wrong answer, in their order."""
+    points: list[_Stored] = [*scored.points, *scored.updates]
+    true = sorted((one for one in points if not one.is_false), key=lambda one: one.ssession_id)
+    by_text = grouped(true, lambda one: (one.uuid, fold(one.memory_content)))
+    for answer in with_verdict(one for one in scored.answers if not one.is_right):
+        retrieved = dict(enumerate(answer.evidence_in_context or ()))
+        found: list[tuple[Stage, str | None]] = [] if answer.evidence else [("abstention", None)]
+        for at, evidence in enumerate(answer.evidence):
+            told = by_text.get((answer.uuid, fold(evidence.memory_content)), [])
+            so_far = [one for one in told if one.ssession_id <= answer.ssession_id]
+            found.append((_stage(so_far, retrieved.get(at)), evidence.memory_content))
+        stage, fact = min(found, key=lambda one: get_args(Stage).index(one[0]))
+        yield Loss(
             uuid=answer.uuid,
             session=answer.ssession_id,
             question=answer.question,
@@ -308,28 +247,13 @@ def losses(scored: ScoredFile) -> Iterator[tuple[int, Loss]]:
             stage=stage,
             fact=fact,
         )
-        yield at, loss
-
-
-def _first_loss(
-    answer: AnswerRecord, by_text: dict[tuple[str, str], list[_Stored]]
-) -> tuple[Stage, str | None]:
-    if not answer.evidence:
-        return "abstention", None
-    retrieved = dict(enumerate(answer.evidence_in_context or ()))
-    found: list[tuple[Stage, str]] = []
-    for at, evidence in enumerate(answer.evidence):
-        told = by_text.get((answer.uuid, fold(evidence.memory_content)), [])
-        so_far = [one for one in told if one.ssession_id <= answer.ssession_id]
-        found.append((_stage(so_far, retrieved.get(at)), evidence.memory_content))
-    return min(found, key=lambda one: _FIRST_TO_LAST.index(one[0]))
 
 
 def _stage(told: list[_Stored], in_context: int | None) -> Stage:
     # A system may retrieve raw messages, and so have a fact that it never extracted.
     if in_context == 2:
         return "answering"
-    if any(one.verdict in (2, "Correct") for one in told):
+    if any(one.is_right for one in told):
         return "after_storage" if in_context is None else "retrieval"
     if not told or any(one.verdict is None for one in told):
         return "unknown"

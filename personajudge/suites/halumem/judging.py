@@ -2,18 +2,20 @@
 
 import json
 import re
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple, Protocol, TypeVar
+
+from pydantic import BaseModel
 
 from personajudge.core.language import USE_AN_LLM
 from personajudge.core.models.questions import Failure
-from personajudge.core.progress import progress
 from personajudge.core.records import Message, Quote
-from personajudge.core.running import map_bounded
+from personajudge.core.running import map_counted
 from personajudge.core.signature import Signature
-from personajudge.suites.halumem.layouts import GoldQuestion, MemoryPoint, SystemSession, SystemUser
+from personajudge.suites.halumem.layouts import GoldQuestion, MemoryPoint, SystemUser
 
 Fields = dict[str, Any]
 T = TypeVar("T")
@@ -79,119 +81,80 @@ class SessionJudge(Protocol):
 async def judge_sessions(judge: SessionJudge, users: Sequence[SystemUser]) -> RecordLists:
     """The four official lists of records, for every chat session but the filler."""
     jobs = [
-        _SessionRecords(judge, user, at)
+        (user, at)
         for user in users
         for at, session in enumerate(user.sessions)
         if not session.is_generated_qa_session
     ]
-    with progress("Judging chat sessions", len(jobs)) as advance:
-
-        async def counted(job: _SessionRecords) -> RecordLists:
-            records = await job.records()
-            advance(1)
-            return records
-
-        found = await map_bounded(counted, jobs, judge.concurrency)
+    found = await map_counted(
+        "Judging chat sessions", lambda job: _session_records(judge, *job), jobs, judge.concurrency
+    )
     return {name: [row for records in found for row in records[name]] for name in found[0]}
 
 
-@dataclass(frozen=True)
-class _SessionRecords:
+def is_wrong_answer(record: Fields) -> bool:
+    return record["result_type"] not in (None, "Correct")
+
+
+async def _session_records(judge: SessionJudge, user: SystemUser, position: int) -> RecordLists:
     """One chat session through the four tasks."""
+    session = user.sessions[position]
 
-    judge: SessionJudge
-    user: SystemUser
-    position: int
-
-    @property
-    def session(self) -> SystemSession:
-        return self.user.sessions[self.position]
-
-    async def records(self) -> RecordLists:
-        points = self.session.memory_points
-        return {
-            "memory_integrity_records": await self._integrity(
-                [one for one in points if not one.is_judged_as_update]
-            ),
-            "memory_accuracy_records": await self._accuracy(),
-            "memory_update_records": await self._updates(
-                [one for one in points if one.is_judged_as_update]
-            ),
-            "question_answering_records": await self._answers(),
-        }
-
-    async def _integrity(self, points: Sequence[MemoryPoint]) -> list[Fields]:
-        memories = tuple(one for one in self.session.extracted_memories if one.strip())
-        found = await self._coverage([FactLookup(one.memory_content, memories) for one in points])
+    def records(judged: Sequence[BaseModel | str], key: str, findings: Findings) -> list[Fields]:
+        place = {"uuid": user.uuid, "ssession_id": position}
         return [
-            self._record(point.model_dump(exclude_unset=True), "memory_integrity_score", finding)
-            for point, finding in zip(points, found, strict=True)
+            _fields(one) | place | _outcome(key, found)
+            for one, found in zip(judged, findings, strict=True)
         ]
 
-    async def _accuracy(self) -> list[Fields]:
-        memories = self.session.extracted_memories
-        gold = [one.memory_content for one in self.session.memory_points if not one.is_false]
-        dialogue = self.session.messages(self.position, self.user.uuid)
-        found = await _judged(
-            memories,
-            lambda memory: None if memory.strip() else _NO_MEMORY,
-            lambda asked: self.judge.accuracy(self.user.name, asked, gold, dialogue),
-        )
-        records = []
-        for memory, finding in zip(memories, found, strict=True):
-            record = self._record({"memory_content": memory}, "memory_accuracy_score", finding)
-            record["is_included_in_golden_memories"] = None if finding is WITHHELD else "false"
-            if isinstance(finding, Finding):
-                record["is_included_in_golden_memories"] = str(finding.in_gold).lower()
-                record["only_assistant_said"] = finding.only_assistant_said
-                record["quote"] = finding.quote and finding.quote.model_dump()
-            records.append(record)
-        return records
+    async def coverage(lookups: Sequence[FactLookup]) -> Findings:
+        ask = partial(judge.coverage, user.name)
+        return await _judged(lookups, lambda one: None if one.memories else _NO_MEMORY, ask)
 
-    async def _updates(self, points: Sequence[MemoryPoint]) -> list[Fields]:
-        found = await self.judge.updates(self.user.name, points)
-        return [
-            self._record(point.model_dump(exclude_unset=True), "memory_update_type", finding)
-            for point, finding in zip(points, found, strict=True)
-        ]
+    points = [one for one in session.memory_points if not one.is_judged_as_update]
+    stored = tuple(one for one in session.extracted_memories if one.strip())
+    found = await coverage([FactLookup(one.memory_content, stored) for one in points])
+    integrity = records(points, "memory_integrity_score", found)
 
-    async def _answers(self) -> list[Fields]:
-        questions = self.session.questions
-        found = await _judged(questions, _without_a_judge, self.judge.answers)
-        records = [
-            self._record(question.model_dump(exclude_unset=True), "result_type", finding)
-            for question, finding in zip(questions, found, strict=True)
-        ]
-        # Only a wrong answer needs tracing, and only a recorded context can be searched.
-        lookups = [
-            (record, FactLookup(fact.memory_content, _context_memories(question.context)))
-            for question, record in zip(questions, records, strict=True)
-            if question.context is not None and record["result_type"] not in (None, "Correct")
-            for fact in question.evidence
-        ]
-        retrieved = await self._coverage([one for _, one in lookups])
-        for (record, _), finding in zip(lookups, retrieved, strict=True):
-            record.setdefault("evidence_in_context", []).append(_verdict(finding))
-            if isinstance(finding, Failure):
-                record["tracing_failure"] = _described(finding)
-        return records
+    gold = [one.memory_content for one in session.memory_points if not one.is_false]
+    dialogue = session.messages(position, user.uuid)
+    found = await _judged(
+        session.extracted_memories,
+        lambda memory: None if memory.strip() else _NO_MEMORY,
+        lambda asked: judge.accuracy(user.name, asked, gold, dialogue),
+    )
+    accuracy = records(session.extracted_memories, "memory_accuracy_score", found)
+    for record, finding in zip(accuracy, found, strict=True):
+        record["is_included_in_golden_memories"] = None if finding is WITHHELD else "false"
+        if isinstance(finding, Finding):
+            record["is_included_in_golden_memories"] = str(finding.in_gold).lower()
+            record["only_assistant_said"] = finding.only_assistant_said
+            record["quote"] = finding.quote and finding.quote.model_dump()
 
-    async def _coverage(self, lookups: Sequence[FactLookup]) -> Findings:
-        return await _judged(
-            lookups,
-            lambda one: None if one.memories else _NO_MEMORY,
-            lambda asked: self.judge.coverage(self.user.name, asked),
-        )
+    changed = [one for one in session.memory_points if one.is_judged_as_update]
+    updates = records(changed, "memory_update_type", await judge.updates(user.name, changed))
 
-    def _record(self, given: Mapping[str, Any], key: str, found: Finding | Failure) -> Fields:
-        return {
-            **given,
-            "uuid": self.user.uuid,
-            "ssession_id": self.position,
-            key: _verdict(found),
-            "is_valid": isinstance(found, Finding),
-            **_explained(found),
-        }
+    found = await _judged(session.questions, _without_a_judge, judge.answers)
+    answers = records(session.questions, "result_type", found)
+    # Only a wrong answer needs tracing, and only a recorded context can be searched.
+    lookups = [
+        (record, FactLookup(fact.memory_content, _context_memories(question.context)))
+        for question, record in zip(session.questions, answers, strict=True)
+        if question.context is not None and is_wrong_answer(record)
+        for fact in question.evidence
+    ]
+    found = await coverage([one for _, one in lookups])
+    for (record, _), finding in zip(lookups, found, strict=True):
+        traced = _outcome("score", finding)
+        record.setdefault("evidence_in_context", []).append(traced["score"])
+        if "failure" in traced:
+            record["tracing_failure"] = traced["failure"]
+    return {
+        "memory_integrity_records": integrity,
+        "memory_accuracy_records": accuracy,
+        "memory_update_records": updates,
+        "question_answering_records": answers,
+    }
 
 
 async def _judged(
@@ -211,18 +174,18 @@ def _without_a_judge(question: GoldQuestion) -> Finding | Failure | None:
     return None if question.system_response.strip() else Finding("Omission", "The reply is empty.")
 
 
-def _verdict(found: Finding | Failure) -> int | str | None:
-    return found.verdict if isinstance(found, Finding) else None
+def _fields(judged: BaseModel | str) -> Fields:
+    if isinstance(judged, str):
+        return {"memory_content": judged}
+    return judged.model_dump(exclude_unset=True)
 
 
-def _explained(found: Finding | Failure) -> Fields:
+def _outcome(key: str, found: Finding | Failure) -> Fields:
+    """A record's fields for the verdict, which goes under `key`."""
     if isinstance(found, Finding):
-        return {"judge_reason": found.reason}
-    return {"withheld" if found is WITHHELD else "failure": _described(found)}
-
-
-def _described(failure: Failure) -> str:
-    return f"{failure.kind}: {failure.reason}"
+        return {key: found.verdict, "is_valid": True, "judge_reason": found.reason}
+    why = "withheld" if found is WITHHELD else "failure"
+    return {key: None, "is_valid": False, why: f"{found.kind}: {found.reason}"}
 
 
 def _context_memories(context: str) -> tuple[str, ...]:

@@ -1,7 +1,7 @@
 """HaluMem's three files: the data set and the system file, a user a line, and the scored file."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
 
 from pydantic import BeforeValidator, Field, JsonValue, model_validator
@@ -20,6 +20,7 @@ from personajudge.core.readers.chats.datasets import Dialogue, User
 from personajudge.core.readers.notices import listed
 from personajudge.core.records import FORMAT_VERSION
 from personajudge.core.signature import Signature
+from personajudge.suites.figures import warned
 
 ScoredSource = PathArg | Mapping[str, Any]
 
@@ -79,75 +80,58 @@ class GoldQuestion(LenientModel):
     search_duration_ms: Milliseconds | None = None
 
 
-class _AnnotatedSession(Dialogue):
+class GoldSession(Dialogue):
+    # The keys that only filler may lack.
+    REQUIRED: ClassVar[tuple[str, ...]] = ("dialogue", "memory_points")
+
     is_generated_qa_session: bool = False
     memory_points: list[MemoryPoint] = []
     questions: list[GoldQuestion] = []
 
-    def require(self, *fields: str) -> None:
-        for field in () if self.is_generated_qa_session else fields:
-            if field not in self.model_fields_set:
-                raise ValueError(f"this chat session has no '{field}'")
-
-
-class GoldSession(_AnnotatedSession):
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
-        self.require("dialogue", "memory_points")
+        for field in () if self.is_generated_qa_session else self.REQUIRED:
+            if field not in self.model_fields_set:
+                raise ValueError(f"this chat session has no '{field}'")
         return self
 
 
-class SystemSession(_AnnotatedSession):
+class SystemSession(GoldSession):
+    REQUIRED = (*GoldSession.REQUIRED, "extracted_memories")
+
     extracted_memories: list[str] = []
     add_dialogue_duration_ms: Milliseconds | None = None
 
-    @model_validator(mode="after")
-    def _is_whole(self) -> Self:
-        self.require("dialogue", "memory_points", "extracted_memories")
-        return self
-
 
 class GoldUser(User):
+    WANTED: ClassVar = "HaluMem's data set, a user a line; docs/halumem.md describes the fields"
+
     sessions: list[GoldSession]
 
 
 class SystemUser(User):
     """`conditions` is ours: the answerer and the k of the run that wrote this."""
 
+    WANTED: ClassVar = "a system's results, as `suite halumem run` writes them; see docs/halumem.md"
+
     conditions: JsonValue = None
     sessions: list[SystemSession]
 
 
-_User = TypeVar("_User", bound=User)
+_User = TypeVar("_User", GoldUser, SystemUser)
 
 
-def read_dataset(source: TableSource) -> tuple[list[GoldUser], list[str]]:
-    fix = "give HaluMem's data set, a user a line; docs/halumem.md describes the fields"
-    return _last_of_each(_read_users(source, GoldUser, fix))
-
-
-def read_system_file(source: TableSource) -> tuple[list[SystemUser], list[str]]:
-    fix = "give a system's results, as `suite halumem run` writes them; see docs/halumem.md"
-    return _last_of_each(_read_users(source, SystemUser, fix))
-
-
-def _read_users(source: TableSource, layout: type[_User], fix: str) -> list[_User]:
-    return [row.validate(layout, row.cells, fix) for row in read_table(source, _COLUMNS)]
-
-
-def _last_of_each(users: Sequence[_User]) -> tuple[list[_User], list[str]]:
+def read_users(source: TableSource, layout: type[_User]) -> tuple[list[_User], tuple[str, ...]]:
     """With the warnings. Some adapters append to their output, so a rerun repeats its users."""
+    rows = read_table(source, _COLUMNS)
+    users = [row.validate(layout, row.cells, f"give {layout.WANTED}") for row in rows]
     last = {user.uuid: user for user in users}
     repeated = list(dict.fromkeys(one.uuid for one in users if last[one.uuid] is not one))
     warning = f"User(s) {listed(repeated)} appear more than once: only the last line counts."
-    return list(last.values()), [warning] if repeated else []
+    return list(last.values()), warned([warning] if repeated else [])
 
 
 # The scored file: a record for each judgment
-
-
-def _score(written: JsonValue) -> int | None:
-    return _SCORES.get(str(written))
 
 
 class JudgedRecord(LenientModel):
@@ -167,6 +151,10 @@ class JudgedRecord(LenientModel):
     @property
     def verdict(self) -> int | str | None:
         return self.SCALE.get(str(getattr(self, self.VERDICT_KEY)))
+
+    @property
+    def is_right(self) -> bool:
+        return self.verdict in (2, "Correct")
 
     @property
     def has_failed(self) -> bool:
@@ -217,7 +205,9 @@ class AnswerRecord(JudgedRecord, GoldQuestion):
     SCALE = {label: label for label in ANSWER_LABELS}
 
     result_type: JsonValue
-    evidence_in_context: list[Annotated[int | None, BeforeValidator(_score)]] | None = None
+    evidence_in_context: (
+        list[Annotated[int | None, BeforeValidator(lambda one: _SCORES.get(str(one)))]] | None
+    ) = None
 
 
 class _Times(LenientModel):
@@ -232,19 +222,42 @@ class ScoredFile(LenientModel):
     format_version: int = FORMAT_VERSION
     signature: Signature | None = None
     overall_score: _Totals = _Totals()
-    memory_integrity_records: list[IntegrityRecord]
-    memory_accuracy_records: list[AccuracyRecord]
-    memory_update_records: list[UpdateRecord]
-    question_answering_records: list[AnswerRecord]
+    points: list[IntegrityRecord] = Field(alias="memory_integrity_records")
+    memories: list[AccuracyRecord] = Field(alias="memory_accuracy_records")
+    updates: list[UpdateRecord] = Field(alias="memory_update_records")
+    answers: list[AnswerRecord] = Field(alias="question_answering_records")
 
     @property
     def records(self) -> list[JudgedRecord]:
-        return [
-            *self.memory_integrity_records,
-            *self.memory_accuracy_records,
-            *self.memory_update_records,
-            *self.question_answering_records,
-        ]
+        return [*self.points, *self.memories, *self.updates, *self.answers]
+
+    def of_person(self, uuid: str) -> Self:
+        lists = {name: getattr(self, name) for name in ("points", "memories", "updates", "answers")}
+        own = {name: [one for one in lists[name] if one.uuid == uuid] for name in lists}
+        return self.model_copy(update=own)
+
+    @property
+    def memory_types(self) -> set[str]:
+        return {one.memory_type for one in self.points} | {one.memory_type for one in self.updates}
+
+    @property
+    def new_points(self) -> list[IntegrityRecord]:
+        """The same points for every system, whatever its searches returned."""
+        return [one for one in self.points if not one.is_false and one.is_update == "False"]
+
+    @property
+    def unretrieved_updates(self) -> list[IntegrityRecord]:
+        return [one for one in self.points if not one.is_false and one.is_update == "True"]
+
+    @property
+    def false_points(self) -> list[IntegrityRecord]:
+        return [one for one in self.points if one.is_false]
+
+    @property
+    def tested_false_points(self) -> list[IntegrityRecord]:
+        """A chat session with nothing extracted is no test of resistance."""
+        tested = {(one.uuid, one.ssession_id) for one in self.memories}
+        return [one for one in self.false_points if (one.uuid, one.ssession_id) in tested]
 
 
 _Record = TypeVar("_Record", bound=JudgedRecord)

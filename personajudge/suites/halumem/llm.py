@@ -152,17 +152,8 @@ class LLMSessionJudge:
         }
 
     async def coverage(self, name: str | None, lookups: Sequence[FactLookup]) -> Findings:
-        rows = await self._ask(
-            COVERAGE,
-            CoverageReply,
-            {"user": name},
-            [one.fact for one in lookups],
-            [one.memories for one in lookups],
-        )
-        return [
-            one if isinstance(one, Failure) else Finding(SCORES[one.label], one.reason)
-            for one in rows
-        ]
+        facts, memories = [one.fact for one in lookups], [one.memories for one in lookups]
+        return await self._ask(COVERAGE, CoverageReply, {"user": name}, facts, memories)
 
     async def accuracy(
         self,
@@ -172,31 +163,24 @@ class LLMSessionJudge:
         dialogue: Sequence[Message],
     ) -> Findings:
         shared = {"user": name, "dialogue": transcript(dialogue), "gold": numbered(gold)}
-        rows = await self._ask(ACCURACY, AccuracyReply, shared, memories)
-        return [one if isinstance(one, Failure) else _supported(one, dialogue) for one in rows]
+        return await self._ask(ACCURACY, AccuracyReply, shared, memories, dialogue=dialogue)
 
     async def updates(self, name: str | None, points: Sequence[MemoryPoint]) -> Findings:
-        texts = [
-            _fields({"new": [one.memory_content], "old": one.original_memories}) for one in points
-        ]
+        texts = [_fields(new=[one.memory_content], old=one.original_memories) for one in points]
         retrieved = [one.memories_from_system or () for one in points]
-        rows = await self._ask(UPDATE, UpdateReply, {"user": name}, texts, retrieved)
-        return [one if isinstance(one, Failure) else Finding(one.label, one.reason) for one in rows]
+        return await self._ask(UPDATE, UpdateReply, {"user": name}, texts, retrieved)
 
     async def answers(self, questions: Sequence[GoldQuestion]) -> Findings:
         texts = [
             _fields(
-                {
-                    "question": [one.question],
-                    "reference": [one.answer],
-                    "fact": [fact.memory_content for fact in one.evidence],
-                    "reply": [without_reasoning(one.system_response or "")],
-                }
+                question=[one.question],
+                reference=[one.answer],
+                fact=[fact.memory_content for fact in one.evidence],
+                reply=[without_reasoning(one.system_response or "")],
             )
             for one in questions
         ]
-        rows = await self._ask(self._answer_instructions, AnswerReply, {}, texts)
-        return [one if isinstance(one, Failure) else Finding(one.label, one.reason) for one in rows]
+        return await self._ask(self._answer_instructions, AnswerReply, {}, texts)
 
     async def _ask(
         self,
@@ -205,8 +189,9 @@ class LLMSessionJudge:
         shared: Mapping[str, str | None],
         texts: Sequence[str],
         memories: Sequence[Sequence[str]] = (),
-    ) -> list[Any]:
-        """A row of the reply, or a failure, for each text. `memories` holds each one's own."""
+        dialogue: Sequence[Message] = (),
+    ) -> Findings:
+        """One for each text. `memories` holds each one's own, and quotes are from `dialogue`."""
         places: dict[str, int] = {}
         needs = [[places.setdefault(one, len(places)) for one in own] for own in memories]
         needs = needs or [[] for _ in texts]
@@ -221,7 +206,7 @@ class LLMSessionJudge:
             most_questions=self._items_a_call(),
         )
 
-        async def answer(batch: Batch) -> list[Any]:
+        async def answer(batch: Batch) -> Findings:
             asked, shown = batch.questions, sorted(batch.context)
             content = tagged(
                 {
@@ -239,7 +224,8 @@ class LLMSessionJudge:
             found: Any = await self._model.ask(Question(instructions, content, schema, check, cap))
             if isinstance(found, Failure):
                 return [found] * len(asked)
-            return sorted(found.reply.items, key=lambda one: one.item)
+            rows = sorted(found.reply.items, key=lambda one: one.item)
+            return [_finding(one, dialogue) for one in rows]
 
         answered = await map_bounded(answer, batches, self.concurrency)
         return [row for rows in answered for row in rows]
@@ -248,10 +234,8 @@ class LLMSessionJudge:
         return min(_MOST_PROMPT_TOKENS, int(_SHARE_OF_WINDOW * self._model.context_window()))
 
     def _items_a_call(self) -> int:
-        fitting = (
-            int((1 - _SHARE_OF_WINDOW) * self._model.context_window()) // _REPLY_TOKENS_AN_ITEM
-        )
-        return self._batch_size or min(_ITEMS_A_CALL, fitting)
+        for_replies = int((1 - _SHARE_OF_WINDOW) * self._model.context_window())
+        return self._batch_size or min(_ITEMS_A_CALL, for_replies // _REPLY_TOKENS_AN_ITEM)
 
     def _warn_if_too_long(self, prompt: str) -> None:
         window = self._model.context_window()
@@ -264,7 +248,7 @@ class LLMSessionJudge:
             )
 
 
-def _fields(named: Mapping[str, Sequence[str]]) -> str:
+def _fields(**named: Sequence[str]) -> str:
     """A line a text, so that no part of a reply can pass for the reference."""
     return "\n".join(
         f"{name}: {' '.join(text.split())}" for name, texts in named.items() for text in texts
@@ -277,10 +261,11 @@ def _listing(own: Sequence[int], shown: Sequence[int]) -> str:
     return f"memories: {', '.join(str(shown.index(at) + 1) for at in sorted(set(own)))}\n"
 
 
-def _supported(row: Supported, dialogue: Sequence[Message]) -> Finding:
+def _finding(row: Covered | Supported | Updated | Answered, dialogue: Sequence[Message]) -> Finding:
     """A quote that is not in the dialogue is dropped: the official verdict needs none."""
-    quote = None
+    verdict, quote = SCORES.get(row.label, row.label), None
+    if not isinstance(row, Supported):
+        return Finding(verdict, row.reason)
     with suppress(ValueError):
         quote = checked_quote(row.quote, dialogue) if row.quote else None
-    score = SCORES[row.label]
-    return Finding(score, row.reason, row.in_gold, row.only_assistant_said, quote)
+    return Finding(verdict, row.reason, row.in_gold, row.only_assistant_said, quote)

@@ -27,13 +27,14 @@ MILLISECONDS_A_MINUTE = 60_000
 def overall_score(scored: ScoredFile) -> Section:
     integrity, accuracy = _integrity(scored), _accuracy(scored)
     f1 = _f1(accuracy["target_accuracy(all)"], integrity["recall(all)"])
+    kinds = sorted(scored.memory_types.union(_MEMORY_TYPES))
     return {
         "memory_integrity": integrity,
         "memory_accuracy": accuracy,
-        **_unless_withheld(f1, scored.memory_accuracy_records),
-        "memory_update": _ratios(scored.memory_update_records, UPDATE_LABELS, "update_memory"),
-        "question_answering": _ratios(scored.question_answering_records, ANSWER_LABELS, "qa"),
-        "memory_type_accuracy": _by_type(scored),
+        **_unless_withheld(f1, scored.memories),
+        "memory_update": _ratios(scored.updates, UPDATE_LABELS, "update_memory"),
+        "question_answering": _ratios(scored.answers, ANSWER_LABELS, "qa"),
+        "memory_type_accuracy": {kind: _of_type(scored, kind) for kind in kinds},
         "time_consuming": _times(scored),
     }
 
@@ -44,7 +45,7 @@ def half_credit(record: JudgedRecord) -> float:
 
 
 def _integrity(scored: ScoredFile) -> Section:
-    gold = [one for one in scored.memory_integrity_records if not one.is_false]
+    gold = [one for one in scored.points if not one.is_false]
     return {
         **_mean("recall", gold, "true gold point", lambda one: one.verdict == 2),
         **_mean(
@@ -57,8 +58,7 @@ def _integrity(scored: ScoredFile) -> Section:
 
 
 def _accuracy(scored: ScoredFile) -> Section:
-    false = [one for one in scored.memory_integrity_records if one.is_false]
-    memories = scored.memory_accuracy_records
+    false, memories = scored.false_points, scored.memories
     targets = [one for one in memories if one.is_official_target]
     of_targets = _mean("target_accuracy", targets, "memory about a gold slot", half_credit)
     return {
@@ -78,49 +78,43 @@ def _f1(precision: float | None, recall: float | None) -> Section:
 
 
 def _ratios(records: Sequence[JudgedRecord], labels: Sequence[str], task: str) -> Section:
+    what = "question" if task == "qa" else "update with retrieved memories"
+
     def ratio(label: str) -> Section:
-        what = "question" if task == "qa" else "update with retrieved memories"
         key = f"{label.lower()}_{task}_ratio"
         return _mean(key, records, what, lambda one: one.verdict == label)
 
-    ratios = {key: value for label in labels for key, value in ratio(label).items()}
-    return ratios | _counts(task, records)
+    return {key: one for label in labels for key, one in ratio(label).items()} | _counts(
+        task, records
+    )
 
 
-def _by_type(scored: ScoredFile) -> Section:
-    points, updates = scored.memory_integrity_records, scored.memory_update_records
-    found = {one.memory_type for one in points} | {one.memory_type for one in updates}
-    sections = {}
-    for kind in sorted(found.union(_MEMORY_TYPES)):
-        stored = [one.verdict == 2 for one in points if one.memory_type == kind]
-        own = [one for one in updates if one.memory_type == kind]
-        updated = [one.verdict == "Correct" for one in own]
-        total, reason = len(stored) + len(updated), "there is no point of this type"
-        sections[kind] = {
-            **_ratio("memory_integrity_acc", sum(stored), total, reason),
-            **_unless_withheld(_ratio("memory_update_acc", sum(updated), total, reason), own),
-            "total_num": total,
-            **_unless_withheld(_ratio("memory_acc", sum(stored + updated), total, reason), own),
-        }
-    return sections
+def _of_type(scored: ScoredFile, kind: str) -> Section:
+    stored = [one.is_right for one in scored.points if one.memory_type == kind]
+    own = [one for one in scored.updates if one.memory_type == kind]
+    updated = [one.is_right for one in own]
+    total, reason = len(stored) + len(updated), "there is no point of this type"
+    return {
+        **_ratio("memory_integrity_acc", sum(stored), total, reason),
+        **_unless_withheld(_ratio("memory_update_acc", sum(updated), total, reason), own),
+        "total_num": total,
+        **_unless_withheld(_ratio("memory_acc", sum(stored + updated), total, reason), own),
+    }
 
 
 def _times(scored: ScoredFile) -> Section:
     """No record holds the time spent on ingesting, so that one figure is taken as written."""
     adding = scored.overall_score.time_consuming.add_dialogue_duration_time
-    searches = (one.search_duration_ms or 0 for one in scored.question_answering_records)
-    searching = fsum(searches) / MILLISECONDS_A_MINUTE
-    reason = "the file does not give the time spent on ingesting"
-    if adding is None:
-        return {
-            **_undefined("add_dialogue_duration_time", reason),
-            "search_memory_duration_time": searching,
-            **_undefined("total_duration_time", reason),
-        }
+    searching = fsum(one.search_duration_ms or 0 for one in scored.answers) / MILLISECONDS_A_MINUTE
+
+    def ingesting_plus(key: str, more: float) -> Section:
+        reason = "the file does not give the time spent on ingesting"
+        return _undefined(key, reason) if adding is None else {key: adding + more}
+
     return {
-        "add_dialogue_duration_time": adding,
+        **ingesting_plus("add_dialogue_duration_time", 0),
         "search_memory_duration_time": searching,
-        "total_duration_time": adding + searching,
+        **ingesting_plus("total_duration_time", searching),
     }
 
 

@@ -1,6 +1,5 @@
 """`run`: a system over HaluMem's data set, into the official system file."""
 
-import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -14,7 +13,7 @@ from personajudge.core.readers import TableSource
 from personajudge.core.records import FORMAT_VERSION, Message
 from personajudge.core.results import Result, Table
 from personajudge.suites.halumem.judging import Fields
-from personajudge.suites.halumem.layouts import GoldQuestion, GoldUser, read_dataset
+from personajudge.suites.halumem.layouts import GoldQuestion, GoldUser, read_users
 from personajudge.suites.halumem.scoring import SCORED, HaluMemResult
 from personajudge.suites.halumem.scoring import score as score_results
 from personajudge.suites.systems import (
@@ -30,8 +29,6 @@ from personajudge.suites.systems import (
     run_system,
 )
 
-log = logging.getLogger("personajudge")
-
 
 class HaluMemRun(Result):
     """`results` is the system file. It holds the `people` whose replay came to its end."""
@@ -45,9 +42,8 @@ class HaluMemRun(Result):
 
     @property
     def is_complete(self) -> bool:
-        return not (
-            self.run.failed or self.run.broken or (self.scored and self.scored.first_failure)
-        )
+        judge_failed = self.scored and self.scored.first_failure
+        return not (self.run.failed or self.run.broken or judge_failed)
 
     @property
     def judged_nothing(self) -> bool:
@@ -86,9 +82,7 @@ def run(
         force: Replace a file that is no earlier output of this kind.
         **options: `k` (20 by default), `answerer`, the judge's `model` and the rest.
     """
-    users, warnings = read_dataset(data)
-    for warning in warnings:
-        log.warning("%s", warning)
+    users, _ = read_users(data, GoldUser)
     history = [message for user in users for message in _messages(user, file_of(data))]
     probes = [probe for user in users for probe in _probes(user)]
     refuse_scheduler(options, "HaluMem")
@@ -191,7 +185,7 @@ def _probes(user: GoldUser) -> Iterator[Probe]:
             facts = tuple(one.memory_content for one in question.evidence)
             last = session.messages(at, user.uuid)[-1]
             yield Probe(
-                id=_probe_id(user, at, number),
+                id=f"{user.uuid}/{at}/{number}",
                 text=question.question,
                 person=user.uuid,
                 after=last.id,
@@ -199,10 +193,6 @@ def _probes(user: GoldUser) -> Iterator[Probe]:
                 evidence=tuple(told_in[fact] for fact in facts if fact in told_in),
                 state=facts,
             )
-
-
-def _probe_id(user: GoldUser, session: int, number: int) -> str:
-    return f"{user.uuid}/{session}/{number}"
 
 
 def _sessions(
@@ -219,7 +209,7 @@ def _sessions(
             "extracted_memories": [],
             **noted,
             "questions": [
-                _answered(question, responses[_probe_id(user, at, number)])
+                _answered(question, responses[f"{user.uuid}/{at}/{number}"])
                 for number, question in enumerate(session.questions)
             ],
         }

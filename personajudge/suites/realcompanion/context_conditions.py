@@ -1,23 +1,22 @@
 """`conditions`: what each of five kinds of context is worth to one fixed answerer."""
 
-import logging
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Unpack
+from functools import partial
+from typing import Unpack
 
 import numpy as np
 
 from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg
-from personajudge.core.models.questions import Usage
 from personajudge.core.outputs import VERDICTS, output_folder, saved
 from personajudge.core.readers import HistorySource, TableSource
 from personajudge.core.signature import Signature
 from personajudge.core.stats.intervals import Floats
 from personajudge.core.stats.paired import mean_difference, paired_difference
 from personajudge.judge.factory import JudgeChoice
-from personajudge.suites.figures import ONE_PERSON, clusters_of, sorted_groups
+from personajudge.suites.figures import ONE_PERSON, clusters_of, per_group, warned
 from personajudge.suites.grading import SuiteGrader
 from personajudge.suites.realcompanion.corpus import STRATA, Corpus, SuiteItem, load_corpus
 from personajudge.suites.realcompanion.corpus_demands import memory_need
@@ -30,7 +29,7 @@ from personajudge.suites.realcompanion.results import (
 from personajudge.suites.realcompanion.scoring import suite_signature
 from personajudge.suites.realcompanion.submission import (
     SUBMISSION,
-    JudgedSubmission,
+    Submission,
     is_due,
     judge_replies,
     read_submission,
@@ -46,8 +45,6 @@ from personajudge.suites.systems import (
     run_system,
 )
 
-log = logging.getLogger("personajudge")
-
 _EARLIER_TURNS = "Earlier turns"
 _RETRIEVED_MEMORIES = "Retrieved memories"
 _SEARCH_DEPTH = 10
@@ -56,17 +53,13 @@ _AS_MEMORIES = "-memories"
 _FIXED_OPTIONS = ("k", "heading", "system_config")
 
 
-class _Condition(NamedTuple):
-    description: str
-    baseline: str
-
-
+# Each one's description, and the baseline that finds its context.
 CONDITIONS = {
-    "C0": _Condition("none", "no-memory"),
-    "C1": _Condition("last 3", "recency-3"),
-    "C2": _Condition("oracle", "oracle-evidence"),
-    "C3": _Condition("BM25 top 10", "bm25"),
-    "C4": _Condition("last 10", "recency-10"),
+    "C0": ("none", "no-memory"),
+    "C1": ("last 3", "recency-3"),
+    "C2": ("oracle", "oracle-evidence"),
+    "C3": ("BM25 top 10", "bm25"),
+    "C4": ("last 10", "recency-10"),
 }
 
 
@@ -110,21 +103,55 @@ def conditions(
     grader = SuiteGrader(options, judge)
     corpus = _one_track(load_corpus(data, history, needs_history=True), track)
     with open_answerer(**grader.options) as answerer:
-        warnings = tuple(_warnings(corpus, answerer))
-        for warning in warnings:
-            log.warning("%s", warning)
+        warnings = warned(_warnings(corpus, answerer))
         retitled = [] if answerer.name == EXTRACTIVE else retitled
         names = [*CONDITIONS, *(one + _AS_MEMORIES for one in retitled)]
         kinds = {f"{name}/{file}": kind for name in names for file, kind in _FILES.items()}
         kinds["result.json"] = saved(ConditionsResult)
         files = output_folder(out, kinds, *corpus.sources, force=force)
         arms = dict(_answered(corpus, answerer, retitled, grader.options))
-        grader.deduct(answerer.usage)
-        judged = {
-            name: judge_replies(corpus, read_submission(arm.rows, corpus), grader)
-            for name, arm in arms.items()
-        }
-        result = _result(corpus, answerer, arms, judged, against, warnings, grader.usage)
+    grader.deduct(answerer.usage)
+    judged = {
+        name: judge_replies(corpus, read_submission(arm.rows, corpus), grader)
+        for name, arm in arms.items()
+    }
+    failures: Counter[str] = Counter()
+    for one in judged.values():
+        failures.update(one.graded.failures if one.graded else {})
+        failures.update("answerer" for row in one.entries.values() if row.failed)
+    setting: Signature = {
+        "answerer": {key: one for key, one in answerer.describe().items() if key != "heading"},
+        "headings": {name: arm.heading for name, arm in arms.items()},
+        "against": against,
+    }
+    signed = next((one for one in judged.values() if one.graded), judged[against])
+
+    def gains(items: Sequence[SuiteItem]) -> dict[str, Gain]:
+        compared = (name for name in CONDITIONS if name != against)
+        return {name: _gain(items, judged[against], judged[name]) for name in compared}
+
+    result = ConditionsResult(
+        items=len(corpus.items),
+        excluded=len(corpus.unscoreable),
+        model_labelled=corpus.model_labelled,
+        track=track,
+        answerer=answerer.name,
+        memory_need=memory_need(corpus.items, len(corpus.unscoreable_in(track, "proportional"))),
+        conditions={name: _scores(corpus.items, arm, judged[name]) for name, arm in arms.items()},
+        against=against,
+        gains=gains(corpus.items),
+        gains_by_person=per_group(corpus.items, lambda one: one.person, gains),
+        heading_effect={
+            name: _gain(corpus.items, judged[name], judged[name + _AS_MEMORIES])
+            for name in sorted(retitled)
+        },
+        failed=failures.total(),
+        failures=dict(failures),
+        warnings=warnings,
+        answerer_usage=answerer.usage,
+        usage=grader.usage,
+        signature=suite_signature(corpus, signed, setting),
+    )
     files.spare_if(result.judged_nothing)
     for name, arm in arms.items():
         graded = judged[name].graded
@@ -172,13 +199,23 @@ def _answered(
     corpus: Corpus, answerer: FixedAnswerer, retitled: Sequence[str], options: RunOptions
 ) -> Iterator[tuple[str, _Arm]]:
     """All five share one heading, so that a gain is the context's alone."""
-    for name in CONDITIONS:
-        contexts = _contexts(corpus, name, options)
+    probes = [corpus.probe(one) for one in corpus.items]
+    searching: RunOptions = {**options, "k": _SEARCH_DEPTH}
+    for name, (_, baseline) in CONDITIONS.items():
+        contexts: list[Sequence[Memory]] = [()] * len(probes)
+        if baseline != "oracle-evidence" or any(one.evidence for one in probes):
+            # The replay keeps later messages out of each context.
+            ran = run_system(corpus.history, probes, baseline, answer=False, **searching)
+            contexts = [one.retrieved or () for one in ran.responses]
         headings = {name: _EARLIER_TURNS}
         if name in retitled:
             headings[name + _AS_MEMORIES] = _RETRIEVED_MEMORIES
         for arm, heading in headings.items():
-            replies = answerer.answer(_tasks(corpus, contexts, heading))
+            tasks = [
+                Task(probe.query(), context, heading, corpus.chats[probe.person].position)
+                for probe, context in zip(probes, contexts, strict=True)
+            ]
+            replies = answerer.answer(tasks)
             rows = [
                 submission_row(item, reply.text, [one.sources[0] for one in context], reply.failure)
                 for item, context, reply in zip(corpus.items, contexts, replies, strict=True)
@@ -186,87 +223,15 @@ def _answered(
             yield arm, _Arm(name, heading, rows, sum(one.dropped > 0 for one in replies))
 
 
-def _contexts(corpus: Corpus, name: str, options: RunOptions) -> list[Sequence[Memory]]:
-    """For each item, what the condition shows. The replay keeps later messages out of it."""
-    probes = [corpus.probe(one) for one in corpus.items]
-    baseline = CONDITIONS[name].baseline
-    if baseline == "oracle-evidence" and not any(one.evidence for one in probes):
-        return [()] * len(probes)
-    searching: RunOptions = {**options, "k": _SEARCH_DEPTH}
-    ran = run_system(corpus.history, probes, baseline, answer=False, **searching)
-    return [one.retrieved or () for one in ran.responses]
-
-
-def _tasks(corpus: Corpus, contexts: Sequence[Sequence[Memory]], heading: str) -> list[Task]:
-    return [
-        Task(corpus.probe(item).query(), context, heading, corpus.chats[item.person].position)
-        for item, context in zip(corpus.items, contexts, strict=True)
-    ]
-
-
-def _result(
-    corpus: Corpus,
-    answerer: FixedAnswerer,
-    arms: Mapping[str, _Arm],
-    judged: Mapping[str, JudgedSubmission],
-    against: str,
-    warnings: tuple[str, ...],
-    usage: Usage,
-) -> ConditionsResult:
-    items, track = corpus.items, corpus.items[0].track
-    compared = [name for name in CONDITIONS if name != against]
-    failures: Counter[str] = Counter()
-    for one in judged.values():
-        failures += Counter(one.graded.failures if one.graded else {})
-        failures += Counter("answerer" for row in one.submission.entries.values() if row.failed)
-    setting: Signature = {
-        "answerer": {
-            name: value for name, value in answerer.describe().items() if name != "heading"
-        },
-        "headings": {name: arm.heading for name, arm in arms.items()},
-        "against": against,
-    }
-    signed = next((one for one in judged.values() if one.graded), judged[against])
-    return ConditionsResult(
-        items=len(items),
-        excluded=len(corpus.unscoreable),
-        model_labelled=corpus.model_labelled,
-        track=track,
-        answerer=answerer.name,
-        memory_need=memory_need(items, len(corpus.unscoreable_in(track, "proportional"))),
-        conditions={name: _scores(corpus, arm, judged[name]) for name, arm in arms.items()},
-        against=against,
-        gains={name: _gain(items, judged[against], judged[name]) for name in compared},
-        gains_by_person={
-            person: {name: _gain(own, judged[against], judged[name]) for name in compared}
-            for person, own in sorted_groups(items, lambda one: one.person).items()
-        },
-        heading_effect={
-            arm.condition: _gain(items, judged[arm.condition], judged[name])
-            for name, arm in arms.items()
-            if name != arm.condition
-        },
-        failed=failures.total(),
-        failures=dict(failures),
-        warnings=warnings,
-        answerer_usage=answerer.usage,
-        usage=usage,
-        signature=suite_signature(corpus, signed, setting),
-    )
-
-
-def _scores(corpus: Corpus, arm: _Arm, judged: JudgedSubmission) -> ConditionScores:
-    groups = sorted_groups(corpus.items, lambda one: one.stratum, STRATA)
-    groups["memory"] = [one for one in corpus.items if one.is_memory_dependent]
-    people = sorted_groups(corpus.items, lambda one: one.person)
+def _scores(items: Sequence[SuiteItem], arm: _Arm, judged: Submission) -> ConditionScores:
+    match = partial(judged.figure, "content_match")
+    on_memory = {"memory": match([one for one in items if one.is_memory_dependent])}
     return ConditionScores(
-        context=CONDITIONS[arm.condition].description,
+        context=CONDITIONS[arm.condition][0],
         heading=None if arm.condition == "C0" else arm.heading,
-        content_match={name: judged.figure(own, "content_match") for name, own in groups.items()},
-        content_match_by_person={
-            name: judged.figure(own, "content_match") for name, own in people.items()
-        },
-        misfire=judged.figure(corpus.items, "restraint", invert=True),
+        content_match=per_group(items, lambda one: one.stratum, match, STRATA) | on_memory,
+        content_match_by_person=per_group(items, lambda one: one.person, match),
+        misfire=judged.figure("restraint", items),
         truncated=arm.truncated,
     )
 
@@ -279,14 +244,12 @@ Pairs = dict[str, tuple[float, float]]
 _SAMPLED, _SAMPLED_NEEDING, _NEEDING, _NEEDING_SCORE, _OTHERS, _OTHERS_SCORE = range(6)
 
 
-def _gain(items: Sequence[SuiteItem], before: JudgedSubmission, after: JudgedSubmission) -> Gain:
+def _gain(items: Sequence[SuiteItem], before: Submission, after: Submission) -> Gain:
     """The rate counts every proportional item, scored or not, so that no failure moves it."""
     needing = [one for one in items if one.is_memory_dependent]
     others = [one for one in items if one.stratum == "proportional" and not one.needs_memory]
     used = [*needing, *others]
     pairs = _pairs(used, before, after, "content_match")
-    restraint = _pairs(items, before, after, "restraint")
-    misfires = {key: (1 - first, 1 - second) for key, (first, second) in restraint.items()}
     on_memory, on_others = _change(needing, pairs), _change(others, pairs)
     return Gain(
         pooled=_weighted(used, pairs, lambda sums: _memory(sums) + _other(sums), len(pairs)),
@@ -294,13 +257,13 @@ def _gain(items: Sequence[SuiteItem], before: JudgedSubmission, after: JudgedSub
         other_part=_weighted(used, pairs, _other, on_others.n),
         on_memory=on_memory,
         on_others=on_others,
-        misfire=_change(items, misfires),
+        misfire=_change(items, _pairs(items, before, after, "restraint")),
         unpaired=sum(is_due("content_match", one) for one in used) - len(pairs),
     )
 
 
 def _pairs(
-    items: Sequence[SuiteItem], before: JudgedSubmission, after: JudgedSubmission, criterion: str
+    items: Sequence[SuiteItem], before: Submission, after: Submission, criterion: str
 ) -> Pairs:
     return {
         one.key: (first, second)

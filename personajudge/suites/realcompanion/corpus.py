@@ -60,7 +60,7 @@ _COLUMNS = Columns(
     },
     last_resorts={"id": ("question_id", "qid", "probe_dayid"), "reference": ("answer",)},
 )
-_ID_LISTS = ("evidence", "required_context", "profile_refs", "episode_refs", "recent_context")
+_ID_LISTS = (*_DISTANT_LISTS, "recent_context")
 
 
 @dataclass(frozen=True)
@@ -194,8 +194,7 @@ def load_corpus(data: TableSource, history: HistorySource | None, *, needs_histo
     chats: dict[str | None, Chat] = {}
     if history is not None:
         people = list(dict.fromkeys(one.person for one in items))
-        file = file_of(history)
-        own = histories_of(people, read_history(history), file)
+        own = histories_of(people, read_history(history), file_of(history))
         chats = {person: Chat(messages) for person, messages in own.items()}
         items = [_placed(one, chats[one.person]) for one in items]
     return Corpus(items, [one for one in found if not one.scoreable], chats, (data, history))
@@ -282,38 +281,25 @@ def one_of(row: Row, name: str, value: JsonValue, allowed: Sequence[str]) -> str
 
 def _placed(item: SuiteItem, chat: Chat) -> SuiteItem:
     """The checked item, with the prompt and context that the history gives where it has none."""
-    _check(item, chat)
-    if item.probe is None or not chat.is_prompt(item):
-        return item
-    at = chat.position[item.probe]
-    screen = chat.messages[screen_start(chat.messages, at) : at]
-    return replace(item, prompt=chat.messages[at].text, context=item.context or as_context(screen))
-
-
-def _check(item: SuiteItem, chat: Chat) -> None:
-    cited = [(name, one) for name in _ID_LISTS for one in message_ids(item.row, name)]
+    row, whose = item.row, f" of {shown(item.person)}" if item.person else ""
+    cited = [(name, one) for name in _ID_LISTS for one in message_ids(row, name)]
     for name, one in [*([("probe", item.probe)] if item.probe else []), *cited]:
         if one not in chat.position:
-            whose = f" of {shown(item.person)}" if item.person else ""
-            raise item.row.error(
-                name,
-                f"the history{whose} has no message with the id {shown(one)}",
-                "give the history that the items were made from",
-            )
+            problem = f"the history{whose} has no message with the id {shown(one)}"
+            raise row.error(name, problem, "give the history that the items were made from")
     if item.time and item.probe is None and not any(one.time for one in chat.messages):
-        raise item.row.error(
-            "time",
-            "the history has no times, so the item cannot be placed in it",
-            "give the history a `time` column, or the item a `probe` id",
-        )
+        problem = "the history has no times, so the item cannot be placed in it"
+        fix = "give the history a `time` column, or the item a `probe` id"
+        raise row.error("time", problem, fix)
     visible = chat.visible(item)
     for name, one in cited:
         if chat.position[one] >= visible:
-            raise item.row.error(
-                name,
-                f"message {shown(one)} does not come before the probe",
-                "cite only earlier messages, or mark the item `scoreable: false`",
-            )
+            fix = "cite only earlier messages, or mark the item `scoreable: false`"
+            raise row.error(name, f"message {shown(one)} does not come before the probe", fix)
+    if not chat.is_prompt(item):
+        return item
+    screen = as_context(chat.messages[screen_start(chat.messages, visible) : visible])
+    return replace(item, prompt=chat.messages[visible].text, context=item.context or screen)
 
 
 def screen_start(messages: Sequence[Message], probe: int, window: int = WINDOW) -> int:

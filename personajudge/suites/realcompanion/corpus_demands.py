@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
 from personajudge.core.errors import InputError
 from personajudge.core.readers import HistorySource, TableSource
 from personajudge.core.signature import sign
-from personajudge.suites.figures import BoundedMean, bounded_mean, sorted_groups
+from personajudge.suites.figures import BoundedMean, bounded_mean, per_group
 from personajudge.suites.realcompanion.corpus import (
     KINDS,
     STRATA,
@@ -35,35 +36,33 @@ def demands(
     if any(size < 0 for size in windows):
         raise InputError("a window cannot be negative", fix="give a number of messages")
     corpus = load_corpus(data, history, needs_history=True)
-    tracks = sorted_groups(corpus.items, lambda one: one.track, TRACKS)
+    of_track = partial(_track, corpus, sorted(set(windows)))
+    fingerprint = corpus.fingerprint()
     return DemandsResult(
         items=len(corpus.items),
         excluded=len(corpus.unscoreable),
         model_labelled=corpus.model_labelled,
-        tracks={
-            name: _track(corpus, items, sorted(set(windows))) for name, items in tracks.items()
-        },
+        tracks=per_group(corpus.items, lambda one: one.track, of_track, TRACKS),
         signature=sign(
-            {"task": "realcompanion demands", "model": "no model", "items": corpus.fingerprint()}
+            {"task": "realcompanion demands", "model": "no model", "items": fingerprint}
         ),
     )
 
 
-def _track(corpus: Corpus, items: Sequence[SuiteItem], windows: Sequence[int]) -> TrackDemands:
+def _track(corpus: Corpus, windows: Sequence[int], items: Sequence[SuiteItem]) -> TrackDemands:
     lost = corpus.unscoreable_in(items[0].track, "proportional")
     needing = [one for one in items if one.is_memory_dependent and one.distant]
     reach = max((max(_gaps(corpus, one, one.gold), default=0) for one in items), default=0)
     usual = WINDOWS[: sum(size < reach for size in WINDOWS) + 1]
-    strata = sorted_groups(items, lambda one: one.stratum, STRATA)
+    lost_of = Counter(one.person for one in lost)
     kinds = {kind: Counter(one.kinds[kind] for one in items if kind in one.kinds) for kind in KINDS}
     return TrackDemands(
-        strata={name: len(members) for name, members in strata.items()},
+        strata=per_group(items, lambda one: one.stratum, len, STRATA),
         memory_dependent=sum(one.is_memory_dependent for one in items),
         memory_need=memory_need(items, len(lost)),
-        memory_need_by_person={
-            person: memory_need(own, sum(one.person == person for one in lost))
-            for person, own in sorted_groups(items, lambda one: one.person).items()
-        },
+        memory_need_by_person=per_group(
+            items, lambda one: one.person, lambda own: memory_need(own, lost_of[own[0].person])
+        ),
         distance={
             "nearest": _distances(corpus, needing, max),
             "farthest": _distances(corpus, needing, min),

@@ -9,7 +9,7 @@ from personajudge.core.records import FORMAT_VERSION, Record, Verdict
 from personajudge.core.results import Result, Table
 from personajudge.core.signature import Signature
 from personajudge.core.stats.intervals import Figure, Interval
-from personajudge.suites.figures import BoundedMean, Mean, Ranking
+from personajudge.suites.figures import BoundedMean, Mean, Ranking, nested_table
 from personajudge.suites.systems import SystemRun
 
 
@@ -68,18 +68,13 @@ class DemandsResult(SuiteRecord):
 
     def _tables(self) -> dict[str, Table]:
         tracks = self.tracks.items()
-        people = ((name, *row) for name, one in tracks for row in one.memory_need_by_person.items())
-        distances = (
-            (name, message, *row)
-            for name, one in tracks
-            for message, units in one.distance.items()
-            for row in units.items()
-        )
+        people = {name: one.memory_need_by_person for name, one in tracks}
+        distances = {name: one.distance for name, one in tracks}
         windows = ((name, row) for name, one in tracks for row in one.covered)
         return {
             "tracks": Table(TrackDemands, tracks, ("track",)),
-            "people": Table(BoundedMean, people, ("track", "person")),
-            "distances": Table(Spread, distances, ("track", "message", "unit")),
+            "people": nested_table(BoundedMean, people, "track", "person"),
+            "distances": nested_table(Spread, distances, "track", "message", "unit"),
             "windows": Table(Covered, windows, ("track",)),
         }
 
@@ -154,28 +149,21 @@ class SuiteResult(SuiteRecord):
     }
 
     def _tables(self) -> dict[str, Table]:
-        tracks = self.tracks.items()
-        strata = ((name, *row) for name, one in tracks for row in one.by_stratum.items())
-        people = ((name, *row) for name, one in tracks for row in one.by_person.items())
-        tags = (
-            (name, tag, *row)
-            for name, one in tracks
-            for tag, values in one.by_tag.items()
-            for row in values.items()
-        )
-        retrieval = (
-            (name, part, *row)
-            for name, one in tracks
-            for part, ranking in one.pooled.retrieval.items()
-            for row in ranking.rows()
-        )
+        def scores(part: str, *keys: str) -> Table:
+            parts = {name: getattr(one, part) for name, one in self.tracks.items()}
+            return nested_table(Scores, parts, "track", *keys)
+
+        retrieval = {
+            name: {part: ranking.figures() for part, ranking in one.pooled.retrieval.items()}
+            for name, one in self.tracks.items()
+        }
         return {
             "verdicts": Table(Verdict, self.verdicts),
-            "tracks": Table(Scores, ((name, one.pooled) for name, one in tracks), ("track",)),
-            "strata": Table(Scores, strata, ("track", "stratum")),
-            "people": Table(Scores, people, ("track", "person")),
-            "tags": Table(Scores, tags, ("track", "tag", "value")),
-            "retrieval": Table(Mean, retrieval, ("track", "part", "figure", "k")),
+            "tracks": scores("pooled"),
+            "strata": scores("by_stratum", "stratum"),
+            "people": scores("by_person", "person"),
+            "tags": scores("by_tag", "tag", "value"),
+            "retrieval": nested_table(Mean, retrieval, "track", "part", "figure", "k"),
         }
 
 
@@ -237,16 +225,14 @@ class ConditionsResult(SuiteRecord):
     _HEADLINES = {"conditions": "condition part mean interval_low interval_high n failed"}
 
     def _tables(self) -> dict[str, Table]:
-        conditions = self.conditions.items()
-        scores = ((name, *row) for name, one in conditions for row in one.content_match.items())
-        people = (
-            (name, *row) for name, one in conditions for row in one.content_match_by_person.items()
-        )
-        misfires = ((name, one.misfire) for name, one in conditions)
+        def means(part: str, *keys: str) -> Table:
+            parts = {name: getattr(one, part) for name, one in self.conditions.items()}
+            return nested_table(BoundedMean, parts, "condition", *keys)
+
         return {
-            "conditions": Table(BoundedMean, scores, ("condition", "part")),
-            "people": Table(BoundedMean, people, ("condition", "person")),
-            "misfires": Table(BoundedMean, misfires, ("condition",)),
+            "conditions": means("content_match", "part"),
+            "people": means("content_match_by_person", "person"),
+            "misfires": means("misfire"),
             "gains": Table(Gain, self.gains.items(), ("condition",)),
             "heading_effect": Table(Gain, self.heading_effect.items(), ("condition",)),
         }

@@ -1,10 +1,7 @@
 """`score` and `run`: a submission, handed in or made by a system, against the items."""
 
-import logging
-from collections import Counter
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property, partial
+from collections.abc import Hashable, Iterator, Sequence
+from functools import partial
 from typing import Literal, Unpack
 
 import numpy as np
@@ -26,8 +23,9 @@ from personajudge.suites.figures import (
     Ranking,
     bounded_mean,
     clusters_of,
+    per_group,
     ranking,
-    sorted_groups,
+    warned,
 )
 from personajudge.suites.grading import SuiteGrader
 from personajudge.suites.realcompanion.corpus import (
@@ -47,17 +45,13 @@ from personajudge.suites.realcompanion.results import (
 )
 from personajudge.suites.realcompanion.submission import (
     SUBMISSION,
-    JudgedSubmission,
     Submission,
     SubmittedRow,
     judge_replies,
     read_submission,
-    stray_ids,
     submission_row,
 )
 from personajudge.suites.systems import Response, RunOptions, SystemRun, SystemSource, run_system
-
-log = logging.getLogger("personajudge")
 
 KS = (1, 5, 20)
 _FILES = {
@@ -160,19 +154,16 @@ def _row(item: SuiteItem, response: Response, cites: bool) -> dict[str, object]:
 
 
 def _summarise(
-    corpus: Corpus, judged: JudgedSubmission, ks: Sequence[int], run: SystemRun | None = None
+    corpus: Corpus, judged: Submission, ks: Sequence[int], run: SystemRun | None = None
 ) -> SuiteResult:
     graded = judged.graded
-    coverage = _coverage(corpus, judged.submission)
-    warnings = tuple(_warnings(corpus, judged, coverage))
-    for warning in warnings:
-        log.warning("%s", warning)
-    tracks = sorted_groups(corpus.items, lambda one: one.track, TRACKS)
+    coverage = _coverage(corpus, judged)
+    warnings = warned(_warnings(corpus, judged, coverage))
     return SuiteResult(
         items=len(corpus.items),
         excluded=len(corpus.unscoreable),
         model_labelled=corpus.model_labelled,
-        tracks={name: _TrackScorer(items, judged, ks).scores() for name, items in tracks.items()},
+        tracks=per_group(corpus.items, lambda one: one.track, partial(_track, judged, ks), TRACKS),
         coverage=coverage,
         failed=graded.failed if graded else 0,
         failures=graded.failures if graded else {},
@@ -184,7 +175,7 @@ def _summarise(
     )
 
 
-def suite_signature(corpus: Corpus, judged: JudgedSubmission, more: Signature) -> Signature:
+def suite_signature(corpus: Corpus, judged: Submission, more: Signature) -> Signature:
     judge: Signature = judged.graded.signature if judged.graded else {"model": "no judge"}
     kept = {name: value for name, value in judge.items() if name not in ("id", "version")}
     return sign({**kept, "task": "realcompanion", "items": corpus.fingerprint(), **more})
@@ -192,7 +183,13 @@ def suite_signature(corpus: Corpus, judged: JudgedSubmission, more: Signature) -
 
 def _coverage(corpus: Corpus, submission: Submission) -> Coverage:
     entries = submission.entries.values()
-    strays = Counter(stray_ids(corpus, submission))
+    unknown = late = 0
+    for item in corpus.items if corpus.chats else ():
+        chat = corpus.chats[item.person]
+        places = [chat.position.get(one) for one in submission.of(item).retrieved or ()]
+        unknown += places.count(None)
+        visible = chat.visible(item)
+        late += sum(at >= visible for at in places if at is not None)
     return Coverage(
         share=len(entries) / len(corpus.items),
         submitted=len(entries),
@@ -201,12 +198,12 @@ def _coverage(corpus: Corpus, submission: Submission) -> Coverage:
         system_failures=sum(one.failed for one in entries),
         missing=tuple(one.key for one in corpus.items if one.key not in submission.entries),
         unknown_rows=tuple(submission.unknown),
-        unknown_ids=strays["unknown"],
-        late_ids=strays["late"],
+        unknown_ids=unknown,
+        late_ids=late,
     )
 
 
-def _warnings(corpus: Corpus, judged: JudgedSubmission, coverage: Coverage) -> Iterator[str]:
+def _warnings(corpus: Corpus, judged: Submission, coverage: Coverage) -> Iterator[str]:
     if coverage.missing:
         yield f"No row was handed in for {listed(coverage.missing)}; the means leave them out."
     if coverage.unknown_rows:
@@ -222,96 +219,71 @@ def _warnings(corpus: Corpus, judged: JudgedSubmission, coverage: Coverage) -> I
         yield "Without --history the judge cannot see the past, and will miss some misfires."
 
 
-@dataclass(frozen=True)
-class _TrackScorer:
+def _track(judged: Submission, ks: Sequence[int], track: Sequence[SuiteItem]) -> TrackScores:
     """The figures of one track, and of each group in it."""
+    is_ranked = any(judged.of(one).retrieved is not None for one in track)
+    has_gate = any(judged.of(one).gate is not None for one in track)
 
-    items: Sequence[SuiteItem]
-    judged: JudgedSubmission
-    ks: Sequence[int]
-
-    def scores(self) -> TrackScores:
-        by_tag = {kind: self._by_kind(kind) for kind in KINDS}
-        return TrackScores(
-            pooled=self._scores(self.items),
-            by_stratum=self._by(lambda one: one.stratum, STRATA),
-            by_person=self._by(lambda one: one.person),
-            by_tag={kind: groups for kind, groups in by_tag.items() if groups},
-        )
-
-    def _by_kind(self, kind: str) -> dict[str, Scores]:
-        return self._by(lambda one: one.kinds.get(kind))
-
-    def _by(
-        self, name_of: Callable[[SuiteItem], str | None], order: Sequence[str] = ()
-    ) -> dict[str, Scores]:
-        groups = sorted_groups(self.items, name_of, order)
-        return {name: self._scores(items) for name, items in groups.items()}
-
-    def _scores(self, items: Sequence[SuiteItem]) -> Scores:
+    def scores(items: Sequence[SuiteItem]) -> Scores:
         needing = [one for one in items if one.is_memory_dependent]
         return Scores(
             items=len(items),
-            submitted=sum(one.key in self.judged.submission.entries for one in items),
-            content_match=self.judged.figure(items, "content_match"),
-            content_match_memory=self.judged.figure(needing, "content_match"),
-            accuracy=self.judged.figure(items, "answer"),
-            misfire=self.judged.figure(items, "restraint", invert=True),
-            abstention=self._abstaining([one for one in items if one.is_control]),
-            false_abstention=self._abstaining(needing),
-            gate=self._gate(items),
-            retrieval=self._retrieval(items, needing) if self._is_ranked else {},
+            submitted=sum(one.key in judged.entries for one in items),
+            content_match=judged.figure("content_match", items),
+            content_match_memory=judged.figure("content_match", needing),
+            accuracy=judged.figure("answer", items),
+            misfire=judged.figure("restraint", items),
+            abstention=_abstaining(judged, [one for one in items if one.is_control]),
+            false_abstention=_abstaining(judged, needing),
+            gate=_gate(judged, items, has_gate),
+            retrieval=_retrieval(judged, items, ks) if is_ranked else {},
         )
 
-    def _entry(self, item: SuiteItem) -> SubmittedRow:
-        return self.judged.submission.of(item)
+    def by_tag(kind: str) -> dict[str, Scores]:
+        return per_group(track, lambda one: one.kinds.get(kind), scores)
 
-    @cached_property
-    def _is_ranked(self) -> bool:
-        return any(self._entry(one).retrieved is not None for one in self.items)
+    return TrackScores(
+        pooled=scores(track),
+        by_stratum=per_group(track, lambda one: one.stratum, scores, STRATA),
+        by_person=per_group(track, lambda one: one.person, scores),
+        by_tag={kind: groups for kind in KINDS if (groups := by_tag(kind))},
+    )
 
-    @cached_property
-    def _has_gate(self) -> bool:
-        return any(self._entry(one).gate is not None for one in self.items)
 
-    def _abstaining(self, items: Sequence[SuiteItem]) -> BoundedMean:
-        entries = [(one.person, self._entry(one)) for one in items]
-        said = [(who, entry.abstained) for who, entry in entries if entry.abstained is not None]
-        failed = sum(entry.failed for _, entry in entries)
-        return bounded_mean(said, failed=failed, missing=len(items) - len(said) - failed)
+def _abstaining(judged: Submission, items: Sequence[SuiteItem]) -> BoundedMean:
+    entries = [(one.person, judged.of(one)) for one in items]
+    said = [(who, entry.abstained) for who, entry in entries if entry.abstained is not None]
+    failed = sum(entry.failed for _, entry in entries)
+    return bounded_mean(said, failed=failed, missing=len(items) - len(said) - failed)
 
-    def _gate(self, items: Sequence[SuiteItem]) -> Gate:
-        """Scores and yes-or-no decisions are never mixed in one curve."""
 
-        def score(entry: SubmittedRow) -> float | None:
-            if self._has_gate:
-                return entry.gate
-            return None if entry.abstained is None else float(not entry.abstained)
-
-        rows = [
-            (one.person, value, one.is_memory_dependent)
-            for one in items
-            if not one.is_unanswerable and (value := score(self._entry(one))) is not None
-        ]
-        return gate_auroc(rows, "gate" if self._has_gate else "abstained")
-
-    def _retrieval(
-        self, items: Sequence[SuiteItem], needing: Sequence[SuiteItem]
-    ) -> dict[str, Ranking]:
-        views = {
-            "pooled": [(one, () if one.is_control else one.gold) for one in items],
-            "memory": [(one, one.gold) for one in needing],
-            "distant": [(one, one.distant) for one in needing],
-        }
-        return {
-            name: ranking(((self._ranked(one), gold, one.person) for one, gold in rows), self.ks)
-            for name, rows in views.items()
-        }
-
-    def _ranked(self, item: SuiteItem) -> Sequence[str] | None:
+def _retrieval(
+    judged: Submission, items: Sequence[SuiteItem], ks: Sequence[int]
+) -> dict[str, Ranking]:
+    def ranked(entry: SubmittedRow) -> Sequence[str] | None:
         """Abstaining where there is gold is a miss, and not a way out of the denominator."""
-        entry = self._entry(item)
         return () if entry.retrieved is None and entry.abstained else entry.retrieved
+
+    views = {
+        "pooled": [(one, () if one.is_control else one.gold) for one in items],
+        "memory": [(one, one.gold) for one in items if one.is_memory_dependent],
+        "distant": [(one, one.distant) for one in items if one.is_memory_dependent],
+    }
+    return {
+        name: ranking(((ranked(judged.of(one)), gold, one.person) for one, gold in rows), ks)
+        for name, rows in views.items()
+    }
+
+
+def _gate(judged: Submission, items: Sequence[SuiteItem], has_gate: bool) -> Gate:
+    """Scores and yes-or-no decisions are never mixed in one curve."""
+    rows = []
+    for one in items:
+        entry = judged.of(one)
+        fetched = None if entry.abstained is None else not entry.abstained
+        if not one.is_unanswerable and (score := entry.gate if has_gate else fetched) is not None:
+            rows.append((one.person, score, one.is_memory_dependent))
+    return gate_auroc(rows, "gate" if has_gate else "abstained")
 
 
 def gate_auroc(

@@ -1,9 +1,10 @@
 """What a system handed in: its rows matched to the items, and its replies judged."""
 
 import math
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 from personajudge.core.english.stance import declines, guesses_anyway
 from personajudge.core.language import is_english
@@ -17,7 +18,7 @@ from personajudge.core.text import fold, without_reasoning
 from personajudge.judge.results import GradeResult
 from personajudge.rubrics import Rubric, load_rubric
 from personajudge.rubrics.schema import Condition
-from personajudge.suites.figures import BoundedMean, bounded_mean
+from personajudge.suites.figures import BoundedMean, bounded_mean, grouped
 from personajudge.suites.grading import SuiteGrader
 from personajudge.suites.realcompanion.corpus import TRACKS, Corpus, SuiteItem, message_ids, one_of
 
@@ -36,6 +37,7 @@ _COLUMNS = Columns(
 )
 _UNANSWERABLE = ("Not mentioned.",)
 _DECLINED = "I don't know."
+_AS_IN_AN_ITEM = ("prompt", "context", "needs_memory", "person", "probe", "time")
 
 
 @dataclass(frozen=True)
@@ -54,29 +56,43 @@ class Submission:
     """`entries` are by the items' keys. `unknown` names the rows that match no item."""
 
     entries: Mapping[str, SubmittedRow]
-    unknown: Sequence[str] = ()
+    unknown: Sequence[str]
+    graded: GradeResult | None = None
 
     def of(self, item: SuiteItem) -> SubmittedRow:
         return self.entries.get(item.key, SubmittedRow())
+
+    @cached_property
+    def scores(self) -> dict[tuple[str, str], float | None]:
+        """By item key and criterion, with None for a judgment that failed."""
+        verdicts = self.graded.verdicts if self.graded else ()
+        made = (one for one in verdicts if one.status != "not_applicable")
+        return {(one.id, one.criterion): one.score for one in made}
+
+    def score(self, item: SuiteItem, criterion: str) -> float | None:
+        """For `restraint` it is inverted, since the figure is the rate of misfires."""
+        score = self.scores.get((item.key, criterion))
+        return 1 - score if criterion == "restraint" and score is not None else score
+
+    def figure(self, criterion: str, items: Sequence[SuiteItem]) -> BoundedMean:
+        due = [one for one in items if is_due(criterion, one)]
+        scores = ((one.person, self.score(one, criterion)) for one in due)
+        scored = [(person, score) for person, score in scores if score is not None]
+        tried = sum((one.key, criterion) in self.scores or self.of(one).failed for one in due)
+        return bounded_mean(scored, failed=tried - len(scored), missing=len(due) - tried)
 
 
 def read_submission(source: TableSource, corpus: Corpus) -> Submission:
     rows = read_table(source, _COLUMNS)
     if not any({"reply", "retrieved", "abstained", "gate"} & row.columns.keys() for row in rows):
-        raise rows[0].error(
-            "reply", "there is nothing to score", "add reply, retrieved, abstained or gate"
-        )
-    by_id = defaultdict(list)
-    for item in (*corpus.items, *corpus.unscoreable):
-        by_id[item.id].append(item)
-    matches = [(row, _match(row, by_id[row.required_name("item")])) for row in rows]
+        fix = "add reply, retrieved, abstained or gate"
+        raise rows[0].error("reply", "there is nothing to score", fix)
+    by_id = grouped((*corpus.items, *corpus.unscoreable), lambda one: one.id)
+    matches = [(row, _match(row, by_id.get(row.required_name("item"), ()))) for row in rows]
     known = [(row, item) for row, item in matches if item]
     if not known:
-        raise rows[0].error(
-            "item",
-            f"no row names an item; the items are {listed([one.id for one in corpus.items])}",
-            "use the items' ids, and their person and track",
-        )
+        problem = f"no row names an item; the items are {listed([one.id for one in corpus.items])}"
+        raise rows[0].error("item", problem, "use the items' ids, and their person and track")
     refuse_repeats(((row, item.key) for row, item in known), "item", "keep one row for each item")
     return Submission(
         {item.key: _entry(row, item) for row, item in known if item.scoreable},
@@ -93,11 +109,8 @@ def _match(row: Row, same_id: Sequence[SuiteItem]) -> SuiteItem | None:
         and not (person and one.person and fold(person) != fold(one.person))
     ]
     if len(found) > 1:
-        raise row.error(
-            "item",
-            f"{len(found)} items have the id {shown(found[0].id)}",
-            "add the row's `subject` and `track`",
-        )
+        problem = f"{len(found)} items have the id {shown(found[0].id)}"
+        raise row.error("item", problem, "add the row's `subject` and `track`")
     return next(iter(found), None)
 
 
@@ -129,15 +142,11 @@ def _gate(row: Row) -> float | None:
     text = row.known("gate") and row.label("gate")
     if not text:
         return None
-    try:
-        number = float({"true": "1", "false": "0"}.get(text.lower(), text))
-    except ValueError:
-        number = math.nan
-    if not math.isfinite(number):
-        raise row.error(
-            "gate", f"{shown(text)} is not a number", "give one that rises with the need for memory"
-        )
-    return number
+    with suppress(ValueError):
+        if math.isfinite(number := float({"true": "1", "false": "0"}.get(text.lower(), text))):
+            return number
+    fix = "give one that rises with the need for memory"
+    raise row.error("gate", f"{shown(text)} is not a number", fix)
 
 
 def submission_row(
@@ -154,57 +163,20 @@ def submission_row(
     }
 
 
-def stray_ids(corpus: Corpus, submission: Submission) -> Iterator[str]:
-    """`unknown` or `late`, for each retrieved id that the system could not have seen."""
-    for item in corpus.items if corpus.chats else ():
-        chat = corpus.chats[item.person]
-        visible = chat.visible(item)
-        for one in submission.of(item).retrieved or ():
-            if one not in chat.position:
-                yield "unknown"
-            elif chat.position[one] >= visible:
-                yield "late"
-
-
-@dataclass(frozen=True)
-class JudgedSubmission:
-    """`scores` is by item key and criterion, with None for a judgment that failed."""
-
-    submission: Submission
-    scores: Mapping[tuple[str, str], float | None]
-    graded: GradeResult | None
-
-    def score(self, item: SuiteItem, criterion: str) -> float | None:
-        return self.scores.get((item.key, criterion))
-
-    def figure(
-        self, items: Sequence[SuiteItem], criterion: str, *, invert: bool = False
-    ) -> BoundedMean:
-        due = [one for one in items if is_due(criterion, one)]
-        scored = [
-            (one.person, 1 - score if invert else score)
-            for one in due
-            if (score := self.score(one, criterion)) is not None
-        ]
-        tried = sum(
-            (one.key, criterion) in self.scores or self.submission.of(one).failed for one in due
-        )
-        return bounded_mean(scored, failed=tried - len(scored), missing=len(due) - tried)
-
-
-def judge_replies(corpus: Corpus, submission: Submission, grader: SuiteGrader) -> JudgedSubmission:
-    replies = [
-        _as_item(item, reply)
-        for item in corpus.items
-        if (reply := _reply(item, submission.of(item))) is not None
-    ]
-    if not replies:
-        return JudgedSubmission(submission, {}, None)
-    graded = grader.grade(replies, _suite_rubric(), corpus.history)
-    made = (one for one in graded.verdicts if one.status != "not_applicable")
-    return JudgedSubmission(
-        submission, {(one.id, one.criterion): one.score for one in made}, graded
-    )
+def judge_replies(corpus: Corpus, submission: Submission, grader: SuiteGrader) -> Submission:
+    replies = []
+    for item in corpus.items:
+        entry = submission.of(item)
+        # Abstaining from a question is an answer, so that it cannot hide the hard ones.
+        is_declined = item.is_question and entry.abstained and not entry.reply
+        if (reply := _DECLINED if is_declined else entry.reply) is not None:
+            tags = {"track": item.track, "stratum": item.stratum}
+            same = {name: getattr(item, name) for name in _AS_IN_AN_ITEM}
+            replies.append(
+                Item(id=item.key, reply=reply, reference=_reference(item), tags=tags, **same)
+            )
+    graded = grader.grade(replies, _suite_rubric(), corpus.history) if replies else None
+    return replace(submission, graded=graded)
 
 
 def _suite_rubric() -> Rubric:
@@ -231,23 +203,3 @@ def is_due(criterion: str, item: SuiteItem) -> bool:
 
 def _reference(item: SuiteItem) -> tuple[str, ...]:
     return item.reference or (_UNANSWERABLE if item.track == "qa" and item.is_control else ())
-
-
-def _reply(item: SuiteItem, entry: SubmittedRow) -> str | None:
-    """Abstaining from a question is an answer, so that it cannot hide the hard ones."""
-    return _DECLINED if item.is_question and entry.abstained and not entry.reply else entry.reply
-
-
-def _as_item(item: SuiteItem, reply: str) -> Item:
-    return Item(
-        id=item.key,
-        reply=reply,
-        prompt=item.prompt,
-        reference=_reference(item),
-        context=item.context,
-        needs_memory=item.needs_memory,
-        person=item.person,
-        probe=item.probe,
-        time=item.time,
-        tags={"track": item.track, "stratum": item.stratum},
-    )

@@ -1,6 +1,5 @@
 """What is asked of each life, and when."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, time, timedelta
@@ -67,9 +66,7 @@ def read_checks(folder: Path, *, with_chat: bool) -> tuple[list[Message], list[C
         cases = read_dataset(probes.parents[1]).cases
         checks += [lives[one.person].habit_check(one) for one in cases if one.person in lives]
     if with_chat:
-        checks += _chats(
-            [one for one in read_items(folder / TABLES["items"]) if one.person in lives]
-        )
+        checks += _chats(one for one in read_items(folder / TABLES["items"]) if one.person in lives)
     return history, checks
 
 
@@ -79,9 +76,7 @@ class _LifeChecks:
     def __init__(self, truth: Truth, messages: Sequence[Message], folder: Path) -> None:
         self._truth = truth
         self._folder = folder
-        self._sessions: dict[str | None, list[Message]] = defaultdict(list)
-        for message in in_time_order(messages):
-            self._sessions[message.session].append(message)
+        self._sessions = grouped(in_time_order(messages), lambda one: one.session or "")
         ids = {message.id for message in messages}
         for said in (one for fact in truth.facts for one in fact.said):
             if said.message not in ids:
@@ -100,15 +95,13 @@ class _LifeChecks:
             yield from (self._ask(kind, one) for one in tempting[:_FACTS_A_KIND])
 
     def habit_check(self, case: KeyedProbe) -> Check:
-        fact = next(
-            (
-                one
-                for one in self._truth.facts
-                if one.question == case.probe.query
-                and {said.session for said in one.said} == set(case.key.evidence or ())
-            ),
-            None,
+        facts = (
+            one
+            for one in self._truth.facts
+            if one.question == case.probe.query
+            and {said.session for said in one.said} == set(case.key.evidence or ())
         )
+        fact = next(facts, None)
         last = self._sessions.get(case.visible[-1].session_id) if case.visible else None
         if fact is None or not last:
             raise self._mismatch(f"the habit of probe {shown(case.probe.probe_id)}")
@@ -185,11 +178,11 @@ def _shuffled(facts: Iterable[TrueFact]) -> list[TrueFact]:
     return sorted(facts, key=lambda one: short_hash([one.id, one.value]))
 
 
-def _chats(items: Sequence[Item]) -> Iterator[Check]:
-    groups: dict[tuple[str, str], list[Item]] = defaultdict(list)
-    for item in sorted(items, key=lambda one: short_hash(one.id)):
-        if item.person and item.probe and item.prompt:
-            groups[item.person, str(item.tags.get("question_type"))].append(item)
+def _chats(items: Iterable[Item]) -> Iterator[Check]:
+    usable = sorted(
+        (one for one in items if one.probe and one.prompt), key=lambda one: short_hash(one.id)
+    )
+    groups = grouped(usable, lambda one: (str(one.person), str(one.tags.get("question_type"))))
     for (person, _), group in sorted(groups.items()):
         for item in group[:_CHATS_A_TYPE]:
             probe = Probe(

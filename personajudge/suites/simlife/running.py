@@ -36,7 +36,7 @@ from personajudge.suites.simlife.scoring import (
     has_fault,
     health,
     measure,
-    missed,
+    scored,
 )
 from personajudge.suites.systems import EXTRACTIVE, RunOptions, SystemRun, SystemSource, run_system
 from personajudge.suites.systems.settings import run_settings
@@ -125,27 +125,39 @@ def run(
     if not isinstance(repeats, int) or repeats < 1:
         raise InputError(f"--repeats cannot be {repeats!r}", fix="give a whole number, 1 or more")
     grader = SuiteGrader(options, judge)
-    budget = Budget(run_settings(grader.options).engine.max_cost)
     judges_chat = grader.can_judge(NATURALNESS)
+    budget = Budget(run_settings(grader.options).engine.max_cost)
     history, checks = _lives(data, people, seed, with_chat=judges_chat)
     refuse_input_folder(out, data)
     files = output_folder(out, _FILES, options.get("system_config"), force=force)
-    runs = _run_repeats(history, checks, system, repeats, budget, grader.options)
-    answers = [
-        CheckResponse(check, repeat, response)
-        for repeat, done in enumerate(runs, start=1)
-        for check, response in zip(checks, done.responses, strict=True)
-        if check.kind != "chat" or done.answerer != EXTRACTIVE
-    ]
+    probes, options = [one.probe for one in checks], grader.options
+    runs, answers = [], []
+    for repeat in range(repeats):
+        done = run_system(history, probes, system, repeat=repeat, budget=budget, **options)
+        runs.append(done)
+        grader.deduct(done.answerer_usage)
+        answers += [
+            CheckResponse(check, repeat + 1, response)
+            for check, response in zip(checks, done.responses, strict=True)
+            if check.kind != "chat" or done.answerer != EXTRACTIVE
+        ]
+        if done.answerer == EXTRACTIVE:  # Named, so that its warning is given only once.
+            options = {**options, "answerer": EXTRACTIVE}
     # Written before judging, so that a judge that cannot start loses none of the replays.
     files.spare_if(all(one.judged_nothing for one in runs))
     files["answers.jsonl"].write_rows(
         {**one.response.model_dump(mode="json"), "repeat": one.repeat} for one in answers
     )
-    grader.deduct(sum((one.answerer_usage for one in runs), Usage()))
     scorer = CheckScorer(grader)
     outcomes = scorer.score(answers)
-    signature = _signature(history, checks, runs, scorer.signature)
+    asked = [(one.probe.model_dump(mode="json"), one.reference, one.wrong) for one in checks]
+    conditions: Signature = {
+        "task": "suite simlife",
+        "history": short_hash([one.text for one in history]),
+        "checks": short_hash(asked),
+        "system_repeats": repeats,
+    }
+    signature = sign(scorer.signature | runs[0].signature | conditions)
     result = _result(outcomes, runs, grader.usage, signature, judges_chat)
     files.spare_if(result.judged_nothing)
     files["result.json"].write_json(result)
@@ -168,39 +180,6 @@ def _lives(
     return read_checks(Path(data), with_chat=with_chat)
 
 
-def _run_repeats(
-    history: Sequence[Message],
-    checks: Sequence[Check],
-    system: SystemSource,
-    repeats: int,
-    budget: Budget,
-    options: RunOptions,
-) -> list[SystemRun]:
-    probes = [one.probe for one in checks]
-    runs = []
-    for repeat in range(repeats):
-        runs.append(run_system(history, probes, system, repeat=repeat, budget=budget, **options))
-        if runs[-1].answerer == EXTRACTIVE:  # Named, so that its warning is given only once.
-            options = {**options, "answerer": EXTRACTIVE}
-    return runs
-
-
-def _signature(
-    history: Sequence[Message], checks: Sequence[Check], runs: Sequence[SystemRun], judge: Signature
-) -> Signature:
-    asked = [(one.probe.model_dump(mode="json"), one.reference, one.wrong) for one in checks]
-    return sign(
-        {
-            **judge,
-            **runs[0].signature,
-            "task": "suite simlife",
-            "history": short_hash([one.text for one in history]),
-            "checks": short_hash(asked),
-            "system_repeats": len(runs),
-        }
-    )
-
-
 def _result(
     outcomes: Sequence[CheckResult],
     runs: Sequence[SystemRun],
@@ -210,9 +189,12 @@ def _result(
 ) -> SimLifeResult:
     kinds = {kind: [one for one in outcomes if one.kind == kind] for kind in get_args(CheckKind)}
     chats = kinds.pop("chat")
-    faults = {
-        kind: measure(kinds[kind], has_fault(fault)) for kind, fault in PLANTED_FAULTS.items()
-    }
+    naturalness = measure(chats)
+    if not judges_chat:
+        naturalness = Measure(reason="not measured: it takes an LLM judge, named by --model")
+    elif runs[0].answerer == EXTRACTIVE:
+        naturalness = Measure(reason="not measured: the extractive answerer writes no chat replies")
+    faults = {kind: measure(kinds[kind], has_fault(name)) for kind, name in PLANTED_FAULTS.items()}
     habit_errors = {fault: measure(kinds["habit"], has_fault(fault)) for fault in _HABIT_ERRORS}
     failures = Counter(one.failure for one in outcomes if one.failure)
     present = [kind for kind, own in kinds.items() if own]
@@ -233,9 +215,9 @@ def _result(
         staleness=faults["changed"],
         over_generalisation=habit_errors["over_general"],
         identity_confusion=faults["look_alike"],
-        said_once_loss=measure(kinds["said_once"], missed),
+        said_once_loss=measure(kinds["said_once"], lambda one: 1 - scored(one)),
         false_memories=faults["misremembered"],
-        naturalness=_naturalness(chats, runs[0], judges_chat),
+        naturalness=naturalness,
         right={kind: measure(own) for kind, own in kinds.items()},
         habit_errors=habit_errors,
         runs=tuple(runs),
@@ -243,11 +225,3 @@ def _result(
         signature=signature,
         outcomes=tuple(outcomes),
     )
-
-
-def _naturalness(chats: Sequence[CheckResult], run: SystemRun, judges_chat: bool) -> Measure:
-    if not judges_chat:
-        return Measure(reason="not measured: it takes an LLM judge, named by --model")
-    if not chats and run.answerer == EXTRACTIVE:
-        return Measure(reason="not measured: the extractive answerer writes no chat replies")
-    return measure(chats)

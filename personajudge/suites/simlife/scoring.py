@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from statistics import fmean
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from personajudge.core.english.words import stems
 from personajudge.core.files import PathArg
@@ -65,7 +65,7 @@ class _JudgeInput(NamedTuple):
     prompt: str
     context: tuple[str, ...]
     reply: str
-    reference: str | None
+    reference: tuple[str, ...]
 
 
 class CheckResponse(NamedTuple):
@@ -74,8 +74,8 @@ class CheckResponse(NamedTuple):
     response: Response
 
     def against(self, reference: str | None) -> _JudgeInput:
-        reply = self.response.reply or ""
-        return _JudgeInput(self.check.probe.text, self.check.context, reply, reference)
+        reply, references = self.response.reply or "", (reference,) if reference else ()
+        return _JudgeInput(self.check.probe.text, self.check.context, reply, references)
 
 
 class CheckScorer:
@@ -100,16 +100,7 @@ class CheckScorer:
         new = [one for one in dict.fromkeys(inputs) if one not in self._verdicts]
         if not new:
             return {}
-        items = [
-            Item(
-                id=str(at),
-                prompt=one.prompt,
-                context=one.context,
-                reply=one.reply,
-                reference=(one.reference,) if one.reference else (),
-            )
-            for at, one in enumerate(new)
-        ]
+        items = [Item(id=str(at), **one._asdict()) for at, one in enumerate(new)]
         result = self._grader.grade(items, rubric)
         self._verdicts.update((new[int(one.id)], one) for one in result.verdicts)
         return judge_signature(result)
@@ -132,7 +123,7 @@ class CheckScorer:
 
     def _outcome(self, answer: CheckResponse) -> CheckResult:
         check, repeat, response = answer
-        outcome = CheckResult(
+        return CheckResult(
             id=check.probe.id,
             repeat=repeat,
             person=check.person,
@@ -141,10 +132,10 @@ class CheckScorer:
             question=check.probe.text,
             reference=check.probe.choices.get(check.reference or "", check.reference),
             reply=check.probe.choices.get(response.choice or "", response.reply),
+            **self._scores(answer),
         )
-        return outcome.model_copy(update=self._scores(answer))
 
-    def _scores(self, answer: CheckResponse) -> dict[str, object]:
+    def _scores(self, answer: CheckResponse) -> dict[str, Any]:
         check, _, response = answer
         if response.failure:
             return {"failure": "no_answer", "reason": response.failure}
@@ -168,10 +159,6 @@ _Value = Callable[[CheckResult], float]
 
 def scored(outcome: CheckResult) -> float:
     return outcome.score or 0.0
-
-
-def missed(outcome: CheckResult) -> float:
-    return 1 - scored(outcome)
 
 
 def has_fault(fault: str) -> _Value:

@@ -1,9 +1,9 @@
 """A system under test, the baselines, the fixed answerer, and the replay that joins them."""
 
-from personajudge.suites.figures import Ranking, rank_scores, ranking
+from personajudge.suites.figures import Ranking, ranking
 from personajudge.suites.options import EXTRACTIVE, RunOptions
 from personajudge.suites.systems.answerer import FixedAnswerer, Reply, Task, open_answerer
-from personajudge.suites.systems.baselines import BASELINES, baseline_name
+from personajudge.suites.systems.baselines import baseline_name
 from personajudge.suites.systems.driver import Driver, Effort, SystemFault, SystemSource
 from personajudge.suites.systems.protocol import Memory, Query, Session, System, Turn
 from personajudge.suites.systems.runner import Response, SystemRun, run_system
@@ -11,7 +11,6 @@ from personajudge.suites.systems.schedule import Probe
 from personajudge.suites.systems.settings import judge_options
 
 __all__ = [
-    "BASELINES",
     "EXTRACTIVE",
     "Driver",
     "Effort",
@@ -33,7 +32,6 @@ __all__ = [
     "baseline_name",
     "judge_options",
     "open_answerer",
-    "rank_scores",
     "ranking",
     "run_system",
 ]

@@ -4,12 +4,11 @@ It is an LLM or, without one, a copier of sentences whose accuracy is only a flo
 """
 
 import math
-from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import aclosing, contextmanager
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from time import perf_counter
 from typing import Any, Unpack
 
@@ -26,9 +25,8 @@ from personajudge.core.models.prompting import (
     tagged,
 )
 from personajudge.core.models.questions import Failure, Question, Usage
-from personajudge.core.progress import progress
 from personajudge.core.retrieval import search_terms
-from personajudge.core.running import map_bounded, run_sync
+from personajudge.core.running import map_counted, run_sync
 from personajudge.core.signature import Signature, short_hash
 from personajudge.core.text import sentences
 from personajudge.suites.options import EXTRACTIVE, RunOptions
@@ -76,35 +74,68 @@ class Reply:
     seconds: float = 0.0
 
 
-class FixedAnswerer(ABC):
-    """Answers queries from their contexts. `usage` and `seconds` add up over its calls."""
+class FixedAnswerer:
+    """Answers queries from their contexts. `usage` and `seconds` add up over its calls.
 
-    def __init__(self, name: str) -> None:
-        self.name = name
+    Each `repeat` has its own entries in the cache. Without a `budget`, `max_cost` is its own.
+    """
+
+    def __init__(
+        self, settings: RunSettings, cache: Cache, repeat: int = 0, budget: Budget | None = None
+    ) -> None:
+        self.name: str = settings.engine.model if settings.engine.is_llm else EXTRACTIVE
         self.usage = Usage()
         self.seconds = 0.0
+        self._settings = settings
+        self._cache = cache
+        self._repeat = repeat
+        self._budget = budget or Budget(settings.engine.max_cost)
+        self._described: Signature = {"model": self.name}
+        self.answer([])  # Finds a bad model name before any work is done.
 
     def answer(self, tasks: Sequence[Task]) -> list[Reply]:
         started = perf_counter()
-        replies = self._replies(tasks)
+        replies = (
+            [*map(_extracted, tasks)] if self.name == EXTRACTIVE else run_sync(self._ask(tasks))
+        )
         self.seconds += perf_counter() - started
         return replies
 
     def describe(self) -> Signature:
         """The answerer's part of a signature. Call it last."""
-        return {"model": self.name}
+        return self._described
 
-    @abstractmethod
-    def _replies(self, tasks: Sequence[Task]) -> list[Reply]: ...
+    async def _ask(self, tasks: Sequence[Task]) -> list[Reply]:
+        engine = self._settings.engine
+        async with aclosing(LanguageModel(engine, self._cache, self._budget)) as model:
+            ask = partial(self._ask_one, model)
+            replies = await map_counted("Answering", ask, tasks, engine.concurrency)
+        self.usage += model.usage
+        self._described = {
+            **model.describe(),
+            "prompt": short_hash(_INSTRUCTIONS),
+            "heading": self._settings.heading,
+            "context_tokens": model.context_window(),
+        }
+        return replies
 
-
-def make_answerer(
-    settings: RunSettings, cache: Cache, *, repeat: int = 0, budget: Budget | None = None
-) -> FixedAnswerer:
-    """Each `repeat` has its own entries in the cache. Without a `budget`, `max_cost` is its own."""
-    if not settings.engine.is_llm:
-        return _ExtractiveAnswerer(EXTRACTIVE)
-    return _LLMAnswerer(settings, cache, repeat, budget or Budget(settings.engine.max_cost))
+    async def _ask_one(self, model: LanguageModel, task: Task) -> Reply:
+        """Where the context does not fit the window, whole memories go, the lowest ranked first."""
+        heading = task.heading or self._settings.heading
+        bare = _question(task.query, heading, [])
+        taken = estimate_tokens(bare.instructions + bare.content + heading)
+        kept = _fitting(task.context, model.context_window() - taken - FRAMING_TOKENS)
+        dropped = len(task.context) - len(kept)
+        question = _question(task.query, heading, _in_order(kept, task.positions))
+        started = perf_counter()
+        answer = await model.ask(replace(question, run=self._repeat))
+        seconds = perf_counter() - started
+        if isinstance(answer, Failure):
+            failure = f"the answerer failed ({answer.kind}): {answer.reason}"
+            return Reply(failure=failure, dropped=dropped, seconds=seconds)
+        choice = answer.reply.choice if task.query.choices else None
+        text = answer.reply.reply if choice is None else task.query.choices[choice]
+        return Reply(text, choice, dropped=dropped, seconds=seconds)
 
 
 @contextmanager
@@ -112,12 +143,7 @@ def open_answerer(**options: Unpack[RunOptions]) -> Iterator[FixedAnswerer]:
     """The fixed answerer alone, for contexts that a suite puts together itself."""
     settings = run_settings(options)
     with open_cache(settings.engine) as cache:
-        yield make_answerer(settings, cache)
-
-
-class _ExtractiveAnswerer(FixedAnswerer):
-    def _replies(self, tasks: Sequence[Task]) -> list[Reply]:
-        return [_extracted(task) for task in tasks]
+        yield FixedAnswerer(settings, cache)
 
 
 def _extracted(task: Task) -> Reply:
@@ -156,64 +182,6 @@ def _best_choice(choices: Mapping[str, str], context: Sequence[Memory]) -> str:
 def _statements(text: str) -> tuple[tuple[str, frozenset[str]], ...]:
     stated = [one for one in sentences(text) if not one.endswith("?")]
     return tuple((one, frozenset(search_terms(one))) for one in stated)
-
-
-class _LLMAnswerer(FixedAnswerer):
-    """Where the context does not fit the window, whole memories go, the lowest ranked first."""
-
-    def __init__(self, settings: RunSettings, cache: Cache, repeat: int, budget: Budget) -> None:
-        super().__init__(settings.engine.model)
-        self._settings = settings
-        self._cache = cache
-        self._repeat = repeat
-        self._budget = budget
-        self._described: Signature = {}
-        self.answer([])  # Finds a bad model name before any work is done.
-
-    def describe(self) -> Signature:
-        return self._described
-
-    def _replies(self, tasks: Sequence[Task]) -> list[Reply]:
-        return run_sync(self._ask(tasks))
-
-    async def _ask(self, tasks: Sequence[Task]) -> list[Reply]:
-        model = LanguageModel(self._settings.engine, self._cache, self._budget)
-        try:
-            with progress("Answering", len(tasks)) as advance:
-
-                async def ask(task: Task) -> Reply:
-                    reply = await self._ask_one(model, task)
-                    advance(1)
-                    return reply
-
-                replies = await map_bounded(ask, tasks, self._settings.engine.concurrency)
-            self._described = {
-                **model.describe(),
-                "prompt": short_hash(_INSTRUCTIONS),
-                "heading": self._settings.heading,
-                "context_tokens": model.context_window(),
-            }
-            return replies
-        finally:
-            self.usage += model.usage
-            await model.aclose()
-
-    async def _ask_one(self, model: LanguageModel, task: Task) -> Reply:
-        heading = task.heading or self._settings.heading
-        bare = _question(task.query, heading, [])
-        taken = estimate_tokens(bare.instructions + bare.content + heading)
-        kept = _fitting(task.context, model.context_window() - taken - FRAMING_TOKENS)
-        dropped = len(task.context) - len(kept)
-        question = _question(task.query, heading, _in_order(kept, task.positions))
-        started = perf_counter()
-        answer = await model.ask(replace(question, run=self._repeat))
-        seconds = perf_counter() - started
-        if isinstance(answer, Failure):
-            failure = f"the answerer failed ({answer.kind}): {answer.reason}"
-            return Reply(failure=failure, dropped=dropped, seconds=seconds)
-        choice = answer.reply.choice if task.query.choices else None
-        text = answer.reply.reply if choice is None else task.query.choices[choice]
-        return Reply(text, choice, dropped=dropped, seconds=seconds)
 
 
 class _Text(BaseModel):

@@ -1,10 +1,9 @@
 """The built-in systems. They store messages word for word, and differ in which they hand back.
 
-The two oracles are told the gold, and so bound what retrieval could give.
+The two oracles are told the gold, through `reveal` alone, and so bound what retrieval could give.
 """
 
 import re
-from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
@@ -13,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from personajudge.core.models.embedded import EmbeddedModels
+from personajudge.core.models.host import library_logs_dropped
 from personajudge.core.retrieval import search_terms
 from personajudge.core.text import passage_spans
 from personajudge.suites.systems.protocol import Memory, Session
@@ -26,8 +26,8 @@ _HALF_LIFE_DAYS = 30
 _HALF_LIFE_MESSAGES = 200
 
 
-class Baseline(ABC):
-    """One that `is_uncut` ignores `k`, and returns all that it finds."""
+class Baseline:
+    """It stores, and finds nothing. One that `is_uncut` ignores `k`, and returns all it finds."""
 
     is_uncut = False
 
@@ -46,8 +46,8 @@ class Baseline(ABC):
     def memories(self) -> list[Memory]:
         return list(self._stored)
 
-    @abstractmethod
-    def search(self, query: str, k: int) -> list[Memory]: ...
+    def search(self, query: str, k: int) -> list[Memory]:
+        return []
 
     def _best(self, scores: _Scores, k: int) -> list[Memory]:
         """Ties go to the later message."""
@@ -57,9 +57,6 @@ class Baseline(ABC):
 class NoMemory(Baseline):
     def ingest(self, session: Session) -> None:
         """Keeps nothing."""
-
-    def search(self, query: str, k: int) -> list[Memory]:
-        return []
 
 
 class Recency(Baseline):
@@ -104,7 +101,8 @@ class Keywords(Baseline):
             return np.zeros(len(self._stored), dtype=np.float32)
         if self._index is None:
             self._index = bm25s.BM25()
-            self._index.index(self._terms, show_progress=False)
+            with library_logs_dropped():
+                self._index.index(self._terms, show_progress=False)
         return np.asarray(self._index.get_scores(terms), dtype=np.float32)
 
 
@@ -165,41 +163,30 @@ def _min_max_scaled(scores: _Scores) -> _Scores:
     return np.asarray((scores - scores.min()) / max(float(np.ptp(scores)), 1e-9), np.float32)
 
 
-class Oracle(Baseline):
-    """Gold comes in through `reveal` alone, so a plain `search` finds nothing."""
+class OracleEvidence(Baseline):
+    """The cited messages, or sessions, among those ingested so far."""
 
     is_uncut = True
 
-    @abstractmethod
-    def reveal(self, probe: Probe) -> list[Memory]: ...
-
-    def search(self, query: str, k: int) -> list[Memory]:
-        return []
-
-
-class OracleEvidence(Oracle):
-    """The cited messages, or sessions, among those ingested so far."""
-
     def reset(self, person: str) -> None:
         super().reset(person)
-        self._by_message: dict[str, Memory] = {}
+        self._by_message: dict[str, list[Memory]] = {}
         self._by_session: dict[str, list[Memory]] = defaultdict(list)
 
     def ingest(self, session: Session) -> None:
         first = len(self._stored)
         super().ingest(session)
-        self._by_message.update((one.sources[0], one) for one in self._stored[first:])
+        self._by_message.update((one.sources[0], [one]) for one in self._stored[first:])
         self._by_session[session.id] += self._stored[first:]
 
     def reveal(self, probe: Probe) -> list[Memory]:
-        found = []
-        for cited in dict.fromkeys(probe.evidence):
-            message = self._by_message.get(cited)
-            found += [message] if message else self._by_session.get(cited, [])
-        return found
+        cited = dict.fromkeys(probe.evidence)
+        return [one for name in cited for one in self._by_message.get(name, self._by_session[name])]
 
 
-class OracleState(Oracle):
+class OracleState(Baseline):
+    is_uncut = True
+
     def reveal(self, probe: Probe) -> list[Memory]:
         return [Memory(text=fact) for fact in probe.state]
 

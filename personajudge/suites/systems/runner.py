@@ -1,8 +1,9 @@
 """`run_system`: replaying each person's history to a system, and asking each probe in place."""
 
 import logging
-from collections.abc import Callable, Sequence
-from typing import Literal, Unpack
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, Unpack
 
 from pydantic import Field
 
@@ -11,14 +12,14 @@ from personajudge.core.models.embedded import EmbeddedModels
 from personajudge.core.models.engine import open_cache
 from personajudge.core.models.llm import Budget
 from personajudge.core.models.questions import Usage
-from personajudge.core.progress import progress
+from personajudge.core.progress import Advance, progress
 from personajudge.core.readers.notices import shown
 from personajudge.core.records import FORMAT_VERSION, Message, Record
 from personajudge.core.results import Result, Table, parts
 from personajudge.core.signature import Signature
 from personajudge.core.text import fold
 from personajudge.suites.options import EXTRACTIVE, RunOptions
-from personajudge.suites.systems.answerer import FixedAnswerer, Task, make_answerer
+from personajudge.suites.systems.answerer import FixedAnswerer, Task
 from personajudge.suites.systems.driver import (
     Driver,
     Effort,
@@ -147,20 +148,19 @@ def run_system(
             _check_gold(driver.name, probes)
             fixed = None
             if answer and not answers_itself:
-                fixed = make_answerer(settings, cache, repeat=repeat, budget=budget)
+                fixed = FixedAnswerer(settings, cache, repeat, budget)
             if fixed and fixed.name == EXTRACTIVE and settings.answerer is None and probes:
                 log.warning(
                     "No --answerer was named, so answers are extractive: they are picked by "
                     "shared words, and say little of how an LLM would do."
                 )
             replay = _Replay(driver, settings.k, fixed, answers_itself, after_session)
-            replay.run(schedules)
+            return replay.run(schedules)
         finally:
             try:
                 driver.close()
             except SystemFault as fault:
                 log.warning("%s", fault)
-    return replay.result()
 
 
 def _check_gold(name: str, probes: Sequence[Probe]) -> None:
@@ -171,136 +171,105 @@ def _check_gold(name: str, probes: Sequence[Probe]) -> None:
         )
 
 
+@dataclass
 class _Replay:
     """`fixed` answers from the search, unless the system `answers_itself` or nobody does."""
 
-    def __init__(
-        self,
-        driver: Driver,
-        k: int,
-        fixed: FixedAnswerer | None,
-        answers_itself: bool,
-        after_session: AfterSession | None,
-    ) -> None:
-        self._driver = driver
-        self._k = k
-        self._fixed = fixed
-        self._answers_itself = answers_itself
-        self._after_session = after_session
-        self._responses: dict[int, Response] = {}
-        self._waiting: dict[int, Task] = {}
-        self._broken: dict[str, str] = {}
+    driver: Driver
+    k: int
+    fixed: FixedAnswerer | None
+    answers_itself: bool
+    after_session: AfterSession | None
+    # By the probe's number: the fields of its response so far, and the task of one unanswered.
+    _rows: dict[int, dict[str, Any]] = field(default_factory=dict)
+    _waiting: dict[int, Task] = field(default_factory=dict)
+    _broken: dict[str, str] = field(default_factory=dict)
 
-    def run(self, schedules: dict[str | None, Schedule]) -> None:
+    def run(self, schedules: Mapping[str | None, Schedule]) -> SystemRun:
+        driver, fixed = self.driver, self.fixed
         total = sum(len(schedule.positions) for schedule in schedules.values())
-        with progress(f"Running {self._driver.name}", total) as advance:
+        with progress(f"Running {driver.name}", total) as advance:
             for at, (person, schedule) in enumerate(schedules.items()):
                 self._replay(person, schedule, advance)
                 # The first person goes alone, so that a bad key shows before much is ingested.
                 if at == 0 or len(self._waiting) >= _ANSWERS_A_BATCH:
                     self._answer_waiting()
         self._answer_waiting()
-
-    def result(self) -> SystemRun:
-        responses = tuple(self._responses[number] for number in sorted(self._responses))
-        own = _OWN_ANSWER if self._answers_itself else None
-        signature: Signature = {
-            "k": self._k,
-            "answerer": self._fixed.describe() if self._fixed else own,
-        }
+        responses = tuple(
+            Response(**row, status="failed" if row["failure"] is not None else "done")
+            for _, row in sorted(self._rows.items())
+        )
+        own = _OWN_ANSWER if self.answers_itself else None
         return SystemRun(
-            system=self._driver.name,
-            answerer=self._fixed.name if self._fixed else own,
+            system=driver.name,
+            answerer=fixed.name if fixed else own,
             probes=len(responses),
             failed=sum(one.status == "failed" for one in responses),
             truncated=sum(one.dropped > 0 for one in responses),
             broken=self._broken,
             is_ranked=any(one.sources for one in responses),
-            is_uncut=self._driver.is_uncut,
-            ingest=self._driver.effort("ingest"),
-            query=self._driver.effort("query"),
-            answerer_usage=self._fixed.usage if self._fixed else Usage(),
-            answerer_seconds=self._fixed.seconds if self._fixed else 0.0,
-            signature=signature,
+            is_uncut=driver.is_uncut,
+            ingest=driver.effort("ingest"),
+            query=driver.effort("query"),
+            answerer_usage=fixed.usage if fixed else Usage(),
+            answerer_seconds=fixed.seconds if fixed else 0.0,
+            signature={"k": self.k, "answerer": fixed.describe() if fixed else own},
             responses=responses,
         )
 
-    def _replay(
-        self, person: str | None, schedule: Schedule, advance: Callable[[int], None]
-    ) -> None:
+    def _replay(self, person: str | None, schedule: Schedule, advance: Advance) -> None:
         name = person or _UNNAMED
         try:
-            self._driver.reset(name)
+            self.driver.reset(name)
         except SystemFault as fault:
             self._broken[name] = str(fault)
         for event in schedule:
+            broken = self._broken.get(name)
             if isinstance(event, Step):
-                if name not in self._broken:
+                if broken is None:
                     self._ingest(person, event)
                 advance(len(event.part.messages))
-                continue
-            number, probe = event
-            response = Response(id=probe.id, person=probe.person)
-            if name in self._broken:
-                self._responses[number] = _failed(response, self._broken[name])
             else:
-                self._responses[number] = self._ask(number, probe, schedule, response)
+                number, probe = event
+                self._rows[number] = {"id": probe.id, "person": probe.person, "failure": broken}
+                if broken is None:
+                    self._ask(number, probe, schedule)
 
     def _ingest(self, person: str | None, step: Step) -> None:
         try:
-            self._driver.ingest(step.part)
-            if self._after_session and step.finished:
-                self._after_session(person, step.finished, self._driver)
+            self.driver.ingest(step.part)
+            if self.after_session and step.finished:
+                self.after_session(person, step.finished, self.driver)
         except SystemFault as fault:
             self._broken[person or _UNNAMED] = f"in session {step.part.id}, {fault}"
 
-    def _ask(self, number: int, probe: Probe, schedule: Schedule, response: Response) -> Response:
+    def _ask(self, number: int, probe: Probe, schedule: Schedule) -> None:
+        driver, row = self.driver, self._rows[number]
         try:
-            if self._driver.has("search"):
-                found = self._driver.retrieve(probe, self._k)
+            if driver.has("search"):
+                found = driver.retrieve(probe, self.k)
                 sources = tuple(dict.fromkeys(cited for one in found for cited in one.sources))
-                sessions = dict.fromkeys(schedule.sessions.get(one, one) for one in sources)
-                response = response.model_copy(
-                    update={
-                        "retrieved": tuple(found),
-                        "sources": sources,
-                        "sessions": tuple(sessions),
-                        "search_seconds": self._driver.last_seconds,
-                    }
-                )
-                if self._fixed:
+                row.update(retrieved=found, sources=sources, search_seconds=driver.last_seconds)
+                row["sessions"] = [
+                    *dict.fromkeys(schedule.sessions.get(one, one) for one in sources)
+                ]
+                if self.fixed:
                     self._waiting[number] = Task(probe.query(), found, None, schedule.positions)
-            if self._answers_itself:
-                reply = self._driver.answer(probe.query().model_copy(deep=True))
+            if self.answers_itself:
+                reply = driver.answer(probe.query().model_copy(deep=True))
                 choice = _chosen(reply, probe) if probe.choices else None
-                seconds = self._driver.last_seconds
-                response = response.model_copy(
-                    update={"reply": reply, "choice": choice, "answer_seconds": seconds}
-                )
+                row.update(reply=reply, choice=choice, answer_seconds=driver.last_seconds)
         except SystemFault as fault:
-            return _failed(response, str(fault))
-        return response
+            row["failure"] = str(fault)
 
     def _answer_waiting(self) -> None:
         waiting, self._waiting = self._waiting, {}
-        if self._fixed is None or not waiting:
+        if self.fixed is None or not waiting:
             return
-        for number, reply in zip(waiting, self._fixed.answer(list(waiting.values())), strict=True):
-            response = self._responses[number].model_copy(
-                update={
-                    "reply": reply.text,
-                    "choice": reply.choice,
-                    "dropped": reply.dropped,
-                    "answer_seconds": reply.seconds,
-                }
-            )
-            self._responses[number] = (
-                _failed(response, reply.failure) if reply.failure else response
-            )
-
-
-def _failed(response: Response, reason: str) -> Response:
-    return response.model_copy(update={"status": "failed", "failure": reason})
+        for number, reply in zip(waiting, self.fixed.answer(list(waiting.values())), strict=True):
+            row = self._rows[number]
+            row.update(reply=reply.text, choice=reply.choice, failure=reply.failure)
+            row.update(dropped=reply.dropped, answer_seconds=reply.seconds)
 
 
 def _chosen(reply: str, probe: Probe) -> str:

@@ -5,7 +5,7 @@ from typing import ClassVar, cast
 from personajudge.core.errors import InputError
 from personajudge.core.models.questions import Usage
 from personajudge.core.models.settings import EngineSettings, checked, engine_settings, record_of
-from personajudge.core.options import EngineOptions
+from personajudge.core.options import EMBEDDED, EngineOptions
 from personajudge.suites.options import EXTRACTIVE, RunOptions, SystemOptions
 
 # These describe the judge's model, so the answerer never inherits them.
@@ -31,15 +31,29 @@ class RunSettings(record_of(SystemOptions)):  # type: ignore[misc]
 
 
 def run_settings(options: RunOptions) -> RunSettings:
+    """The answerer shares the judge's cache, limits and pacing, and its key only on its server."""
     # The configuration is the system's to check, and a path would lose its reading options here.
     ours = SystemOptions.__annotations__.keys() - {"system_config"}
-    settings = checked(RunSettings, {key: one for key, one in options.items() if key in ours})
-    engine = _answerer_settings(settings, judge_options(options))
+    own = checked(RunSettings, {key: one for key, one in options.items() if key in ours})
+    judge = judge_options(options)
+    engine_settings(**judge)  # A slip in the judge's options must not surface after the replay.
+    keys = {"api_key": own.answerer_api_key, "api_key_env": own.answerer_api_key_env}
+    judge_url = (judge.get("base_url") or "").rstrip("/")
+    is_same_server = judge_url and judge_url == (own.answerer_base_url or "").rstrip("/")
+    if is_same_server and not any(keys.values()):
+        keys = {name: judge.get(name) for name in keys}
+    engine = _AnswererSettings(
+        **{name: value for name, value in judge.items() if name not in _JUDGE_ONLY},
+        **keys,
+        model=EMBEDDED if own.answerer in (None, EXTRACTIVE) else own.answerer,
+        judge_has_another_url=bool(judge_url) and not is_same_server,
+        base_url=own.answerer_base_url,
+        context_tokens=own.answerer_context_tokens,
+    )
     if engine.base_url and not engine.is_llm:
-        raise InputError(
-            "the answerer has a base URL, but is no LLM", fix="add --answerer PROVIDER/NAME"
-        )
-    return RunSettings(**{**dict(settings), "engine": engine})
+        fix = "add --answerer PROVIDER/NAME"
+        raise InputError("the answerer has a base URL, but is no LLM", fix=fix)
+    return RunSettings(**{**dict(own), "engine": engine})
 
 
 def judge_options(options: EngineOptions, spent: Usage | None = None) -> EngineOptions:
@@ -50,25 +64,3 @@ def judge_options(options: EngineOptions, spent: Usage | None = None) -> EngineO
     if limit is not None and spent is not None and spent.cost:
         judge["max_cost"] = max(0.0, limit - spent.cost)
     return judge
-
-
-def _answerer_settings(settings: RunSettings, judge: EngineOptions) -> EngineSettings:
-    """It shares the judge's cache, limits and pacing, and the judge's key only on its server."""
-    engine_settings(**judge)  # A slip in the judge's options must not surface after the replay.
-    shared = {name: value for name, value in judge.items() if name not in _JUDGE_ONLY}
-    keys: dict[str, object] = {
-        "api_key": settings.answerer_api_key,
-        "api_key_env": settings.answerer_api_key_env,
-    }
-    judge_url = (judge.get("base_url") or "").rstrip("/")
-    is_same_server = judge_url and judge_url == (settings.answerer_base_url or "").rstrip("/")
-    if is_same_server and not any(keys.values()):
-        keys = {name: judge.get(name) for name in keys}
-    return _AnswererSettings(
-        **shared,
-        **keys,
-        **({} if settings.answerer in (None, EXTRACTIVE) else {"model": settings.answerer}),
-        judge_has_another_url=bool(judge_url) and not is_same_server,
-        base_url=settings.answerer_base_url,
-        context_tokens=settings.answerer_context_tokens,
-    )
