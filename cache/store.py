@@ -109,7 +109,7 @@ class Cache:
     def add_many(self, values: Mapping[str, object]) -> dict[str, Any]:
         """Like `set_many`, but keys that have a value keep it. Returns those values."""
         with self._explained(), self._rows.transact():
-            kept = {key: found for key in values if (found := self.get(key)) is not None}
+            kept = self.get_many(values)
             self.set_many({key: value for key, value in values.items() if key not in kept})
         return kept
 

@@ -150,6 +150,18 @@ def test_the_hosts_logs_come_through_during_our_call_and_ours_do_not(
     assert "Give Feedback" not in capsys.readouterr().out
 
 
+@pytest.mark.models
+def test_a_host_that_logs_sees_no_debug_lines_of_the_libraries(server, tmp_path):
+    program = """
+logging.basicConfig()
+import personajudge
+history = [{"role": "user", "text": text} for text in ("I keep bees.", "I live in Leeds.")]
+result = personajudge.score(None, [["Keeps bees."]], history=history)
+print(json.dumps("bm25s" in sys.modules))
+"""
+    assert run(program, server.url, tmp_path, os.environ)
+
+
 def test_the_hosts_litellm_callback_hears_of_each_call(engine, server):
     from personajudge.core.models.llm.litellm_transport import litellm
 

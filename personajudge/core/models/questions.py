@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Generic, Protocol, TypeVar
+from typing import Generic, Self, TypeVar
 
 from pydantic import BaseModel
 
@@ -36,25 +36,19 @@ def schema_text(schema: type[BaseModel]) -> str:
     return json.dumps(schema.model_json_schema())
 
 
-class Logprobs(Protocol):
-    def label_probabilities(
-        self, path: tuple[str, ...], labels: Sequence[str]
-    ) -> dict[str, float] | None: ...
-
-
 @dataclass(frozen=True)
 class Answer(Generic[Reply]):
+    """`chances(path, labels)` is each label's probability as the JSON value at that path.
+
+    They sum to 1. It is None if the provider gave no logprobs, or they cannot be placed.
+    """
+
     reply: Reply
     served_by: str
     cached: bool
-    logprobs: Logprobs | None = field(default=None, repr=False, compare=False)
-
-    def chances(self, path: tuple[str, ...], labels: Sequence[str]) -> dict[str, float] | None:
-        """Each label's probability as the JSON value at `path`. They sum to 1.
-
-        None if the provider gave no logprobs, or they cannot be placed.
-        """
-        return None if self.logprobs is None else self.logprobs.label_probabilities(path, labels)
+    chances: Callable[[tuple[str, ...], Sequence[str]], dict[str, float] | None] = field(
+        default=lambda _path, _labels: None, repr=False, compare=False
+    )
 
 
 @dataclass(frozen=True)
@@ -65,7 +59,17 @@ class Failure:
     reason: str
 
 
-class Usage(Record):
+class _Spending(Record):
+    """Counts that add up, beside a cost that is unknown as soon as one part of it is."""
+
+    def __add__(self, other: Self) -> Self:
+        ours, theirs = dict(self), dict(other)
+        reason = ours.pop("cost_reason") or theirs["cost_reason"]
+        sums = {k: None if None in (v, theirs[k]) else v + theirs[k] for k, v in ours.items()}
+        return self.model_validate({**sums, "cost_reason": reason})
+
+
+class Usage(_Spending):
     """What a run spent. `cost` is in US dollars, and None when a price or a count is unknown."""
 
     requests: int = 0
@@ -75,11 +79,8 @@ class Usage(Record):
     cost: float | None = 0.0
     cost_reason: str | None = None
 
-    def __add__(self, other: "Usage") -> "Usage":
-        return _total(self, other)
 
-
-class Forecast(Record):
+class Forecast(_Spending):
     """What asking would spend, before retries and re-asks.
 
     `cached` includes repeats of a question. `completion_tokens` has every reply at its cap.
@@ -91,20 +92,3 @@ class Forecast(Record):
     completion_tokens: int = 0
     cost: float | None = 0.0
     cost_reason: str | None = None
-
-    def __add__(self, other: "Forecast") -> "Forecast":
-        return _total(self, other)
-
-
-_Tally = TypeVar("_Tally", Usage, Forecast)
-
-
-def _total(first: _Tally, second: _Tally) -> _Tally:
-    counts = type(first).model_fields.keys() - {"cost", "cost_reason"}
-    return type(first).model_validate(
-        {
-            **{name: getattr(first, name) + getattr(second, name) for name in counts},
-            "cost": None if first.cost is None or second.cost is None else first.cost + second.cost,
-            "cost_reason": first.cost_reason or second.cost_reason,
-        }
-    )

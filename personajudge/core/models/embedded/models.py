@@ -53,7 +53,6 @@ Probabilities = dict[str, float]
 _ROWS_A_WRITE = 256
 # The same words and claims are asked for again and again. This many take about 20 MB.
 _VECTORS_KEPT = 20_000
-_ADAPTED = {one.name: one for one in (CHAT_ENTAILMENT, MULTILINGUAL_ENTAILMENT)}
 _BETWEEN_WORDS = re.compile(r"(?<=[a-z])(?=[A-Z])|[_/.]")
 
 _in_use: "WeakValueDictionary[tuple[str, Path | None], Network]" = WeakValueDictionary()
@@ -131,7 +130,7 @@ class EmbeddedModels:
             **self.describe(),
             "chat_model": CHAT_ENTAILMENT.name,
             "multilingual_models": [MULTILINGUAL_EMBEDDING.name, MULTILINGUAL_ENTAILMENT.name],
-            "adapters": [*map(_adapter_hash, _ADAPTED)],
+            "adapters": [_adapter_hash(CHAT_ENTAILMENT), _adapter_hash(MULTILINGUAL_ENTAILMENT)],
         }
 
     def embed(self, texts: Sequence[str], multilingual: bool = False) -> NDArray[np.float32]:
@@ -166,7 +165,7 @@ class EmbeddedModels:
         return [_probabilities(found[pair]) for pair in pairs]
 
     def _logits(self, pairs: Sequence[tuple[str, str]], model: PinnedModel) -> list[list[float]]:
-        adapter = [_adapter_hash(model.name)] if model.adapter else []
+        adapter = [_adapter_hash(model)] if model.adapter else []
         keys = [f"entailment:{digest([model.name, *adapter, *pair])}" for pair in pairs]
         inputs = {key: tuple(map(_encodable, pair)) for key, pair in zip(keys, pairs, strict=True)}
         stored = self._outputs(inputs, model, _rounded, 1)
@@ -181,7 +180,7 @@ class EmbeddedModels:
     ) -> dict[str, Any]:
         """The model's output for each input, by its cache key. New ones are stored as they come."""
         stop_if_cancelled()
-        stored = self.cache.get_many(inputs) if inputs else {}
+        stored = self.cache.get_many(inputs)
         if not (missing := [key for key in inputs if key not in stored]):
             return stored
         network = self._network(model)
@@ -221,8 +220,8 @@ def _load_shared(model: PinnedModel, directory: Path | None) -> "Network":
 
 
 @cache
-def _adapter_hash(name: str) -> str:
-    return hashlib.sha256(adapter_of(_ADAPTED[name])).hexdigest()[:12]
+def _adapter_hash(model: PinnedModel) -> str:
+    return hashlib.sha256(adapter_of(model)).hexdigest()[:12]
 
 
 def _probabilities(logits: list[float]) -> Probabilities:

@@ -13,7 +13,7 @@ from personajudge.core.english.quantities import (
 )
 from personajudge.core.english.stance import attitudes_clash
 from personajudge.core.english.words import content_words, is_negated, names, stem, stems
-from personajudge.core.models.embedded.models import EmbeddedModels, Inference
+from personajudge.core.models.embedded.models import EmbeddedModels
 from personajudge.core.text import memoized
 
 _LOG_ODDS_LIMIT = 7.0
@@ -25,20 +25,16 @@ def backing_signals(
     models: EmbeddedModels, pairs: Sequence[tuple[str, str]]
 ) -> list[dict[str, float]]:
     """For each (premise, hypothesis): entailment, and what of the hypothesis the premise lacks."""
+    found = zip(models.infer(pairs), lexical_signals(models, pairs), strict=True)
     return [
-        {**inference_signals(inference), **wording}
-        for inference, wording in zip(
-            models.infer(pairs), lexical_signals(models, pairs), strict=True
-        )
+        {
+            "entails": bounded(inference.entails),
+            "entailed": 1 / (1 + math.exp(-inference.entails)),
+            "contradicts": bounded(inference.contradicts),
+            **lexical,
+        }
+        for inference, lexical in found
     ]
-
-
-def inference_signals(inference: Inference) -> dict[str, float]:
-    return {
-        "entails": bounded(inference.entails),
-        "entailed": 1 / (1 + math.exp(-inference.entails)),
-        "contradicts": bounded(inference.contradicts),
-    }
 
 
 def lexical_signals(

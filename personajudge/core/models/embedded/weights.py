@@ -104,7 +104,11 @@ def adapter_of(model: PinnedModel) -> bytes:
 
 def locate(model: PinnedModel, directory: Path | None) -> dict[str, Path]:
     """The path of each of the model's files."""
-    return _from_hub(model) if directory is None else _from_folder(model, directory)
+    if directory is None:
+        return _from_hub(model)
+    paths = {name: directory / model.folder / name for name in model.checksums}
+    _check(model, paths, f"fetch it with\n  {model.download_command(directory)}")
+    return paths
 
 
 @contextmanager
@@ -114,32 +118,21 @@ def loading(model: PinnedModel, directory: Path | None) -> Iterator[dict[str, Pa
     try:
         yield paths
     except Exception:
-        _check_download(model, paths)
+        _check(model, paths)
         raise
 
 
-def _check(model: PinnedModel, name: str, path: Path, fix: str) -> None:
+def _check(model: PinnedModel, paths: dict[str, Path], how_to_fetch: str | None = None) -> None:
     """Cached results and fitted coefficients hold for these very weights only."""
-    try:
-        with path.open("rb") as stream:
-            checksum = hashlib.file_digest(stream, "sha256").hexdigest()
-    except OSError as error:
-        raise SetupError(f"cannot read {path} ({error.strerror})", fix=fix) from None
-    if checksum != model.checksums[name]:
-        raise SetupError(f"{path} is not the file of {model.name}", fix=fix)
-
-
-def _check_download(model: PinnedModel, paths: dict[str, Path]) -> None:
     for name, path in paths.items():
-        _check(model, name, path, f"delete {path.resolve()}, and it will be downloaded again")
-
-
-def _from_folder(model: PinnedModel, directory: Path) -> dict[str, Path]:
-    paths = {name: directory / model.folder / name for name in model.checksums}
-    fix = f"fetch it with\n  {model.download_command(directory)}"
-    for name, path in paths.items():
-        _check(model, name, path, fix)
-    return paths
+        fix = how_to_fetch or f"delete {path.resolve()}, and it will be downloaded again"
+        try:
+            with path.open("rb") as stream:
+                checksum = hashlib.file_digest(stream, "sha256").hexdigest()
+        except OSError as error:
+            raise SetupError(f"cannot read {path} ({error.strerror})", fix=fix) from None
+        if checksum != model.checksums[name]:
+            raise SetupError(f"{path} is not the file of {model.name}", fix=fix)
 
 
 def _from_hub(model: PinnedModel) -> dict[str, Path]:
@@ -174,5 +167,5 @@ def _from_hub(model: PinnedModel) -> dict[str, Path]:
             fix="run once with access to the Hugging Face Hub; or fetch the models elsewhere, copy "
             f"DIR here and pass --model-dir DIR (or set PERSONAJUDGE_MODEL_DIR):{commands}",
         ) from None
-    _check_download(model, paths)
+    _check(model, paths)
     return paths

@@ -7,9 +7,8 @@ instructor's own parsers refuse a fenced object, or accept a draft from the mode
 import json
 from collections.abc import Callable
 from contextvars import ContextVar
-from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, Generic
+from typing import Any, Generic, NamedTuple
 from uuid import uuid4
 
 from instructor import Mode, ResponseSchema, from_litellm
@@ -39,8 +38,7 @@ _INSTRUCTOR_MODES: dict[SentMode, Mode] = {
 _validator: ContextVar[Callable[[], None]] = ContextVar("validator")
 
 
-@dataclass(frozen=True)
-class ValidReply(Generic[Reply]):
+class ValidReply(NamedTuple, Generic[Reply]):
     """A reply, with what the cache keeps of it."""
 
     reply: Reply
@@ -60,16 +58,24 @@ class Conversation(Generic[Reply]):
         self.question = question
         self._max_tokens = max_tokens
         self._may_raise_cap = True
-        self._text = ""
-        self._problem = ""
+        self._text = self._problem = ""
         self._reply: Reply | None = None
 
     async def run(self) -> ValidReply[Reply]:
         """Raises Fault, TemperatureRejected or SetupError."""
         _validator.set(self._validate)
+        mode = _INSTRUCTOR_MODES[self.plan.output_mode]
         try:
             with library_logs_dropped():
-                response = await self._ask_instructor()
+                client = from_litellm(self._complete, mode=mode, async_client=True)
+                _parsed, response = await client.create_with_completion(
+                    response_model=_response_model(self.question.schema),
+                    messages=[
+                        {"role": "system", "content": _encodable(self.question.instructions)},
+                        {"role": "user", "content": _encodable(self.question.content)},
+                    ],
+                    max_retries=REASKS,
+                )
         except InstructorRetryException as wrapper:
             cause = wrapper.__cause__ or wrapper
         else:
@@ -78,25 +84,9 @@ class Conversation(Generic[Reply]):
             tokens = tokens_from_provider(logprobs) if self.question.logprobs else []
             return ValidReply(self._reply, self._text, response.model or "", tokens)
         if isinstance(cause, ResponseParsingError):
-            raise Fault(
-                FaultKind.INVALID_REPLY,
-                f"no valid reply in {REASKS + 1} tries. {self._problem} Last reply: {self._text}",
-            )
+            last = f"{self._problem} Last reply: {self._text}"
+            raise Fault(FaultKind.INVALID_REPLY, f"no valid reply in {REASKS + 1} tries. {last}")
         raise cause
-
-    async def _ask_instructor(self) -> Any:
-        """The response that held the valid reply."""
-        mode = _INSTRUCTOR_MODES[self.plan.output_mode]
-        client = from_litellm(self._complete, mode=mode, async_client=True)
-        _parsed, response = await client.create_with_completion(
-            response_model=_response_model(self.question.schema),
-            messages=[
-                {"role": "system", "content": _encodable(self.question.instructions)},
-                {"role": "user", "content": _encodable(self.question.content)},
-            ],
-            max_retries=REASKS,
-        )
-        return response
 
     def _validate(self) -> None:
         try:
@@ -156,10 +146,8 @@ class Conversation(Generic[Reply]):
         return response
 
     def _truncated(self) -> Fault:
-        return Fault(
-            FaultKind.TRUNCATED,
-            f"the reply was cut off at {self._max_tokens} tokens (raise max_tokens): {self._text}",
-        )
+        problem = f"the reply was cut off at {self._max_tokens} tokens (raise max_tokens)"
+        return Fault(FaultKind.TRUNCATED, f"{problem}: {self._text}")
 
 
 @lru_cache(maxsize=256)

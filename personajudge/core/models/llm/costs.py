@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import re
+from collections import Counter
 from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager
 from contextvars import ContextVar
@@ -79,51 +80,29 @@ class Meter:
     """A running count of requests, tokens and cost. What it adds, `count_usage` gets too."""
 
     def __init__(self) -> None:
-        self._requests = 0
-        self._cached = 0
-        self._replies = 0
-        self._prompt_tokens = 0
-        self._completion_tokens = 0
-        self._cost = 0.0
+        self._counts: Counter[str] = Counter()
+        self._cost: float | None = None  # Until the first reply.
         self._cost_reason: str | None = None
 
-    def add_request(self) -> None:
+    def add(self, **counts: int) -> None:
+        """Add to these fields of `Usage`."""
         for meter in (self, *_counting.get()):
-            meter._requests += 1
-
-    def add_cached(self) -> None:
-        for meter in (self, *_counting.get()):
-            meter._cached += 1
+            meter._counts.update(counts)
 
     def add_reply(self, prompt_tokens: int, completion_tokens: int, cost: float | None) -> None:
-        # litellm writes zeros where it has no counts.
-        is_counted = prompt_tokens > 0
+        self.add(prompt_tokens=prompt_tokens, completion_tokens=completion_tokens)
+        tokens, reason = prompt_tokens + completion_tokens, UNKNOWN_PRICE if cost is None else None
+        if prompt_tokens <= 0:  # litellm writes zeros where it has no counts.
+            tokens, cost, reason = 0, None, "a reply came without token counts"
         for meter in (self, *_counting.get()):
-            meter._replies += 1
-            meter._prompt_tokens += prompt_tokens
-            meter._completion_tokens += completion_tokens
-            if not is_counted:
-                meter._cost_reason = "a reply came without token counts"
-            elif cost is None:
-                meter._cost_reason = UNKNOWN_PRICE
-            else:
-                meter._cost += cost
-        if is_counted:
-            report_spending(prompt_tokens + completion_tokens, cost)
-        else:
-            report_spending(0, None)
+            meter._cost = (meter._cost or 0.0) + (cost or 0.0)
+            meter._cost_reason = reason or meter._cost_reason
+        report_spending(tokens, cost)
 
     def usage(self) -> Usage:
-        unanswered = self._requests and not self._replies
-        reason = "no request was answered" if unanswered else self._cost_reason
-        return Usage(
-            requests=self._requests,
-            cached=self._cached,
-            prompt_tokens=self._prompt_tokens,
-            completion_tokens=self._completion_tokens,
-            cost=None if reason else self._cost,
-            cost_reason=reason,
-        )
+        is_unanswered = self._counts["requests"] and self._cost is None
+        reason = "no request was answered" if is_unanswered else self._cost_reason
+        return Usage(**self._counts, cost=None if reason else self._cost or 0.0, cost_reason=reason)
 
 
 _counting: ContextVar[tuple[Meter, ...]] = ContextVar("counting", default=())

@@ -7,6 +7,7 @@ missing key all arrive as a server error. So status, message and the chain of ca
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from enum import StrEnum
@@ -38,24 +39,18 @@ class FaultKind(StrEnum):
     NOT_CACHED = "not_cached"
 
 
+@dataclass(eq=False, repr=False)
 class Fault(Exception):
     """One attempt went wrong. `detail` may repeat a credential: show it by `Target.quote`."""
 
-    def __init__(
-        self,
-        kind: FaultKind,
-        detail: str,
-        *,
-        retry_after: float | None = None,
-        connected: bool = True,
-        may_be_billed: bool = False,
-    ) -> None:
-        super().__init__(kind)
-        self.kind = kind
-        self.detail = detail
-        self.retry_after = retry_after
-        self.connected = connected
-        self.may_be_billed = may_be_billed
+    kind: FaultKind
+    detail: str
+    retry_after: float | None = None
+    connected: bool = True
+    may_be_billed: bool = False
+
+    def __post_init__(self) -> None:
+        self.args = (self.kind,)  # Or a traceback would print the detail.
 
 
 class TemperatureRejected(Exception):
@@ -188,28 +183,35 @@ class CircuitBreaker:
         self._reached = self._reached or fault.connected
         self._rejections += fault.kind is FaultKind.REJECTED
         self._timeouts_in_a_row += fault.kind is FaultKind.TIMEOUT
-        advice = _advice_on_logprobs(fault) if logprobs else None
-        advice = advice or self._advice(fault)
-        if advice is None:
+        if (advice := self._advice(fault, logprobs)) is None:
             return None
         problem, fix = advice
         where = f" at {self._target.endpoint}" if self._target.endpoint else ""
         detail = self._target.quote(fault.detail)
         return SetupError(f"{self._target.model}{where}: {problem} ({detail})", fix=fix)
 
-    def _advice(self, fault: Fault) -> tuple[str, str] | None:
+    def _advice(self, fault: Fault, logprobs: bool) -> tuple[str, str] | None:
+        """The problem and its fix."""
+        # OpenAI refuses logprobs with 403, the status of a bad key.
+        is_refused = fault.kind in (FaultKind.REJECTED, FaultKind.KEY)
+        if logprobs and is_refused and _BLAMES_LOGPROBS.search(fault.detail):
+            fix = "run without probability-weighted scores, or choose a model that gives logprobs"
+            return "the model gives no logprobs", fix
         if not self._reached:
-            return (
-                "the server cannot be reached",
-                "check that it is running, and check --base-url and the network",
-            )
+            fix = "check that it is running, and check --base-url and the network"
+            return "the server cannot be reached", fix
         most_timeouts = self._most_timeouts if self.proven else _MOST_OPENING_TIMEOUTS
         if fault.kind is FaultKind.TIMEOUT and self._timeouts_in_a_row >= most_timeouts:
             return NO_ANSWER, f"{ADVICE_ON_SILENCE} or lower --concurrency, {_RESUME}"
         if (fault.retry_after or 0) > _LONGEST_PAUSE:
             return f"the server asks for a pause of {fault.retry_after:.0f} s", f"wait, {_RESUME}"
         if fault.kind is FaultKind.REJECTED and not self.proven:
-            return self._advice_on_rejection(fault)
+            if _BLAMES_OUTPUT_MODE.search(fault.detail):
+                fix = "choose another output mode: json_schema, tools, json or prompt"
+                return "the server rejects this way of asking for JSON", fix
+            if self._rejections >= _MOST_OPENING_REJECTIONS:
+                fix = "change the setting that it names, or try the output mode 'prompt'"
+                return f"the server rejected {self._rejections} requests and answered none", fix
         return {
             FaultKind.KEY: ("the key is missing or was refused", self._target.advice_on_key()),
             FaultKind.QUOTA: ("the quota is spent", f"add credit or raise the limit, {_RESUME}"),
@@ -222,26 +224,3 @@ class CircuitBreaker:
                 "install it with pip",
             ),
         }.get(fault.kind)
-
-    def _advice_on_rejection(self, fault: Fault) -> tuple[str, str] | None:
-        if _BLAMES_OUTPUT_MODE.search(fault.detail):
-            return (
-                "the server rejects this way of asking for JSON",
-                "choose another output mode: json_schema, tools, json or prompt",
-            )
-        if self._rejections >= _MOST_OPENING_REJECTIONS:
-            return (
-                f"the server rejected {self._rejections} requests and answered none",
-                "change the setting that it names, or try the output mode 'prompt'",
-            )
-        return None
-
-
-def _advice_on_logprobs(fault: Fault) -> tuple[str, str] | None:
-    # OpenAI refuses them with 403, the status of a bad key.
-    if fault.kind in (FaultKind.REJECTED, FaultKind.KEY) and _BLAMES_LOGPROBS.search(fault.detail):
-        return (
-            "the model gives no logprobs",
-            "run without probability-weighted scores, or choose a model that gives logprobs",
-        )
-    return None

@@ -10,7 +10,7 @@ import logging
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -25,7 +25,7 @@ from personajudge.core.models.llm.faults import (
     FaultKind,
     TemperatureRejected,
 )
-from personajudge.core.models.llm.logprobs import ReplyTokens, Token, tokens_from_cache
+from personajudge.core.models.llm.logprobs import label_probabilities, tokens_from_cache
 from personajudge.core.models.llm.replies import InvalidReply, read_reply
 from personajudge.core.models.llm.target import Plan, Target, provisional_plan
 from personajudge.core.models.prompting import question_tokens
@@ -76,7 +76,10 @@ class LanguageModel:
         self._settings = settings
         self._cache = cache
         self._target = Target(settings)
-        self._plan_key = _plan_key(self._target, settings)
+        # In cache keys, this stands for the model and its server. It holds no secret.
+        self._whom = {"model": self._target.model, "endpoint": self._target.endpoint}
+        wanted = {"output_mode": settings.output_mode, "temperature": settings.temperature}
+        self._plan_key = "llm-plan:" + digest({**self._whom, **wanted})
         self._plan: Plan | None = None
         self._proven_plan: Plan | None = None
         self._meter = Meter()
@@ -95,10 +98,12 @@ class LanguageModel:
             try:
                 answer = await self._ask(question, self._current_plan())
             except TemperatureRejected:
-                self._drop_temperature()
+                if (plan := self._current_plan()).temperature is not None:
+                    log.warning("%s rejects a temperature, so none is sent.", self._target.model)
+                    self._plan = plan.model_copy(update={"temperature": None})
                 continue
             if isinstance(answer, Answer) and answer.cached:
-                self._meter.add_cached()
+                self._meter.add(cached=1)
             return answer
 
     def forecast(self, questions: Iterable[Question[Any]]) -> Forecast:
@@ -108,8 +113,7 @@ class LanguageModel:
         asked = 0
         for question in questions:
             asked += 1
-            max_tokens = self._cap(plan, question)
-            key = _answer_key(self._target, plan, question, max_tokens)
+            key, max_tokens = self._key_and_cap(plan, question)
             if key not in unanswered and self._from_cache(key, question) is None:
                 unanswered[key] = question_tokens(question), max_tokens
         sizes = unanswered.values()
@@ -136,8 +140,7 @@ class LanguageModel:
         parameters = {"temperature": plan.temperature, "max_tokens": self._settings.max_tokens}
         return {
             "engine": "llm",
-            "model": self._target.model,
-            "endpoint": self._target.endpoint,
+            **self._whom,
             "output_mode": plan.output_mode,
             "parameters": {name: value for name, value in parameters.items() if value is not None},
         }
@@ -153,8 +156,7 @@ class LanguageModel:
             await on_loop(lasting_loop("llm"), self._close(dispatcher))
 
     async def _ask(self, question: Question[Reply], plan: Plan) -> Answer[Reply] | Failure:
-        max_tokens = self._cap(plan, question)
-        key = _answer_key(self._target, plan, question, max_tokens)
+        key, max_tokens = self._key_and_cap(plan, question)
         if answer := self._from_cache(key, question):
             return answer
         if self._settings.offline:
@@ -174,14 +176,9 @@ class LanguageModel:
 
         settings, target = self._settings, self._target
         price = self._price if self._budget.limit is None else self._known_price()
-        return Dispatcher(
-            LiteLLMTransport(target, settings.timeout),
-            settings,
-            breaker=CircuitBreaker(target, proven=plan.proven, concurrency=settings.concurrency),
-            meter=self._meter,
-            budget=self._budget,
-            price=price,
-        )
+        transport = LiteLLMTransport(target, settings.timeout)
+        breaker = CircuitBreaker(target, proven=plan.proven, concurrency=settings.concurrency)
+        return Dispatcher(transport, settings, breaker, self._meter, self._budget, price)
 
     async def _fetch_once(
         self, key: str, conversation: "Conversation[Reply]"
@@ -216,7 +213,7 @@ class LanguageModel:
             if not task.cancelling():
                 task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
-        await dispatcher.aclose()
+        await dispatcher.transport.aclose()
         self._cache.close()  # Each thread has a connection of its own, and this is the loop's.
 
     def _from_cache(self, key: str, question: Question[Reply]) -> Answer[Reply] | None:
@@ -226,8 +223,8 @@ class LanguageModel:
                     reply = read_reply(text, question)
                 except InvalidReply:
                     return None
-                tokens = tokens_from_cache(entry.get("tokens"))
-                return Answer(reply, served_by, cached=True, logprobs=_logprobs(text, tokens))
+                chances = partial(label_probabilities, text, tokens_from_cache(entry.get("tokens")))
+                return Answer(reply, served_by, cached=True, chances=chances)
         return None
 
     def _store(self, key: str, plan: Plan, valid: "ValidReply[Reply]") -> Answer[Reply]:
@@ -241,8 +238,8 @@ class LanguageModel:
             rows[self._plan_key] = {**plan.model_dump(), "model": model, "proven": True}
         self._cache.set_many(rows)
         self._proven_plan = plan
-        logprobs = _logprobs(valid.text, valid.tokens)
-        return Answer(valid.reply, served_by, cached=False, logprobs=logprobs)
+        chances = partial(label_probabilities, valid.text, valid.tokens)
+        return Answer(valid.reply, served_by, cached=False, chances=chances)
 
     @cached_property
     def _price(self) -> Price | None:
@@ -270,8 +267,19 @@ class LanguageModel:
             )
         return self._price
 
-    def _cap(self, plan: Plan, question: Question[Reply]) -> int:
-        return self._settings.max_tokens or plan.cap_for(question.max_tokens)
+    def _key_and_cap(self, plan: Plan, question: Question[Reply]) -> tuple[str, int]:
+        """The cache key, of all that can change a reply; and the most tokens that it may have."""
+        max_tokens = self._settings.max_tokens or plan.cap_for(question.max_tokens)
+        asked = {
+            "messages": [question.instructions, question.content],
+            "schema": schema_text(question.schema),
+            "output_mode": plan.output_mode,
+            "temperature": plan.temperature,
+            "max_tokens": max_tokens,
+            "run": question.run,
+            **({"logprobs": True} if question.logprobs else {}),
+        }
+        return "llm:" + digest({**self._whom, **asked}), max_tokens
 
     def _current_plan(self, *, may_connect: bool = True) -> Plan:
         if self._plan is None:
@@ -287,41 +295,3 @@ class LanguageModel:
             self._plan = make_plan(self._target, self._settings)
             self._cache.set(self._plan_key, self._plan.model_dump())
         return self._plan
-
-    def _drop_temperature(self) -> None:
-        plan = self._current_plan()
-        if plan.temperature is not None:
-            log.warning("%s rejects a temperature, so none is sent.", self._target.model)
-            self._plan = plan.model_copy(update={"temperature": None})
-
-
-def _plan_key(target: Target, settings: EngineSettings) -> str:
-    return "llm-plan:" + digest(
-        {
-            "model": target.model,
-            "endpoint": target.endpoint,
-            "output_mode": settings.output_mode,
-            "temperature": settings.temperature,
-        }
-    )
-
-
-def _answer_key(target: Target, plan: Plan, question: Question[Reply], max_tokens: int) -> str:
-    """All that can change a reply, and no secret."""
-    return "llm:" + digest(
-        {
-            "model": target.model,
-            "endpoint": target.endpoint,
-            "messages": [question.instructions, question.content],
-            "schema": schema_text(question.schema),
-            "output_mode": plan.output_mode,
-            "temperature": plan.temperature,
-            "max_tokens": max_tokens,
-            "run": question.run,
-            **({"logprobs": True} if question.logprobs else {}),
-        }
-    )
-
-
-def _logprobs(text: str, tokens: list[Token]) -> ReplyTokens | None:
-    return ReplyTokens(text, tokens) if tokens else None

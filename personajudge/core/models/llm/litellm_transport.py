@@ -195,10 +195,8 @@ def make_plan(target: Target, settings: EngineSettings) -> Plan:
     """How to call the model, from what litellm knows of it."""
     if target.provider not in litellm.provider_list:
         raise SetupError(f"'{target.provider}' is not a known provider", fix=NAME_THE_MODEL)
-    if plan_needs_network(target):
-        info = _model_info_in_time(target, settings)
-    else:
-        info = _model_info(target)
+    is_online = plan_needs_network(target)
+    info = _model_info_in_time(target, settings.timeout) if is_online else _model_info(target)
     mode, temperature = settings.output_mode, settings.temperature
     return Plan(
         model=target.model,
@@ -227,7 +225,7 @@ def _model_info(target: Target) -> Mapping[str, Any]:
         return {}
 
 
-def _model_info_in_time(target: Target, settings: EngineSettings) -> Mapping[str, Any]:
+def _model_info_in_time(target: Target, timeout: float) -> Mapping[str, Any]:
     """litellm's look-up takes no timeout, so it runs on a thread that can be left behind."""
     found: SimpleQueue[Mapping[str, Any]] = SimpleQueue()
 
@@ -237,7 +235,7 @@ def _model_info_in_time(target: Target, settings: EngineSettings) -> Mapping[str
 
     Thread(target=look_up, daemon=True).start()
     try:
-        return found.get(timeout=settings.timeout)
+        return found.get(timeout=timeout)
     except Empty:
         raise SetupError(f"{target.model}: {NO_ANSWER}", fix=ADVICE_ON_SILENCE) from None
 

@@ -3,8 +3,8 @@
 import json
 import math
 import re
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
@@ -18,8 +18,7 @@ _NEGLIGIBLE = 1e-6
 # The share of the probability that may lie on unchosen tokens that begin several labels.
 _MOST_AMBIGUOUS = 0.05
 
-_KEY = re.compile(r'\s*[{,]\s*("(?:[^"\\]|\\.)*")\s*:', re.DOTALL)
-_SPACE = re.compile(r"\s*")
+_KEY = re.compile(r'\s*[{,]\s*("(?:[^"\\]|\\.)*")\s*:(\s*)', re.DOTALL)
 _VALUE_SO_FAR = re.compile(
     r'\s*(?:"\s*((?:[^"\\]|\\.?)*)("?)|([^\s,}\]]*)(.?))', re.ASCII | re.DOTALL
 )
@@ -76,53 +75,44 @@ def tokens_from_cache(stored: object) -> list[Token]:
 
 
 def _alternatives(position: _Position) -> dict[str, float]:
-    probabilities: dict[str, float] = {}
+    probabilities: dict[str, float] = defaultdict(float)
     for one in position.top_logprobs or []:
         if one.probability() >= _NEGLIGIBLE:
-            probabilities[one.text()] = probabilities.get(one.text(), 0.0) + one.probability()
-    return probabilities
+            probabilities[one.text()] += one.probability()
+    return dict(probabilities)
 
 
 def _as_bytes(text: str) -> str:
     return text.encode(errors="replace").decode("latin-1")
 
 
-@dataclass(frozen=True)
-class ReplyTokens:
-    """A valid reply's text, and the tokens that the provider says it was written with."""
+def label_probabilities(
+    text: str, tokens: Sequence[Token], path: tuple[str, ...], labels: Sequence[str]
+) -> dict[str, float] | None:
+    """Of a valid reply's text, and the tokens that the provider says it was written with."""
+    stream = "".join(token.text for token in tokens)
+    start = _value_start(text, stream, path) if stream else None
+    if start is None or (weights := _label_weights(tokens, start, labels)) is None:
+        return None
+    total = sum(weights.values())
+    return {label: weights.get(label, 0.0) / total for label in labels}
 
-    text: str
-    tokens: Sequence[Token]
 
-    def label_probabilities(
-        self, path: tuple[str, ...], labels: Sequence[str]
-    ) -> dict[str, float] | None:
-        stream = "".join(token.text for token in self.tokens)
-        start = self._value_start(stream, path)
-        if start is None:
-            return None
-        weights = _label_weights(self.tokens, start, _Labels(labels))
-        if weights is None:
-            return None
-        total = sum(weights.values())
-        return {label: weights.get(label, 0.0) / total for label in labels}
-
-    def _value_start(self, stream: str, path: tuple[str, ...]) -> int | None:
-        """Where in the tokens the value begins, with any space before it."""
-        answer = self.text[object_start(self.text) :].rstrip()
-        found = _find_value(answer, path)
-        if found is None:
-            return None
-        # The tokens can hold reasoning, with drafts, that the server took out of the text.
-        if (at := stream.rfind(_as_bytes(answer))) >= 0:
-            return at + len(_as_bytes(answer[: found[0]]))
-        # Without their bytes, tokens that split a letter do not spell the text, but keep its shape.
-        try:
-            at = object_start(stream)
-        except InvalidReply:
-            return None
-        again = _find_value(stream[at:], path)
-        return at + again[0] if again and again[1] == found[1] else None
+def _value_start(text: str, stream: str, path: tuple[str, ...]) -> int | None:
+    """Where in the stream of tokens the value begins, with any space before it."""
+    answer = text[object_start(text) :].rstrip()
+    if (found := _find_value(answer, path)) is None:
+        return None
+    # The tokens can hold reasoning, with drafts, that the server took out of the text.
+    if (at := stream.rfind(_as_bytes(answer))) >= 0:
+        return at + len(_as_bytes(answer[: found[0]]))
+    # Without their bytes, tokens that split a letter do not spell the text, but keep its shape.
+    try:
+        at = object_start(stream)
+    except InvalidReply:
+        return None
+    again = _find_value(stream[at:], path)
+    return at + again[0] if again and again[1] == found[1] else None
 
 
 def _find_value(text: str, path: tuple[str, ...]) -> tuple[int, object] | None:
@@ -132,44 +122,39 @@ def _find_value(text: str, path: tuple[str, ...]) -> tuple[int, object] | None:
     for name in path:
         position = start
         while member := _KEY.match(text, position):
-            space = _SPACE.match(text, member.end())
-            assert space is not None
-            value, position = _DECODER.raw_decode(text, space.end())
+            value, position = _DECODER.raw_decode(text, member.end())
             if _DECODER.decode(member[1]) in (name, _as_bytes(name)):
-                start = member.end()
+                start = member.start(2)
                 break
         else:
             return None
     return (start, value) if path and not isinstance(value, dict | list) else None
 
 
-class _Labels:
-    def __init__(self, labels: Sequence[str]) -> None:
-        self._spellings = {
-            (_folded(_as_bytes(json.dumps(label, ensure_ascii=escaped)[1:-1])), label)
-            for label in labels
-            for escaped in (False, True)
-        }
-
-    def begun_by(self, written: str) -> set[str] | None:
-        """The labels that `written` can still become; None while it is only space or a quote."""
-        value = _VALUE_SO_FAR.match(written)
-        assert value is not None
-        said, ended = _folded(value[1] or value[3] or ""), value[2] or value[4]
-        if ended:
-            return {label for spelling, label in self._spellings if spelling == said.rstrip(" ")}
-        if not said:
-            return None
-        return {label for spelling, label in self._spellings if f"{spelling} ".startswith(said)}
+def _begun_by(written: str, labels: Sequence[str]) -> set[str] | None:
+    """The labels that `written` can still become; None while it is only space or a quote."""
+    spellings = [
+        (_folded(_as_bytes(json.dumps(label, ensure_ascii=escaped)[1:-1])), label)
+        for label in labels
+        for escaped in (False, True)
+    ]
+    value = _VALUE_SO_FAR.match(written)
+    assert value is not None
+    said, ended = _folded(value[1] or value[3] or ""), value[2] or value[4]
+    if ended:
+        return {label for spelling, label in spellings if spelling == said.rstrip(" ")}
+    return {one for spelling, one in spellings if f"{spelling} ".startswith(said)} if said else None
 
 
 def _folded(text: str) -> str:
     return text.encode("latin-1", "replace").lower().decode("latin-1")
 
 
-def _label_weights(tokens: Sequence[Token], start: int, labels: _Labels) -> dict[str, float] | None:
+def _label_weights(
+    tokens: Sequence[Token], start: int, labels: Sequence[str]
+) -> dict[str, float] | None:
     """Follow the chosen tokens until one label is left, crediting each branch not taken."""
-    weights: dict[str, float] = {}
+    weights: dict[str, float] = defaultdict(float)
     ambiguous, reach, written = 0.0, 1.0, ""
     for token in tokens:
         start -= len(token.text)
@@ -178,32 +163,27 @@ def _label_weights(tokens: Sequence[Token], start: int, labels: _Labels) -> dict
         # Only the first token can hold the colon, and with it the end of the key.
         holds_colon = start + len(token.text) > 0
         value_part = token.text[start:] if holds_colon else token.text
-        chosen = labels.begun_by(written + value_part)
-        if chosen is not None and not token.alternatives:
+        chosen = _begun_by(written + value_part, labels)
+        if chosen is not None and not (chosen and token.alternatives):
             return None
         onward = token.probability
         for text, probability in token.alternatives.items():
             if text == token.text:
                 continue
-            other = labels.begun_by(written + (text.partition(":")[2] if holds_colon else text))
+            other = _begun_by(written + (text.partition(":")[2] if holds_colon else text), labels)
             if other is None:
                 # Another way to lay out the JSON says nothing about the label.
                 onward += probability if chosen is None else 0.0
             elif len(other) == 1:
-                _credit(weights, other, reach * probability)
+                weights[other.pop()] += reach * probability
             elif other:
                 ambiguous += reach * probability
         reach, written = reach * onward, written + value_part
         if chosen is None:
             written = written.strip()
-        if chosen is not None and len(chosen) <= 1:
-            _credit(weights, chosen, reach)
+        elif len(chosen) == 1:
+            weights[chosen.pop()] += reach
             placed = sum(weights.values())
-            sound = chosen and placed and ambiguous <= _MOST_AMBIGUOUS * (placed + ambiguous)
-            return weights if sound else None
+            is_sound = placed and ambiguous <= _MOST_AMBIGUOUS * (placed + ambiguous)
+            return weights if is_sound else None
     return None
-
-
-def _credit(weights: dict[str, float], labels: set[str], probability: float) -> None:
-    for label in labels:
-        weights[label] = weights.get(label, 0.0) + probability

@@ -4,6 +4,7 @@ import os
 import re
 from base64 import b64encode
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Literal
 from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
 
@@ -126,10 +127,8 @@ def _with_provider(settings: EngineSettings) -> str:
         return model
     if settings.base_url and not slash:
         return f"openai/{model}"
-    raise SetupError(
-        f"the model '{model}' is neither 'embedded' nor a provider's model",
-        fix=NAME_THE_MODEL,
-    )
+    problem = f"the model '{model}' is neither 'embedded' nor a provider's model"
+    raise SetupError(problem, fix=NAME_THE_MODEL)
 
 
 def _prefix(provider: str) -> str:
@@ -143,12 +142,10 @@ def _urls_in_environment(provider: str) -> Iterator[str]:
 
 
 def _parse(url: str) -> SplitResult:
-    try:
+    with suppress(ValueError):
         parts = urlsplit(url.strip())
         if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
             return parts
-    except ValueError:
-        pass
     # The URL is not repeated, since it may hold a password.
     raise SetupError(
         "the base URL is not an http or https address",

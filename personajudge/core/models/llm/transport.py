@@ -67,9 +67,9 @@ class _Sent:
 class _RateLimiter:
     """Limits on the requests and tokens sent in any one minute."""
 
-    def __init__(self, requests_per_minute: int | None, tokens_per_minute: int | None) -> None:
-        self._most_requests = requests_per_minute or inf
-        self._most_tokens = tokens_per_minute or inf
+    def __init__(self, settings: EngineSettings) -> None:
+        self._most_requests = settings.requests_per_minute or inf
+        self._most_tokens = settings.tokens_per_minute or inf
         self._recent: deque[_Sent] = deque()
         self._paused_until = 0.0
 
@@ -96,27 +96,20 @@ class _RateLimiter:
         return sent
 
 
+@dataclass(eq=False, repr=False)
 class Dispatcher:
     """Sends one model's requests, a bounded number at once. Every attempt is metered."""
 
-    def __init__(
-        self,
-        transport: Transport,
-        settings: EngineSettings,
-        *,
-        breaker: CircuitBreaker,
-        meter: Meter,
-        budget: Budget,
-        price: Price | None,
-    ) -> None:
-        self._transport = transport
-        self._settings = settings
-        self._breaker = breaker
-        self._meter = meter
-        self._budget = budget
-        self._price = price
-        self._slots = Semaphore(settings.concurrency)
-        self._limiter = _RateLimiter(settings.requests_per_minute, settings.tokens_per_minute)
+    transport: Transport
+    settings: EngineSettings
+    breaker: CircuitBreaker
+    meter: Meter
+    budget: Budget
+    price: Price | None
+
+    def __post_init__(self) -> None:
+        self._slots = Semaphore(self.settings.concurrency)
+        self._limiter = _RateLimiter(self.settings)
         self._queue = Lock()
         self._stop: SetupError | None = None
         self._rejects_temperature = False
@@ -131,21 +124,18 @@ class Dispatcher:
         )
         return await retrying(self._attempt, request)
 
-    async def aclose(self) -> None:
-        await self._transport.aclose()
-
     async def _attempt(self, request: Mapping[str, Any]) -> Any:
-        async with self._slots, self._budget.reserve(self._worst_case(request)) as reservation:
+        async with self._slots, self.budget.reserve(self._worst_case(request)) as reservation:
             sent = await self._wait_until_allowed(request)
-            self._meter.add_request()
+            self.meter.add(requests=1)
             # Until the server says otherwise, as a request that is cancelled may still be billed.
             reservation.charge = reservation.worst_case
             try:
                 # A client's own timeout starts again with each byte that arrives.
-                async with timeout(self._settings.timeout):
-                    completion = await self._transport.send(request)
+                async with timeout(self.settings.timeout):
+                    completion = await self.transport.send(request)
             except TimeoutError:
-                detail = f"no whole reply in {self._settings.timeout:g} s"
+                detail = f"no whole reply in {self.settings.timeout:g} s"
                 fault = Fault(FaultKind.TIMEOUT, detail, may_be_billed=True)
             except Fault as raised:
                 fault = raised
@@ -158,16 +148,16 @@ class Dispatcher:
             raise self._error_for(fault, request)
 
     def _worst_case(self, request: Mapping[str, Any]) -> float:
-        if self._price is None:
+        if self.price is None:
             return 0.0
         # No token is shorter than a byte.
         prompt_tokens = len(prompt_text(request).encode()) + FRAMING_TOKENS
-        return self._price.dearest.cost(prompt_tokens, request["max_tokens"])
+        return self.price.dearest.cost(prompt_tokens, request["max_tokens"])
 
     async def _wait_until_allowed(self, request: Mapping[str, Any]) -> _Sent:
         """Runs once a slot is free, so that what was learnt in the meantime holds for all."""
         tokens = 0
-        if self._settings.tokens_per_minute is not None:
+        if self.settings.tokens_per_minute is not None:
             tokens = likely_prompt_tokens(request) + request["max_tokens"]
         # In order, or small requests would keep a large one waiting for ever.
         async with self._queue:
@@ -183,15 +173,15 @@ class Dispatcher:
         return self._limiter.record(tokens)
 
     def _record(self, completion: Completion, reservation: Reservation, sent: _Sent) -> None:
-        self._breaker.record_reply()
+        self.breaker.record_reply()
         usage = getattr(completion.response, "usage", None)
         prompt_tokens = getattr(usage, "prompt_tokens", None) or 0
         completion_tokens = getattr(usage, "completion_tokens", None) or 0
         # The transport's figure knows of discounts, but not of a price that the user gave.
         cost = completion.cost
-        if self._price is not None and (cost is None or not self._price.listed):
-            cost = self._price.usual.cost(prompt_tokens, completion_tokens)
-        self._meter.add_reply(prompt_tokens, completion_tokens, cost)
+        if self.price is not None and (cost is None or not self.price.listed):
+            cost = self.price.usual.cost(prompt_tokens, completion_tokens)
+        self.meter.add_reply(prompt_tokens, completion_tokens, cost)
         if prompt_tokens:
             sent.tokens = prompt_tokens + completion_tokens
             reservation.charge = cost or 0.0
@@ -200,11 +190,11 @@ class Dispatcher:
         """What to raise, after noting what the fault means for the other requests."""
         is_blamed = fault.kind is FaultKind.REJECTED and "temperature" in fault.detail.lower()
         # Once answers exist, going on without would mix two settings under one signature.
-        may_drop = self._rejects_temperature or not self._breaker.proven
+        may_drop = self._rejects_temperature or not self.breaker.proven
         if is_blamed and may_drop and "temperature" in request:
             self._rejects_temperature = True
             return TemperatureRejected()
-        if stop := self._breaker.record_fault(fault, logprobs="logprobs" in request):
+        if stop := self.breaker.record_fault(fault, logprobs="logprobs" in request):
             self._stop = stop
             return stop
         if fault.retry_after is not None:
