@@ -13,7 +13,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.optimize import minimize
 from scipy.special import expit
-from threadpoolctl import threadpool_limits
 
 from personajudge.core.signature import short_hash
 from personajudge.core.stats.intervals import Floats, Integers
@@ -113,6 +112,8 @@ def fit_signed(
 
 def shrunk_fit(examples: Examples, shipped: Weights) -> tuple[Weights, float]:
     """The weights, and the strength that cross-validation among these examples alone chose."""
+    from threadpoolctl import threadpool_limits  # Importing it sets an environment variable.
+
     # The matrices are tiny, and on a busy machine waiting for BLAS threads takes all the time.
     with _limiting_threads, threadpool_limits(1, user_api="blas"):
         strength = _chosen_strength(examples, shipped)

@@ -1,5 +1,8 @@
 """How far a fit may leave the shipped weights."""
 
+import os
+import subprocess
+import sys
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 
@@ -72,3 +75,10 @@ def test_folds_keep_clusters_whole_and_ignore_the_order_of_rows():
             folds[cluster].add(fold)
     assert all(len(own) == 1 for own in folds.values())
     assert len(set.union(*folds.values())) == 5
+
+
+@pytest.mark.slow
+def test_importing_fit_sets_no_environment_variable():
+    code = "import os; old = {**os.environ}; from personajudge import fit; assert os.environ == old"
+    clean = {name: value for name, value in os.environ.items() if not name.startswith("KMP_")}
+    assert subprocess.run([sys.executable, "-c", code], env=clean).returncode == 0
