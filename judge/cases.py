@@ -47,6 +47,10 @@ class Case:
     # Of the whole gold persona, since `facts` has only the claims that bear on the item.
     has_gold_habits: bool = False
 
+    def __hash__(self) -> int:
+        """So that a judge can be under `functools.cache`, though tags are a dict."""
+        return hash((self.item.id, self.reply))
+
     def __getattr__(self, name: str) -> Any:
         if name not in Item.model_fields:
             raise AttributeError(f"an item has no {name!r}; other columns are in its `tags`")

@@ -103,7 +103,7 @@ class CustomJudge(Judge):
 
 
 def custom_judge(code: object, concurrency: int) -> Judge:
-    if hasattr(code, "grade"):
+    if plugins.has_method(code, "grade"):
         return CustomJudge(code)
     if not callable(code):
         raise InputError(

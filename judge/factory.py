@@ -58,13 +58,21 @@ class JudgeSettings:
     ) -> Self:
         """Raises InputError for options that cannot go together."""
         model = engine.get("model", EMBEDDED)
-        loaded = partial(_loaded, has_server=bool(engine.get("base_url")))
+        has_server = bool(engine.get("base_url"))
+        loaded = partial(_loaded, has_server=has_server)
         main = model if judge is None else loaded(judge)
         others = [panel] if isinstance(panel, str) or not isinstance(panel, Sequence) else panel
         is_cascade = escalate is not None
         voters = (main if escalate is None else loaded(escalate), *map(loaded, others))
         use_an_llm = "name an LLM as PROVIDER/NAME"
         refusals = [
+            (
+                isinstance(judge, str)
+                and _is_llm(main)
+                and (judge.endswith(".py") or not ("/" in judge or has_server)),
+                f"--judge {judge} names no function",
+                "write module:name or path/file.py:name",
+            ),
             (repeats < 1, "--repeats is below 1", "give 1 or more"),
             (
                 judge is not None and model != EMBEDDED,

@@ -15,7 +15,7 @@ Checks = str | Function | Sequence[str | Function] | Mapping[str, str | Function
 
 def with_checks(rubric: Rubric | None, checks: Checks) -> Rubric:
     """Each check answers the criteria that name it, or else becomes a criterion of its own."""
-    criteria: list[Criterion | dict[str, object]] = [*rubric.criteria] if rubric else []
+    criteria = [*rubric.criteria] if rubric else []
     for key, function in _loaded(checks):
         named = [
             (at, one)
@@ -27,19 +27,25 @@ def with_checks(rubric: Rubric | None, checks: Checks) -> Rubric:
         if not named:
             is_id = key is not None and not plugins.names_code(key)
             id = {"id": key if is_id else _last_name(key)} if key else {}
-            criteria.append({"check": function, **id})
+            added = load_rubric({"name": "checks", "criteria": [{"check": function, **id}]})
+            if added.criteria[0].id in {one.id for one in criteria}:
+                raise InputError(
+                    f"the criterion id '{added.criteria[0].id}' is used twice",
+                    fix="rename the function, or name it as the `check` of a criterion in a rubric",
+                )
+            criteria += added.criteria
     if not criteria:
         raise InputError(
             "there is nothing to grade on", fix="give --rubric, such as --rubric answer, or --check"
         )
     for each in criteria:
-        if isinstance(each, Criterion) and each.is_custom and each.function is None:
+        if each.is_custom and each.function is None:
             raise InputError(
                 f"the criterion '{each.id}' would run {each.check}, and a rubric runs only code "
                 "that you name yourself",
                 fix=f"if you trust that code, add --check {each.check} (in Python, `checks=`)",
             )
-    return load_rubric({**dict(rubric or {"name": "checks"}), "criteria": criteria})
+    return Rubric(**{**dict(rubric or {"name": "checks"}), "criteria": tuple(criteria)})
 
 
 def _loaded(checks: Checks) -> list[tuple[str | None, Function]]:

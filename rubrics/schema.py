@@ -101,6 +101,9 @@ class Criterion(Record):
     check: str | None = None
     function: Callable[..., object] | None = Field(default=None, exclude=True, repr=False)
 
+    def __hash__(self) -> int:
+        return hash((self.id, self.question))
+
     @property
     def labels(self) -> tuple[str, ...]:
         return tuple(level.label for level in self.levels)

@@ -13,6 +13,7 @@ from contextlib import (
 )
 from contextvars import ContextVar, copy_context
 from functools import cache, partial
+from itertools import chain, count
 from typing import Any, TypeVar, cast
 
 from personajudge.core.progress import Advance, Listener, listener, progress
@@ -26,6 +27,8 @@ _SECONDS_TO_STOP = 5
 # Set in a worker thread, and cancelled by the caller that waits for it.
 _wanted: ContextVar[Future[None] | None] = ContextVar("wanted", default=None)
 _callers_loop: ContextVar[asyncio.AbstractEventLoop | None] = ContextVar("loop", default=None)
+# The loops that wait in `run_sync` for this work, and so can run none of it.
+_held_up: ContextVar[tuple[asyncio.AbstractEventLoop, ...]] = ContextVar("held_up", default=())
 # What `outside_the_loop` has stopped this thread's loop for.
 _waiting_calls: ContextVar[deque[Callable[[], None]]] = ContextVar("waiting_calls")
 _starting_a_loop = threading.Lock()
@@ -34,11 +37,13 @@ _starting_a_loop = threading.Lock()
 def run_sync(work: Coroutine[Any, Any, T]) -> T:
     """Run `work` to its end, also where a loop is already running, as in a notebook."""
     try:
-        asyncio.get_running_loop()
+        loop = asyncio.get_running_loop()
     except RuntimeError:
         pass
     else:
-        return _run_in_a_thread(work)
+        context = copy_context()
+        context.run(_held_up.set, (*_held_up.get(), loop))
+        return context.run(_run_in_a_thread, work)
     return _run_here(work)
 
 
@@ -87,7 +92,8 @@ async def outside_the_loop(function: Callable[[], T]) -> T:
 
 def users_loop() -> asyncio.AbstractEventLoop:
     """Where users' coroutines run: the loop that awaits this call, or else one that lasts."""
-    return _callers_loop.get() or lasting_loop("users")
+    loops = chain([_callers_loop.get()], (lasting_loop(f"users-{depth}") for depth in count()))
+    return next(one for one in loops if one and one not in _held_up.get())
 
 
 def lasting_loop(name: str) -> asyncio.AbstractEventLoop:

@@ -4,7 +4,8 @@ import asyncio
 import enum
 import sqlite3
 import sys
-from functools import partial
+from functools import cache, partial
+from unittest.mock import AsyncMock, Mock
 
 import numpy as np
 import pytest
@@ -173,6 +174,7 @@ def test_a_judge_that_breaks_the_protocol_fails_its_rows(said):
     ("options", "complaint"),
     [
         ({"judge": short}, r"function of \(item, criterion\)"),
+        ({"judge": "mine.py"}, "write module:name"),
         ({"judge": 3}, "not a judge"),
         ({"judge": exact, "model": "openai/other"}, "both name the judge"),
         ({"judge": exact, "weighted": True}, "logprobs"),
@@ -266,6 +268,57 @@ def test_the_signature_follows_the_data_that_code_reads_and_not_what_it_logs():
     assert (signed(judge), signed(counting)) == (first, signed(counting))
     banned[:] = ["porto"]
     assert signed(judge) != first
+
+
+EDITED = """
+import functools
+
+@functools.cache
+def cached(text): return len(text) > 1
+
+def listed(text): return len(text) > 2
+
+TABLE = {"kind": listed}
+
+class Limits:
+    LEAST = 3
+
+    @staticmethod
+    def fits(text): return len(text) > 4
+
+class Base:
+    def __call__(self, item, criterion):
+        text = item.reply
+        is_long = cached(text) or TABLE[criterion.id](text) or Limits.fits(text)
+        return is_long and len(text) > Limits.LEAST and text.startswith("a")
+
+class Own(Base): pass
+"""
+
+
+@pytest.mark.parametrize(
+    "edit", [("1", "9"), ("2", "9"), ("3", "9"), ("4", "9"), ("starts", "ends")]
+)
+def test_an_edit_to_any_code_that_a_judge_reaches_moves_the_signature(edit):
+    def signed(source):
+        names = {"__name__": "typed_in"}
+        exec(source, names)
+        return grade([item()], rubric(), judge=names["Own"]()).signature["code"]
+
+    assert signed(EDITED) == signed(EDITED) != signed(EDITED.replace(*edit))
+
+
+def test_a_mock_or_a_cached_function_is_a_function():
+    for judge in (Mock(return_value="correct"), AsyncMock(return_value="correct"), cache(exact)):
+        assert outcomes(grade([item()], "answer", judge=judge)) == ["correct"]
+
+
+@pytest.mark.parametrize("run", [grade, lambda *a, **k: asyncio.run(grade_async(*a, **k))])
+def test_an_async_judge_may_call_the_library_with_another(run):
+    async def outer(given, criterion):
+        return grade([item()], "answer", judge=exact_later).verdicts[0].label
+
+    assert outcomes(run([item()], "answer", judge=outer)) == ["correct"]
 
 
 def test_functions_vote_beside_an_llm(llm):
