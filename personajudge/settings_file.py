@@ -91,10 +91,11 @@ def _setting(key: str, value: Any, folder: Path) -> Any:
     try:
         return getattr(_FileSettings.model_validate({key: value}, strict=True), key)
     except ValidationError as error:
-        raise InputError(
-            error.errors()[0]["msg"],
-            fix="give one such value: text in quotes, and a number, true or false without them",
-        ) from None
+        first = error.errors()[0]
+    fix = "give one such value"
+    if first["type"].endswith("_type"):
+        fix += ": text in quotes, and a number, true or false without them"
+    raise InputError(first["msg"], fix=fix)
 
 
 def _check_key(key: str, value: object) -> None:

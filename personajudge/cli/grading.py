@@ -25,7 +25,8 @@ ESCALATE_BELOW = Flag(float, "P", "Escalate under this confidence. Default: 0.9.
 DRY_RUN = switch("Estimate calls, tokens and cost; send nothing.")
 
 
-@with_settings("model", "rubric", "history")
+# Checks with no rubric ask no model.
+@with_settings("model", "rubric", "history", unless={"model": lambda given: not given["rubric"]})
 @with_engine_options
 @with_reading_options(items="table", history="history", persona="persona")
 @with_output_options

@@ -7,6 +7,7 @@ import io
 import logging
 import os
 import sys
+import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, redirect_stdout
 
@@ -55,6 +56,8 @@ def _set_up() -> None:
     # Or it would scan them all again on the way out.
     atexit.register(gc.freeze)
     configure_for_command()
+    # Ctrl-C can catch litellm between making one of its logging coroutines and starting it.
+    warnings.filterwarnings("ignore", "coroutine .* was never awaited", RuntimeWarning)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     log = logging.getLogger("personajudge")

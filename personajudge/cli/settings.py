@@ -32,6 +32,8 @@ _OF_ITS_MODEL = {"base_url", "api_key_env", "context_tokens", *_PRICES}
 _WITHOUT_AN_LLM = {"cache_dir", "model_dir", "scheduler", *_OPT_IN}
 # With one of these flags, neither engine does the command's work.
 _NO_ENGINE = ("judge", "matcher", "agent", "agent_command", "probes", "verdicts", "search_only")
+# `concurrency` limits the code that these name, too. An agent's shell command runs alone.
+_USERS_CODE = ("judge", "matcher", "agent", "checks")
 
 # litellm takes a name such as huggingface/https://host for the server's address.
 _PLAIN_MODEL = re.compile(r"[\w.@+/-]+(:[\w.:-]+)?")
@@ -120,7 +122,8 @@ def _not_for_these_llms(file: Path, held: Arguments, used: Arguments, flags: Arg
     # A suite's answerer has a server, key and window of its own, but shares the prices and limits.
     answerer = flags.get("answerer")
     if answerer in (None, EMBEDDED, EXTRACTIVE):
-        return left_out if llms else used.keys() - _WITHOUT_AN_LLM
+        for_code = {"concurrency"} if any(map(flags.get, _USERS_CODE)) else set()
+        return left_out if llms else used.keys() - _WITHOUT_AN_LLM - for_code
     return left_out if its_model in (None, answerer) else left_out | _PRICES
 
 

@@ -126,3 +126,9 @@ def test_ctrl_c_while_a_library_loads_is_quiet(write, cli, error):
     load = f"try:\n  raise KeyboardInterrupt\nexcept BaseException:\n  raise {error}"
     done = cli("--version", env={"PYTHONPATH": str(write("slow/typer.py", load).parent)})
     assert (done.returncode, done.stderr) == (130, "")
+
+
+def test_stress_names_the_function_that_it_tested(run, write):
+    write("lenient.py", "def accept(item):\n    return True\n")
+    write("items.csv", "id,prompt,reference\nq,Where do I live?,Porto\n")
+    assert "lenient:accept, version" in run("stress", "items.csv", "--judge", "lenient:accept").out

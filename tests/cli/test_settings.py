@@ -72,6 +72,7 @@ def test_paths_start_from_the_file_and_built_in_rubrics_are_no_paths(toml, tmp_p
         ('modle = "a/b"', "field 'modle'.*did you mean 'model'"),
         ('max_cost = "5"', "field 'max_cost'.*number"),
         ("concurrency = true", "field 'concurrency'.*integer"),
+        ("max_cost = -1", "equal to 0.*give one such value.?$"),
         ("concurrency = 0", "field 'concurrency'.*1"),
         ("max_cost = nan", "field 'max_cost'.*finite"),
         ('offline = "yes"', "field 'offline'.*boolean"),
@@ -167,17 +168,17 @@ def test_flags_win_even_when_they_repeat_a_default(passed, toml):
         ("grade i --layer l.json", {}),
         ("grade i --layer l.json --panel embedded", PROJECT),
         ("grade i --panel own.py:judge", PROJECT),
-        ("grade i --judge own.py:judge", {}),
+        ("grade i --judge own.py:judge", {"concurrency"}),
         ("grade i --judge own.py:judge --panel openai/other", LIMITS),
         ("score r", PROJECT),
-        ("score r --matcher own.py:match", {}),
+        ("score r --matcher own.py:match", {"concurrency"}),
         ("stress i", PROJECT),
-        ("stress i --judge own.py:judge", {}),
+        ("stress i --judge own.py:judge", {"concurrency"}),
         ("stress i --probes p", {}),
         ("stress i --verdicts v", {}),
         ("reconstruct h --out o", PROJECT),
         ("reconstruct h --out o --agent-command true", {}),
-        ("reconstruct h --out o --agent own.py:read", {}),
+        ("reconstruct h --out o --agent own.py:read", {"concurrency"}),
         ("derive h --out o", PROJECT),
         ("demo", {}),
         ("demo --model openai/local", PROJECT),
@@ -187,6 +188,11 @@ def test_a_models_settings_go_to_that_model_and_limits_to_any_llm(passed, toml, 
     toml(**PROJECT, rubric="answer")
     found = passed(f"{command} --settings {FILE}")
     assert {key for key, one in PROJECT.items() if found.get(key) == one} == set(used)
+
+
+def test_checks_without_a_rubric_take_no_model(passed, toml):
+    toml(**PROJECT)
+    assert passed("grade i --check own.py:short").keys() & PROJECT.keys() == {"concurrency"}
 
 
 def test_a_panel_does_not_take_another_models_server_unasked(run, passed, toml, server):

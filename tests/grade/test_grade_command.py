@@ -106,7 +106,7 @@ def test_votes_and_saved_calls_are_printed(command, server, write):
 
     assert code == 0
     assert "0 of 1" in printed
-    assert "1 of 2 replies go to the LLM; 2 call(s) saved" in printed
+    assert "1 of 2 replies go to the second judge; 2 call(s) saved" in printed
 
 
 def test_a_verdict_file_reads_back_whole_and_feeds_an_audit(llm, server, tmp_path):

@@ -55,7 +55,7 @@ def dry_run(forecast: Forecast) -> Table:
 
 def escalated(escalation: Escalation, among: str) -> Text:
     saved = escalation.calls_saved
-    return Text(f"{escalation.escalated} of {among} go to the LLM; {saved} call(s) saved.")
+    return Text(f"{escalation.escalated} of {among} go to the second judge; {saved} call(s) saved.")
 
 
 def next_command(arguments: str) -> Text:
@@ -69,5 +69,5 @@ def footer(usage: Usage, signature: Signature) -> Blocks:
             f"{usage.prompt_tokens:,} + {usage.completion_tokens:,} tokens, "
             f"cost {dollars(usage.cost, usage.cost_reason)}."
         )
-    made_by = f"{signature['model']}, version {signature['version']}"
+    made_by = f"{signature.get('function', signature['model'])}, version {signature['version']}"
     yield Text(f"Signature {signature['id']} ({made_by})", "note")
