@@ -35,7 +35,7 @@ _RELATIONS: dict[str, Relation] = {name: name for name in get_args(Relation)}
 def custom_matcher(given: Matcher | MatchFunction | str, concurrency: int) -> "CustomMatcher":
     """What `score` takes as `matcher`. One that cannot work is refused before any claim is read."""
     code = plugins.load(given) if isinstance(given, str) else given
-    if hasattr(code, "match"):
+    if plugins.has_method(code, "match"):
         return _CheckedMatcher(code, concurrency)
     if not callable(code):
         raise InputError(

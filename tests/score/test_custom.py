@@ -3,6 +3,7 @@
 import asyncio
 from collections import Counter
 from enum import Enum
+from unittest.mock import Mock
 
 import pytest
 from score.personas import LONG_AGO, chat, claim, figures, outcomes, persona
@@ -254,6 +255,10 @@ def test_a_class_may_reorder_what_it_is_given():
             return links
 
     assert figures(score(GOLD, [RUN], matcher=Emptying).runs[0]) == (0.5, 0.5, 0.5)
+
+
+def test_a_mock_is_taken_for_a_function():
+    assert score(GOLD, [RUN], matcher=Mock(return_value="same")).runs[0].f1 == 1
 
 
 def test_a_class_is_asked_only_to_match():
