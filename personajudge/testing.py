@@ -314,7 +314,9 @@ def _run_figure(
     run: RunScore, figure: str, runs: Sequence[RunScore], max_unverified: float
 ) -> _Measured:
     name, estimate = f"The {figure} of '{run.name}'", estimate_of(run, figure)
-    measured = partial(_Measured, name, estimate, failures=_failed_claims(run))
+    # A gold claim that only waits on a failed prediction is no further failure.
+    failures = _of_claims(one for one in _rows(run) if one.failure)
+    measured = partial(_Measured, name, estimate, failures=failures)
     if figure in STATISTICS:
         claims = [one for one in run.claims if one.outcome != "correct" and figure != "recall"]
         gold = [one for one in run.gold if one.outcome != "recovered" and figure != "precision"]
@@ -391,7 +393,7 @@ def _judged_replies(result: GradeResult, criterion: str) -> _Measured:
 
 def _judged_claims(run: RunScore) -> _Measured:
     judged = [(not _has_failed(one), one.person) for one in _rows(run)]
-    return _judged(run.name, judged, _failed_claims(run))
+    return _judged(run.name, judged, _of_claims(filter(_has_failed, _rows(run))))
 
 
 def _judged_labels(criterion: str, audit: CriterionAudit) -> _Measured:
@@ -423,10 +425,6 @@ def _unjudged(audit: CriterionAudit) -> list[_Offender]:
 
 def _rows(run: RunScore) -> list[_Claim]:
     return [*run.claims, *run.past, *run.gold]
-
-
-def _failed_claims(run: RunScore) -> list[_Offender]:
-    return _of_claims(filter(_has_failed, _rows(run)))
 
 
 def _has_failed(row: _Claim) -> bool:
