@@ -328,7 +328,7 @@ def _rename(row: dict[str, JsonValue], columns: Mapping[str, str]) -> list[str]:
 
 def _is_export(file: ExportFile) -> bool:
     # Any list of objects with a `role` passes for OpenAI's messages.
-    return (found := detect_format(file)) is not None and found[0] != "openai"
+    return (found := detect_format(file)) is not None and found.format != "openai"
 
 
 def _not_a_persona(file: str | None) -> InputError:

@@ -3,7 +3,7 @@
 To add a format, write a function from an `Export` to chats, and give it an entry in `FORMATS`.
 """
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -89,14 +89,15 @@ def read_export(source: Source) -> Transcript | None:
         return None
     with open_export(source) as (files, is_bundle):
         if is_bundle:
-            name, chosen = _chosen(files, named, str(source))
+            chosen = _chosen(files, named, str(source))
         elif files and (found := detect_format(files[0], named)):
-            name, chosen = found[0], [found[1]]
+            chosen = [found]
         else:
             return None
         if column_pairs(source)[0]:
-            warn(str(source), f"--column is not used: this is read as {name}, not as a table")
-        return _read(name, chosen, str(source), other_files=len(files) - len(chosen))
+            notice = f"--column is not used: this is read as {chosen[0].format}, not as a table"
+            warn(str(source), notice)
+        return _read(chosen, str(source), other_files=len(files) - len(chosen))
 
 
 def export_in_memory(source: object) -> Transcript | None:
@@ -104,18 +105,15 @@ def export_in_memory(source: object) -> Transcript | None:
     members = [value for _, value in numbered_objects(source)]
     document = members[0] if isinstance(source, Mapping) else members
     found = detect_format(ExportFile(Source(""), values=[(1, document)]))
-    return found and _read(found[0], [found[1]], None)
+    return _read([found], None) if found else None
 
 
-def _chosen(
-    files: Sequence[ExportFile], named: str | None, file: str
-) -> tuple[str, list[ExportFile]]:
-    by_format: dict[str, list[ExportFile]] = defaultdict(list)
+def _chosen(files: Sequence[ExportFile], named: str | None, file: str) -> list[ExportFile]:
+    """The files of a folder or zip that hold its chats, which are all in one format."""
     texts = (one for one in files if Path(one.source).suffix.lower() in _TEXT_SUFFIXES)
-    for name, detected in filter(None, map(detect_format, texts)):
-        if named in (None, name):
-            by_format[name].append(detected)
-    names = sorted(by_format.keys() & _WITH_UPLOADS or by_format)
+    found = [one for one in map(detect_format, texts) if one and named in (None, one.format)]
+    every = {one.format for one in found}
+    names = every & _WITH_UPLOADS or every
     if not names:
         raise NoChatError(
             f"this holds no {named or 'chat'} export among its {len(files):,} file(s)",
@@ -124,14 +122,15 @@ def _chosen(
         )
     if len(names) > 1:
         raise InputError(
-            f"this holds chats in several formats: {', '.join(sorted(by_format))}",
+            f"this holds chats in several formats: {', '.join(sorted(every))}",
             file=file,
             fix="name one file, or choose one format with --format",
         )
-    return names[0], by_format[names[0]]
+    return [one for one in found if one.format in names]
 
 
-def _read(name: str, files: list[ExportFile], file: str | None, other_files: int = 0) -> Transcript:
+def _read(files: list[ExportFile], file: str | None, other_files: int = 0) -> Transcript:
+    name = files[0].format
     layout, skips = _BY_NAME[name], Counter({"other files": other_files})
     chats = [chat for chat in layout.read(Export(layout.title, files, skips)) if chat.messages]
     if not chats:
@@ -145,12 +144,12 @@ def _read(name: str, files: list[ExportFile], file: str | None, other_files: int
     return Transcript(chats, name)
 
 
-def detect_format(file: ExportFile, named: str | None = None) -> tuple[str, ExportFile] | None:
-    """The format, and the file with its `paths`. None for a plain table, or nothing known."""
+def detect_format(file: ExportFile, named: str | None = None) -> ExportFile | None:
+    """The file with its `format` and `paths`. None for a plain table, or nothing known."""
     if file.values is not None:
         values = [value for _, value in file.values]
     elif named == "whatsapp" or whatsapp.opens_like_whatsapp(head := opening_text(file.source)):
-        return named or "whatsapp", file
+        return replace(file, format=named or "whatsapp")
     else:
         values = opening_values(head) if head.lstrip()[:1] in ("[", "{") else []
     first = values[0] if values else None
@@ -160,7 +159,7 @@ def detect_format(file: ExportFile, named: str | None = None) -> tuple[str, Expo
     if name is None or (name == "openai" and _is_table(file, values, steps)):
         return None
     own_paths = _BY_NAME[name].paths
-    return name, replace(file, paths=own_paths(first) if own_paths else (steps,))
+    return replace(file, format=name, paths=own_paths(first) if own_paths else (steps,))
 
 
 def _path_to_records(first: JsonValue) -> JsonPath:

@@ -89,13 +89,13 @@ def read_locomo(export: Export) -> list[Chat]:
     for place, row in enumerate(rows, 1):
         row.cells.setdefault("sample_id", f"conv-{place}")
         row.columns = {**row.columns, "sample_id": "sample_id"}
-    conversations = map(conversation_messages, _with_own_ids(rows, "sample_id", "conversation"))
-    voiced = [[((m.speaker or "", m.person or ""), m) for m in said] for said in conversations]
-    names = distinct_names({voice: voice for said in voiced for voice, _ in said})
-    return [
-        Chat([m.model_copy(update={"person": names[key]}) for key, m in said], between_people=True)
-        for said in voiced
-    ]
+    chats = [conversation_messages(row) for row in _with_own_ids(rows, "sample_id", "conversation")]
+    names = distinct_names(
+        {(m.speaker, m.person): (m.speaker or "", m.person or "") for said in chats for m in said}
+    )
+    for said in chats:
+        said[:] = [m.model_copy(update={"person": names[m.speaker, m.person]}) for m in said]
+    return [Chat(said, between_people=True) for said in chats]
 
 
 def conversation_messages(row: Row) -> list[Message]:

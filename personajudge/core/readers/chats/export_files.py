@@ -50,9 +50,10 @@ _SPACES = dict.fromkeys((*range(32), 0xFEFF), " ")
 
 @dataclass(frozen=True)
 class ExportFile:
-    """`paths` lead to the file's records. `values` are objects that stand in for its content."""
+    """`values` stand in for its content. Once its `format` is known, `paths` lead to records."""
 
     source: Source
+    format: str = ""
     paths: tuple[JsonPath, ...] = ((),)
     values: Sequence[tuple[int, JsonValue]] | None = None
 
