@@ -14,7 +14,7 @@ import threading
 import zlib
 from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager, closing, suppress
 from functools import partial
 from logging.handlers import BufferingHandler
 from pathlib import Path
@@ -290,11 +290,16 @@ _loaded_networks: dict[Path | None, dict[str, Any]] = defaultdict(dict)
 
 def _work(model_dir: Path | None, rows: CacheRows, job: Any, /, *args: Any, **kwargs: Any) -> bytes:
     """The job's value, its new cache rows, and what it logged."""
-    cache, relay = _JobCache(rows), BufferingHandler(sys.maxsize)
+    worker = _dask().get_worker()
+    # Not `get_client`: where the worker runs in the user's process, it would become their default.
+    client = _dask().Client(
+        worker.scheduler.address, security=worker.security, set_as_default=False
+    )
+    cache, relay = _JobCache(rows, client, worker.get_current_task()), BufferingHandler(sys.maxsize)
     # Only the networks outlive a job: a kept vector would be missing from the client's cache.
     networks = _loaded_networks[model_dir]
     models = EmbeddedModels(EngineSettings(model_dir=model_dir), cache, networks=networks)
-    with _one_at_a_time:
+    with closing(client), _one_at_a_time:
         log.addHandler(relay)
         try:
             value = run_sync(_call(job, models, *args, **kwargs))
@@ -307,11 +312,11 @@ def _work(model_dir: Path | None, rows: CacheRows, job: Any, /, *args: Any, **kw
 class _JobCache(Cache):
     """A job's cache, in memory. Dask cannot stop a task, so each write asks if it is wanted."""
 
-    def __init__(self, given: CacheRows) -> None:
+    def __init__(self, given: CacheRows, client: Any, task: str) -> None:
         self.new: CacheRows = {}
         self._given = given
-        self._client = _dask().get_client()
-        self._task = _dask().get_worker().get_current_task()
+        self._client = client
+        self._task = task
 
     def get(self, key: str) -> Any:
         return self.new.get(key, self._given.get(key))

@@ -8,7 +8,7 @@ import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
@@ -43,6 +43,8 @@ class Output:
     judged_nothing: bool = False
     is_written: bool = False
     _checked: object = None
+    # Where a relative path starts, though users' code may change folder before it is written.
+    _folder: Path = field(default_factory=lambda: real_path("."))
 
     def write(self, text: str) -> None:
         if self.path is not None:
@@ -63,7 +65,7 @@ class Output:
         """The file appears only if the block ends without an error. It takes a `path`."""
         assert self.path is not None
         with _explained(self.path):
-            target = real_path(self.path)
+            target = real_path(self._folder / self.path)
             target.parent.mkdir(parents=True, exist_ok=True)
             draft = target.with_name(f".{target.name[:40]}.{secrets.token_hex(4)}.part")
             stream = draft.open("x", encoding="utf-8", errors="backslashreplace", newline="\n")
@@ -98,7 +100,7 @@ class Output:
         if self.path is None:
             return
         with _explained(self.path):
-            target = real_path(self.path)
+            target = real_path(self._folder / self.path)
             if target.name.lower() in _CACHE_FILES:
                 raise InputError(
                     "this name is the cache's", file=self.path, fix="name another file"

@@ -153,6 +153,13 @@ def test_an_exception_fails_its_row_alone_and_leaks_no_key(error, is_async, monk
     assert (result.overall.mean, result.overall.bounds) == (1, (0.5, 1))
 
 
+def test_a_judge_that_changes_folder_does_not_move_the_output(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "other").mkdir()
+    grade([item()], "answer", judge=lambda *_: monkeypatch.chdir("other"), out="v.jsonl")
+    assert list(tmp_path.rglob("v.jsonl")) == [tmp_path / "v.jsonl"]
+
+
 def test_ctrl_c_in_a_judge_stops_the_run():
     def judge(item, criterion):
         raise KeyboardInterrupt
