@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from personajudge.core.english.words import FUNCTION_WORDS, stem, words
 from personajudge.core.language import needs_multilingual
 from personajudge.core.models.embedded import EmbeddedModels
-from personajudge.core.models.host import library_logs_dropped
+from personajudge.core.models.host import logs_dropped
 from personajudge.core.records import Message
 from personajudge.core.text import UNSPACED, passage_spans
 
@@ -53,7 +53,7 @@ class TextIndex:
         terms = [search_terms(text) for text in texts]
         self._keywords = bm25s.BM25() if any(terms) else None
         if self._keywords:
-            with library_logs_dropped():
+            with logs_dropped("bm25s"):  # It sets its own level to DEBUG.
                 self._keywords.index(terms, show_progress=False)
 
     @cached_property

@@ -3,7 +3,6 @@
 Left free, features that overlap take opposite signs, and unusual input then gets absurd odds.
 """
 
-import threading
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.optimize import minimize
 from scipy.special import expit
 
+from personajudge.core.models.host import one_blas_thread
 from personajudge.core.signature import short_hash
 from personajudge.core.stats.intervals import Floats, Integers
 
@@ -56,9 +56,6 @@ _BIAS_PENALTY = 0.1
 _FOLDS = 5
 # From the shipped weights themselves, to as free as they were when they were fitted.
 _STRENGTHS = (0.0, 0.003, 0.01, 0.03, 0.1, 0.3)
-
-# The thread limit is the process's. Two fits at once would each restore what the other had set.
-_limiting_threads = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -112,10 +109,8 @@ def fit_signed(
 
 def shrunk_fit(examples: Examples, shipped: Weights) -> tuple[Weights, float]:
     """The weights, and the strength that cross-validation among these examples alone chose."""
-    from threadpoolctl import threadpool_limits  # Importing it sets an environment variable.
-
     # The matrices are tiny, and on a busy machine waiting for BLAS threads takes all the time.
-    with _limiting_threads, threadpool_limits(1, user_api="blas"):
+    with one_blas_thread():
         strength = _chosen_strength(examples, shipped)
         return _fitted(examples, shipped, strength), strength
 

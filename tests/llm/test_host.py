@@ -53,6 +53,9 @@ def state():
         "gc": [gc.isenabled(), gc.get_threshold(), gc.get_freeze_count()],
         "levels": {one.name: one.level for one in loggers if one.level},
         "handlers": {name: handlers for name, handlers in heard.items() if handlers},
+        "filters": {
+            one.name: repr(one.filters) for one in loggers if one.filters and "LLM" not in one.name
+        },
         "muted": [one.name for one in loggers if one.disabled or not one.propagate],
         # On import, libraries add filters for warnings of their own classes.
         "warnings": [repr(one) for one in warnings.filters if one[2].__module__ == "builtins"],
@@ -78,6 +81,7 @@ claude = "anthropic/claude-opus-4-7"
 result = personajudge.grade(ITEMS, "answer", model=claude, base_url=sys.argv[1])
 from litellm.litellm_core_utils.get_model_cost_map import get_model_cost_map_source_info
 import personajudge.core.models.embedded.runtime
+with personajudge.core.models.host.one_blas_thread(): pass
 print(json.dumps({
     "requests": result.usage.requests,
     "new variables": sorted(os.environ.keys() - before.keys()),
@@ -118,8 +122,8 @@ def test_our_import_of_the_libraries_fetches_nothing_and_reads_no_env_file(serve
 
     found = run(NEWCOMER, server.url, tmp_path, {**env, "HOME": str(home)})
 
-    # threadpoolctl and litellm's tokenizer set these for themselves, and go on needing them.
-    assert set(found.pop("new variables")) <= {"KMP_DUPLICATE_LIB_OK", "TIKTOKEN_CACHE_DIR"}
+    # litellm's tokenizer sets this for itself, and goes on needing it.
+    assert set(found.pop("new variables")) <= {"TIKTOKEN_CACHE_DIR"}
     assert found == {"requests": 1, "bundled prices only": True, "strays": []}
     # onnxruntime's telemetry would have stored an id here.
     assert list(home.iterdir()) == []

@@ -14,22 +14,28 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 # They log faults that we report ourselves, and at lower levels whole requests and their URLs.
-# bm25s sets its own level to DEBUG, so its lines would reach any handler that the host has.
-_LIBRARY_LOGGERS = (
-    *("LiteLLM", "LiteLLM Proxy", "LiteLLM Router", "httpx", "httpx2", "bm25s"),
-    *("instructor", "instructor.v2", "instructor.v2.retry"),
+_LITELLM_LOGGERS = ("LiteLLM", "LiteLLM Proxy", "LiteLLM Router")
+_LLM_LOGGERS = (
+    *_LITELLM_LOGGERS,
+    "httpx",
+    "httpx2",
+    "instructor",
+    "instructor.v2",
+    "instructor.v2.retry",
 )
 
 _in_our_call = ContextVar("in_our_call", default=False)
 
+_limiting_threads = threading.Lock()
 _overriding = threading.Lock()
+_open_filters: Counter[str] = Counter()
 _open_overrides: Counter[tuple[object, str]] = Counter()
 _originals: dict[tuple[object, str], object] = {}
 
 
 def configure_for_command() -> None:
     """Turn off the libraries' logs and telemetry for good, and for any child process."""
-    for name in _LIBRARY_LOGGERS:
+    for name in _LLM_LOGGERS:
         logging.getLogger(name).setLevel(logging.CRITICAL + 1)
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
@@ -65,19 +71,38 @@ def overridden(module: object, name: str, value: object) -> Iterator[None]:
 
 
 @contextmanager
-def library_logs_dropped() -> Iterator[None]:
-    """Drop what the libraries log in this block, and in the tasks that it starts.
+def one_blas_thread() -> Iterator[None]:
+    """The limit is the whole process's, so two blocks at once would restore the wrong one."""
+    # threadpoolctl would set this variable for good.
+    with _limiting_threads, environment_defaults(KMP_DUPLICATE_LIB_OK="True"):
+        from threadpoolctl import threadpool_limits
 
-    The filter stays on their loggers, since litellm logs about a call after it has returned.
-    It lets every record of the host's own calls through.
+        with threadpool_limits(1, user_api="blas"):
+            yield
+
+
+@contextmanager
+def logs_dropped(*loggers: str) -> Iterator[None]:
+    """Drop what these loggers, or else the LLM libraries, log in this block and its tasks.
+
+    Every record of the host's own calls gets through. The filter stays on litellm's loggers,
+    since it logs about a call after that has returned.
     """
-    for name in _LIBRARY_LOGGERS:
-        logging.getLogger(name).addFilter(_is_the_hosts)
+    names = loggers or _LLM_LOGGERS
+    with _overriding:
+        _open_filters.update(names)
+        for name in names:
+            logging.getLogger(name).addFilter(_is_the_hosts)
     outer = _in_our_call.set(True)
     try:
         yield
     finally:
         _in_our_call.reset(outer)
+        with _overriding:
+            _open_filters.subtract(names)
+            for name in names:
+                if not _open_filters[name] and name not in _LITELLM_LOGGERS:
+                    logging.getLogger(name).removeFilter(_is_the_hosts)
 
 
 def _is_the_hosts(_record: logging.LogRecord) -> bool:

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from personajudge.core.models.embedded import EmbeddedModels
-from personajudge.core.models.host import library_logs_dropped
+from personajudge.core.models.host import logs_dropped
 from personajudge.core.retrieval import search_terms
 from personajudge.core.text import passage_spans
 from personajudge.suites.systems.protocol import Memory, Session
@@ -101,7 +101,7 @@ class Keywords(Baseline):
             return np.zeros(len(self._stored), dtype=np.float32)
         if self._index is None:
             self._index = bm25s.BM25()
-            with library_logs_dropped():
+            with logs_dropped("bm25s"):
                 self._index.index(self._terms, show_progress=False)
         return np.asarray(self._index.get_scores(terms), dtype=np.float32)
 

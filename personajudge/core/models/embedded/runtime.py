@@ -13,7 +13,6 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors import safe_open
 from safetensors.numpy import load
-from threadpoolctl import threadpool_limits
 from tokenizers import Encoding, Tokenizer
 
 from personajudge.core.models.embedded.weights import (
@@ -23,7 +22,7 @@ from personajudge.core.models.embedded.weights import (
     adapter_of,
     loading,
 )
-from personajudge.core.models.host import environment_defaults
+from personajudge.core.models.host import environment_defaults, one_blas_thread
 
 # Otherwise its import stores an id for this machine, and begins to send Microsoft events.
 with environment_defaults(ORT_DISABLE_TELEMETRY="1"):
@@ -165,7 +164,7 @@ class Transformer:
         unused = (table, "classifier", *(["pooler"] if self._embeds else []))
         used = [name for name in names if not name.startswith(unused)]
         # The cores are taken, and numpy's own threads would only spin.
-        with threadpool_limits(1, user_api="blas"):
+        with one_blas_thread():
             return {
                 name: onnxruntime.OrtValue.ortvalue_from_numpy(array)
                 for some in _map_in_threads(initialisers, used, _MOST_THREADS)

@@ -15,7 +15,7 @@ from instructor import Mode, ResponseSchema, from_litellm
 from instructor.core.exceptions import InstructorRetryException, ResponseParsingError
 from pydantic import BaseModel
 
-from personajudge.core.models.host import library_logs_dropped
+from personajudge.core.models.host import logs_dropped
 from personajudge.core.models.llm.faults import Fault, FaultKind
 from personajudge.core.models.llm.logprobs import TOP_LOGPROBS, Token, tokens_from_provider
 from personajudge.core.models.llm.replies import InvalidReply, read_reply
@@ -66,7 +66,7 @@ class Conversation(Generic[Reply]):
         _validator.set(self._validate)
         mode = _INSTRUCTOR_MODES[self.plan.output_mode]
         try:
-            with library_logs_dropped():
+            with logs_dropped():
                 client = from_litellm(self._complete, mode=mode, async_client=True)
                 _parsed, response = await client.create_with_completion(
                     response_model=_response_model(self.question.schema),

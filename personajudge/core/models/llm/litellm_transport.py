@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
 from personajudge.core.errors import SetupError
-from personajudge.core.models.host import environment_defaults, library_logs_dropped, overridden
+from personajudge.core.models.host import environment_defaults, logs_dropped, overridden
 from personajudge.core.models.llm.costs import Price, listed_price
 from personajudge.core.models.llm.faults import ADVICE_ON_SILENCE, NO_ANSWER, classify
 from personajudge.core.models.llm.target import NAME_THE_MODEL, NO_KEY, Plan, SentMode, Target
@@ -79,7 +79,7 @@ class LiteLLMTransport:
 @contextmanager
 def _quietly() -> Iterator[None]:
     """Without litellm's logs, or the banner that it prints to stdout at an error."""
-    with library_logs_dropped(), overridden(litellm, "suppress_debug_info", True):
+    with logs_dropped(), overridden(litellm, "suppress_debug_info", True):
         yield
 
 
@@ -230,7 +230,7 @@ def _model_info_in_time(target: Target, timeout: float) -> Mapping[str, Any]:
     found: SimpleQueue[Mapping[str, Any]] = SimpleQueue()
 
     def look_up() -> None:
-        with library_logs_dropped():
+        with logs_dropped():
             found.put(_model_info(target))
 
     Thread(target=look_up, daemon=True).start()
