@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 from personajudge.core.cluster import open_workers
 from personajudge.core.models.engine import Engines
 from personajudge.reconstruction.matchers.cached import CachedMatcher
+from personajudge.reconstruction.matchers.cluster import ClusterMatcher
 from personajudge.reconstruction.matchers.custom import CustomMatcher
 from personajudge.reconstruction.matchers.embedded import EmbeddedMatcher
 from personajudge.reconstruction.matchers.llm import LLMMatcher
@@ -29,5 +30,6 @@ async def open_matcher(
         yield LLMMatcher(engines.llm(settings.model), models, settings), slots
     else:
         async with open_workers(settings, engines.cache, models) as workers:
-            cluster = workers if settings.scheduler else None
-            yield CachedMatcher(EmbeddedMatcher(models), engines.cache, cluster), workers.slots
+            local = EmbeddedMatcher(models)
+            matcher = ClusterMatcher(local, workers) if settings.scheduler else local
+            yield CachedMatcher(matcher, engines.cache), workers.slots

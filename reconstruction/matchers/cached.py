@@ -1,40 +1,22 @@
-"""The embedded matcher behind the cache, with what is new answered here or on a cluster."""
+"""The embedded matcher behind the cache."""
 
-from asyncio import Lock
 from collections.abc import Awaitable, Callable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from importlib.resources import files
 from importlib.resources.abc import Traversable
-from operator import methodcaller
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from personajudge.cache import Cache, digest
-from personajudge.core.cluster import CacheRows, Workers
-from personajudge.core.models.embedded import EmbeddedModels
 from personajudge.core.models.questions import Failure
 from personajudge.core.quotes import quote_of
 from personajudge.core.records import Message
 from personajudge.core.signature import Signature
 from personajudge.core.support import Support
-from personajudge.reconstruction.matchers.embedded import UNREADABLE, EmbeddedMatcher
+from personajudge.reconstruction.matchers.embedded import UNREADABLE
 from personajudge.reconstruction.protocol import FullMatcher, Link, Links
 from personajudge.reconstruction.statements import Statement
 
 T = TypeVar("T")
-# A call of one of the matcher's methods, which can be sent to a worker.
-_Call = Callable[[EmbeddedMatcher], Awaitable[list[Any]]]
-
-# The most recently used are kept. One that is dropped too early is only embedded again.
-_HISTORIES_A_WORKER = 8
-
-
-class _History(NamedTuple):
-    """It holds the `messages`, so that no other list takes their `id`."""
-
-    messages: Sequence[Message]
-    digest: str
-    turn: Lock
-    cache_rows: CacheRows
 
 
 class CachedMatcher(FullMatcher):
@@ -45,12 +27,11 @@ class CachedMatcher(FullMatcher):
     failure stored: the embedded matcher has just one, and asking again would not mend it.
     """
 
-    def __init__(self, matcher: EmbeddedMatcher, store: Cache, cluster: Workers | None) -> None:
+    def __init__(self, matcher: FullMatcher, store: Cache) -> None:
         self._matcher = matcher
         self._store = store
-        self._cluster = cluster
         self._settings = digest([matcher.describe(), _source_digest()])
-        self._histories: dict[int, _History] = {}
+        self._last_history: tuple[Sequence[Message], str] | None = None
 
     def describe(self) -> Signature:
         return self._matcher.describe()
@@ -60,7 +41,7 @@ class CachedMatcher(FullMatcher):
     ) -> list[Links]:
         return await self._cached(
             ["link", _key_of(gold), _key_of(predicted), gold is predicted, only_same],
-            methodcaller("match", gold, predicted, only_same=only_same),
+            partial(self._matcher.match, gold, predicted, only_same=only_same),
             stored=lambda _, links: [
                 [one.gold, one.relation, one.strength, one.ended, one.whole] for one in links
             ],
@@ -71,7 +52,7 @@ class CachedMatcher(FullMatcher):
         self, gold: Sequence[tuple[Statement, list[Statement]]], predicted: Sequence[Statement]
     ) -> list[int | Failure]:
         question = ["cover", [_key_of([one, *parts]) for one, parts in gold], _key_of(predicted)]
-        return await self._cached(question, methodcaller("cover", gold, predicted))
+        return await self._cached(question, partial(self._matcher.cover, gold, predicted))
 
     async def trace(
         self, statements: Sequence[Statement], history: Sequence[Message]
@@ -88,59 +69,39 @@ class CachedMatcher(FullMatcher):
             words = part and statements[at].wording[slice(*part)]
             return Support(truth, quote and quote_of(history[quote[0]], *quote[1:]), words)
 
-        about = self._recent(history)
-        question = ["trace", _key_of(statements), about.digest]
-        call = methodcaller("trace", statements, history)
-        return await self._cached(question, call, about, stored, restored)
+        question = ["trace", _key_of(statements), self._digest_of(history)]
+        call = partial(self._matcher.trace, statements, history)
+        return await self._cached(question, call, stored, restored)
 
     async def confirm(
         self, cited: Sequence[tuple[Statement, list[int]]], history: Sequence[Message]
     ) -> list[bool | Failure]:
         statements, positions = [one for one, _ in cited], [own for _, own in cited]
-        about = self._recent(history)
-        question = ["confirm", _key_of(statements), positions, about.digest]
-        return await self._cached(question, methodcaller("confirm", cited, history), about)
+        question = ["confirm", _key_of(statements), positions, self._digest_of(history)]
+        return await self._cached(question, partial(self._matcher.confirm, cited, history))
 
     async def _cached(
         self,
         question: object,
-        call: _Call,
-        about: _History | None = None,
+        ask: Callable[[], Awaitable[Sequence[T | Failure]]],
         stored: Callable[[int, T], object] = lambda _, one: one,
         restored: Callable[[int, Any], T] = lambda _, one: one,
     ) -> list[T | Failure]:
         key = f"matching:{digest([self._settings, question])}"
         if not isinstance(entries := self._store.get(key), list):
-            found = enumerate(await self._answers(call, about))
+            found = enumerate(await ask())
             entries = [None if isinstance(one, Failure) else stored(at, one) for at, one in found]
             self._store.set(key, entries)
         return [UNREADABLE if one is None else restored(at, one) for at, one in enumerate(entries)]
 
-    async def _answers(self, call: _Call, about: _History | None) -> list[Any]:
-        if self._cluster is None:
-            return await call(self._matcher)
-        if about is None:
-            return await self._cluster.run(_on_a_worker, call)
-        # In turn, each with the cache rows of those before, so that a history is embedded once.
-        async with about.turn:
-            return await self._cluster.run_sharing(about.cache_rows, _on_a_worker, call)
-
-    def _recent(self, history: Sequence[Message]) -> _History:
-        if (known := self._histories.pop(id(history), None)) is None:
+    def _digest_of(self, history: Sequence[Message]) -> str:
+        if self._last_history is None or self._last_history[0] is not history:
             read = [
                 (one.role, one.speaker, one.person, one.session, str(one.time), one.text)
                 for one in history
             ]
-            known = _History(history, digest(read), Lock(), {})
-        self._histories[id(history)] = known
-        most = _HISTORIES_A_WORKER * self._cluster.count if self._cluster else 1
-        if len(self._histories) > most:
-            del self._histories[next(iter(self._histories))]
-        return known
-
-
-async def _on_a_worker(models: EmbeddedModels, call: _Call) -> list[Any]:
-    return await call(EmbeddedMatcher(models))
+            self._last_history = history, digest(read)
+        return self._last_history[1]
 
 
 def _key_of(statements: Sequence[Statement]) -> list[object]:
