@@ -189,7 +189,7 @@ def stress(
 
 def _takes_only_an_item(judge: object) -> TypeGuard[ItemFunction]:
     """Any other judge is one for `grade`."""
-    return callable(judge) and not hasattr(judge, "grade") and plugins.takes(judge, 1)
+    return callable(judge) and not plugins.has_method(judge, "grade") and plugins.takes(judge, 1)
 
 
 def _uses_grade(outside: Mapping[str, object], **for_grade: object) -> bool:

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from unittest.mock import Mock
 
 import pytest
 from scripted_server import ScriptedServer, content
@@ -220,3 +221,9 @@ def test_probes_without_a_verdict_count_against_the_gate(items, invoke, write, t
     command = ("stress", source, "--verdicts", write("labels.jsonl", rows), "--accept", "yes")
     missed = invoke(*command, "--max-leniency", "0.1")
     assert (missed.returncode, "unjudged probe(s) as accepted" in missed.stderr) == (1, True)
+
+
+def test_a_mock_is_a_function_of_the_item_though_it_has_every_attribute(items):
+    judge = Mock(return_value=True)
+    result = stress(items, sample=16, judge=judge)
+    assert (result.failed, result.leniency.rate, len(judge.call_args.args)) == (0, 1, 1)
