@@ -3,7 +3,6 @@
 from asyncio import Semaphore
 from collections.abc import Callable, Mapping, Sequence
 from enum import Enum
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -114,12 +113,8 @@ def custom_judge(code: object, concurrency: int) -> Judge:
 
 
 def _checked(said: Any, case: Case, criterion: Criterion, name: str) -> Judgment:
-    if isinstance(said, Failure):
-        return failed(said.kind, said.reason).given_by(name, criterion)
-    try:
-        judgment = _as_judgment(said, case, criterion)
-    except (ValueError, TypeError) as error:
-        judgment = failed("bad_label", masked(f"{name} gave {error}"))
+    read = plugins.checked(said, lambda given: _as_judgment(given, case, criterion), name)
+    judgment = failed(read.kind, read.reason) if isinstance(read, Failure) else read
     return judgment.given_by(name, criterion)
 
 
@@ -133,8 +128,10 @@ def _as_judgment(said: Any, case: Case, criterion: Criterion) -> Judgment:
         None if said.label is None else _label(said.label, criterion),
         reason,
         tuple(_quote(one, case) for one in _listed(said.quotes)),
-        score=_share(said.score, "score"),
-        confidence=_share(said.confidence, "confidence"),
+        score=None if said.score is None else plugins.share(said.score, "score"),
+        confidence=None
+        if said.confidence is None
+        else plugins.share(said.confidence, "confidence"),
     )
 
 
@@ -164,11 +161,3 @@ def _quote(given: Quote | str, case: Case) -> Quote:
         if is_named and (quote := find_quote(words, message)):
             return quote
     raise ValueError(f"the quote {shown(words)}, which is not in the item's evidence")
-
-
-def _share(value: object, what: str) -> float | None:
-    if value is None:
-        return None
-    if not (isinstance(value, Real) and 0 <= float(value) <= 1):
-        raise ValueError(f"the {what} {shown(value)}, not a number from 0 to 1")
-    return float(value)

@@ -19,6 +19,7 @@ from personajudge.judge.cluster import ClusterJudge
 from personajudge.judge.custom import FunctionJudge, JudgeFunction, custom_judge
 from personajudge.judge.embedded.judge import (
     EmbeddedJudge,
+    free_text_criteria,
     refuse_unchecked,
     refuse_unknown_habits,
 )
@@ -191,7 +192,7 @@ class JudgeSettings:
 
 def can_judge(rubric: Rubric, judge: JudgeChoice) -> bool:
     """The embedded engine cannot read a criterion's wording. Every other judge can."""
-    return judge != EMBEDDED or all(one.check or one.is_custom for one in rubric.criteria)
+    return judge != EMBEDDED or not free_text_criteria(rubric)
 
 
 def _loaded(choice: JudgeChoice, has_server: bool) -> JudgeChoice:

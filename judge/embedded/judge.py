@@ -76,8 +76,13 @@ class EmbeddedJudge(Judge):
         }
 
 
+def free_text_criteria(rubric: Rubric) -> list[str]:
+    """Those that neither an embedded check nor a user's function answers."""
+    return [one.id for one in rubric.criteria if not (one.check or one.is_custom)]
+
+
 def refuse_unchecked(rubric: Rubric) -> None:
-    if unchecked := [one.id for one in rubric.criteria if not (one.check or one.is_custom)]:
+    if unchecked := free_text_criteria(rubric):
         raise InputError(
             f"the embedded engine cannot judge the free-text criterion '{unchecked[0]}'",
             fix=f"{USE_AN_LLM} or --escalate, or give the criterion a built-in `check`",

@@ -107,9 +107,9 @@ def users_code(*names: str) -> Iterator[None]:
     The code can import its neighbours at any time, and what it prints goes to stderr, so that
     stdout holds the result alone.
     """
-    from personajudge.core.plugins import folder_of, has_module, names_code
+    from personajudge.core.plugins import folder_of, has_module
 
-    folders = [folder_of(name) for name in names if names_code(name) and has_module(name)]
+    folders = [folder_of(name) for name in names if has_module(name)]
     with ExitStack() as stack:
         stack.callback(setattr, sys, "path", sys.path)
         sys.path = [*folders, *sys.path]

@@ -129,11 +129,11 @@ def _not_for_these_llms(file: Path, held: Arguments, used: Arguments, flags: Arg
 
 def _llms(arguments: Arguments) -> list[str]:
     """The LLMs that will judge."""
-    from personajudge.core.plugins import has_module, names_code
+    from personajudge.core.plugins import has_module
 
     beside = [arguments.get("judge"), arguments.get("escalate"), *(arguments.get("panel") or ())]
     # With no such module, llama3:latest can be a model.
-    named = [one for one in beside if one and not (names_code(one) and has_module(one))]
+    named = [one for one in beside if one and not has_module(one)]
     return [name for name in (arguments.get("model"), *named) if name and name != EMBEDDED]
 
 

@@ -15,6 +15,7 @@ _MASK = "***"
 _SHORTEST = 6
 # Messages cut and wrap what they quote, so this much of a secret is masked by itself.
 _PIECE = 10
+_LONGEST_REASON = 300
 
 _SECRET_NAME = re.compile(
     r"(keys?|tokens?)(?![a-z])|secret|passw|passphrase|credential|cookie|authorization"
@@ -53,6 +54,11 @@ def masked(value: T, also: Collection[str] = (), *, is_data: bool = False) -> T:
         return _without(text, whole | _pieces(known) | _keys_in(text))
 
     return cast(T, _each_text(value, change))
+
+
+def masked_reason(text: str, also: Collection[str] = ()) -> str:
+    """Short enough for a result. It is masked before the last cut, which may split a key."""
+    return masked(text[: 10 * _LONGEST_REASON], also)[:_LONGEST_REASON]
 
 
 def secrets_in(text: str) -> set[str]:

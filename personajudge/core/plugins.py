@@ -11,20 +11,22 @@ from contextlib import suppress
 from functools import partial, reduce
 from importlib.machinery import PathFinder
 from importlib.util import find_spec
+from numbers import Real
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from personajudge.core.code_hash import code_hash
 from personajudge.core.errors import InputError, SetupError
-from personajudge.core.masking import masked
+from personajudge.core.masking import masked, masked_reason
 from personajudge.core.models.questions import Failure
 from personajudge.core.readers.notices import shown
 from personajudge.core.running import on_loop, outside_the_loop, stop_if_cancelled, users_loop
 from personajudge.core.signature import Signature
 
+T = TypeVar("T")
+
 # A model's name can hold a colon too, but only after its provider's slash.
 _CODE = re.compile(r"([\w.-]+|.+\.py):[^\W\d][\w.]*")
-_LONGEST_REASON = 300
 
 
 def names_code(name: str) -> bool:
@@ -39,7 +41,9 @@ def folder_of(name: str) -> str:
 
 
 def has_module(name: str) -> bool:
-    """Whether `load` would find the module. Nothing is imported."""
+    """Whether this names code in a module that `load` would find. Nothing is imported."""
+    if not names_code(name):
+        return False
     where = name.rpartition(":")[0]
     top = where.partition(".")[0]
     if where.endswith(".py") or top in sys.modules:
@@ -146,7 +150,7 @@ async def call(function: Callable[..., Any], *arguments: object) -> Any:
         while isinstance(error, BaseExceptionGroup):
             error = error.exceptions[0]
         said = f"{name_of(function)} raised {type(error).__name__}: {error}"
-        return Failure("exception", masked(said[: 10 * _LONGEST_REASON])[:_LONGEST_REASON])
+        return Failure("exception", masked_reason(said))
 
     def begin() -> Any:
         try:
@@ -164,3 +168,28 @@ async def call(function: Callable[..., Any], *arguments: object) -> Any:
     stop_if_cancelled()
     value = await outside_the_loop(begin)
     return await on_loop(users_loop(), finish(value)) if inspect.isawaitable(value) else value
+
+
+def checked(said: object, check: Callable[[Any], T], name: str) -> T | Failure:
+    """What the code called `name` gave, as `check` reads it, or else a `Failure`.
+
+    `check` raises ValueError with what was given, and what was wanted.
+    """
+    if isinstance(said, Failure):
+        return masked_failure(said)
+    try:
+        return check(said)
+    except (ValueError, TypeError) as error:
+        return Failure("bad_label", masked(f"{name} gave {error}"))
+
+
+def masked_failure(given: Failure) -> Failure:
+    """Users' code may have made it."""
+    return Failure(str(given.kind), masked(str(given.reason)))
+
+
+def share(value: object, what: str) -> float:
+    """For a `check`: a score, a confidence or the like."""
+    if not (isinstance(value, Real) and 0 <= float(value) <= 1):
+        raise ValueError(f"the {what} {shown(value)}, not a number from 0 to 1")
+    return float(value)

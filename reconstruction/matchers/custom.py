@@ -7,7 +7,7 @@ from dataclasses import replace
 from enum import Enum
 from functools import partial
 from itertools import product
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any, TypeVar, get_args
 
 from personajudge.core import plugins
@@ -132,7 +132,7 @@ class _FunctionMatcher(CustomMatcher):
     async def _ask(self, gold: Claim, predicted: Claim) -> Relation | Failure:
         async with self._calls:
             said = await plugins.call(self._function, gold, predicted)
-        answer = _checked(said, _relation, self._function)
+        answer = plugins.checked(said, _relation, plugins.name_of(self._function))
         if not isinstance(answer, Failure):
             return answer
         pair = masked(f"{shown(gold.value)} and {shown(predicted.value)}")
@@ -153,24 +153,11 @@ class _CheckedMatcher(CustomMatcher):
         async with self._calls:
             # Copies, as it may sort or empty what it is given.
             said = await plugins.call(self._match, list(gold), list(predicted))
-        answers = _checked(said, partial(_answers, len(predicted)), self._match)
+        name = plugins.name_of(self._match)
+        answers = plugins.checked(said, partial(_answers, len(predicted)), name)
         if isinstance(answers, Failure):
             return [answers] * len(predicted)
-        return [_checked(one, partial(_links, len(gold)), self._match) for one in answers]
-
-
-def _checked(said: object, check: Callable[[object], T], code: object) -> T | Failure:
-    """`check` raises ValueError with what was given, and what was wanted."""
-    if isinstance(said, Failure):
-        return _masked(said)
-    try:
-        return check(said)
-    except ValueError as error:
-        return Failure("bad_label", masked(f"{plugins.name_of(code)} gave {error}"))
-
-
-def _masked(failure: Failure) -> Failure:
-    return Failure(str(failure.kind), masked(str(failure.reason)))
+        return [plugins.checked(one, partial(_links, len(gold)), name) for one in answers]
 
 
 def _relation(said: object) -> Relation:
@@ -199,13 +186,12 @@ def _link(gold_claims: int, said: Any) -> Link:
     if not (isinstance(said.gold, Integral) and 0 <= int(said.gold) < gold_claims):
         raise ValueError(f"a link to {shown(said.gold)}, not a position below {gold_claims}")
     if isinstance(said.failure, Failure):
-        return Link(int(said.gold), "unrelated", failure=_masked(said.failure))
+        return Link(int(said.gold), "unrelated", failure=plugins.masked_failure(said.failure))
     if said.failure is not None:
         raise ValueError(f"the failure {shown(said.failure)}, not a Failure")
-    if not (isinstance(said.strength, Real) and 0 <= float(said.strength) <= 1):
-        raise ValueError(f"the strength {shown(said.strength)}, not a number from 0 to 1")
+    strength = plugins.share(said.strength, "strength")
     ended, whole = _one_of(get_args(Ended), said.ended), _one_of((False, True), said.whole)
-    return Link(int(said.gold), _relation(said.relation), float(said.strength), ended, whole)
+    return Link(int(said.gold), _relation(said.relation), strength, ended, whole)
 
 
 def _one_of(allowed: Sequence[T], said: object) -> T:

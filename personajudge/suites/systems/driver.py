@@ -12,7 +12,7 @@ from pydantic import ValidationError
 
 from personajudge.core import plugins
 from personajudge.core.errors import InputError, PersonaJudgeError, SetupError
-from personajudge.core.masking import masked, secrets_in
+from personajudge.core.masking import masked, masked_reason, secrets_in
 from personajudge.core.models.embedded import EmbeddedModels
 from personajudge.core.models.prompting import estimate_tokens
 from personajudge.core.readers.documents import load_document
@@ -44,7 +44,6 @@ _ARGUMENTS = {
     "answer": ("query",),
 }
 _TOKENS = ("prompt_tokens", "completion_tokens")
-_LONGEST_REASON = 300
 
 
 class SystemFault(Exception):
@@ -215,7 +214,7 @@ class Driver:
             raise self._fault(f"{method}() raised {type(error).__name__}: {error}") from None
 
     def _fault(self, reason: str) -> SystemFault:
-        return SystemFault(masked(reason[: 10 * _LONGEST_REASON], self._secrets)[:_LONGEST_REASON])
+        return SystemFault(masked_reason(reason, self._secrets))
 
     def _memories(self, method: str, returned: object) -> list[Memory]:
         is_one_thing = isinstance(returned, str | bytes | Mapping | Memory)

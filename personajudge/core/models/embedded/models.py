@@ -31,7 +31,6 @@ from personajudge.core.models.embedded.weights import (
     PinnedModel,
     adapter_of,
 )
-from personajudge.core.models.questions import Usage
 from personajudge.core.models.settings import EngineSettings
 from personajudge.core.options import EMBEDDED
 from personajudge.core.progress import progress
@@ -111,10 +110,6 @@ class EmbeddedModels:
         self.cache = cache
         self._vectors: dict[bool, dict[str, bytes]] = {False: {}, True: {}}
         self._networks = {} if networks is None else networks
-
-    @property
-    def usage(self) -> Usage:
-        return Usage()
 
     def describe(self) -> Signature:
         return {
