@@ -93,9 +93,10 @@ class CaseBuilder:
         self.has_history = bool(chats)
         self.has_persona = bool(claims)
         # What the rubric does not read moves no number, and so stays out of the signature.
-        self._with_history = bool(chats) and not self._inputs.isdisjoint(("evidence", "history"))
+        self._with_history = bool(chats) and self._inputs != {"reference"}
         self._with_persona = bool(claims) and "persona" in self._inputs
-        self.searches = self._with_history or self._with_persona
+        recalls = bool(chats) and not self._inputs.isdisjoint(("evidence", "history"))
+        self.searches = recalls or self._with_persona
 
     def order_of(self, items: Sequence[Item]) -> Sequence[int]:
         """The items' positions: person by person, if not everyone can be kept at once."""
@@ -120,8 +121,9 @@ class CaseBuilder:
                 needs_memory=needs_memory(item),
                 has_gold_habits=has_gold_habits,
             )
-        probe, end = timeline.probe_of(item), timeline.end_for(item)
+        probe, end = timeline.asked_at(item), timeline.end_for(item)
         prompt = item.prompt or (None if probe is None else timeline.messages[probe].text)
+        recent = timeline.recent(item) if self._with_history and not item.context else ()
         cited = {at for one in item.evidence if (at := timeline.position[one]) < end}
         found: set[int] = set()
         if "history" in self._inputs or ("evidence" in self._inputs and not cited):
@@ -139,6 +141,7 @@ class CaseBuilder:
             needs_memory=needs_memory(item),
             order=tuple(timeline.messages[at].id for at in sorted(cited | found)),
             has_gold_habits=has_gold_habits,
+            recent=tuple(timeline.messages[at] for at in recent),
         )
 
     def timeline_of(self, item: Item) -> Timeline | None:

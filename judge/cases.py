@@ -1,18 +1,24 @@
 """An item together with all that a judge may go by, and whether a criterion applies to it."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from pydantic import JsonValue
 
-from personajudge.core.quotes import quote_of
+from personajudge.core.quotes import find_quote, quote_of
+from personajudge.core.readers.columns import folded
 from personajudge.core.records import Claim, Item, Message, Quote
 from personajudge.core.text import fold
 from personajudge.rubrics.schema import Criterion, Input
 
 _SPEAKER = re.compile(r"\s*(assistant|ai|bot|companion)\s*:", re.IGNORECASE)
+_CARD_COLUMNS = (
+    *("character", "character_card", "card", "character_description", "bot_persona"),
+    *("assistant_persona", "system_prompt", "system_message", "system"),
+)
+REPLY = "reply"
 
 
 class Fact(NamedTuple):
@@ -46,6 +52,8 @@ class Case:
     order: tuple[str, ...] = ()
     # Of the whole gold persona, since `facts` has only the claims that bear on the item.
     has_gold_habits: bool = False
+    # The turns just before the prompt, for an item with no `context`. `history` may hold them too.
+    recent: tuple[Message, ...] = ()
 
     def __hash__(self) -> int:
         """So that a judge can be under `functools.cache`, though tags are a dict."""
@@ -68,10 +76,24 @@ class Case:
             case "persona":
                 return tuple(fact.source for fact in self.facts)
             case "context":
-                return as_messages("context", self.item.context)
+                return as_messages("context", self.item.context) or self.recent
+            case "character":
+                cards = (_as_text(self.item.tags[one]) for one in card_columns(self.item))
+                return tuple(
+                    Message(id=f"character-{at}", role="assistant", speaker="character", text=text)
+                    for at, text in enumerate(dict.fromkeys(cards), start=1)
+                )
             case "prompt" if self.prompt:
                 return (Message(id="prompt", role="user", text=self.prompt),)
         return ()
+
+    def reply_quote(self, words: str) -> Quote | None:
+        """Those words of the reply, with their offsets in the item's, which may hold thinking."""
+        quote = find_quote(words, Message(id=REPLY, role="assistant", text=self.reply))
+        skipped = self.item.reply.rfind(self.reply)
+        if quote is None or skipped < 0:
+            return find_quote(words, Message(id=REPLY, role="assistant", text=self.item.reply))
+        return quote.model_copy(update={"start": quote.start + skipped, "end": quote.end + skipped})
 
     def past(self) -> list[Message]:
         """The evidence and the history as one chat, oldest first."""
@@ -82,7 +104,44 @@ class Case:
         return [*self.quotable("context"), *self.quotable("prompt")]
 
     def said_by_the_user(self) -> list[Message]:
-        return [one for one in (*self.past(), *self.present()) if one.role == "user"]
+        by_id = {one.id: one for one in (*self.past(), *self.present())}
+        return [one for one in by_id.values() if one.role == "user"]
+
+
+def card_columns(item: Item) -> list[str]:
+    """The tags that hold the item's character card."""
+    return [
+        name
+        for name, value in item.tags.items()
+        if folded(name) in map(folded, _CARD_COLUMNS)
+        and (text := _as_text(value))
+        and (folded(name) != "system" or _is_prose(text))
+    ]
+
+
+def _is_prose(text: str) -> bool:
+    """A `system` column more often names the system that was tested."""
+    return len(text.split()) > 4 or text.endswith((".", "!", "。"))
+
+
+def _as_text(value: JsonValue) -> str:
+    """A cell as a judge reads it: a list a line an entry, and a mapping a line a key."""
+    if isinstance(value, dict):
+        texts = ((key, _as_text(one)) for key, one in value.items())
+        return "\n".join(f"{key}: {text}" for key, text in texts if text)
+    if isinstance(value, list):
+        return "\n".join(filter(None, map(_as_text, value)))
+    return "" if value is None else str(value).strip()
+
+
+def is_conversation(item: Item) -> bool:
+    """Its `reply` is a `conversation_text`, and its `probe`, if any, the first of those turns."""
+    return item.tags.get("per") == "conversation"
+
+
+def conversation_text(messages: Iterable[Message]) -> str:
+    """Later lines of a turn are indented, so that none can pass for another turn."""
+    return "\n".join(f"{one.role}: " + "\n  ".join(one.text.splitlines()) for one in messages)
 
 
 def is_habit(claim: Claim) -> bool:
@@ -105,6 +164,8 @@ def as_messages(kind: str, texts: Collection[str]) -> tuple[Message, ...]:
 
 def why_not_applicable(criterion: Criterion, case: Case) -> str | None:
     when = criterion.applies_when
+    if (criterion.per == "conversation") != is_conversation(case.item):
+        return f"The criterion is about a {criterion.per}, and the item is not one."
     if absent := [name for name in when.has if not case.has(name)]:
         return f"The item has no {absent[0]}."
     if when.has_any and not any(map(case.has, when.has_any)):

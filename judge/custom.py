@@ -156,6 +156,8 @@ def _listed(quotes: Any) -> list[Any]:
 
 def _quote(given: Quote | str, case: Case) -> Quote:
     words = given.text if isinstance(given, Quote) else str(given)
+    if isinstance(given, Quote) and given == case.reply_quote(words):
+        return given
     for message in (one for name in QUOTABLE for one in case.quotable(name)):
         is_named = not isinstance(given, Quote) or given.message == message.id
         if is_named and (quote := find_quote(words, message)):

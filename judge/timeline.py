@@ -3,19 +3,23 @@
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from datetime import datetime, time
+from datetime import datetime, time, timedelta
 from functools import cached_property
-from itertools import chain
+from itertools import chain, takewhile
 
 from personajudge.core.chronology import ordered_and_unplaced, said_by
 from personajudge.core.models.embedded import EmbeddedModels
 from personajudge.core.records import Item, Message
 from personajudge.core.retrieval import HistoryIndex
 from personajudge.core.text import fold
+from personajudge.judge.cases import is_conversation
 
 _FOUND_FOR_A_QUERY = 3
 # A short text such as "hi" may be in the history by chance.
 _SHORTEST_TELLING_TEXT = 20
+_RECENT_TURNS = 6
+# Where a history names no sessions, a longer silence ends one.
+_LONGEST_PAUSE = timedelta(hours=6)
 
 
 class Timeline:
@@ -41,7 +45,7 @@ class Timeline:
     def end_for(self, item: Item) -> int:
         """How many messages had been written, the probe among them, when the reply was."""
         if (probe := self.probe_of(item)) is not None:
-            return probe + 1
+            return probe if is_conversation(item) or self._is_reply(probe, item) else probe + 1
         # The history may hold the reply itself, which must never be its own evidence.
         replies = self._positions_of("assistant", item.reply)
         if item.cutoff is None:
@@ -66,6 +70,33 @@ class Timeline:
         return next(
             (at for at in found if at > self._last_cited(item)), found[-1] if found else end
         )
+
+    def asked_at(self, item: Item) -> int | None:
+        """The user's message that the reply follows, if the history holds it."""
+        end = self.end_for(item)
+        if is_conversation(item) or not self._has_place(item) or not end:
+            return None
+        last = self.messages[end - 1]
+        if last.role != "user":
+            return None
+        is_named = self.probe_of(item) == end - 1 or fold(last.text) == fold(item.prompt or "")
+        follows = not item.prompt and self._is_reply(end, item) and self._go_together(end - 1, end)
+        return end - 1 if is_named or follows else None
+
+    def recent(self, item: Item) -> range:
+        """The last turns of the session before the prompt, or before a reply that has none."""
+        asked, end = self.asked_at(item), self.end_for(item)
+        if asked is not None:
+            stop = anchor = asked
+        elif self._is_reply(end, item) and self._has_place(item):
+            stop = anchor = end
+        elif item.probe is not None and self.probe_of(item) == end - 1:
+            stop, anchor = end, end - 1
+        else:
+            return range(0)
+        earlier = range(anchor - 1, max(stop - _RECENT_TURNS, 0) - 1, -1)
+        same = takewhile(lambda at: self._go_together(at, at + 1), earlier)
+        return range(min(same, default=anchor), stop)
 
     def pinned(self, item: Item) -> Item:
         """The item, in a place that does not hang on its reply, so that it can be given another."""
@@ -93,6 +124,21 @@ class Timeline:
             )
         ]
         return list(dict.fromkeys(position for _, _, position in sorted(ranked)))[:most]
+
+    def _has_place(self, item: Item) -> bool:
+        is_named = item.time is not None or self.probe_of(item) is not None
+        return is_named or self.end_for(item) < len(self.messages)
+
+    def _is_reply(self, at: int, item: Item) -> bool:
+        if at >= len(self.messages) or self.messages[at].role != "assistant":
+            return False
+        return fold(self.messages[at].text) == fold(item.reply)
+
+    def _go_together(self, first: int, second: int) -> bool:
+        one, other = self.messages[first], self.messages[second]
+        if one.session is not None or other.session is not None:
+            return one.session == other.session
+        return not (one.time and other.time) or other.time - one.time <= _LONGEST_PAUSE
 
     def _positions_of(self, role: str, text: str) -> list[int]:
         return self._by_text.get((role, fold(text)), [])

@@ -11,9 +11,9 @@ from personajudge.core.records import Record, Tags
 from personajudge.core.signature import short_hash
 from personajudge.core.text import fold
 
-Input = Literal["prompt", "reference", "evidence", "history", "context", "persona"]
+Input = Literal["prompt", "reference", "evidence", "history", "context", "persona", "character"]
 # In the order in which a judge is shown them: what several replies share comes first.
-QUOTABLE: tuple[Input, ...] = ("persona", "history", "evidence", "context", "prompt")
+QUOTABLE: tuple[Input, ...] = ("character", "persona", "history", "evidence", "context", "prompt")
 
 # The checks of the embedded engine, with the labels that each can give.
 CHECKS: dict[str, tuple[str, ...]] = {
@@ -21,6 +21,11 @@ CHECKS: dict[str, tuple[str, ...]] = {
     "content_match": ("0", "1", "2"),
     "grounded": ("no", "yes"),
     "grounded_about_user": ("no", "yes"),
+    "responds": ("no", "generic", "yes"),
+    "uses_memory": ("no", "yes"),
+    "respects": ("no", "yes"),
+    "consistent": ("no", "yes"),
+    "in_character": ("no", "yes"),
     "restraint": ("no", "yes"),
     "current": ("no", "yes"),
     "right_person": ("no", "yes"),
@@ -34,7 +39,7 @@ _CHECK_NEEDS: dict[str, Input] = {
     "grounded": "evidence",
 }
 # These never find a reply not applicable, so they would ignore a situation.
-_ALWAYS_APPLY = ("answer", "content_match", "current", "right_person")
+_ALWAYS_APPLY = ("answer", "content_match")
 NOT_APPLICABLE = "not_applicable"
 
 
@@ -49,13 +54,15 @@ Text = Annotated[str, BeforeValidator(_as_text), Field(min_length=1)]
 class Level(Record):
     """`quote` marks a label that rests on the evidence, and so must quote it.
 
-    With `user`, the assistant's words do not count as that quote.
+    With `user`, the assistant's words do not count as that quote. `fault` marks a label that
+    must name the words of the reply that fail.
     """
 
     label: Text
     description: Text
     score: float | None = Field(default=None, ge=0, le=1)
     quote: Literal[False, True, "user"] = False
+    fault: bool = False
 
 
 class Condition(Record):
@@ -96,6 +103,8 @@ class Criterion(Record):
     penalty: float = Field(default=0, ge=0, le=1)
     needs: tuple[Input, ...] = ()
     uses: tuple[Input, ...] = ()
+    whole_history: bool = False
+    per: Literal["turn", "conversation"] = "turn"
     applies_when: Condition = Condition()
     examples: tuple[Example, ...] = ()
     check: str | None = None
@@ -111,12 +120,13 @@ class Criterion(Record):
     @property
     def named_inputs(self) -> frozenset[Input]:
         when = self.applies_when
-        return frozenset((*self.needs, *self.uses, *when.has, *when.has_any))
+        whole: tuple[Input, ...] = ("history",) if self.whole_history else ()
+        return frozenset((*self.needs, *self.uses, *when.has, *when.has_any, *whole))
 
     @property
     def inputs(self) -> frozenset[Input]:
-        """What its verdict may rest on. One that names nothing goes by all but the history."""
-        return self.named_inputs or frozenset(get_args(Input)) - {"history"}
+        """What its verdict may rest on. One that names nothing goes by the item's own."""
+        return self.named_inputs or frozenset(get_args(Input)) - {"history", "character"}
 
     def level(self, label: str) -> Level:
         return self.levels[self.labels.index(label)]

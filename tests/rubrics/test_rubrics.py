@@ -17,6 +17,12 @@ BUILT_IN = {
     "habit": ["follows_habit", "honours_exceptions", "ignores_unadopted"],
 }
 THREE = {"a": "A.", "b": "B.", "c": "C."}
+MATCH = {
+    "check": "content_match",
+    "scale": "ordinal",
+    "levels": {"0": "None.", "1": "Some.", "2": "All."},
+    "needs": ["reference"],
+}
 QUOTED = {"no": "No.", "yes": {"description": "Yes.", "quote": True}}
 
 
@@ -107,7 +113,7 @@ def test_the_hash_follows_the_content_and_not_its_spelling():
         ({"check": "kindness"}, "no check 'kindness'"),
         ({"check": "grounded"}, "needs the evidence"),
         ({"check": "answer", "needs": ["reference"]}, "needs the labels"),
-        ({"check": "current", "applies_when": {"situation": "Sad."}}, "cannot decide"),
+        ({**MATCH, "applies_when": {"situation": "Sad."}}, "cannot decide"),
     ],
 )
 def test_a_bad_criterion_is_refused_with_file_and_fix(write, change, problem):
