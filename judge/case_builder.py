@@ -1,11 +1,13 @@
 """Gathering each item's evidence, from its person's history and gold persona."""
 
+import math
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from datetime import datetime
 from functools import lru_cache
 from itertools import chain
+from typing import Literal
 
 from personajudge.core.errors import InputError
 from personajudge.core.models.embedded import EmbeddedModels
@@ -14,8 +16,9 @@ from personajudge.core.readers import Histories
 from personajudge.core.records import Claim, Item, Message, Persona, utc_now
 from personajudge.core.retrieval import TextIndex
 from personajudge.core.signature import Signature, short_hash
-from personajudge.core.text import sentences, without_reasoning
+from personajudge.core.text import without_reasoning
 from personajudge.judge.cases import Case, Fact, as_messages, is_habit, needs_memory
+from personajudge.judge.recall import HISTORY_TOKENS, METHOD, Query, Recalled
 from personajudge.judge.timeline import Timeline
 from personajudge.rubrics import Rubric
 
@@ -61,7 +64,9 @@ def _worded(claim: Claim) -> str:
     return f"{claim.field}: {claim.value}" if claim.field else str(claim.value)
 
 
-_MOST_RETRIEVED = 8
+HistoryTokens = int | Literal["all"]
+
+_TURNS_SEARCHED_FOR = 2
 _PEOPLE_AT_ONCE = 4
 
 
@@ -79,7 +84,9 @@ class CaseBuilder:
         models: EmbeddedModels,
         *,
         lean: bool = False,
+        history_tokens: HistoryTokens | None = None,
     ) -> None:
+        self._history_tokens = _allowance(rubric, history_tokens)
         self._inputs = rubric.inputs
         self._models = models
         self._now = utc_now()
@@ -95,8 +102,8 @@ class CaseBuilder:
         # What the rubric does not read moves no number, and so stays out of the signature.
         self._with_history = bool(chats) and self._inputs != {"reference"}
         self._with_persona = bool(claims) and "persona" in self._inputs
-        recalls = bool(chats) and not self._inputs.isdisjoint(("evidence", "history"))
-        self.searches = recalls or self._with_persona
+        self._recalls = bool(chats) and not self._inputs.isdisjoint(("evidence", "history"))
+        self.searches = self._recalls or self._with_persona
 
     def order_of(self, items: Sequence[Item]) -> Sequence[int]:
         """The items' positions: person by person, if not everyone can be kept at once."""
@@ -121,27 +128,37 @@ class CaseBuilder:
                 needs_memory=needs_memory(item),
                 has_gold_habits=has_gold_habits,
             )
-        probe, end = timeline.asked_at(item), timeline.end_for(item)
-        prompt = item.prompt or (None if probe is None else timeline.messages[probe].text)
-        recent = timeline.recent(item) if self._with_history and not item.context else ()
+        asked, end = timeline.asked_at(item), timeline.end_for(item)
+        prompt = item.prompt or (None if asked is None else timeline.messages[asked].text)
+        earlier = end if asked is None else asked
+        recent = timeline.recent(item) if self._with_history and not item.context else range(0)
         cited = {at for one in item.evidence if (at := timeline.position[one]) < end}
-        found: set[int] = set()
+        found = Recalled()
         if "history" in self._inputs or ("evidence" in self._inputs and not cited):
-            queries = [*filter(None, [prompt]), *item.reference[:1], *sentences(reply)]
-            before = end if probe is None else probe
-            found = set(timeline.search(queries, before, _MOST_RETRIEVED))
-            found |= _other_halves(timeline, found, before)
+            present = [*item.context, *(timeline.messages[at].text for at in recent)]
+            query = Query(prompt, reply, item.reference[:1], present[-_TURNS_SEARCHED_FOR:])
+            found = timeline.recall.find(query, earlier, self._history_tokens, given={*recent})
+        positions = sorted(cited.union(found.positions))
         return Case(
             item,
             reply,
             prompt,
-            evidence=tuple(timeline.messages[at] for at in sorted(cited or found)),
-            history=tuple(timeline.messages[at] for at in sorted(found - cited)),
+            evidence=timeline.at(cited or found.best),
+            history=timeline.at(set(found.positions) - cited),
             facts=self._facts(item, f"{prompt or ''} {reply}", timeline),
             needs_memory=needs_memory(item),
-            order=tuple(timeline.messages[at].id for at in sorted(cited | found)),
+            order=tuple(one.id for one in timeline.at(positions)),
             has_gold_habits=has_gold_habits,
-            recent=tuple(timeline.messages[at] for at in recent),
+            recent=timeline.at(recent),
+            earlier=earlier,
+            positions=tuple(positions),
+            passages={
+                timeline.messages[at].id: spans
+                for at, spans in found.passages.items()
+                if at not in cited
+            },
+            history_tokens=found.tokens,
+            written=timeline.time_of(item),
         )
 
     def timeline_of(self, item: Item) -> Timeline | None:
@@ -154,7 +171,10 @@ class CaseBuilder:
     def describe(self) -> Signature:
         inputs: Signature = {"with_history": self._with_history, "with_persona": self._with_persona}
         if self.searches:
-            inputs["retrieval"] = short_hash([self._models.describe(), _MOST_RETRIEVED])
+            inputs["retrieval"] = short_hash([self._models.describe(), METHOD])
+        if self._recalls:
+            limit = self._history_tokens
+            inputs["history_tokens"] = "all" if limit == math.inf else limit
         return inputs
 
     def _facts(self, item: Item, query: str, timeline: Timeline | None) -> tuple[Fact, ...]:
@@ -183,11 +203,11 @@ def _own(people: Collection[str | None], item: Item, what: str) -> str | None:
     )
 
 
-def _other_halves(timeline: Timeline, found: set[int], end: int) -> set[int]:
-    """What the user said next, without which a question or suggestion settles nothing."""
-    return {
-        at + 1
-        for at in found
-        if at + 1 < end
-        and (timeline.messages[at].role, timeline.messages[at + 1].role) == ("assistant", "user")
-    }
+def _allowance(rubric: Rubric, given: HistoryTokens | None) -> float:
+    if not (given in (None, "all") or (isinstance(given, int) and given > 0)):
+        raise InputError(
+            f"--history-tokens {given} is no amount", fix="give a number above 0, or all"
+        )
+    if given == "all" or any(one.whole_history for one in rubric.criteria):
+        return math.inf
+    return given or HISTORY_TOKENS

@@ -19,7 +19,7 @@ from personajudge.core.signature import Signature
 from personajudge.core.text import fold
 from personajudge.judge.cases import Case
 from personajudge.judge.protocol import Judge, Judgment, Judgments, Task, count_done, failed
-from personajudge.rubrics.schema import NOT_APPLICABLE, QUOTABLE, Criterion
+from personajudge.rubrics.schema import NOT_APPLICABLE, QUOTABLE, REPLY, Criterion
 
 # A plain or async function from an item and a criterion to a label.
 JudgeFunction = Callable[[Case, Criterion], object]
@@ -127,7 +127,7 @@ def _as_judgment(said: Any, case: Case, criterion: Criterion) -> Judgment:
     return Judgment(
         None if said.label is None else _label(said.label, criterion),
         reason,
-        tuple(_quote(one, case) for one in _listed(said.quotes)),
+        tuple(_quote(one, case, criterion) for one in _listed(said.quotes)),
         score=None if said.score is None else plugins.share(said.score, "score"),
         confidence=None
         if said.confidence is None
@@ -154,12 +154,15 @@ def _listed(quotes: Any) -> list[Any]:
     return [quotes] if isinstance(quotes, str | Quote) else list(quotes)
 
 
-def _quote(given: Quote | str, case: Case) -> Quote:
+def _quote(given: Quote | str, case: Case, criterion: Criterion) -> Quote:
     words = given.text if isinstance(given, Quote) else str(given)
-    if isinstance(given, Quote) and given == case.reply_quote(words):
-        return given
-    for message in (one for name in QUOTABLE for one in case.quotable(name)):
+    inputs = (one for name in (*QUOTABLE, *criterion.columns) for one in case.quotable(name))
+    for message in (*inputs, *case.turns()):
         is_named = not isinstance(given, Quote) or given.message == message.id
         if is_named and (quote := find_quote(words, message)):
             return quote
-    raise ValueError(f"the quote {shown(words)}, which is not in the item's evidence")
+    if (not isinstance(given, Quote) or given.message == REPLY) and (
+        own := case.reply_quote(words)
+    ):
+        return own
+    raise ValueError(f"the quote {shown(words)}, which is not in the item's evidence or reply")

@@ -4,7 +4,7 @@ from asyncio import Semaphore
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
@@ -13,16 +13,15 @@ from personajudge.core.models.prompting import (
     DATA_NOT_ORDERS,
     Citation,
     checked_quote,
-    numbered,
     one_of,
+    question_tokens,
     tagged,
-    transcript,
 )
 from personajudge.core.models.questions import Answer, Failure, Forecast, Question
 from personajudge.core.records import Message, Quote
 from personajudge.core.running import map_bounded
 from personajudge.core.signature import Signature, short_hash
-from personajudge.judge.cases import Case
+from personajudge.judge.cases import Case, is_conversation
 from personajudge.judge.protocol import (
     Judge,
     Judgment,
@@ -32,7 +31,17 @@ from personajudge.judge.protocol import (
     failed,
     not_applicable,
 )
-from personajudge.rubrics.schema import NOT_APPLICABLE, QUOTABLE, Criterion, Example, Input, Rubric
+from personajudge.judge.recall import HISTORY_TOKENS
+from personajudge.judge.sections import Sections, quotable_for, sections_of, tag_of
+from personajudge.rubrics.schema import (
+    NOT_APPLICABLE,
+    QUOTABLE,
+    REPLY,
+    Criterion,
+    Example,
+    Rubric,
+    filled,
+)
 
 _TOKENS_FOR_A_CRITERION = 192
 _TOKENS_FOR_QUOTES = 192
@@ -68,9 +77,8 @@ class LLMJudge(Judge):
 
         async def grade_one(task: Task) -> Judgments:
             async with self._turns:
-                answer = await self._model.ask(self._question(task))
+                judgments = await self._ask(task)
             count_done(1)
-            judgments = self._judgments(task, answer)
             return {
                 one.id: judgment.given_by(name, one)
                 for one, judgment in zip(task.criteria, judgments, strict=True)
@@ -80,7 +88,7 @@ class LLMJudge(Judge):
 
     async def forecast(self, tasks: Sequence[Task]) -> Forecast:
         """What an earlier forecast held will be in the cache by the time that these are asked."""
-        questions = [self._question(task) for task in tasks]
+        questions = [self._question(task, sections_of(*task)) for task in tasks]
         keys = [
             hash((one.content, *(c.id for c in task.criteria)))
             for one, task in zip(questions, tasks, strict=True)
@@ -97,23 +105,14 @@ class LLMJudge(Judge):
             "scoring": "probability_weighted" if self._weighted else "label",
         }
 
-    def _question(self, task: Task) -> Question[BaseModel]:
-        quoted = sum(map(asks_for_quotes, task.criteria))
-        return Question(
-            self._instructions,
-            content(task.case, task.criteria, self._rubric),
-            reply_schema(task.criteria),
-            check=lambda reply: _all_quotes(task, reply),
-            max_tokens=_TOKENS_FOR_A_CRITERION * len(task.criteria) + _TOKENS_FOR_QUOTES * quoted,
-            run=self._run,
-            logprobs=self._weighted,
-        )
-
-    def _judgments(self, task: Task, answer: Answer[BaseModel] | Failure) -> list[Judgment]:
+    async def _ask(self, task: Task) -> list[Judgment]:
+        shown = sections_of(task.case, task.criteria)
+        question = self._question(task, shown)
+        answer = overflow(question, task.case, self._model) or await self._model.ask(question)
         if isinstance(answer, Failure):
             return [failed(answer.kind, answer.reason)] * len(task.criteria)
         judgments = []
-        checked = _all_quotes(task, answer.reply)
+        checked = _all_quotes(task, shown, answer.reply)
         for criterion, (_, grade), quotes in zip(task.criteria, answer.reply, checked, strict=True):
             if grade.label == NOT_APPLICABLE:
                 judgments.append(not_applicable(grade.reason))
@@ -121,6 +120,37 @@ class LLMJudge(Judge):
             judgment = Judgment(grade.label, grade.reason, quotes)
             judgments.append(_weighted(judgment, criterion, answer) if self._weighted else judgment)
         return judgments
+
+    def _question(self, task: Task, shown: Sections) -> Question[BaseModel]:
+        quoted = sum(_asks_for_quotes(one) + _asks_for_faults(one) / 2 for one in task.criteria)
+        reply = None if is_conversation(task.case.item) else task.case.reply
+        content = tagged({**shown.texts, REPLY: reply})
+        if len(task.criteria) < len(self._rubric.criteria):
+            content += f"\nGrade only: {', '.join(one.id for one in task.criteria)}."
+        return Question(
+            self._instructions,
+            content,
+            reply_schema(task.criteria),
+            check=lambda reply: _all_quotes(task, shown, reply),
+            max_tokens=_TOKENS_FOR_A_CRITERION * len(task.criteria)
+            + int(_TOKENS_FOR_QUOTES * quoted),
+            run=self._run,
+            logprobs=self._weighted,
+        )
+
+
+def overflow(question: Question[Any], case: Case, model: LanguageModel) -> Failure | None:
+    """Some servers cut a long prompt and say nothing, so a long history is held to the window."""
+    if case.history_tokens <= HISTORY_TOKENS:
+        return None
+    size, window = question_tokens(question), model.context_window()
+    if size <= window:
+        return None
+    return Failure(
+        "context_overflow",
+        f"with its history the question has up to {size:,} tokens, and the model is taken to read "
+        f"{window:,}; set --context-tokens if it reads more, or else ask for less of the history",
+    )
 
 
 def _weighted(judgment: Judgment, criterion: Criterion, answer: Answer[BaseModel]) -> Judgment:
@@ -132,15 +162,28 @@ def _weighted(judgment: Judgment, criterion: Criterion, answer: Answer[BaseModel
     return replace(judgment, score=round(score, 6))
 
 
-def _all_quotes(task: Task, reply: BaseModel) -> list[tuple[Quote, ...]]:
+def _all_quotes(task: Task, shown: Sections, reply: BaseModel) -> list[tuple[Quote, ...]]:
     """Raises ValueError, worded for the model, for a quote that is made up or missing."""
-    if not any(map(asks_for_quotes, task.criteria)):
-        return [()] * len(task.criteria)
-    shown = numbered_texts(task.case, task.criteria)
     return [
-        _quotes(criterion, grade, task.case, shown)
+        (
+            *_fault(criterion, grade, task.case),
+            *_quotes(criterion, grade, task.case, shown.messages),
+        )
         for criterion, (_, grade) in zip(task.criteria, reply, strict=True)
     ]
+
+
+def _fault(criterion: Criterion, grade: Any, case: Case) -> tuple[Quote, ...]:
+    if grade.label == NOT_APPLICABLE or not criterion.level(grade.label).fault:
+        return ()
+    if quote := case.reply_quote(grade.fault):
+        return (quote,)
+    if not any(map(str.isalnum, case.reply)):
+        return ()
+    raise ValueError(
+        f"'{grade.label}' for {criterion.id} needs in `fault` the assistant's words that fail; "
+        "copy an unbroken run of the reply exactly"
+    )
 
 
 def _quotes(
@@ -151,12 +194,11 @@ def _quotes(
     required = grade.label != NOT_APPLICABLE and criterion.level(grade.label).quote
     if not required:
         return quotes
-    sources = [name for name in QUOTABLE if name in criterion.inputs]
-    allowed = [message for name in sources for message in case.quotable(name)]
+    allowed = quotable_for(criterion, case)
     quoted = [one for citation in citations if (one := shown[citation.message - 1]) in allowed]
     needs = f"'{grade.label}' for {criterion.id} needs a quote"
     if not quoted:
-        raise ValueError(f"{needs} from the {' or '.join(sources)}")
+        raise ValueError(f"{needs} from the {' or '.join(criterion.sources)}")
     if required == "user" and all(one.role != "user" for one in quoted):
         raise ValueError(f"{needs} of the user's words, not the assistant's")
     return quotes
@@ -172,91 +214,98 @@ _QUOTING = (
     "deciding words exactly. Quotes are checked. Never quote the reply or the reference; for "
     "other labels `quotes` may be empty."
 )
+_FAULTS = (
+    "A label marked ! finds a fault: in `fault`, copy exactly the shortest unbroken run of the "
+    "reply's words that shows it. It is checked. Leave it empty for other labels or an empty reply."
+)
+_CHAT = (
+    "The reply is the assistant's next turn in a chat. The prompt is the user's message that it "
+    "answers, the context the turns just before that, and the history what the two said earlier."
+)
+_CHARACTER = "The character is the card that describes whom the assistant is to play."
+_CONVERSATION = (
+    "Where there is a conversation in place of a reply, grade all of the assistant's turns in it "
+    "together, as the reply."
+)
+_PLACEHOLDERS = "A name in angle brackets stands for the text inside the tags of that name."
 
 
 def instructions(rubric: Rubric) -> str:
     """The same for every reply, so that providers can cache it."""
-    quoting = [_QUOTING] if any(map(asks_for_quotes, rubric.criteria)) else []
-    return "\n\n".join([" ".join([_TASK, *quoting]), *map(_described, rubric.criteria)])
+    criteria = rubric.criteria
+    notes = {
+        _TASK: True,
+        _QUOTING: any(map(_asks_for_quotes, criteria)),
+        _FAULTS: any(map(_asks_for_faults, criteria)),
+        _CHAT: not rubric.inputs.isdisjoint(("history", "character")),
+        _CHARACTER: "character" in rubric.inputs,
+        _CONVERSATION: any(one.per == "conversation" for one in criteria),
+        _PLACEHOLDERS: any(one.placeholders for one in criteria),
+    }
+    return "\n\n".join([" ".join(filter(notes.get, notes)), *map(described, criteria)])
 
 
-def numbered_texts(case: Case, criteria: tuple[Criterion, ...]) -> list[Message]:
-    """The texts that may be quoted, in the order of their numbers."""
-    return [one for messages in _sections(case, criteria).values() for one in messages]
-
-
-def content(case: Case, criteria: tuple[Criterion, ...], rubric: Rubric) -> str:
-    sections: dict[str, str | None] = {}
-    first = 1
-    for name, messages in _sections(case, criteria).items():
-        numbers = range(first, first + len(messages))
-        first = numbers.stop
-        if name in ("evidence", "history") and case.order:
-            sections[name] = transcript(messages, numbers.start)
-        else:
-            sections[name] = numbered((one.text for one in messages), numbers)
-        if name == "history" and any("evidence" in one.inputs for one in criteria):
-            cited = [n for n, one in zip(numbers, messages, strict=True) if one in case.evidence]
-            sections["evidence"] = f"Of the history: {', '.join(f'[{n}]' for n in cited)}"
-    if any("reference" in criterion.inputs for criterion in criteria):
-        sections["reference"] = "\nOR\n".join(case.item.reference) or None
-    body = tagged({**sections, "reply": case.reply})
-    if len(criteria) == len(rubric.criteria):
-        return body
-    return f"{body}\nGrade only: {', '.join(criterion.id for criterion in criteria)}."
-
-
-def asks_for_quotes(criterion: Criterion) -> bool:
+def _asks_for_quotes(criterion: Criterion) -> bool:
     return any(level.quote for level in criterion.levels)
+
+
+def _asks_for_faults(criterion: Criterion) -> bool:
+    return any(level.fault for level in criterion.levels)
 
 
 def choices(criterion: Criterion) -> tuple[str, ...]:
     return (*criterion.labels, *([NOT_APPLICABLE] if criterion.applies_when.situation else []))
 
 
+class _Form(NamedTuple):
+    """What the answer on a criterion holds."""
+
+    labels: tuple[str, ...]
+    quotes: bool
+    fault: bool
+
+
 def reply_schema(criteria: tuple[Criterion, ...]) -> type[BaseModel]:
-    return _schema(tuple((one.id, choices(one), asks_for_quotes(one)) for one in criteria))
+    forms = (_Form(choices(one), _asks_for_quotes(one), _asks_for_faults(one)) for one in criteria)
+    return _schema(tuple(zip((one.id for one in criteria), forms, strict=True)))
 
 
 @lru_cache(maxsize=256)
-def _schema(criteria: tuple[tuple[str, tuple[str, ...], bool], ...]) -> type[BaseModel]:
+def _schema(criteria: tuple[tuple[str, _Form], ...]) -> type[BaseModel]:
     """Criteria are aliases, since an id such as `copy` or `model_fields` is no safe field name."""
-    kinds: dict[tuple[tuple[str, ...], bool], type[BaseModel]] = {}
+    kinds: dict[_Form, type[BaseModel]] = {}
     fields: dict[str, Any] = {}
-    for at, (name, labels, quoted) in enumerate(criteria):
-        if (labels, quoted) not in kinds:
-            quotes: dict[str, Any] = {"quotes": (list[Citation], ...)} if quoted else {}
-            kinds[labels, quoted] = create_model(
-                f"Grade{len(kinds) + 1}", reason=(str, ...), **quotes, label=(one_of(labels), ...)
+    for at, (name, form) in enumerate(criteria):
+        if form not in kinds:
+            more: dict[str, Any] = {"fault": (str, ...)} if form.fault else {}
+            more |= {"quotes": (list[Citation], ...)} if form.quotes else {}
+            kinds[form] = create_model(
+                f"Grade{len(kinds) + 1}",
+                reason=(str, ...),
+                **more,
+                label=(one_of(form.labels), ...),
             )
-        fields[f"criterion_{at}"] = (kinds[labels, quoted], Field(alias=name))
+        fields[f"criterion_{at}"] = (kinds[form], Field(alias=name))
     return create_model("Grades", __config__=ConfigDict(extra="forbid"), **fields)
 
 
-def _sections(case: Case, criteria: tuple[Criterion, ...]) -> dict[Input, Sequence[Message]]:
-    wanted = {"context", "prompt"}.union(*(criterion.inputs for criterion in criteria))
-    sections: dict[Input, Sequence[Message]] = {
-        name: found for name in QUOTABLE if name in wanted and (found := case.quotable(name))
-    }
-    if "history" in sections and "evidence" in sections:
-        # Shown apart, they would not tell which of two undated facts is the newer.
-        sections["history"] = case.past()
-        del sections["evidence"]
-    return sections
-
-
-def _described(criterion: Criterion) -> str:
+def described(criterion: Criterion) -> str:
+    """A placeholder only points at its value, which is data and so stays out of instructions."""
     lines = [f"{criterion.id}: {criterion.question}"]
-    if named := [name for name in (*QUOTABLE, "reference") if name in criterion.named_inputs]:
-        lines.append(f"Go by: {', '.join(named)}.")
+    if criterion.named:
+        inputs = [name for name in (*QUOTABLE, "reference") if name in criterion.named_inputs]
+        lines.append(f"Go by: {', '.join([*inputs, *map(tag_of, criterion.columns)] or [REPLY])}.")
+    if situation := criterion.applies_when.situation:
+        lines.append(f"Applies in this situation: {situation}")
     lines += [
-        f"- {level.label}{'*' if level.quote else ''}: {level.description}"
+        f"- {level.label}{'*' * bool(level.quote)}{'!' * level.fault}: {level.description}"
         + (" Quote the user." if level.quote == "user" else "")
         for level in criterion.levels
     ]
-    if situation := criterion.applies_when.situation:
-        lines.append(f"- {NOT_APPLICABLE}: this does not hold: {situation}")
-    return "\n".join([*lines, *map(_shown, criterion.examples)])
+    if situation:
+        lines.append(f"- {NOT_APPLICABLE}: The situation is a different one.")
+    wording = filled("\n".join(lines), lambda name: f"<{tag_of(name)}>")
+    return "\n".join([wording, *map(_shown, criterion.examples)])
 
 
 def _shown(example: Example) -> str:

@@ -10,11 +10,10 @@ from itertools import chain, takewhile
 from personajudge.core.chronology import ordered_and_unplaced, said_by
 from personajudge.core.models.embedded import EmbeddedModels
 from personajudge.core.records import Item, Message
-from personajudge.core.retrieval import HistoryIndex
 from personajudge.core.text import fold
 from personajudge.judge.cases import is_conversation
+from personajudge.judge.recall import Recall
 
-_FOUND_FOR_A_QUERY = 3
 # A short text such as "hi" may be in the history by chance.
 _SHORTEST_TELLING_TEXT = 20
 _RECENT_TURNS = 6
@@ -114,16 +113,8 @@ class Timeline:
         times = (self.messages[at].time for at in nearest) if self.has_times else ()
         return next(filter(None, times), None)
 
-    def search(self, queries: Iterable[str], before: int, most: int) -> list[int]:
-        """Positions of the best messages, taking each query's best before any second best."""
-        ranked = [
-            (rank, at, passage.message)
-            for at, query in enumerate(queries)
-            for rank, passage in enumerate(
-                self._index.search(query, _FOUND_FOR_A_QUERY, before=before)
-            )
-        ]
-        return list(dict.fromkeys(position for _, _, position in sorted(ranked)))[:most]
+    def at(self, positions: Iterable[int]) -> tuple[Message, ...]:
+        return tuple(self.messages[at] for at in sorted(positions))
 
     def _has_place(self, item: Item) -> bool:
         is_named = item.time is not None or self.probe_of(item) is not None
@@ -147,8 +138,8 @@ class Timeline:
         return max((self.position[one] for one in item.evidence), default=-1)
 
     @cached_property
-    def _index(self) -> HistoryIndex:
-        return HistoryIndex(self.messages, self._models)
+    def recall(self) -> Recall:
+        return Recall(self.messages, self._models)
 
     @cached_property
     def _by_text(self) -> dict[tuple[str, str], list[int]]:

@@ -8,11 +8,21 @@ from dataclasses import replace
 from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg
 from personajudge.core.people import listed_people
+from personajudge.core.readers.columns import field_called
+from personajudge.core.readers.notices import shown
 from personajudge.core.records import Claim, Item
 from personajudge.judge.case_builder import CaseBuilder
-from personajudge.judge.cases import Case, Fact, as_messages, needs_memory, why_not_applicable
+from personajudge.judge.cases import (
+    Case,
+    Fact,
+    as_messages,
+    columns_of,
+    needs_memory,
+    why_not_applicable,
+)
 from personajudge.judge.summary import ALONE
 from personajudge.rubrics import Rubric
+from personajudge.rubrics.schema import INPUTS
 
 _LOOKS_LIKE_AN_ID = re.compile(r"(?=.*\d)[\w:./#-]+")
 _FOUND = as_messages("found", ["found"])
@@ -21,6 +31,7 @@ _HOW_TO_GIVE = {
     "evidence": "fill in its evidence, or pass --history to have evidence found",
     "history": "pass --history",
     "persona": "pass --persona",
+    "character": "give it a `character` column with the card",
 }
 
 
@@ -40,6 +51,7 @@ def check_items(items: Sequence[Item], rubric: Rubric, casework: CaseBuilder) ->
     read = (one.named_inputs if one.function else one.inputs for one in rubric.criteria)
     if not casework.has_history and any("evidence" in inputs for inputs in read):
         _refuse_bare_ids(items)
+    _refuse_unknown_columns(items, rubric)
     for item in items:
         _check_needs(_outline(item, casework), rubric)
     return tuple(_warnings(too_late, rubric, casework))
@@ -120,6 +132,23 @@ def _check_places(item: Item, casework: CaseBuilder) -> None:
         )
 
 
+def _refuse_unknown_columns(items: Sequence[Item], rubric: Rubric) -> None:
+    """A misspelt name would otherwise be a cell that is always blank."""
+    wanted = {name: one.id for one in rubric.criteria for name in one.columns}
+    if not (wanted and items):
+        return
+    known = dict.fromkeys(
+        name for item in items for name, value in columns_of(item).items() if value is not None
+    )
+    for name, criterion in wanted.items():
+        if field_called(name, known) is None:
+            raise InputError(
+                f"the criterion '{criterion}' reads the column {shown(name)}, which no item has",
+                fix=f"name one of the columns {', '.join(known)}, or one of the inputs "
+                f"{', '.join(INPUTS)}; for braces that are plain text, write \\{{{{",
+            )
+
+
 def _refuse_bare_ids(items: Sequence[Item]) -> None:
     first = next((item for item in items if item.evidence), None)
     if first and all(_LOOKS_LIKE_AN_ID.fullmatch(one) for item in items for one in item.evidence):
@@ -143,19 +172,26 @@ def _outline(item: Item, casework: CaseBuilder) -> Case:
     )
     if not casework.has_history:
         return case
-    return replace(case, prompt=item.prompt or item.probe, evidence=_FOUND, history=_FOUND)
+    return replace(
+        case, prompt=item.prompt or item.probe, evidence=_FOUND, history=_FOUND, recent=_FOUND
+    )
 
 
 def _check_needs(outline: Case, rubric: Rubric) -> None:
     for criterion in rubric.criteria:
-        absent = [name for name in criterion.needs if not outline.has(name)]
+        absent = [name for name in criterion.required if not outline.has(name)]
         if absent and not why_not_applicable(criterion, outline):
             raise _error(
                 outline.item,
                 absent[0],
                 f"item '{outline.item.id}' has no {absent[0]}, which '{criterion.id}' needs",
-                _HOW_TO_GIVE.get(absent[0], f"fill in its {absent[0]}, or use another rubric"),
+                _HOW_TO_GIVE.get(absent[0], _how_to_fill(absent[0], criterion.columns)),
             )
+
+
+def _how_to_fill(name: str, columns: Sequence[str]) -> str:
+    skipping = f"give the criterion `applies_when: {{has: [{name}]}}`"
+    return f"fill in its {name}, or {skipping if name in columns else 'use another rubric'}"
 
 
 def _warnings(too_late: Sequence[str], rubric: Rubric, casework: CaseBuilder) -> Iterator[str]:

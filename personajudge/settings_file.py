@@ -84,8 +84,8 @@ def _setting(key: str, value: Any, folder: Path) -> Any:
         _check_text(key, value)
         if key in _PATHS:
             value = _path(value, folder)
-        elif key == "rubric" and not _is_built_in(value):
-            value = os.fspath(_path(value, folder))
+        elif key == "rubric":
+            value = _rubrics(value, folder)
     elif key in _PATHS:
         raise InputError("this is no path", fix="write one path, in quotes")
     try:
@@ -141,8 +141,12 @@ def _check_text(key: str, text: str) -> None:
             )
 
 
-def _is_built_in(rubric: str) -> bool:
-    return {name.strip() for name in rubric.split(",")} <= set(built_in_names())
+def _rubrics(text: str, folder: Path) -> str:
+    """Files are named from the settings file's folder."""
+    names = [one.strip() for one in text.split(",")]
+    if len(names) > 1 and _path(text, folder).is_file():
+        names = [text]
+    return ", ".join(one if one in built_in_names() else str(_path(one, folder)) for one in names)
 
 
 def _path(text: str, folder: Path) -> Path:

@@ -1,7 +1,8 @@
 """Finding a rubric by name or path, and saying what is wrong with a bad one."""
 
+import os
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +13,10 @@ from personajudge.core.files import PathArg
 from personajudge.core.readers import load_document
 from personajudge.rubrics.schema import Condition, Criterion, Example, Level, Rubric
 
-RubricSource = PathArg | Rubric | Mapping[str, Any]
+_OneRubric = PathArg | Rubric | Mapping[str, Any]
+RubricSource = _OneRubric | Sequence[_OneRubric]
 
+_LONGEST_NAME = 48
 _FOLDER = Path(__file__).parent
 _SECTIONS: dict[str | int, type[BaseModel]] = {
     "criteria": Criterion,
@@ -39,17 +42,21 @@ def rubric_path(source: PathArg) -> Path:
 
 
 def load_rubric(source: RubricSource) -> Rubric:
-    """Built-in rubrics by name, joined by commas, or one from a YAML or JSON file or a mapping."""
-    if isinstance(source, Rubric):
-        return source
-    names = [name.strip() for name in source.split(",")] if isinstance(source, str) else []
-    if len(names) > 1 and set(names) <= set(built_in_names()):
-        return _joined(names)
-    path = None if isinstance(source, Mapping) else rubric_path(source)
-    try:
-        return Rubric.model_validate(source if path is None else load_document(path))
-    except ValidationError as error:
-        raise _explained(error, path) from None
+    """A built-in name, a YAML or JSON file, or a mapping. Several, listed or joined by commas."""
+    parts = parts_of(source)
+    if not parts:
+        raise InputError("no rubric is named", fix="name one, such as answer")
+    return _loaded(parts[0]) if len(parts) == 1 else _joined([_loaded(p, "part") for p in parts])
+
+
+def parts_of(source: RubricSource) -> list[_OneRubric]:
+    """Each rubric that is named. A comma in the name of a file that exists parts nothing."""
+    if isinstance(source, str):
+        names = [source] if os.path.isfile(source) else map(str.strip, source.split(","))  # noqa: PTH113
+        return [*dict.fromkeys(filter(None, names))]
+    if isinstance(source, Sequence):
+        return [part for one in source for part in parts_of(one)]
+    return [source]
 
 
 def built_in_rubric(signature: Mapping[str, object]) -> Rubric | None:
@@ -61,13 +68,34 @@ def built_in_rubric(signature: Mapping[str, object]) -> Rubric | None:
     return rubric if rubric.hash == signature.get("rubric_hash") else None
 
 
-def _joined(names: list[str]) -> Rubric:
-    criteria = tuple(one for name in names for one in load_rubric(name).criteria)
-    if repeated := [name for name, count in Counter(c.id for c in criteria).items() if count > 1]:
-        raise InputError(
-            f"two of these rubrics have the criterion '{repeated[0]}'", fix="run them one by one"
+def _loaded(source: _OneRubric, context: str | None = None) -> Rubric:
+    if isinstance(source, Rubric):
+        return source
+    path = None if isinstance(source, Mapping) else rubric_path(source)
+    try:
+        return Rubric.model_validate(
+            source if path is None else load_document(path), context=context
         )
-    return Rubric(name="-".join(names), criteria=criteria)
+    except ValidationError as error:
+        raise _explained(error, path) from None
+
+
+def _joined(rubrics: Sequence[Rubric]) -> Rubric:
+    """A shared criterion is asked once. Two that share only an id get their rubrics' names."""
+    owners = {one: rubric.name for rubric in reversed(rubrics) for one in rubric.criteria}
+    distinct = dict.fromkeys(one for rubric in rubrics for one in rubric.criteria)
+    uses = Counter(one.id for one in distinct)
+    criteria = tuple(
+        one
+        if uses[one.id] == 1 or owners[one] == one.id
+        else one.model_copy(update={"id": f"{owners[one]}-{one.id}"})
+        for one in distinct
+    )
+    name = "-".join(dict.fromkeys(one.name for one in rubrics))[:_LONGEST_NAME]
+    try:
+        return Rubric(name=name, criteria=criteria)
+    except ValidationError as error:
+        raise _explained(error, None) from None
 
 
 def _explained(error: ValidationError, path: Path | None) -> InputError:

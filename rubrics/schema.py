@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from personajudge.core import plugins
 from personajudge.core.records import Record, Tags
@@ -12,8 +12,11 @@ from personajudge.core.signature import short_hash
 from personajudge.core.text import fold
 
 Input = Literal["prompt", "reference", "evidence", "history", "context", "persona", "character"]
-# In the order in which a judge is shown them: what several replies share comes first.
+INPUTS: tuple[Input, ...] = get_args(Input)
 QUOTABLE: tuple[Input, ...] = ("character", "persona", "history", "evidence", "context", "prompt")
+REPLY = "reply"
+_USUAL_INPUTS = frozenset(INPUTS) - {"history", "character"}
+_PLACEHOLDER = re.compile(r"(\\?)\{\{\s*([^{}\s][^{}\n]*?)\s*\}\}")
 
 # The checks of the embedded engine, with the labels that each can give.
 CHECKS: dict[str, tuple[str, ...]] = {
@@ -71,8 +74,8 @@ class Condition(Record):
     `otherwise` is the label for a reply outside the situation, in place of not applicable.
     """
 
-    has: tuple[Input, ...] = ()
-    has_any: tuple[Input, ...] = ()
+    has: tuple[Text, ...] = ()
+    has_any: tuple[Text, ...] = ()
     needs_memory: bool | None = None
     tags: Tags = {}
     situation: Text | None = None
@@ -91,6 +94,8 @@ class Example(Record):
 class Criterion(Record):
     """`levels` run from worst to best. `penalty` is taken off the overall score at the worst.
 
+    `needs` and `uses` name inputs, or columns of the items.
+
     `check` is an embedded check, or the `module:name` of a user's function. A file can only name
     one: `function` is set when the user gives the function itself.
     """
@@ -101,8 +106,8 @@ class Criterion(Record):
     levels: tuple[Level, ...] = Field(min_length=2)
     weight: float = Field(default=1, ge=0)
     penalty: float = Field(default=0, ge=0, le=1)
-    needs: tuple[Input, ...] = ()
-    uses: tuple[Input, ...] = ()
+    needs: tuple[Text, ...] = ()
+    uses: tuple[Text, ...] = ()
     whole_history: bool = False
     per: Literal["turn", "conversation"] = "turn"
     applies_when: Condition = Condition()
@@ -118,15 +123,47 @@ class Criterion(Record):
         return tuple(level.label for level in self.levels)
 
     @property
-    def named_inputs(self) -> frozenset[Input]:
+    def named(self) -> tuple[str, ...]:
+        """The inputs and columns that its keys list."""
         when = self.applies_when
-        whole: tuple[Input, ...] = ("history",) if self.whole_history else ()
-        return frozenset((*self.needs, *self.uses, *when.has, *when.has_any, *whole))
+        whole = ["history"] * self.whole_history
+        return tuple(dict.fromkeys((*self.needs, *self.uses, *when.has, *when.has_any, *whole)))
+
+    @property
+    def placeholders(self) -> tuple[str, ...]:
+        """The names that its wording has in double braces."""
+        texts = [self.question, self.applies_when.situation or ""]
+        texts += [level.description for level in self.levels]
+        found = _PLACEHOLDER.findall("\n".join(texts))
+        return tuple(dict.fromkeys(name for escaped, name in found if not escaped))
+
+    @property
+    def required(self) -> tuple[str, ...]:
+        """A question with a hole in it cannot be asked, unless its keys allow for that."""
+        unlisted = (one for one in self.placeholders if one not in (*self.named, REPLY))
+        return (*self.needs, *unlisted)
+
+    @property
+    def named_inputs(self) -> frozenset[Input]:
+        names = {*self.named, *self.placeholders}
+        return frozenset(one for one in INPUTS if one in names)
 
     @property
     def inputs(self) -> frozenset[Input]:
-        """What its verdict may rest on. One that names nothing goes by the item's own."""
-        return self.named_inputs or frozenset(get_args(Input)) - {"history", "character"}
+        """What its verdict may rest on, beside its `columns`."""
+        return self.named_inputs if self.named else self.named_inputs | _USUAL_INPUTS
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The user's own columns that it reads."""
+        names = dict.fromkeys((*self.named, *self.placeholders))
+        return tuple(one for one in names if one not in (*INPUTS, REPLY))
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        """The inputs and columns that may be quoted."""
+        inputs = self.inputs
+        return (*(one for one in QUOTABLE if one in inputs), *self.columns)
 
     def level(self, label: str) -> Level:
         return self.levels[self.labels.index(label)]
@@ -200,7 +237,7 @@ class Criterion(Record):
             raise ValueError(f"otherwise: '{when.otherwise}' is not one of the levels")
         if when.otherwise and not when.situation:
             raise ValueError("`otherwise` is the label outside a `situation`; give one")
-        if any(level.quote for level in self.levels) and self.inputs.isdisjoint(QUOTABLE):
+        if any(level.quote for level in self.levels) and not self.sources:
             raise ValueError(
                 f"there is nothing to quote: add one of {', '.join(QUOTABLE)} to `uses`"
             )
@@ -241,13 +278,19 @@ class Rubric(Record):
         return short_hash(self.model_dump(mode="json", exclude_defaults=True))
 
     @model_validator(mode="after")
-    def _criteria_can_be_told_apart_and_summed(self) -> Self:
+    def _criteria_can_be_told_apart_and_summed(self, info: ValidationInfo) -> Self:
         ids = [criterion.id for criterion in self.criteria]
         if repeated := sorted({one for one in ids if ids.count(one) > 1}):
             raise ValueError(f"the criterion id '{repeated[0]}' is used twice")
-        if not any(criterion.weight for criterion in self.criteria):
+        # A file of penalties alone makes sense beside another rubric.
+        if info.context != "part" and not any(criterion.weight for criterion in self.criteria):
             raise ValueError("at least one criterion needs a weight above 0")
         return self
+
+
+def filled(text: str, value_of: Callable[[str], str]) -> str:
+    """Each `{{name}}` replaced. After a backslash, the braces stay as they are."""
+    return _PLACEHOLDER.sub(lambda found: found[0][1:] if found[1] else value_of(found[2]), text)
 
 
 def _runs_best_first(labels: list[str]) -> bool:

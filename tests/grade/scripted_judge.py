@@ -67,7 +67,9 @@ def judging(decide=None, **fixed):
     def grade_of(body, name, labels):
         given = fixed.get(name) or (decide and decide(section(body, "reply"), name))
         given = given or [one for one in labels if one != "not_applicable"][-1]
-        return said(given) if isinstance(given, str) else given
+        # A label that finds a fault blames the whole reply, unless the test says otherwise.
+        blamed = {"fault": section(body, "reply") or ""}
+        return blamed | (said(given) if isinstance(given, str) else given)
 
     return lambda body: content(
         {name: grade_of(body, name, labels) for name, labels in labels_asked(body).items()}

@@ -137,8 +137,8 @@ def test_users_text_stays_text(llm, server, text):
 
 
 def test_a_rubrics_own_text_is_no_template(llm, server):
-    llm([item()], rubric(criterion(question="Does it say {{ name }} or {% x %}?")))
-    assert "{{ name }} or {% x %}" in server.requests[0]["messages"][0]["content"]
+    llm([item()], rubric(criterion(question=r"Does it say \{{ name }} or {% x %}?")))
+    assert "say {{ name }} or {% x %}" in server.requests[0]["messages"][0]["content"]
 
 
 def test_a_message_cannot_pass_for_another(llm, server):

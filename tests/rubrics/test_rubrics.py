@@ -13,6 +13,7 @@ from personajudge.rubrics import load_rubric
 BUILT_IN = {
     "answer": ["answer"],
     "companion": ["content_match", "grounded", "restraint", "current", "right_person"],
+    "empathy": ["empathy", "candour"],
     "grounded": ["grounded"],
     "habit": ["follows_habit", "honours_exceptions", "ignores_unadopted"],
 }
@@ -34,10 +35,11 @@ def rubrics(*arguments):
     return CliRunner().invoke(app, ["rubrics", *map(str, arguments)], catch_exceptions=False).stdout
 
 
-def test_the_built_in_rubrics_are_listed_and_need_no_llm():
+def test_the_built_in_rubrics_are_listed_with_the_criteria_that_need_an_llm():
     listed = json.loads(rubrics("list", "--json"))["rubrics"]
     assert {one["name"]: one["criteria"] for one in listed} == BUILT_IN
-    assert not any(one["needs_llm"] for one in listed)
+    needing = {one["name"]: one["needs_llm"] for one in listed}
+    assert (needing["answer"], needing["empathy"]) == ([], ["empathy", "candour"])
     assert all(name in rubrics() for name in BUILT_IN)
 
 
@@ -105,7 +107,7 @@ def test_the_hash_follows_the_content_and_not_its_spelling():
         ({"levels": QUOTED, "needs": ["reference"]}, "nothing to quote"),
         ({"weight": -1}, "weight"),
         ({"weight": 0}, "weight above 0"),
-        ({"needs": ["memory"]}, "'persona'"),
+        ({"needs": [""]}, "at least 1"),
         ({"applies_when": {"if": "sad"}}, "one of has, has_any"),
         ({"applies_when": {"situation": "Sad.", "otherwise": "maybe"}}, "not one of the levels"),
         ({"applies_when": {"otherwise": "yes"}}, "outside a `situation`"),
@@ -144,7 +146,9 @@ def test_a_file_that_is_no_rubric_is_refused(write, text):
     [
         ("anser", "one of answer, companion"),
         ("answer,anser", "no rubric"),
-        ("grounded,companion", "have the criterion 'grounded'"),
+        ([], "no rubric is named"),
+        ([rubric(criterion()), rubric(criterion(weight=2))], "used twice"),
+        ([rubric(criterion(weight=0)), rubric(criterion("brief", weight=0))], "weight above 0"),
         (rubric(criterion(), criterion()), "used twice"),
         ({**rubric(), "format_version": 2}, "format_version"),
     ],
@@ -152,3 +156,33 @@ def test_a_file_that_is_no_rubric_is_refused(write, text):
 def test_a_bad_source_is_refused(source, problem):
     with pytest.raises(InputError, match=problem):
         load_rubric(source)
+
+
+def ids(source):
+    return [one.id for one in load_rubric(source).criteria]
+
+
+def test_built_in_rubrics_join_with_files_and_mappings(write):
+    path = write("mine.json", rubric())
+    sources = [f"answer, {path}", ["answer", path], ("answer", rubric()), [f"answer,{path}"]]
+    assert [ids(one) for one in sources] == [["answer", "kind"]] * 4
+    assert len({load_rubric(one).hash for one in sources}) == 1
+    assert ids(write("a,b.json", rubric()).as_posix()) == ["kind"]
+
+
+def test_criteria_that_share_only_an_id_are_both_kept_under_their_rubrics_names():
+    assert {"grounded", "companion-grounded"} < set(ids("companion,grounded"))
+    assert set(ids("companion,grounded")) == set(ids("grounded,companion"))
+    assert ids(["empathy", rubric(criterion("candour"))]) == [
+        "empathy",
+        "empathy-candour",
+        "own-candour",
+    ]
+
+
+def test_a_criterion_that_two_rubrics_share_is_asked_once(write):
+    assert ids(["answer", write("copy.yaml", rubrics("show", "answer"))]) == ["answer"]
+
+
+def test_a_rubric_of_penalties_alone_can_stand_beside_another():
+    assert ids(["answer", rubric(criterion(weight=0, penalty=0.5))]) == ["answer", "kind"]
