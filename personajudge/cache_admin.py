@@ -30,7 +30,7 @@ from personajudge.cache.maintenance import (
 )
 from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg
-from personajudge.core.models.embedded.models import OUTPUTS, VECTOR_WIDTH, Inference
+from personajudge.core.models.embedded.models import HEADS, VECTOR_WIDTH, Inference
 from personajudge.core.models.engine import open_cache
 from personajudge.core.models.llm.logprobs import Token
 from personajudge.core.models.llm.target import Plan
@@ -274,7 +274,7 @@ def _vector(text: str) -> str:
 
 
 def _logits(values: list[float]) -> list[float]:
-    if len(values) not in (len(Inference._fields), len(OUTPUTS)):
+    if len(values) not in (len(Inference._fields), *(sum(map(len, one)) for one in HEADS.values())):
         raise ValueError("not the outputs of an entailment model")
     return values
 

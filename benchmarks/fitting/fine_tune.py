@@ -1,9 +1,10 @@
 """Train a low-rank adapter (LoRA) of an entailment model for chat. Needs torch.
 
-usage: fine_tune.py english|multilingual
+usage: fine_tune.py english|multilingual|companion|character [--bfloat16]
 
-The network is written out here, as in build_graphs.py, since the published code scores all 512
-relative positions of every batch. It trains in bfloat16, on the CPU.
+The last two start from the English adapter. The network is written out here, as in
+build_graphs.py, since the published code scores all 512 relative positions of every batch.
+It trains on the CPU; bfloat16 is quicker only on one that has instructions for it.
 """
 
 import math
@@ -14,17 +15,21 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
+import reply_pairs
 import torch
 from safetensors import safe_open
-from safetensors.torch import save_file
+from safetensors.torch import load, save_file
 from tokenizers import Tokenizer
 from torch.nn import functional
 from training_pairs import Example, finishing_set, held_back_set, training_set
 
-from personajudge.core.models.embedded.models import MATCH, OUTPUTS, SUPPORT
+from personajudge.core.models.embedded.models import HEADS
 from personajudge.core.models.embedded.weights import (
+    CHARACTER,
     CHAT_ENTAILMENT,
+    COMPANION,
     MULTILINGUAL_ENTAILMENT,
+    adapter_of,
     locate,
 )
 
@@ -32,8 +37,13 @@ TARGET = Path(__file__).parents[2] / "personajudge/core/models/embedded" / "adap
 SEED, RANK, SCALE, RATE, BATCH_TOKENS, MOST_TOKENS = 0, 16, 2.0, 4e-4, 1300, 128
 # The half of each update that starts at zero learns quicker (LoRA+).
 UP_RATE = 4
-LAYERS, FROZEN, HEADS, WIDTH = 12, 4, 12, 768
-MODELS = {"english": CHAT_ENTAILMENT, "multilingual": MULTILINGUAL_ENTAILMENT}
+LAYERS, FROZEN, ATTENTION_HEADS, WIDTH = 12, 4, 12, 768
+# An adapter that starts from the English one leaves more layers as they are.
+FROZEN_LATER = 6
+MODELS = {
+    one.adapter: one for one in (CHAT_ENTAILMENT, MULTILINGUAL_ENTAILMENT, COMPANION, CHARACTER)
+}
+FLOATS = torch.bfloat16 if "--bfloat16" in sys.argv else torch.float32
 EPOCHS = 2
 # Each label starts as a mix of entailment, neutral and contradiction.
 FIRST_GUESS = {
@@ -44,17 +54,30 @@ FIRST_GUESS = {
     "none": (0, 1, 0),
     "trait": (0, 0, 0),
 }
+# Of a later adapter's labels, these start as one of the English adapter's, and the rest at zero.
+INHERITED = {
+    **{label: label for label in ("said", "partly", "denied", "ended", "other", "none")},
+    **{"fits": "shown", "consistent": "none", "contradicts": "denied"},
+}
 
 
 class Network:
-    def __init__(self, language: str) -> None:
-        paths = locate(MODELS[language], None)
+    def __init__(self, adapter: str) -> None:
+        self.heads = HEADS[MODELS[adapter]]
+        self.outputs = [label for head in self.heads for label in head]
+        paths = locate(MODELS[adapter], None)
         self.tokenizer = Tokenizer.from_file(str(paths["tokenizer.json"]))
         self.tokenizer.no_padding()
         self.tokenizer.enable_truncation(MOST_TOKENS)
         with safe_open(paths["model.safetensors"], "pt") as file:
-            self.fixed = {name: file.get_tensor(name).bfloat16() for name in file.keys()}  # noqa: SIM118
-        mix = torch.tensor([FIRST_GUESS[label] for label in OUTPUTS]) * 0.5
+            self.fixed = {name: file.get_tensor(name).to(FLOATS) for name in file.keys()}  # noqa: SIM118
+        if adapter in ("english", "multilingual"):
+            self._start_anew()
+        else:
+            self._start_from_english()
+
+    def _start_anew(self) -> None:
+        mix = torch.tensor([FIRST_GUESS[label] for label in self.outputs]) * 0.5
         self.trained = {
             f"classifier.{part}": mix @ self.fixed[f"classifier.{part}"].float()
             for part in ("weight", "bias")
@@ -68,11 +91,21 @@ class Network:
         for weight in self.trained.values():
             weight.requires_grad_()
 
+    def _start_from_english(self) -> None:
+        english = [label for head in HEADS[CHAT_ENTAILMENT] for label in head]
+        mix = torch.tensor([[INHERITED.get(new) == old for old in english] for new in self.outputs])
+        frozen = tuple(f"deberta.encoder.layer.{at}." for at in range(FROZEN_LATER))
+        self.trained = {}
+        for name, saved in load(adapter_of(CHAT_ENTAILMENT)).items():
+            weight = saved.float() / (SCALE if name.endswith(".up") else 1)
+            weight = mix.float() @ weight if name.startswith("classifier") else weight
+            self.trained[name] = weight.requires_grad_(not name.startswith(frozen))
+
     def linear(self, x: torch.Tensor, name: str) -> torch.Tensor:
         flat = x.reshape(-1, x.shape[-1])
         y = functional.linear(flat, self.fixed[f"{name}.weight"], self.fixed[f"{name}.bias"])
         if f"{name}.weight.up" in self.trained:
-            down, up = (self.trained[f"{name}.weight.{part}"].bfloat16() for part in ("down", "up"))
+            down, up = (self.trained[f"{name}.weight.{part}"].to(FLOATS) for part in ("down", "up"))
             y = y.addmm_(flat @ down.T, up.T, alpha=SCALE)
         return y.view(*x.shape[:-1], -1)
 
@@ -87,7 +120,7 @@ class Network:
 
         def heads(vectors: torch.Tensor, part: str) -> torch.Tensor:
             projected = self.linear(vectors, f"{name}.attention.self.{part}_proj")
-            return projected.unflatten(-1, (HEADS, -1)).permute(2, 0, 1, 3).contiguous()
+            return projected.unflatten(-1, (ATTENTION_HEADS, -1)).permute(2, 0, 1, 3).contiguous()
 
         def by_position(content: torch.Tensor, part: str, index: torch.Tensor) -> torch.Tensor:
             scores = content.flatten(1, 2) @ heads(relative, part)[:, 0].mT
@@ -99,7 +132,7 @@ class Network:
         index = torch.arange(asking.shape[1])[:, None] - torch.arange(length) + length - 1
         scores = query @ key.mT + by_position(query, "key", index)
         scores = scores + by_position(key, "query", index.T).mT
-        attention = (scores / math.sqrt(3 * WIDTH / HEADS) + padding).softmax(-1)
+        attention = (scores / math.sqrt(3 * WIDTH / ATTENTION_HEADS) + padding).softmax(-1)
         mixed = (attention @ value).permute(1, 2, 0, 3).flatten(2)
         x = self.linear(mixed, f"{name}.attention.output.dense") + asking
         x = self.norm(x, f"{name}.attention.output.LayerNorm")
@@ -110,7 +143,7 @@ class Network:
         # Few distinct shapes, since the matrix library compiles a kernel for each.
         length = min(MOST_TOKENS, -(-max(map(len, batch)) // 4) * 4)
         ids = torch.tensor([one + [0] * (length - len(one)) for one in batch])
-        padding = ((ids == 0) * -1e4).bfloat16()[None, :, None, :]
+        padding = ((ids == 0) * -1e4).to(FLOATS)[None, :, None, :]
         x = self.fixed["deberta.embeddings.word_embeddings.weight"][ids]
         x = self.norm(x, "deberta.embeddings.LayerNorm")
         table = self.fixed["deberta.encoder.rel_embeddings.weight"][257 - length : 256 + length]
@@ -140,23 +173,23 @@ class Network:
         }
         save_file(scaled, path)
 
+    def head_of(self, example: Example) -> tuple[str, ...]:
+        return next(head for head in self.heads if example.labels[0] in head)
 
-def head_of(example: Example) -> tuple[str, ...]:
-    return SUPPORT if example.labels[0] in SUPPORT else MATCH
+    def among(self, logits: torch.Tensor, labels: list[tuple[str, ...]]) -> torch.Tensor:
+        allowed = torch.tensor([[label in own for label in self.outputs] for own in labels])
+        return logits.masked_fill(~allowed, -1e4)
 
-
-def among(logits: torch.Tensor, labels: list[tuple[str, ...]]) -> torch.Tensor:
-    allowed = torch.tensor([[label in own for label in OUTPUTS] for own in labels])
-    return logits.masked_fill(~allowed, -1e4)
-
-
-def loss_of(logits: torch.Tensor, examples: list[Example]) -> torch.Tensor:
-    every = among(logits, [*map(head_of, examples)]).logsumexp(1)
-    right = among(logits, [one.labels for one in examples]).logsumexp(1)
-    told = torch.tensor([one.trait is not None for one in examples])
-    traits = torch.tensor([float(bool(one.trait)) for one in examples])
-    of_traits = functional.binary_cross_entropy_with_logits(logits[:, -1], traits, reduction="none")
-    return (every - right + 0.5 * told * of_traits).mean()
+    def loss(self, ids: list[list[int]], examples: list[Example]) -> torch.Tensor:
+        logits = self.logits(ids)
+        every = self.among(logits, [*map(self.head_of, examples)]).logsumexp(1)
+        right = self.among(logits, [one.labels for one in examples]).logsumexp(1)
+        told = torch.tensor([one.flag is not None for one in examples])
+        flags = torch.tensor([float(bool(one.flag)) for one in examples])
+        of_flags = functional.binary_cross_entropy_with_logits(
+            logits[:, -1], flags, reduction="none"
+        )
+        return (every - right + 0.5 * told * of_flags).mean()
 
 
 @torch.no_grad()
@@ -164,11 +197,11 @@ def report(network: Network, examples: list[Example]) -> None:
     right, seen = Counter(), Counter()
     for batch in network.batches(examples, random.Random(SEED)):
         ids, own = zip(*batch, strict=True)
-        guesses = among(network.logits(list(ids)), [*map(head_of, own)]).argmax(1)
+        guesses = network.among(network.logits(list(ids)), [*map(network.head_of, own)]).argmax(1)
         for example, guess in zip(own, guesses.tolist(), strict=True):
             seen[example.labels[0]] += 1
-            right[example.labels[0]] += OUTPUTS[guess] in example.labels
-    shares = " ".join(f"{one} {right[one] / seen[one]:.2f}" for one in OUTPUTS if seen[one])
+            right[example.labels[0]] += network.outputs[guess] in example.labels
+    shares = " ".join(f"{one} {right[one] / seen[one]:.2f}" for one in sorted(seen))
     print(f"held back, {seen.total()} pairs: {right.total() / seen.total():.3f} ({shares})")
 
 
@@ -187,7 +220,7 @@ def train(
     )
     for batch in batches:
         ids, examples = zip(*batch, strict=True)
-        loss = loss_of(network.logits(list(ids)), list(examples))
+        loss = network.loss(list(ids), list(examples))
         loss.backward()
         torch.nn.utils.clip_grad_norm_(network.trained.values(), 1.0)
         optimiser.step()
@@ -207,16 +240,22 @@ def finish(network: Network, draw: random.Random) -> None:
         weight.detach().lerp_(unfinished[name], 0.5)
 
 
-def main(language: str) -> None:
+def main(adapter: str) -> None:
     torch.manual_seed(SEED)
     draw = random.Random(SEED)
-    network = Network(language)
-    train(network, (training_set(language, draw) for _ in range(EPOCHS)), RATE, draw)
+    network = Network(adapter)
+    if adapter in reply_pairs.SETS:
+        pairs = reply_pairs.SETS[adapter]
+        train(network, [pairs(draw, held_back=False)], RATE, draw)
+        held_back = pairs(draw, held_back=True)
+    else:
+        train(network, (training_set(adapter, draw) for _ in range(EPOCHS)), RATE, draw)
+        held_back = held_back_set(adapter)
     # The multilingual model only gets worse on real chats by it.
-    if language == "english":
+    if adapter == "english":
         finish(network, random.Random(SEED))
-    report(network, held_back_set(language))
-    network.save(TARGET / f"{language}.safetensors")
+    network.save(TARGET / f"{adapter}.safetensors")
+    report(network, held_back)
 
 
 if __name__ == "__main__":

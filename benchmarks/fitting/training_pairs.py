@@ -27,12 +27,12 @@ _REVERSED = {"conflict": "conflict", "unrelated": "unrelated", "over": "held", "
 
 
 class Example(NamedTuple):
-    """Any of `labels` is right. `trait` is None where the source does not tell."""
+    """Any of `labels` is right. `flag` is for the last logit, and None where it is not known."""
 
     premise: str
     hypothesis: str
     labels: tuple[str, ...]
-    trait: bool | None = None
+    flag: bool | None = None
 
 
 def blocks(task: str, language: str, *, held_back: bool) -> list[list[str]]:
@@ -109,7 +109,7 @@ def _mismatched(
         near = [premises[at] for at in np.argsort(-likeness, kind="stable")[: skip + 12]]
         others = [text for text in near if (text, one.hypothesis) not in own][skip : skip + 4]
         if others:
-            labels = (label, "shown") if one.trait else (label,)
+            labels = (label, "shown") if one.flag else (label,)
             found.append(one._replace(premise=draw.choice(others), labels=labels))
     return found
 

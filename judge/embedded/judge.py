@@ -23,6 +23,8 @@ Check = Callable[[Sequence[Case]], list[Judgment]]
 # These settle exact matches in any script before they give up on other languages.
 _WITH_EXACT_RULES = ("answer", "content_match", "grounded", "grounded_about_user")
 _HABIT_CHECKS = ("follows_habit", "honours_exceptions", "ignores_unadopted")
+# Rubrics may name these, but only an LLM judges them.
+WITHHELD: tuple[str, ...] = ()
 _LAYERS = ("answer", "answer_error", "grounded")
 _TASKS_AT_ONCE = 128
 
@@ -79,6 +81,13 @@ class EmbeddedJudge(Judge):
 def free_text_criteria(rubric: Rubric) -> list[str]:
     """Those that neither an embedded check nor a user's function answers."""
     return [one.id for one in rubric.criteria if not (one.check or one.is_custom)]
+
+
+def left_to_llm(rubric: Rubric) -> dict[str, str]:
+    """Why the engine does not grade a criterion, by its id."""
+    unchecked = dict.fromkeys(free_text_criteria(rubric), "it names no embedded check")
+    weak = [one.id for one in rubric.criteria if one.check in WITHHELD]
+    return unchecked | dict.fromkeys(weak, "its embedded check is under kappa 0.4 on real chats")
 
 
 def refuse_unchecked(rubric: Rubric) -> None:

@@ -1,8 +1,7 @@
 """Sentence vectors and entailment, cached text by text and pair by pair.
 
-The entailment models with an adapter were fine-tuned on two questions: does an excerpt support a
-claim, and do two claims match. Training and inference both format their inputs here, and
-benchmarks/fitting/pairs defines the labels.
+An adapter fits an entailment model to a few questions, each with its own labels. Training and
+inference both format their inputs here, and benchmarks/fitting defines the labels.
 """
 
 import base64
@@ -14,7 +13,7 @@ import threading
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -23,7 +22,9 @@ from numpy.typing import NDArray
 from personajudge.cache import Cache, digest
 from personajudge.core.language import is_plain_english
 from personajudge.core.models.embedded.weights import (
+    CHARACTER,
     CHAT_ENTAILMENT,
+    COMPANION,
     EMBEDDING,
     ENTAILMENT,
     MULTILINGUAL_EMBEDDING,
@@ -43,12 +44,26 @@ if TYPE_CHECKING:
 
 SUPPORT = ("said", "partly", "shown", "ended", "denied", "other", "none")
 MATCH = ("same", "main", "partial", "over", "held", "conflict", "unrelated")
-# After both sets of labels comes one logit for "people show this, and seldom state it".
-OUTPUTS = (*SUPPORT, *MATCH, "trait")
+# The labels of each adapter's questions, in the order of its logits. One alone is a yes or no.
+HEADS: dict[PinnedModel, tuple[tuple[str, ...], ...]] = {
+    # A trait is what people show, and seldom state.
+    CHAT_ENTAILMENT: (SUPPORT, MATCH, ("trait",)),
+    MULTILINGUAL_ENTAILMENT: (SUPPORT, MATCH, ("trait",)),
+    COMPANION: (
+        ("yes", "generic", "no", "rude"),
+        ("plain", "apt", "beside", "forgot"),
+        ("said", "partly", "denied", "ended", "other", "fits", "none"),
+        ("needed", "unneeded"),
+        ("personal", "impersonal"),
+        ("against",),
+    ),
+    CHARACTER: (("consistent", "contradicts"),),
+}
 VECTOR_WIDTH = 384
 
 Probabilities = dict[str, float]
 
+_WORDS_AN_END = 45
 _ROWS_A_WRITE = 256
 # The same words and claims are asked for again and again. This many take about 20 MB.
 _VECTORS_KEPT = 20_000
@@ -68,6 +83,14 @@ def claim_text(field: str | None, value: str) -> str:
 def excerpt_text(turns: Iterable[tuple[bool, str]]) -> str:
     """An excerpt as `classify` reads it. Each turn is whether the user speaks, and the words."""
     return " ".join(f"{'User' if own else 'Friend'}: {plain(text)}" for own, text in turns)
+
+
+def tagged_text(kind: Literal["Message", "Reply", "Sentence", "Card"], text: str) -> str:
+    """The tags of a pair tell an adapter which question is asked. A long text keeps both ends."""
+    words = plain(text).split()
+    if len(words) > 2 * _WORDS_AN_END:
+        words[_WORDS_AN_END:-_WORDS_AN_END] = ["..."]
+    return f"{kind}: {' '.join(words)}"
 
 
 def log_odds(probability: float) -> float:
@@ -119,13 +142,13 @@ class EmbeddedModels:
             "entailment_model": ENTAILMENT.name,
         }
 
-    def describe_for_chat(self) -> Signature:
-        """With all that `classify` and other languages add."""
+    def describe_for_chat(self, *more: PinnedModel) -> Signature:
+        """With all that `classify`, other languages and `more` adapters add."""
         return {
             **self.describe(),
             "chat_model": CHAT_ENTAILMENT.name,
             "multilingual_models": [MULTILINGUAL_EMBEDDING.name, MULTILINGUAL_ENTAILMENT.name],
-            "adapters": [_adapter_hash(CHAT_ENTAILMENT), _adapter_hash(MULTILINGUAL_ENTAILMENT)],
+            "adapters": [*map(_adapter_hash, (CHAT_ENTAILMENT, MULTILINGUAL_ENTAILMENT, *more))],
         }
 
     def embed(self, texts: Sequence[str], multilingual: bool = False) -> NDArray[np.float32]:
@@ -150,14 +173,18 @@ class EmbeddedModels:
         return [Inference(*one) for one in self._logits(pairs, ENTAILMENT)]
 
     def classify(self, pairs: Sequence[tuple[str, str]], multilingual: bool) -> list[Probabilities]:
-        """The probability of each of `OUTPUTS`. A pair in plain English needs no other model."""
+        """Support and match. A pair in plain English needs no other model."""
         foreign = [multilingual and not all(map(is_plain_english, pair)) for pair in pairs]
-        found: dict[tuple[str, str], list[float]] = {}
+        found: dict[tuple[str, str], Probabilities] = {}
         for kind in set(foreign):
             own = [pair for pair, one in zip(pairs, foreign, strict=True) if one == kind]
             model = MULTILINGUAL_ENTAILMENT if kind else CHAT_ENTAILMENT
-            found |= dict(zip(own, self._logits(own, model), strict=True))
-        return [_probabilities(found[pair]) for pair in pairs]
+            found |= dict(zip(own, self.read(own, model), strict=True))
+        return [found[pair] for pair in pairs]
+
+    def read(self, pairs: Sequence[tuple[str, str]], model: PinnedModel) -> list[Probabilities]:
+        """The probability of each label in the model's `HEADS`."""
+        return [_probabilities(one, HEADS[model]) for one in self._logits(pairs, model)]
 
     def _logits(self, pairs: Sequence[tuple[str, str]], model: PinnedModel) -> list[list[float]]:
         adapter = [_adapter_hash(model)] if model.adapter else []
@@ -192,10 +219,10 @@ class EmbeddedModels:
         return stored
 
     def _network(self, model: PinnedModel) -> "Network":
-        if model.name not in self._networks:
+        if model.network not in self._networks:
             load = _load_shared if is_in_worker() else _load
-            self._networks[model.name] = load(model, self._directory)
-        return self._networks[model.name]
+            self._networks[model.network] = load(model, self._directory)
+        return self._networks[model.network]
 
 
 def _load(model: PinnedModel, directory: Path | None) -> "Network":
@@ -208,9 +235,9 @@ def _load_shared(model: PinnedModel, directory: Path | None) -> "Network":
     """Calls that run at once use one copy of a network, and the last to end frees it."""
     with _loading:
         stop_if_cancelled()
-        network = _in_use.get((model.name, directory))
+        network = _in_use.get((model.network, directory))
         if network is None:
-            network = _in_use[model.name, directory] = _load(model, directory)
+            network = _in_use[model.network, directory] = _load(model, directory)
         return network
 
 
@@ -219,11 +246,13 @@ def _adapter_hash(model: PinnedModel) -> str:
     return hashlib.sha256(adapter_of(model)).hexdigest()[:12]
 
 
-def _probabilities(logits: list[float]) -> Probabilities:
-    odds = np.exp(logits)
-    support, match, trait = odds[: len(SUPPORT)], odds[len(SUPPORT) : -1], odds[-1]
-    shares = [*(support / support.sum()), *(match / match.sum()), trait / (1 + trait)]
-    return dict(zip(OUTPUTS, map(float, shares), strict=True))
+def _probabilities(logits: list[float], heads: Sequence[Sequence[str]]) -> Probabilities:
+    found: Probabilities = {}
+    for labels in heads:
+        odds = np.exp(logits[len(found) : len(found) + len(labels)])
+        shares = odds / (odds.sum() + (len(labels) == 1))
+        found |= zip(labels, map(float, shares), strict=True)
+    return found
 
 
 def _as_base64(vector: NDArray[np.float32]) -> str:

@@ -5,7 +5,7 @@ import logging
 import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.resources import files
 from pathlib import Path
 
@@ -29,6 +29,11 @@ class PinnedModel:
     @property
     def name(self) -> str:
         return f"{self.repository}@{self.revision[:12]}"
+
+    @property
+    def network(self) -> str:
+        """Adapters share the published files, and each makes another network of them."""
+        return f"{self.name}+{self.adapter}" if self.adapter else self.name
 
     @property
     def folder(self) -> str:
@@ -74,6 +79,8 @@ CHAT_ENTAILMENT = PinnedModel(
     graph="deberta-12",
     adapter="english",
 )
+COMPANION = replace(CHAT_ENTAILMENT, adapter="companion")
+CHARACTER = replace(CHAT_ENTAILMENT, adapter="character")
 MULTILINGUAL_ENTAILMENT = PinnedModel(
     "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli",
     "8adb042d524ecd5c26d3e3ba0e3fbcf7e2d0864c",
@@ -159,7 +166,8 @@ def _from_hub(model: PinnedModel) -> dict[str, Path]:
         if constants.HF_HUB_OFFLINE:
             cause = "offline mode is on"
         english = (CHAT_ENTAILMENT, ENTAILMENT, EMBEDDING)
-        needed = english if model in english else (MULTILINGUAL_ENTAILMENT, MULTILINGUAL_EMBEDDING)
+        is_english = model.name in {one.name for one in english}
+        needed = english if is_english else (MULTILINGUAL_ENTAILMENT, MULTILINGUAL_EMBEDDING)
         commands = "".join(f"\n  {one.download_command('DIR')}" for one in needed)
         raise SetupError(
             f"there is no local copy of {model.repository}, and it could not be downloaded "
