@@ -1,7 +1,6 @@
 """What the embedded engine measures when it holds a reply against a reference.
 
-A layer file from `fit` lists every feature, also those that the shipped layers give no weight.
-To add, drop or rename one makes all such files unusable.
+Users' layer files name these features. Add new ones freely; never drop one or change its meaning.
 """
 
 import math

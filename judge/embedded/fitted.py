@@ -8,7 +8,7 @@ from pydantic import Field
 
 from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg
-from personajudge.core.models.embedded import EmbeddedModels, Features, Layer, shipped_layer
+from personajudge.core.models.embedded import EmbeddedModels, Features, Layer
 from personajudge.core.readers import load_document
 from personajudge.core.readers.notices import listed
 from personajudge.core.readers.validation import validated
@@ -44,7 +44,7 @@ _SAMPLE = Case(
 
 
 class SavedLayer(Record):
-    """`weights` has every feature and the bias. `shrunk_towards` hashes the shipped weights."""
+    """`weights` has the bias and every feature of its day. `shrunk_towards` hashes its start."""
 
     labels: int
     strength: float
@@ -98,10 +98,8 @@ def _parsed(file: str) -> LayerFile:
 def _misfit(name: str, layer: SavedLayer, models: EmbeddedModels) -> str | None:
     if name not in {one.layer for one in FITTABLE.values()}:
         return f"this version has no layer '{name}' to replace"
-    # A feature can keep its name and change its meaning; the shipped layer is then refitted.
-    if layer.shrunk_towards != shipped_layer(name).hash:
-        return "it was fitted with another version's features"
+    # A feature never changes its meaning, so a layer that lacks the newer ones still holds.
     measured = {"bias", *(FITTABLE[name].inputs(models, [_SAMPLE])[0] or ())}
-    if strange := sorted(measured ^ layer.weights.keys()):
-        return f"its features are not this version's: they differ in {listed(strange)}"
-    return None
+    if strange := sorted(layer.weights.keys() - measured):
+        return f"this version does not measure {listed(strange)}"
+    return None if "bias" in layer.weights else "it has no 'bias'"

@@ -115,8 +115,7 @@ def test_the_signature_names_the_layer_so_that_compare_refuses(fitted, cache):
     [
         ('"format_version": 1', '"format_version": 2', "format 1"),
         ("deberta-v3-small", "deberta-v3-large", "models.entailment_model"),
-        ('"cosine"', '"sine"', "differ in 'cosine', 'sine'"),
-        ('"shrunk_towards": "', '"shrunk_towards": "0', "another version"),
+        ('"cosine"', '"sine"', "does not measure 'sine'"),
         ('"answer"', '"match"', "no layer 'match'"),
         ('"bias":', '"bias": NaN, "was":', "weights.bias"),
     ],
@@ -125,6 +124,13 @@ def test_a_file_that_does_not_fit_this_version_is_refused(fitted, cache, write, 
     edited = write("layer.json", fitted[1].read_text().replace(old, new))
     with pytest.raises(InputError, match=problem):
         grade(ITEMS[:1], "answer", layer=edited, **cache)
+
+
+def test_a_layer_outlives_the_shipped_one_and_needs_no_newer_feature(fitted, cache, write):
+    saved = json.loads(fitted[1].read_text())
+    saved["layers"]["answer"] |= {"shrunk_towards": "older", "weights": {"bias": -1, "recall": 3}}
+    found = grade(ITEMS[2:4], "answer", layer=write("older.json", json.dumps(saved)), **cache)
+    assert [one.confidence for one in found.verdicts] == pytest.approx([0.881, 0.731], abs=0.001)
 
 
 def test_a_layer_that_nothing_would_use_is_refused(fitted, cache):
