@@ -18,7 +18,7 @@ from personajudge.core.retrieval import TextIndex
 from personajudge.core.signature import Signature, short_hash
 from personajudge.core.text import without_reasoning
 from personajudge.judge.cases import Case, Fact, as_messages, is_habit, needs_memory
-from personajudge.judge.recall import HISTORY_TOKENS, METHOD, Query, Recalled
+from personajudge.judge.recall import HISTORY_TOKENS, SHARES, Query, Recalled
 from personajudge.judge.timeline import Timeline
 from personajudge.rubrics import Rubric
 
@@ -128,16 +128,19 @@ class CaseBuilder:
                 needs_memory=needs_memory(item),
                 has_gold_habits=has_gold_habits,
             )
-        asked, end = timeline.asked_at(item), timeline.end_for(item)
-        prompt = item.prompt or (None if asked is None else timeline.messages[asked].text)
-        earlier = end if asked is None else asked
+        asked = timeline.asked(item)
+        earlier, end = asked.start, asked.stop
+        prompt = item.prompt or (timeline.messages[earlier].text if asked else None)
         recent = timeline.recent(item) if self._with_history and not item.context else range(0)
         cited = {at for one in item.evidence if (at := timeline.position[one]) < end}
         found = Recalled()
-        if "history" in self._inputs or ("evidence" in self._inputs and not cited):
+        needs_best = "evidence" in self._inputs and not cited
+        if needs_best or "history" in self._inputs:
             present = [*item.context, *(timeline.messages[at].text for at in recent)]
             query = Query(prompt, reply, item.reference[:1], present[-_TURNS_SEARCHED_FOR:])
-            found = timeline.recall.find(query, earlier, self._history_tokens, given={*recent})
+            found = timeline.recall.find(
+                query, earlier, self._history_tokens, given=recent, needs_best=needs_best
+            )
         positions = sorted(cited.union(found.positions))
         return Case(
             item,
@@ -171,7 +174,7 @@ class CaseBuilder:
     def describe(self) -> Signature:
         inputs: Signature = {"with_history": self._with_history, "with_persona": self._with_persona}
         if self.searches:
-            inputs["retrieval"] = short_hash([self._models.describe(), METHOD])
+            inputs["retrieval"] = short_hash([self._models.describe(), SHARES])
         if self._recalls:
             limit = self._history_tokens
             inputs["history_tokens"] = "all" if limit == math.inf else limit
@@ -204,7 +207,7 @@ def _own(people: Collection[str | None], item: Item, what: str) -> str | None:
 
 
 def _allowance(rubric: Rubric, given: HistoryTokens | None) -> float:
-    if not (given in (None, "all") or (isinstance(given, int) and given > 0)):
+    if not (given in (None, "all") or (type(given) is int and given > 0)):
         raise InputError(
             f"--history-tokens {given} is no amount", fix="give a number above 0, or all"
         )

@@ -5,10 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime, time, timedelta
 from functools import cached_property
-from itertools import chain, takewhile
+from itertools import chain, groupby
 
 from personajudge.core.chronology import ordered_and_unplaced, said_by
 from personajudge.core.models.embedded import EmbeddedModels
+from personajudge.core.models.prompting import estimate_tokens
 from personajudge.core.records import Item, Message
 from personajudge.core.text import fold
 from personajudge.judge.cases import is_conversation
@@ -16,7 +17,7 @@ from personajudge.judge.recall import Recall
 
 # A short text such as "hi" may be in the history by chance.
 _SHORTEST_TELLING_TEXT = 20
-_RECENT_TURNS = 6
+_RECENT_TURNS, _RECENT_TOKENS = 6, 1000
 # Where a history names no sessions, a longer silence ends one.
 _LONGEST_PAUSE = timedelta(hours=6)
 
@@ -70,32 +71,40 @@ class Timeline:
             (at for at in found if at > self._last_cited(item)), found[-1] if found else end
         )
 
-    def asked_at(self, item: Item) -> int | None:
-        """The user's message that the reply follows, if the history holds it."""
+    def asked(self, item: Item) -> range:
+        """The user's messages that are the prompt. It is empty if the history lacks them."""
         end = self.end_for(item)
-        if is_conversation(item) or not self._has_place(item) or not end:
-            return None
-        last = self.messages[end - 1]
-        if last.role != "user":
-            return None
-        is_named = self.probe_of(item) == end - 1 or fold(last.text) == fold(item.prompt or "")
+        if is_conversation(item) or not end or self.messages[end - 1].role != "user":
+            return range(end, end)
+        last = self.messages[end - 1].text
+        is_named = self.probe_of(item) == end - 1 or fold(last) == fold(item.prompt or "")
         follows = not item.prompt and self._is_reply(end, item) and self._go_together(end - 1, end)
-        return end - 1 if is_named or follows else None
+        if not (self._has_place(item) and (is_named or follows)):
+            return range(end, end)
+        # In a log, several messages in a row are one prompt.
+        start, rest = end - 1, (item.prompt or "").rstrip().removesuffix(last.strip()).rstrip()
+        while rest and start and (one := self.messages[start - 1]).role == "user":
+            if not f"\n{rest}".endswith(f"\n{one.text.strip()}"):
+                break
+            start, rest = start - 1, rest.removesuffix(one.text.strip()).rstrip()
+        return range(start, end)
 
     def recent(self, item: Item) -> range:
         """The last turns of the session before the prompt, or before a reply that has none."""
-        asked, end = self.asked_at(item), self.end_for(item)
-        if asked is not None:
-            stop = anchor = asked
-        elif self._is_reply(end, item) and self._has_place(item):
-            stop = anchor = end
-        elif item.probe is not None and self.probe_of(item) == end - 1:
-            stop, anchor = end, end - 1
-        else:
-            return range(0)
-        earlier = range(anchor - 1, max(stop - _RECENT_TURNS, 0) - 1, -1)
-        same = takewhile(lambda at: self._go_together(at, at + 1), earlier)
-        return range(min(same, default=anchor), stop)
+        asked = self.asked(item)
+        start = stop = asked.start
+        if not asked and item.probe is not None and self.probe_of(item) == stop - 1:
+            start -= 1
+        elif not (asked or (self._is_reply(stop, item) and self._has_place(item))):
+            return range(stop, stop)
+        while start and self._go_together(start - 1, start):
+            more = self.messages[start - 1 : stop]
+            turns = len([*groupby(one.role for one in more)])
+            is_long = sum(estimate_tokens(one.text) for one in more) > _RECENT_TOKENS
+            if turns > _RECENT_TURNS or len(more) > 2 * _RECENT_TURNS or (is_long and turns > 2):
+                break
+            start -= 1
+        return range(start, stop)
 
     def pinned(self, item: Item) -> Item:
         """The item, in a place that does not hang on its reply, so that it can be given another."""
@@ -123,7 +132,11 @@ class Timeline:
     def _is_reply(self, at: int, item: Item) -> bool:
         if at >= len(self.messages) or self.messages[at].role != "assistant":
             return False
-        return fold(self.messages[at].text) == fold(item.reply)
+        text = self.messages[at].text
+        is_its_start = item.probe is not None and item.reply.lstrip().startswith(
+            f"{text.strip()}\n"
+        )
+        return is_its_start or fold(text) == fold(item.reply)
 
     def _go_together(self, first: int, second: int) -> bool:
         one, other = self.messages[first], self.messages[second]

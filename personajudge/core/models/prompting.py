@@ -1,6 +1,7 @@
 """Writing prompts: users' text that stays text, checks of what comes back, sizes and batches."""
 
 import json
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -101,6 +102,12 @@ def require_each_once(returned: Iterable[int], count: int, what: str) -> None:
 def estimate_tokens(text: str) -> int:
     """An upper estimate that needs no tokenizer: three bytes a token holds across scripts."""
     return len(text.encode(errors="replace")) // 3 + 1
+
+
+def fewest_tokens(messages: Iterable[Mapping[str, Any]]) -> int:
+    """A lower estimate: tokenizers seldom join two words, or a word and a mark."""
+    text = "\n".join(str(one.get("content") or "") for one in messages)
+    return len(re.findall(r"[\w'’]+|[^\w\s'’]+", text)) * 4 // 5
 
 
 def question_tokens(question: Question[Reply]) -> int:

@@ -21,9 +21,15 @@ from personajudge.core.models.llm.faults import (
     FaultKind,
     TemperatureRejected,
 )
-from personajudge.core.models.prompting import FRAMING_TOKENS, likely_prompt_tokens, prompt_text
+from personajudge.core.models.prompting import (
+    FRAMING_TOKENS,
+    fewest_tokens,
+    likely_prompt_tokens,
+    prompt_text,
+)
 from personajudge.core.models.settings import EngineSettings
 
+_SMALLEST_WINDOW = 2000
 # Timeouts get the fewest attempts: each is slow, and may be billed.
 ATTEMPTS = {
     FaultKind.RATE_LIMIT: 10,
@@ -141,6 +147,7 @@ class Dispatcher:
                 fault = raised
             else:
                 self._record(completion, reservation, sent)
+                self._refuse_a_cut_prompt(request, completion)
                 return completion.response
             if not fault.may_be_billed:
                 reservation.charge = 0.0
@@ -185,6 +192,19 @@ class Dispatcher:
         if prompt_tokens:
             sent.tokens = prompt_tokens + completion_tokens
             reservation.charge = cost or 0.0
+
+    def _refuse_a_cut_prompt(self, request: Mapping[str, Any], completion: Completion) -> None:
+        """Ollama, for one, drops what does not fit its window and answers all the same."""
+        read = getattr(getattr(completion.response, "usage", None), "prompt_tokens", None) or 0
+        # A window that the user set is trusted, since a gateway may count only uncached tokens.
+        if self.settings.context_tokens or read < _SMALLEST_WINDOW:
+            return
+        if read < (sent := fewest_tokens(request["messages"])):
+            raise Fault(
+                FaultKind.CONTEXT_OVERFLOW,
+                f"the server read {read:,} tokens of at least {sent:,}; give it a larger window, "
+                "and name that with --context-tokens",
+            )
 
     def _error_for(self, fault: Fault, request: Mapping[str, Any]) -> Exception:
         """What to raise, after noting what the fault means for the other requests."""
