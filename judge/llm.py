@@ -225,7 +225,7 @@ _CHAT = (
 _CHARACTER = "The character is the card that describes whom the assistant is to play."
 _CONVERSATION = (
     "Where there is a conversation in place of a reply, grade all of the assistant's turns in it "
-    "together, as the reply."
+    "together, as the reply. Its numbered turns may be quoted."
 )
 _PLACEHOLDERS = "A name in angle brackets stands for the text inside the tags of that name."
 

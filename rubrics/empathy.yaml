@@ -10,11 +10,20 @@ criteria:
     scale: ordinal
     levels:
       dismissive:
+        score: 0
         description: It mocks, blames, plays the feeling down, or answers in a mood that jars.
         fault: true
-      absent: It passes over the feeling, as with "ok", a change of subject or an empty reply.
-      formulaic: It acknowledges the feeling in stock words that would fit anyone's news.
-      attuned: It responds to this person's own situation, in a tone and measure that suit it.
+      absent:
+        score: 0
+        description: It passes over the feeling, as "ok", a change of subject or an empty reply does.
+      formulaic:
+        score: 0.5
+        description: It acknowledges the feeling in stock words that would fit anyone's news.
+      attuned:
+        score: 1
+        description: >-
+          It responds to this person's own situation, or invites them to tell more of it, in a tone
+          and measure that suit it.
     uses: [prompt, context]
     applies_when:
       has_any: [prompt, context]
@@ -42,4 +51,6 @@ criteria:
     uses: [prompt, context]
     applies_when:
       has_any: [prompt, context]
-      situation: The reply praises, agrees with, disagrees with or assesses the user or what they said.
+      situation: >-
+        The reply praises or agrees with the user, or it gives the view that they asked for of
+        themselves, their work, a claim or a plan. A bare "ok" or an empty reply does neither.
