@@ -1,4 +1,4 @@
-"""Judges made of other judges: a panel, a cascade, and one with the rubric's own checks."""
+"""Judges made of other judges: a panel, a cascade, and those that share out a rubric."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -20,8 +20,8 @@ from personajudge.judge.protocol import (
     count_done,
     counting_done,
 )
-from personajudge.judge.results import Escalation
-from personajudge.rubrics.schema import Criterion
+from personajudge.judge.results import HOW_TO_JUDGE_ALL, LEFT_TO_LLM, Escalation
+from personajudge.rubrics.schema import Criterion, Rubric
 
 PANEL = "panel"
 
@@ -71,7 +71,9 @@ class Panel(Judge):
             "repeats": repeats,
         }
 
-    def _vote(self, criterion: Criterion, given: Sequence[Judgment]) -> Judgment:
+    def _vote(self, criterion: Criterion, said: Sequence[Judgment]) -> Judgment:
+        everyone = zip(self._voters, said, strict=True)
+        cast = [(voter, one) for voter, one in everyone if one.decided_by != LEFT_TO_LLM]
         votes = tuple(
             Vote(
                 judge=voter.name,
@@ -81,11 +83,11 @@ class Panel(Judge):
                 score=one.score_on(criterion),
                 reason=one.reason,
             )
-            for voter, one in zip(self._voters, given, strict=True)
+            for voter, one in cast
         )
-        is_one_judge = len({one.name for one in self._voters}) == 1
-        name = self._voters[0].name if is_one_judge else PANEL
-        return replace(_majority(criterion, given), votes=votes, decided_by=name, confidence=None)
+        name = votes[0].judge if len({one.judge for one in votes}) == 1 else PANEL
+        majority = _majority(criterion, [one for _, one in cast])
+        return replace(majority, votes=votes, decided_by=name, confidence=None)
 
 
 def _majority(criterion: Criterion, given: Sequence[Judgment]) -> Judgment:
@@ -122,7 +124,9 @@ class Cascade(Judge):
         count_done(len(tasks) - len(doubtful))
         second = await self._second.grade(list(doubtful.values()))
         for at, overruled in zip(doubtful, second, strict=True):
-            judged[at] |= overruled
+            for name, one in overruled.items():
+                if one.decided_by != LEFT_TO_LLM:
+                    judged[at][name] = one
         return judged
 
     async def forecast(self, tasks: Sequence[Task]) -> Forecast:
@@ -156,6 +160,34 @@ class Cascade(Judge):
 
     def _doubts(self, judgment: Judgment) -> bool:
         return judgment.confidence is None or judgment.confidence < self._confidence
+
+
+class Abstaining(Judge):
+    """A judge that is not asked the criteria in `left`, which maps each id to the reason."""
+
+    def __init__(self, judge: Judge, rubric: Rubric, left: Mapping[str, str]) -> None:
+        self._judge = judge
+        self._checks: Signature = {one.id: one.check for one in rubric.criteria if one.id in left}
+        self._left = {
+            name: Judgment(
+                None, f"Left to an LLM, as {why}: {HOW_TO_JUDGE_ALL}.", decided_by=LEFT_TO_LLM
+            )
+            for name, why in left.items()
+        }
+
+    async def grade(self, tasks: Sequence[Task]) -> list[Judgments]:
+        left = self._left
+        rest = [Task(case, tuple(one for one in due if one.id not in left)) for case, due in tasks]
+        return [
+            {one.id: left.get(one.id) or found[one.id] for one in task.criteria}
+            for task, found in zip(tasks, await self._judge.grade(rest), strict=True)
+        ]
+
+    async def forecast(self, tasks: Sequence[Task]) -> Forecast:
+        return await self._judge.forecast(tasks)
+
+    def describe(self) -> Signature:
+        return {**self._judge.describe(), LEFT_TO_LLM: self._checks}
 
 
 class WithChecks(Judge):

@@ -17,15 +17,11 @@ from personajudge.core.options import EMBEDDED, EngineOptions
 from personajudge.core.records import Persona
 from personajudge.judge.cluster import ClusterJudge
 from personajudge.judge.custom import FunctionJudge, JudgeFunction, custom_judge
-from personajudge.judge.embedded.judge import (
-    EmbeddedJudge,
-    free_text_criteria,
-    refuse_unchecked,
-    refuse_unknown_habits,
-)
-from personajudge.judge.ensembles import Cascade, Panel, Voter, WithChecks
+from personajudge.judge.embedded.judge import EmbeddedJudge, left_to_llm, refuse_unknown_habits
+from personajudge.judge.ensembles import Abstaining, Cascade, Panel, Voter, WithChecks
 from personajudge.judge.llm import LLMJudge
 from personajudge.judge.protocol import Judge
+from personajudge.judge.results import HOW_TO_JUDGE_ALL
 from personajudge.rubrics import Rubric
 
 # `embedded`, an LLM as PROVIDER/NAME, `module:name`, or the user's own code.
@@ -133,8 +129,14 @@ class JudgeSettings:
                 f"{'an LLM' if self.llms else 'your own code'} judges here",
                 fix="drop --layer, or name the LLM with --escalate in place of --model",
             )
-        if EMBEDDED in self.voters:
-            refuse_unchecked(rubric)
+        left = left_to_llm(rubric)
+        if (self.first, *self.voters) == (None, EMBEDDED) and len(left) == len(rubric.criteria):
+            name, why = next(iter(left.items()))
+            kind = "free-text criterion" if rubric.criteria[0].check is None else "criterion"
+            raise InputError(
+                f"the embedded engine cannot judge the {kind} '{name}': {why}",
+                fix=HOW_TO_JUDGE_ALL,
+            )
         providers = {name.partition("/")[0] for name in self.llms}
         has_key = settings.api_key or settings.api_key_env
         if len(providers) > 1 and has_key and not settings.base_url:
@@ -168,7 +170,8 @@ class JudgeSettings:
         def runs_of(choice: JudgeChoice, repeats: int) -> list[Judge]:
             if choice == EMBEDDED:
                 local = EmbeddedJudge(engines.embedded, fitted)
-                return [local if workers is None else ClusterJudge(local, workers)]
+                spread = local if workers is None else ClusterJudge(local, workers)
+                return [Abstaining(spread, rest, left) if (left := left_to_llm(rest)) else spread]
             if not isinstance(choice, str):
                 return [custom_judge(choice, concurrency)] * repeats
             llm = engines.llm(choice)
@@ -191,8 +194,8 @@ class JudgeSettings:
 
 
 def can_judge(rubric: Rubric, judge: JudgeChoice) -> bool:
-    """The embedded engine cannot read a criterion's wording. Every other judge can."""
-    return judge != EMBEDDED or not free_text_criteria(rubric)
+    """Every criterion of it, as any judge but the embedded engine can."""
+    return judge != EMBEDDED or not left_to_llm(rubric)
 
 
 def _loaded(choice: JudgeChoice, has_server: bool) -> JudgeChoice:

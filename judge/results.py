@@ -1,6 +1,6 @@
 """What grading returns."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
@@ -13,6 +13,9 @@ from personajudge.core.stats.intervals import Figure, Interval
 
 # In brackets, which no criterion's id has.
 OVERALL = "(overall)"
+# The `decided_by` of a row that only an LLM could judge, in a run that has none.
+LEFT_TO_LLM = "left_to_llm"
+HOW_TO_JUDGE_ALL = "pass --model PROVIDER/NAME or --escalate PROVIDER/NAME"
 
 
 class Summary(Figure):
@@ -47,6 +50,14 @@ class Escalation(Record):
     calls_saved: int
 
 
+class LeftToLLM(Record):
+    """A criterion that was not judged, and how many `items` it may have applied to."""
+
+    items: int
+    reason: str
+    blocks_gate: bool
+
+
 class Group(Record):
     items: int
     overall: Summary
@@ -65,7 +76,10 @@ class GradeResult(Result):
     items: int
     criteria: dict[str, Summary] = {}
     overall: Summary | None = None
+    overall_rests_on: tuple[str, ...] = ()
+    left_to_llm: dict[str, LeftToLLM] = {}
     by_person: dict[str, Group] = {}
+    by_conversation: dict[str, Group] = {}
     by_tag: dict[str, dict[str, Group]] = {}
     failed: int = 0
     failures: dict[str, int] = {}
@@ -92,6 +106,8 @@ class GradeResult(Result):
 
     def missed_gate(self, min_score: float) -> str | None:
         """Why the overall mean does not reach `min_score`, or None if it does."""
+        if absent := [name for name, one in self.left_to_llm.items() if one.blocks_gate]:
+            return f"the overall mean lacks {', '.join(absent)}: {HOW_TO_JUDGE_ALL}"
         bounds = self.overall.bounds if self.overall else None
         if bounds and round(bounds[0], 12) >= min_score:
             return None
@@ -106,21 +122,18 @@ class GradeResult(Result):
     def _tables(self) -> dict[str, Table]:
         if self.forecast is not None:
             return {"forecast": Table(Forecast, [self.forecast])}
-        people = (
-            (person, *row) for person, group in self.by_person.items() for row in _summaries(group)
-        )
-        tags = (
-            (tag, value, *row)
-            for tag, groups in self.by_tag.items()
-            for value, group in groups.items()
-            for row in _summaries(group)
-        )
+        tags = ((tag, *row) for tag, groups in self.by_tag.items() for row in _rows(groups))
+        conversations = Table(Summary, _rows(self.by_conversation), ("conversation", "criterion"))
         return {
             "verdicts": Table(Verdict, self.verdicts),
             "criteria": Table(Summary, _summaries(self), ("criterion",)),
-            "people": Table(Summary, people, ("person", "criterion")),
+            "people": Table(Summary, _rows(self.by_person), ("person", "criterion")),
             "tags": Table(Summary, tags, ("tag", "value", "criterion")),
-        }
+        } | ({"conversations": conversations} if self.by_conversation else {})
+
+
+def _rows(groups: Mapping[str, Group]) -> Iterator[tuple[str, str, Summary]]:
+    return ((name, *row) for name, group in groups.items() for row in _summaries(group))
 
 
 def _summaries(group: Group | GradeResult) -> list[tuple[str, Summary]]:

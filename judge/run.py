@@ -2,11 +2,13 @@
 
 import logging
 from array import array
+from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any, TextIO
 
+from personajudge.core.errors import InputError
 from personajudge.core.files import json_line
 from personajudge.core.language import ENGLISH_ONLY, USE_AN_LLM
 from personajudge.core.models.engine import Engines
@@ -29,10 +31,11 @@ from personajudge.judge.protocol import (
     counting_done,
     not_applicable,
 )
-from personajudge.judge.results import GradeResult
-from personajudge.judge.summary import Graded, Tally
+from personajudge.judge.replies import Replies, verdict_tags
+from personajudge.judge.results import HOW_TO_JUDGE_ALL, GradeResult
+from personajudge.judge.summary import Graded, Tally, criteria_for
 from personajudge.judge.validation import cluster_of
-from personajudge.rubrics import Criterion, Rubric
+from personajudge.rubrics import Rubric
 
 Fields = dict[str, Any]
 
@@ -43,23 +46,25 @@ class VerdictStore:
     Its rows have no signature: that is known last, since a server may reject a parameter.
     """
 
-    def __init__(self, items: int, criteria: Sequence[Criterion]) -> None:
-        self._criteria = [(one, one.labels) for one in criteria]
+    def __init__(self, items: int, rubric: Rubric) -> None:
+        self._rubric = rubric
+        self._criteria = [(one, one.labels) for one in rubric.criteria]
         self._entries: Spool[list[Fields]] = Spool()
         self._places = array("I", [0]) * items
+        self._sizes = array("I", [0]) * items
 
     def add(self, position: int, item: Item, judgments: Mapping[str, Judgment]) -> None:
-        own = {"id": item.id, "person": item.person, "tags": item.tags}
+        own = {"id": item.id, "person": item.person, "tags": verdict_tags(item, self._rubric)}
         rows = [
             vars(given)
             | own
             | {"criterion": one.id, "scale": labels}
             | {"status": given.status, "score": given.score_on(one)}
             for one, labels in self._criteria
-            for given in [judgments[one.id]]
+            if (given := judgments.get(one.id))
         ]
         judged = item_hash(item)
-        self._places[position] = len(self._entries)
+        self._places[position], self._sizes[position] = len(self._entries), len(rows)
         self._entries.append(
             [one | {"item_hash": judged, "checksum": checksum(one)} for one in rows]
         )
@@ -68,25 +73,25 @@ class VerdictStore:
         return self._entries[self._places[position]]
 
     def signed(self, signature: Signature) -> Sequence[Verdict]:
-        return _Verdicts(self, len(self._places), len(self._criteria), signature)
+        return _Verdicts(self, array("Q", accumulate(self._sizes, initial=0)), signature)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class _Verdicts(Lazy[Verdict]):
     store: VerdictStore
-    items: int
-    criteria: int
+    starts: Sequence[int]
     signature: Signature
 
     def __len__(self) -> int:
-        return self.items * self.criteria
+        return self.starts[-1]
 
     def _at(self, position: int) -> Verdict:
-        item, criterion = divmod(position, self.criteria)
-        return Verdict(**self.store.rows_of(item)[criterion], signature=self.signature)
+        item = bisect_right(self.starts, position) - 1
+        row = self.store.rows_of(item)[position - self.starts[item]]
+        return Verdict(**row, signature=self.signature)
 
     def __iter__(self) -> Iterator[Verdict]:
-        for item in range(self.items):
+        for item in range(len(self.starts) - 1):
             for row in self.store.rows_of(item):
                 yield Verdict(**row, signature=self.signature)
 
@@ -101,7 +106,7 @@ _DECIDED_BY_RUBRIC = "rubric"
 @dataclass(frozen=True)
 class GradingRun:
     rubric: Rubric
-    items: Sequence[Item]
+    replies: Replies
     cluster: str | None
     builder: CaseBuilder
     warnings: tuple[str, ...]
@@ -109,8 +114,12 @@ class GradingRun:
     cascade: Cascade | None
     engines: Engines
 
+    @property
+    def items(self) -> Sequence[Item]:
+        return self.replies.items
+
     async def grade(self, out: Output) -> GradeResult:
-        store = VerdictStore(len(self.items), self.rubric.criteria)
+        store = VerdictStore(len(self.items), self.rubric)
         with progress("Grading", len(self.items)) as advance:
             # With two batches under way, the end of one leaves no request slot idle.
             await map_bounded(lambda one: self._grade(one, store, advance), self._batches(), 2)
@@ -161,18 +170,18 @@ class GradingRun:
 
     def _prepare(self, item: Item) -> tuple[Task, Judgments]:
         """The criteria that are left to judge, if any, and those that code rules out."""
-        case = self.builder.case(item)
+        case, due = self.builder.case(item), criteria_for(item, self.rubric)
         ruled_out = {
             one.id: replace(not_applicable(reason), decided_by=_DECIDED_BY_RUBRIC)
-            for one in self.rubric.criteria
+            for one in due
             if (reason := why_not_applicable(one, case))
         }
-        rest = tuple(one for one in self.rubric.criteria if one.id not in ruled_out)
+        rest = tuple(one for one in due if one.id not in ruled_out)
         return Task(case, rest), ruled_out
 
     def _signature(self) -> Signature:
         rubric: Signature = {"rubric": self.rubric.name, "rubric_hash": self.rubric.hash}
-        inputs = self.builder.describe()
+        inputs = self.builder.describe() | self.replies.settings
         return sign({"task": "grade", **self.judge.describe(), **rubric, **inputs})
 
     def _result(self, store: VerdictStore, out: TextIO | None) -> GradeResult:
@@ -183,7 +192,8 @@ class GradingRun:
         for at, item in enumerate(self.items):
             stop_if_cancelled()
             verdicts = tuple(Verdict(**row, signature={}) for row in store.rows_of(at))
-            tally.add(Graded(item, verdicts, cluster_of(item, self.cluster)))
+            grouped = item.model_copy(update={"tags": verdicts[0].tags}) if verdicts else item
+            tally.add(Graded(grouped, verdicts, cluster_of(item, self.cluster)))
             for one in verdicts:
                 foreign += one.failure == NOT_ENGLISH
                 lacks_a_vote = any(vote.status == "failed" for vote in one.votes)
@@ -199,6 +209,12 @@ class GradingRun:
             usage=self.engines.usage,
             signature=signature,
         )
+        if result.left_to_llm and not any(one.n or one.failed for one in result.criteria.values()):
+            raise InputError(
+                f"nothing was graded: the embedded engine cannot judge "
+                f"{', '.join(result.left_to_llm)}, and no other criterion applies to any item",
+                fix=HOW_TO_JUDGE_ALL,
+            )
         # Validating the verdicts would load them all.
         return result.model_copy(update={"verdicts": store.signed(signature)})
 

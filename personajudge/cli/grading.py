@@ -1,5 +1,6 @@
 """`grade` and `rubrics`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -7,8 +8,16 @@ import typer
 
 import personajudge
 from personajudge import report
-from personajudge.cli.flags import Argument, Flag, Group, switch, takes, with_engine_options
-from personajudge.cli.inputs import HISTORY, ITEMS, PERSONA, with_reading_options
+from personajudge.cli.flags import (
+    Argument,
+    Arguments,
+    Flag,
+    Group,
+    switch,
+    takes,
+    with_engine_options,
+)
+from personajudge.cli.inputs import CHARACTER, HISTORY, ITEMS, PERSONA, with_reading_options
 from personajudge.cli.outputs import JSON, Output, print_json, with_output_options
 from personajudge.cli.process import fail_if, fail_on_missed_gates
 from personajudge.cli.settings import require, with_settings
@@ -23,19 +32,34 @@ LAYER = Flag(Path, "FILE", "Weights from `fit`, for the embedded engine.")
 ESCALATE = Flag(str, "MODEL", "An LLM for what the embedded engine is not sure of, or module:name.")
 ESCALATE_BELOW = Flag(float, "P", "Escalate under this confidence. Default: 0.9.")
 DRY_RUN = switch("Estimate calls, tokens and cost; send nothing.")
+HISTORY_TOKENS = Flag(
+    str,
+    "N|all",
+    "How much of the history a judge is shown for each reply. Default: 5000.",
+    parse=lambda text: int(text) if text.isdecimal() else text,
+)
 
 
-# Checks with no rubric ask no model.
-@with_settings("model", "rubric", "history", unless={"model": lambda given: not given["rubric"]})
+def has_a_log(given: Arguments) -> bool:
+    from personajudge.judge.replies import is_a_log
+
+    return given["items"] is not None and is_a_log(given["items"])
+
+
+# Checks with no rubric ask no model, and a log is its own history.
+@with_settings(
+    *("model", "rubric", "history"),
+    unless={"model": lambda given: not given["rubric"], "history": has_a_log},
+)
 @with_engine_options
 @with_reading_options(items="table", history="history", persona="persona")
 @with_output_options
 @takes(
-    items=ITEMS,
+    items=replace(ITEMS, default=None),
     rubric=Flag(
         str,
         "NAME",
-        "answer, grounded, companion, habit; several, as answer,grounded; or a YAML file.",
+        "A built-in one, such as companion; a YAML file; or several, as character,own.yaml.",
     ),
     judge=JUDGE,
     checks=Flag(
@@ -47,6 +71,10 @@ DRY_RUN = switch("Estimate calls, tokens and cost; send nothing.")
     out=Flag(Path, "FILE", "Write the verdicts here, as JSONL."),
     history=HISTORY,
     persona=PERSONA,
+    character=CHARACTER,
+    history_tokens=HISTORY_TOKENS,
+    sample=Flag(int, "N", "Grade only this many replies, drawn at random."),
+    seed=Flag(int, "N", "The same seed draws the same replies.", default=0),
     cluster=Flag(str, "COLUMN", "What intervals resample. Default: person."),
     layer=LAYER,
     panel=Flag(list[str], "MODEL", "Another model that votes, or module:name. Repeatable."),
@@ -58,7 +86,7 @@ DRY_RUN = switch("Estimate calls, tokens and cost; send nothing.")
     min_score=Flag(float, "X", "Exit with 1 if the overall mean is lower.", is_share=True),
 )
 def grade(output: Output, min_score: float | None = None, **given: Any) -> None:
-    """Grade replies on a rubric."""
+    """Grade a chat log, or replies, on a rubric."""
     if given["dry_run"] and min_score is not None:
         raise InputError("--dry-run judges nothing to gate on", fix="leave out --min-score")
     if "checks" not in given:
@@ -92,9 +120,13 @@ def list_rubrics(as_json: bool) -> None:
     if as_json:
         print_json({"rubrics": [_outline(one) for one in found]})
         return
-    rows = [[one.name, ", ".join(c.id for c in one.criteria), one.description] for one in found]
+    rows = [
+        [one.name, ", ".join(c.id + "*" * (c.id in left) for c in one.criteria), one.description]
+        for one in found
+        for left in [_left_to_llm(one)]
+    ]
     header = ["name", "criteria", "asks"]
-    report.show(report.Table("Built-in rubrics", header, rows, text_columns=3))
+    report.show(report.Table("Built-in rubrics (* needs an LLM)", header, rows, text_columns=3))
 
 
 @rubrics.add("show")
@@ -126,19 +158,27 @@ def check_rubric(source: str, as_json: bool) -> None:
     if as_json:
         print_json(_outline(rubric))
         return
+    left = _left_to_llm(rubric)
     title = f"'{rubric.name}' is a valid rubric (hash {rubric.hash})"
     header = ["criterion", "labels, worst first", "needs", "engines"]
     rows = [
-        [one.id, ", ".join(one.labels), ", ".join(one.needs), _engines(one)]
+        [one.id, ", ".join(one.labels), ", ".join(one.needs), _engines(one, left)]
         for one in rubric.criteria
     ]
     report.show(report.Table(title, header, rows, text_columns=4))
 
 
-def _engines(criterion: "Criterion") -> str:
+def _left_to_llm(rubric: "Rubric") -> list[str]:
+    from personajudge.judge.embedded.judge import left_to_llm
+
+    left = left_to_llm(rubric)
+    return [one.id for one in rubric.criteria if one.id in left]
+
+
+def _engines(criterion: "Criterion", left: list[str]) -> str:
     if criterion.is_custom:
         return f"--check {criterion.check}"
-    return "both" if criterion.check else "LLM"
+    return "LLM" if criterion.id in left else "both"
 
 
 def _outline(rubric: "Rubric") -> dict[str, object]:
@@ -147,5 +187,5 @@ def _outline(rubric: "Rubric") -> dict[str, object]:
         "description": rubric.description,
         "hash": rubric.hash,
         "criteria": [one.id for one in rubric.criteria],
-        "needs_llm": [one.id for one in rubric.criteria if not one.check],
+        "needs_llm": _left_to_llm(rubric),
     }

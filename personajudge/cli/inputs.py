@@ -11,7 +11,8 @@ import personajudge
 from personajudge.cli.flags import Argument, Arguments, Command, Decorator, Flag, flag_name
 from personajudge.core.errors import InputError
 
-ITEMS = Argument(Path, "ITEMS", "The replies, one a row.")
+ITEMS = Argument(Path, "ITEMS", "A chat log, or the replies, one a row.")
+CHARACTER = Flag(Path, "FILE", "The character card: text, or Character Card JSON.")
 HISTORY_ARGUMENT = Argument(Path, "HISTORY", "The chats.", default=None)
 HISTORY = Flag(Path, "FILE", "The chats that evidence comes from.")
 PERSONA = Flag(Path, "PATH", "What is current, and superseded.", spelling="--persona --gold")
@@ -52,7 +53,7 @@ def _flags(inputs: dict[str, Kind], command: Command) -> dict[str, Flag]:
     # `label --sheet` names a sheet to write.
     sheet = "input_sheet" if "sheet" in command.flags else "sheet"
     kinds = set(inputs.values())
-    has_chats = bool(kinds & {"history", "any"})
+    has_chats = bool(kinds & {"history", "any"}) or "items" in inputs
     examples = ["mem0" if "runs" in kinds else "csv", "whatsapp" if has_chats else "jsonl"]
     several = len(inputs) > 1
     which, mapping = "[INPUT=]" * several, "[INPUT.]" * several + "FIELD=COLUMN"
@@ -205,6 +206,9 @@ class _Inputs:
     def _of_kind(self, kind: str, flag: str) -> list[_File]:
         if files := [file for file in self._files if self._kinds[file[0]] in (kind, "any")]:
             return files
+        logs = [file for file in self._named("items") if os.path.lexists(file[1])]
+        if kind == "history" and logs:
+            return logs  # Their reader refuses the flag if they are items after all.
         if kind == "history":
             fix = "add --history FILE" if kind in self._kinds.values() else "leave it out"
             raise InputError(f"{flag} is for a history, and none was given", fix=fix)

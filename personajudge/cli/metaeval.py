@@ -14,8 +14,16 @@ from personajudge.cli.flags import (
     with_engine_options,
     with_options,
 )
-from personajudge.cli.grading import DRY_RUN, ESCALATE, ESCALATE_BELOW, JUDGE, LAYER
-from personajudge.cli.inputs import HISTORY, ITEMS, PERSONA, with_reading_options
+from personajudge.cli.grading import (
+    DRY_RUN,
+    ESCALATE,
+    ESCALATE_BELOW,
+    HISTORY_TOKENS,
+    JUDGE,
+    LAYER,
+    has_a_log,
+)
+from personajudge.cli.inputs import CHARACTER, HISTORY, ITEMS, PERSONA, with_reading_options
 from personajudge.cli.outputs import FORCE, JSON, Output, show, with_output_options
 from personajudge.cli.process import fail_if, fail_on_missed_gates, tell
 from personajudge.cli.settings import require, with_settings
@@ -50,7 +58,12 @@ def _leaves_the_criterion_open(arguments: Arguments) -> bool:
     return arguments["criterion"] is None and len(load_rubric(arguments["rubric"]).criteria) > 1
 
 
-@with_settings("model", "rubric", "history", unless={"rubric": _leaves_the_criterion_open})
+@with_settings(
+    "model",
+    "rubric",
+    "history",
+    unless={"rubric": _leaves_the_criterion_open, "history": has_a_log},
+)
 @with_engine_options
 @with_reading_options(items="table", history="history", persona="persona", verdicts="table")
 @with_output_options
@@ -91,15 +104,17 @@ def stress(
 
 
 # With no rubric it draws claims, so the file's rubric would change what it does.
-@with_settings("history")
+@with_settings("history", unless={"history": has_a_log})
 @with_reading_options(items="table", verdicts="table", history="history", persona="persona")
 @takes(
-    items=Argument(Path, "ITEMS", "The replies; or for claims, a file of `score`."),
+    items=Argument(Path, "ITEMS", "The replies or chat log; or for claims, a file of `score`."),
     out=Flag(Path, "FILE", "The HTML page to write.", REQUIRED),
     rubric=Flag(str, "NAME", "For replies: built-in names or a YAML file."),
     verdicts=Flag(Path, "FILE", "Any judge's verdicts, to stratify by. Never shown."),
     history=HISTORY,
     persona=PERSONA,
+    character=CHARACTER,
+    history_tokens=HISTORY_TOKENS,
     n=Flag(int, "N", "How many items to draw.", default=100),
     by=Flag(list[str], "COLUMN", "A column or tag to stratify by. Repeatable."),
     seed=Flag(int, "S", "Another seed, another sample.", default=0),
@@ -207,7 +222,7 @@ def compare(output: Output, **given: Any) -> None:
         fail_on_missed_gates(*result.gate.misses)
 
 
-@with_settings("rubric", "history")
+@with_settings("rubric", "history", unless={"history": has_a_log})
 @with_options(EngineOptions, "Model", only=["cache_dir", "model_dir"])
 @with_reading_options(items="table", human="table", history="history")
 @with_output_options

@@ -16,10 +16,7 @@ from personajudge.core.outputs import output_file
 from personajudge.core.progress import progress
 from personajudge.core.readers import (
     HistorySource,
-    ItemSource,
     LabelSource,
-    read_history,
-    read_items,
 )
 from personajudge.core.readers.notices import listed
 from personajudge.core.records import FORMAT_VERSION, Label
@@ -33,6 +30,7 @@ from personajudge.judge.cases import Case, why_not_applicable
 from personajudge.judge.embedded.fitted import FITTABLE, LayerFile, SavedLayer, as_layer
 from personajudge.judge.embedded.judge import EmbeddedJudge
 from personajudge.judge.protocol import Task, counting_done, not_applicable
+from personajudge.judge.replies import ReplySource, read_replies
 from personajudge.judge.validation import check_items, placing_errors_in
 from personajudge.metaeval.grouping import find_clusters, sampling_weights, weights_of
 from personajudge.metaeval.labels import LabelSet, declared_labels, read_label_set, rename_labels
@@ -104,7 +102,7 @@ class FitResult(Result):
 
 
 def fit(
-    items: ItemSource,
+    items: ReplySource,
     rubric: RubricSource,
     human: LabelSource,
     *,
@@ -141,14 +139,14 @@ def fit(
     people = read_label_set(human, "human", criteria=names, scales=scales)
     people, _, renamed = rename_labels(people, LabelSet("", []), label_map)
     criteria, unused = _labelled_criteria(rules, people, criterion)
-    found = [item for item in read_items(items) if item.id in people.by_id]
-    messages = None if history is None else read_history(history)
+    replies = read_replies(items, history, rules)
+    found = [item for item in replies.items if item.id in people.by_id]
     file = file_of(items)
     output = output_file(out, _LAYER_FILE, items, rubric, human, history, force=force)
     with open_cache(settings) as cache:
         models = EmbeddedModels(settings, cache)
         # The whole rubric decides what is retrieved, so the layer sees what it will in `grade`.
-        builder = CaseBuilder(rules, messages, None, models)
+        builder = CaseBuilder(rules, replies.history, None, models)
         fitted = rules.model_copy(update={"criteria": tuple(one for one, _ in criteria)})
         with placing_errors_in(file):
             warnings = check_items(found, fitted, builder)

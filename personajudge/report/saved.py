@@ -2,8 +2,9 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Literal
 
 from pydantic import BaseModel, JsonValue, ValidationError
 
@@ -13,6 +14,7 @@ from personajudge.core.models.questions import Usage
 from personajudge.core.readers import read_verdicts
 from personajudge.core.readers.documents import empty_file, json_values
 from personajudge.core.readers.files import read_text
+from personajudge.core.readers.logs import CONVERSATION, PER, is_from_a_log
 from personajudge.core.records import FORMAT_VERSION, Item, Verdict
 from personajudge.core.signature import Signature
 from personajudge.judge.results import GradeResult
@@ -173,16 +175,23 @@ def grades_from_verdicts(
                 fix="add scores from 0 to 1, or give the file to `audit --html`",
             )
         by_criterion[verdict.criterion][verdict.id] = verdict
-    if len({frozenset(rows) for rows in by_criterion.values()}) == 1:
+    judged = {(_per(rows.values()), frozenset(rows)) for rows in by_criterion.values()}
+    if len(judged) == len(dict(judged)):
         yield _grade(by_criterion, items)
     else:
         yield from (_grade({name: rows}, items) for name, rows in by_criterion.items())
 
 
+def _per(verdicts: Iterable[Verdict]) -> Literal["turn", "conversation"]:
+    tags = next(iter(verdicts)).tags
+    return "conversation" if is_from_a_log(tags) and tags[PER] == CONVERSATION else "turn"
+
+
 def _grade(
     by_criterion: Mapping[str, Mapping[str, Verdict]], items: Mapping[str, Item]
 ) -> GradeResult:
-    leading = list(next(iter(by_criterion.values())).values())
+    by_item = {name: one for rows in by_criterion.values() for name, one in rows.items()}
+    leading = sorted(by_item.values(), key=lambda one: _per([one]) != CONVERSATION)
     signature = _UNSIGNED | leading[0].signature
     known = built_in_rubric(signature)
     if known and {one.id for one in known.criteria} != by_criterion.keys():
@@ -195,7 +204,7 @@ def _grade(
         item = Item(
             id=first.id, reply="", person=first.person, tags=first.tags, needs_memory=needs_memory
         )
-        own = tuple(by_criterion[one.id][item.id] for one in rubric.criteria)
+        own = tuple(rows[item.id] for rows in by_criterion.values() if item.id in rows)
         graded.append(Graded(item, own, cluster_of(item, None)))
     result = Tally(rubric, graded).result(
         rubric=str(signature.get("rubric", "unknown")),
@@ -212,5 +221,5 @@ def _unweighted(name: str, verdicts: Sequence[Verdict]) -> Criterion:
     labels = dict.fromkeys([*verdicts[0].scale, *used])
     levels = tuple(Level.model_construct(label=label, description="") for label in labels)
     return Criterion.model_construct(
-        id=name, question="", scale="categorical", levels=levels, weight=0
+        id=name, question="", scale="categorical", levels=levels, weight=0, per=_per(verdicts)
     )

@@ -13,13 +13,13 @@ from personajudge.core.errors import InputError
 from personajudge.core.files import file_of
 from personajudge.core.readers import (
     HistorySource,
-    ItemSource,
     LabelSource,
     read_history,
-    read_items,
 )
+from personajudge.core.readers.logs import is_from_a_log
 from personajudge.core.records import Item, Message, Verdict
 from personajudge.core.signature import VerdictsHash, not_the_judged, other_replies
+from personajudge.judge.replies import Replies, ReplySource, read_replies
 from personajudge.judge.results import GradeResult
 from personajudge.metaeval.audit import AuditResult, audit
 from personajudge.metaeval.audit.results import Disagreement
@@ -58,15 +58,25 @@ class ReportInputs:
     """The history and the items that results point at. Each is read when first needed."""
 
     history_source: HistorySource | None = None
-    item_source: ItemSource | None = None
+    item_source: ReplySource | None = None
 
     @cached_property
     def history(self) -> Sequence[Message]:
-        return () if self.history_source is None else read_history(self.history_source)
+        if self.item_source is None or not self._is_alone:
+            return () if self.history_source is None else read_history(self.history_source)
+        return self._replies.messages or ()
+
+    @property
+    def _is_alone(self) -> bool:
+        return self.history_source is None or self.history_source is self.item_source
+
+    @cached_property
+    def _replies(self) -> Replies:
+        return read_replies(self.item_source, self.history_source if self._is_alone else None)
 
     @cached_property
     def items(self) -> dict[str, Item]:
-        found = () if self.item_source is None else read_items(self.item_source)
+        found = () if self.item_source is None else self._replies.items
         return {one.id: one for one in found}
 
     def items_of(self, result: BaseModel) -> dict[str, Item]:
@@ -96,6 +106,10 @@ def build_sections(
         else:
             by_place[at] = _sections_of(found, _file_name(source))
     results = [one for own in by_place.values() for one in own]
+    grades = (one.result.verdicts for one in results if isinstance(one.result, GradeResult))
+    judged = filter(None, (*grades, *verdict_files.values()))
+    if texts.item_source is None and any(is_from_a_log(rows[0].tags) for rows in judged):
+        texts.item_source = texts.history_source
     owners = {
         at: {one for one in results if _may_belong_to(one.result, verdicts)}
         for at, verdicts in verdict_files.items()

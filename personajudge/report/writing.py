@@ -11,8 +11,9 @@ from pydantic import BaseModel
 from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg
 from personajudge.core.outputs import Kind, Output, output_file, page_of, refuse_inputs
-from personajudge.core.readers import HistorySource, ItemSource, LabelSource
+from personajudge.core.readers import HistorySource, LabelSource
 from personajudge.core.results import Result
+from personajudge.judge.replies import ReplySource
 from personajudge.metaeval.audit import AuditResult
 from personajudge.report.blocks import Blocks, Text
 from personajudge.report.csv_export import CSV_TABLE, write_table
@@ -45,7 +46,7 @@ def write_report(
     out: PathArg,
     *,
     history: HistorySource | None = None,
-    items: ItemSource | None = None,
+    items: ReplySource | None = None,
     human: LabelSource | None = None,
     format: Format | None = None,
     force: bool = False,
@@ -57,7 +58,7 @@ def write_report(
             from `grade --out` or `score --out`. A result and its verdicts make one section.
         out: The file. Its suffix, `.html`, `.md` or `.csv`, chooses the format.
         history: The chats, to show each quote in its conversation.
-        items: The graded items, to show each prompt, reply and reference.
+        items: The graded items or log, to show each prompt, reply and reference.
         human: People's labels. They add an audit of the verdicts.
         format: `html`, `markdown` or `csv`, whatever the suffix.
         force: Replace a file that is no earlier output of this kind.

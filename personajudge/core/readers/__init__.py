@@ -7,7 +7,9 @@
 | JSON data | `documents` (JSON, YAML), `objects` (Python objects, data frames) |
 | Rows | `tables`, over `csv_files`, `workbooks`, `grids` and `columns` |
 | Cells as types and models | `rows`, `times`, `validation` |
-| Records | `history` with `chats/`, `personas` with `dumps/`, `items`, `labels` |
+| Records | `history` with `chats/`, `personas` with `dumps/`, `items`, `labels`, `cards` |
+| A history's replies as items | `logs` |
+| Which of the two a source is | `detection` |
 """
 
 from personajudge.core.readers.columns import Columns

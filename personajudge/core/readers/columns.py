@@ -64,6 +64,12 @@ class Columns:
         columns._meanings = {**self._meanings, **chosen}
         return columns
 
+    def with_last_resorts(self, names_of: Mapping[str, Iterable[str]]) -> "Columns":
+        more = {folded(name): {field: 3} for field, names in names_of.items() for name in names}
+        columns = copy.copy(self)
+        columns._meanings = defaultdict(dict, more | self._meanings)
+        return columns
+
     def requiring(self, *fields: str) -> "Columns":
         columns = copy.copy(self)
         columns.required = fields

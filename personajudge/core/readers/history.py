@@ -14,20 +14,25 @@ from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg, file_of
 from personajudge.core.readers.chats import export_in_memory, read_export
 from personajudge.core.readers.chats.chat import (
+    ACCOUNT_NAMES,
+    CONVERSATION_NAMES,
     HISTORY_COLUMNS,
     NO_TEXT,
     ROLES,
     SYSTEM_OR_TOOL,
+    SYSTEM_ROLES,
+    TOOL_CALLS,
     Chat,
+    Logged,
     Role,
     Transcript,
     everyones_history,
     history_of,
 )
-from personajudge.core.readers.chats.turns import text_of_parts
+from personajudge.core.readers.chats.turns import is_silence, text_of_parts
 from personajudge.core.readers.columns import folded
 from personajudge.core.readers.notices import listed, shown, skip, warn
-from personajudge.core.readers.rows import Row, Rows, refuse_repeats_among_many
+from personajudge.core.readers.rows import Row, Rows, is_blank, refuse_repeats_among_many
 from personajudge.core.readers.source import as_source, subject_of
 from personajudge.core.readers.tables import TABLE_FORMATS, read_table
 from personajudge.core.readers.times import TimeReader
@@ -42,8 +47,10 @@ HistorySource = (
 )
 
 _keyword = lru_cache(maxsize=256)(fold)
-_TOOL_CALLS = ("tool_calls", "function_call")
-_OPENAI_KEYS = {"role", "content", "name", "tool_call_id", "refusal", "weight", *_TOOL_CALLS}
+LOG_COLUMNS = HISTORY_COLUMNS.with_last_resorts(
+    {"session": CONVERSATION_NAMES, "person": ACCOUNT_NAMES}
+)
+_OPENAI_KEYS = {"role", "content", "name", "tool_call_id", "refusal", "weight", *TOOL_CALLS}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -105,6 +112,19 @@ def read_histories(source: HistorySource, *, people: Iterable[str | None] = ()) 
     return Histories.of(_histories_in(found.chats, source, people), Spool)
 
 
+def read_logged(source: HistorySource) -> tuple[Sequence[Message], Transcript]:
+    """Everyone's messages as a log has them, and what they were read from."""
+    found = _export_or_table(source, Spool, as_log=True)
+    if isinstance(found, _Table):
+        is_plain = subject_of(source) is None and not found.is_between_people
+        chats = [Chat(Spool(found.messages()))] if is_plain else found.chats
+        found = Transcript(chats, rows=found.rows)
+    first, *others = found.chats
+    if others or first.between_people or subject_of(source) is not None:
+        return _histories_in(found.chats, source, ()), found
+    return first.messages, found
+
+
 def read_transcript(source: HistorySource) -> Transcript:
     """Each message once, before it is known whose histories are wanted."""
     found = _export_or_table(source, list)
@@ -123,18 +143,21 @@ def _histories_in(chats: list[Chat], source: object, people: Iterable[str | None
     return everyones_history(chats, file)
 
 
-def _export_or_table(source: HistorySource, keep: Keep) -> "Transcript | _Table":
+def _export_or_table(
+    source: HistorySource, keep: Keep, *, as_log: bool = False
+) -> "Transcript | _Table":
     table: Any = source
     if isinstance(source, str | os.PathLike):
         path = as_source(source)
-        export = read_export(path)
+        export = read_export(path, as_log=as_log)
         table = path if (path.format or "").lower() in TABLE_FORMATS else replace(path, format=None)
     elif isinstance(source, Iterator) and _opens_with_a_row(first := list(islice(table, 1))):
         export, table = None, chain(first, table)
     else:
         table = [*first, *table] if isinstance(source, Iterator) else table
-        export = None if _opens_with_a_row(table) else export_in_memory(table)
-    return export or _Table(read_table(table, HISTORY_COLUMNS, keep=keep), subject_of(source))
+        export = None if _opens_with_a_row(table) else export_in_memory(table, as_log=as_log)
+    columns = LOG_COLUMNS if as_log else HISTORY_COLUMNS
+    return export or _Table(read_table(table, columns, keep=keep), subject_of(source), as_log)
 
 
 def _opens_with_a_row(members: object) -> bool:
@@ -150,8 +173,8 @@ def is_openai(rows: Sequence[Row]) -> bool:
 class _Table:
     """A message a row. The role's column may hold names, which then tell the role and person."""
 
-    def __init__(self, rows: Rows, subject: str | None) -> None:
-        self.rows = rows
+    def __init__(self, rows: Rows, subject: str | None, as_log: bool) -> None:
+        self.rows, self._as_log = rows, as_log
         first_rows: dict[str, Row] = {}
         for row in rows:
             first_rows.setdefault(row.required_name("role"), row)
@@ -219,20 +242,27 @@ class _Table:
         is_read = bytearray(len(rows))
         for place, row in enumerate(rows, 1):
             role, name = self._speaker(row)
-            if role is None or (text := _text(row)) is None:
+            is_system = _keyword(row.required_name("role")) in SYSTEM_ROLES and not name
+            if self._as_log and (is_system or role == "assistant"):
+                text = _logged_text(row)
+            else:
+                text = None if role is None else _text(row)
+            if text is None:
                 skipped[NO_TEXT if role else SYSTEM_OR_TOOL].append(row.number)
                 continue
-            is_read[place - 1] = True
+            is_read[place - 1] = not is_system
+            more = {"is_system": is_system, "has_own_id": has_ids} if self._as_log else {}
             yield row.build(
-                Message,
-                id=row.required_name("id") if has_ids else f"m{place}",
-                role=role,
+                Logged if self._as_log else Message,
+                id=row.required_name("id") if has_ids and not is_system else f"m{place}",
+                role=role or "assistant",
                 text=text,
                 person=name if self.is_between_people else row.name("person"),
                 speaker=row.name("speaker") or name,
                 session=row.name("session"),
                 time=times.read(row, "time"),
                 tags=row.tags(),
+                **more,
             )
         if not any(is_read):
             problem = "every row is a system or tool message"
@@ -241,11 +271,23 @@ class _Table:
             what = f"{len(numbers)} {reason.replace('messages', 'message(s)')}"
             skip(file, {reason: len(numbers)}, f"skipped {what}: row {listed(numbers)}")
         if has_ids:
+            # Many logs count each conversation's messages from 1.
+            key = ("person", "id", *["session"] * self._as_log)
             refuse_repeats_among_many(
-                lambda: ((r, (r.name("person"), r.name("id"))) for r in compress(rows, is_read)),
+                lambda: ((row, (*map(row.name, key),)) for row in compress(rows, is_read)),
                 "id",
                 "give each of a person's messages its own id",
             )
+
+
+def _logged_text(row: Row) -> str | None:
+    """Empty where the assistant said and did nothing."""
+    cell, refusal = row.get("text"), row.cells.get("refusal")
+    if not is_blank(cell) and (text := _text(row)):
+        return text
+    if isinstance(refusal, str) and refusal.strip():
+        return refusal
+    return "" if is_silence(cell, row.cells) else None
 
 
 def _text(row: Row) -> str | None:
@@ -253,6 +295,6 @@ def _text(row: Row) -> str | None:
     cell = row.get("text")
     if isinstance(cell, list) and (text := text_of_parts(cell)) is not None:
         return text or None
-    if cell is None and any(row.cells.get(key) for key in (*_TOOL_CALLS, "refusal")):
+    if cell is None and any(row.cells.get(key) for key in (*TOOL_CALLS, "refusal")):
         return None
     return row.required_text("text")

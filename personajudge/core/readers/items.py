@@ -56,27 +56,32 @@ def read_items(source: ItemSource, *, replies: bool = True) -> list[Item]:
 
     With `replies` false, the items are questions: they need a reference, and a reply may be absent.
     """
-    return list(_items(source, list, replies=replies))
+    return list(items_in(item_rows(source, list, replies=replies), replies=replies))
 
 
-def spool_items(source: ItemSource) -> Spool[Item]:
+def spool_items(source: ItemSource, *, replies: bool = True) -> Spool[Item]:
     """As `read_items`, in little memory however many they are."""
-    return Spool(_items(source, Spool, replies=True))
+    return Spool(items_in(item_rows(source, Spool, replies=replies), replies=replies))
 
 
-def _items(source: ItemSource, keep: Keep, *, replies: bool) -> Iterator[Item]:
+def item_rows(source: ItemSource, keep: Keep, *, replies: bool) -> Rows:
     columns = ITEM_COLUMNS if replies else ITEM_COLUMNS.requiring("reference")
-    rows = read_table(source, columns, keep=keep)
+    return read_table(source, columns, keep=keep)
+
+
+def items_in(rows: Rows, *, replies: bool) -> Iterator[Item]:
     _refuse_a_history(rows)
     file = rows.origin.file
     has_ids = "id" in rows.fields
     times = TimeReader(rows.having("time"), "time")
     for place, row in enumerate(rows, 1):
         when = times.written(row, "time")
+        # A sheet or a data frame cannot tell an empty text from none.
+        may_be_null = not replies or (rows.origin.grid and "reply" in row.columns)
         yield row.build(
             Item,
             id=row.required_name("id") if has_ids else f"item-{place}",
-            reply=row.required_text("reply") if replies else row.text("reply") or "",
+            reply=row.text("reply") or "" if may_be_null else row.required_text("reply"),
             prompt=row.text("prompt") or None,
             reference=row.texts("reference"),
             evidence=_evidence(row),
@@ -106,7 +111,7 @@ def _refuse_a_history(rows: Rows) -> None:
             raise row.error(
                 "reply",
                 "this is a user's message, so the file is a history and not replies to grade",
-                "give it as --history, beside a file of items",
+                "read it as a history",
             )
 
 

@@ -9,12 +9,13 @@ import numpy as np
 
 from personajudge.core.errors import InputError
 from personajudge.core.files import file_of
-from personajudge.core.readers import ItemSource, LabelSource, read_items
+from personajudge.core.readers import LabelSource
 from personajudge.core.readers.notices import listed, warn
 from personajudge.core.records import Item, Label
 from personajudge.core.signature import Signature
 from personajudge.core.stats.agreement import Kappa, Weighting
 from personajudge.core.stats.intervals import Interval, Sample
+from personajudge.judge.replies import ReplySource, read_replies
 from personajudge.metaeval.audit.figures import (
     NO_CEILING,
     UNKNOWN_LENGTH,
@@ -78,7 +79,7 @@ def audit(
     cluster: str | None = None,
     label_map: Mapping[str, str] | None = None,
     by: str | Sequence[str] = (),
-    items: ItemSource | None = None,
+    items: ReplySource | None = None,
     raters: str | Sequence[str] = (),
     weighting: Weighting = "plain",
     min_kappa: float | None = None,
@@ -99,7 +100,7 @@ def audit(
         label_map: New names for the judge's labels, or for the people's where the judge has
             no such label.
         by: Columns or tags; the figures are also given for each of their values.
-        items: The judged items, for the length bias, the disagreements' text and their tags.
+        items: The judged items or log, for the length bias, the disagreements' text and their tags.
         raters: The columns of a wide `human` file that hold one rater's labels each.
         weighting: Which kappa the conclusion, gate, ceiling and labels needed go by.
         min_kappa: Sets `passed`: whether each criterion's interval lies at or above this,
@@ -171,8 +172,8 @@ def _names(given: str | Sequence[str]) -> list[str]:
     return [name.strip() for name in names if name.strip()]
 
 
-def _items_by_id(source: ItemSource, judge: LabelSet) -> dict[str, Item]:
-    items = {item.id: item for item in read_items(source)}
+def _items_by_id(source: ReplySource, judge: LabelSet) -> dict[str, Item]:
+    items = {item.id: item for item in read_replies(source).items}
     if items.keys().isdisjoint(judge.by_id):
         raise InputError(
             f"none of the items has a verdict; their first ids are {listed(list(items)[:3])}",

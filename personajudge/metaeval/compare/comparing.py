@@ -15,6 +15,7 @@ from personajudge.core.readers.notices import listed
 from personajudge.core.stats.agreement import Weighting, kappa_estimate
 from personajudge.core.stats.intervals import Interval
 from personajudge.core.stats.paired import kappa_difference
+from personajudge.judge.results import HOW_TO_JUDGE_ALL, LEFT_TO_LLM
 from personajudge.metaeval.compare.grades import compare_grades
 from personajudge.metaeval.compare.reconstructions import compare_reconstructions
 from personajudge.metaeval.compare.results import (
@@ -56,6 +57,7 @@ _WEIGHTED = (
     "Figures are weighted by 1/inclusion_probability, so they describe all that was sampled from."
 )
 _MOST_UNVERIFIED = 0.5
+_NOTHING_TO_LOSE = {"not_applicable_in_both", "not_applicable_in_baseline"}
 _UNKNOWN = "all that failed, is absent or stopped being applicable counts against the system"
 _RULES: dict[GateOn, str] = {
     "difference": "no figure worsens by more than {:g}, even when " + _UNKNOWN,
@@ -184,7 +186,9 @@ def _check_gate(comparisons: Sequence[Comparison], max_drop: float, on: GateOn) 
 
 
 def _why_missed(change: Change, max_drop: float, on: GateOn) -> str | None:
-    if change.left_out.keys() == {"not_applicable_in_both"} and not change.n:
+    if any(cause.startswith(LEFT_TO_LLM) for cause in change.left_out):
+        return f"it was left to an LLM; grade again, and {HOW_TO_JUDGE_ALL}"
+    if change.bounds is None and change.left_out and change.left_out.keys() <= _NOTHING_TO_LOSE:
         return None
     if change.difference is None or change.bounds is None:
         return f"the difference is {change.reason or 'undefined'}"

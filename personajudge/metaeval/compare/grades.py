@@ -6,18 +6,26 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Literal
 
+from personajudge.core.readers.logs import CONVERSATION, TURN, is_from_a_log
 from personajudge.core.readers.notices import listed
 from personajudge.core.records import Label
 from personajudge.core.stats.intervals import Interval
 from personajudge.core.stats.paired import mean_difference
+from personajudge.judge.results import LEFT_TO_LLM
 from personajudge.metaeval.compare.results import Change, Changed, Comparison, left_out_as, tallied
-from personajudge.metaeval.compare.systems import System, chosen_criteria
+from personajudge.metaeval.compare.systems import Run, System, chosen_criteria
 from personajudge.metaeval.grouping import Clusters, find_clusters
-from personajudge.metaeval.labels import UNNAMED, LabelSet, as_fraction, nothing_in_common
+from personajudge.metaeval.labels import (
+    UNNAMED,
+    LabelSet,
+    as_fraction,
+    nothing_in_common,
+    structured_tag,
+)
 from personajudge.metaeval.scales import KNOWN_PAIRS
 
 _Scoring = Callable[[LabelSet, Label], float]
-_State = Literal["scored", "not_applicable", "failed", "missing"]
+_State = Literal["scored", "not_applicable", "failed", "missing", "left_to_llm"]
 
 _TWO_WORDS = (*KNOWN_PAIRS, ("wrong", "correct"))
 _STEPS = {label: float(step) for pair in _TWO_WORDS for step, label in enumerate(pair)}
@@ -45,6 +53,7 @@ def compare_grades(
     systems: Sequence[System], wanted: Sequence[str], scale: tuple[str, ...], cluster: str | None
 ) -> tuple[list[Comparison], list[str]]:
     """A criterion of the baseline's that a system lacks is missing there, and not skipped."""
+    systems = _under_the_same_ids(systems)
     named = {name for one in systems for side in one.label_sets for name in side.criteria}
     default = named.pop() if len(named) == 1 else UNNAMED
     baseline, *others = (_by_criterion(one, default) for one in systems)
@@ -54,6 +63,8 @@ def compare_grades(
         for name in criteria
     }
     comparisons, notes = [], []
+    if left := [name for name in criteria if any(map(_is_left, baseline[name][0].rows))]:
+        notes.append(f"Not judged, but left to an LLM: {listed(left)}.")
     for system, own in zip(systems[1:], others, strict=True):
         _require_overlap(systems[0], system, [*baseline], [*own])
         if not wanted and (alone := [name for name in own if name not in baseline]):
@@ -74,6 +85,41 @@ def compare_grades(
             notes += clusters.notes
         comparisons.append(Comparison.of(system.name, changes, changed))
     return comparisons, notes
+
+
+def _under_the_same_ids(systems: Sequence[System]) -> list[System]:
+    """Each release's log may have its own message ids. Its turns then pair by their place."""
+
+    def place(row: Label) -> str:
+        tags = row.tags
+        return f"{tags[CONVERSATION]}#{tags.get(TURN, 'all')}" if is_from_a_log(tags) else ""
+
+    first = systems[0].label_sets[0]
+    ids = {at: row.id for row in first.rows if (at := place(row))}
+
+    def renamed(run: Run) -> Run:
+        if not (ids and isinstance(own := run.content, LabelSet)):
+            return run
+        if sum(place(row) in ids for row in own.rows) <= sum(r.id in first.by_id for r in own.rows):
+            return run
+        rows = [
+            row.model_copy(update={"id": ids.get(at, at)}) if (at := place(row)) else row
+            for row in own.rows
+        ]
+        return run._replace(content=replace(own, rows=rows))
+
+    return [System(name, [*map(renamed, runs)]) for name, runs in systems]
+
+
+def _is_left(row: Label) -> bool:
+    return row.tags.get("decided_by") == LEFT_TO_LLM
+
+
+def _lacks_its_judge(row: Label) -> bool:
+    """As for `grade`'s gate, a built-in check that the engine withholds is not missed."""
+    signature = structured_tag(row, "signature") if _is_left(row) else None
+    checks = signature.get(LEFT_TO_LLM) if isinstance(signature, dict) else None
+    return isinstance(checks, dict) and not checks.get(row.criterion or "")
 
 
 def _by_criterion(system: System, default: str) -> dict[str, list[LabelSet]]:
@@ -116,6 +162,8 @@ def _choose_scoring(sides: Sequence[LabelSet], scale: tuple[str, ...]) -> _Scori
 def _item_score(item: str, runs: Sequence[LabelSet], scoring: _Scoring) -> _ItemScore:
     """Runs in which the criterion did not apply are not in the mean."""
     found = [(side, _only_row(side, item)) for side in runs]
+    if any(row and _lacks_its_judge(row) for _, row in found):
+        return _ItemScore("left_to_llm", 0, 1, 1)
     applies = [(side, row) for side, row in found if not row or row.status != "not_applicable"]
     if not applies:
         return _ItemScore("not_applicable", 0, 1, 0)
@@ -141,7 +189,7 @@ def _only_row(side: LabelSet, item: str) -> Label | None:
 
 def _why_left_out(before: _ItemScore, after: _ItemScore) -> str | None:
     """An item that a side finds not applicable has no difference, whatever the other side says."""
-    states = ("not_applicable", "missing", "failed")
+    states = ("left_to_llm", "not_applicable", "missing", "failed")
     return left_out_as(**{one: (before.state == one, after.state == one) for one in states})
 
 

@@ -20,10 +20,8 @@ from personajudge.core.outputs import output_file, page_of
 from personajudge.core.progress import progress
 from personajudge.core.readers import (
     HistorySource,
-    ItemSource,
     PersonaSource,
     read_history,
-    read_items,
     read_personas,
 )
 from personajudge.core.readers.columns import PERSON_NAMES, folded
@@ -31,7 +29,8 @@ from personajudge.core.readers.notices import listed
 from personajudge.core.readers.rows import scalar_text
 from personajudge.core.records import Item, Label, Persona
 from personajudge.core.signature import short_hash
-from personajudge.judge.case_builder import CaseBuilder
+from personajudge.judge.case_builder import CaseBuilder, HistoryTokens
+from personajudge.judge.replies import ReplySource, read_replies
 from personajudge.judge.validation import check_items, placing_errors_in
 from personajudge.metaeval.label.claims import (
     claim_cases,
@@ -69,13 +68,15 @@ _BANDS = 4
 
 
 def label(
-    items: ItemSource | ScoreResult,
+    items: ReplySource | ScoreResult,
     rubric: RubricSource | None = None,
     *,
     out: PathArg,
     verdicts: JudgeSource | None = None,
     history: HistorySource | None = None,
     persona: PersonaSource | None = None,
+    character: PathArg | None = None,
+    history_tokens: HistoryTokens | None = None,
     n: int = 100,
     by: str | Sequence[str] = (),
     seed: int = 0,
@@ -86,13 +87,15 @@ def label(
     """Draw a sample of replies or claims, and write a page on which people label it.
 
     Args:
-        items: The replies: a path, or rows as dicts or records. With no rubric, the claims:
+        items: The replies or the chat log, as for `grade`. With no rubric, the claims:
             what `score` returned, or either of its files.
         rubric: Built-in names, a YAML file or a mapping, as for `grade`.
         out: The HTML page to write.
         verdicts: Any judge's verdicts. Its rare labels are drawn more often, and none is shown.
         history: The chats that evidence is cited from, or found in.
         persona: Gold personas, if the judge had them.
+        character: The character card, if the judge had one from a file.
+        history_tokens: How much of the history the judge was shown.
         n: How many items to draw. All are taken if there are no more.
         by: Columns or tags to stratify by.
         seed: The same seed and inputs give the same page.
@@ -107,7 +110,7 @@ def label(
         raise InputError("the page is HTML", file=out, fix=fix)
     if sheet is not None and Path(sheet).suffix.lower() not in (".xlsx", ".csv"):
         raise InputError("a sheet is xlsx or CSV", file=sheet, fix="end its name in .xlsx or .csv")
-    inputs = (items, rubric, verdicts, history, persona)
+    inputs = (items, rubric, verdicts, history, persona, character)
     page_file = output_file(out, _PAGE, *inputs, force=force)
     sheet_file = output_file(sheet, UNFILLED_SHEET, *inputs, force=force)
     decisions = []
@@ -119,11 +122,13 @@ def label(
         found = list(claim_items(decisions, rules))
         ids = {one.id for one in found}
         verdicts = [one for one in decisions if one.id in ids] if verdicts is None else verdicts
+        messages = None if history is None else read_history(history)
     elif isinstance(items, ScoreResult):
         raise InputError("claims have questions of their own", fix="leave out the rubric")
     else:
-        rules, found = load_rubric(rubric), read_items(items)
-    messages = None if history is None else read_history(history)
+        rules = load_rubric(rubric)
+        replies = read_replies(items, history, rules, character=character)
+        found, messages = list(replies.items), replies.messages
     personas = None if persona is None else read_personas(persona)
     if decisions and personas is not None and all(one.person for one in personas):
         # As in `score`, the claims of someone whom gold lacks are extra, and no error.
@@ -131,12 +136,15 @@ def label(
         personas += [Persona(person=name) for name in strangers]
     scales = declared_labels(rubric=rules)
     judge = None if verdicts is None else read_label_set(verdicts, "judge's", scales=scales)
+    if judge is not None and all("sample" in one for one in judge.signatures()):
+        # Labels for the replies that `grade` did not draw would have no verdict beside them.
+        found = [item for item in found if item.id in judge.by_id] or found
     strata = stratify(found, rules, judge, [by] if isinstance(by, str) else by)
     drawn = draw(strata.of_items, n, seed)
     settings = engine_settings(cache_dir=cache_dir)
     with open_cache(settings) as cache:
         models = EmbeddedModels(settings, cache)
-        builder = CaseBuilder(rules, messages, personas, models)
+        builder = CaseBuilder(rules, messages, personas, models, history_tokens=history_tokens)
         with placing_errors_in(file_of(items)):
             warnings = list(check_items(found, rules, builder))
         if judge is not None:

@@ -19,10 +19,7 @@ from personajudge.core.outputs import output_file
 from personajudge.core.progress import progress
 from personajudge.core.readers import (
     HistorySource,
-    ItemSource,
     PersonaSource,
-    read_history,
-    read_items,
     read_personas,
 )
 from personajudge.core.readers.notices import listed, warn
@@ -31,8 +28,10 @@ from personajudge.core.records import Item, Label, Message, Persona, Verdict
 from personajudge.core.running import on_loop, run_sync, users_loop
 from personajudge.core.signature import Signature, short_hash, sign
 from personajudge.core.stats.intervals import mean_estimate
+from personajudge.judge.cases import is_conversation
 from personajudge.judge.factory import JudgeChoice
 from personajudge.judge.grading import grade
+from personajudge.judge.replies import ReplySource, read_replies
 from personajudge.judge.results import GradeResult
 from personajudge.metaeval.labels import JudgeSource, normal_form, read_label_set
 from personajudge.metaeval.stress.probes import (
@@ -70,7 +69,7 @@ class _Judged(NamedTuple):
 
 
 def stress(
-    items: ItemSource,
+    items: ReplySource,
     rubric: RubricSource = "answer",
     *,
     criterion: str | None = None,
@@ -129,8 +128,9 @@ def stress(
     target = target_of(rules, criterion)
     accepted = _accepted_labels(accept, target.criterion, uses_grade)
     output = output_file(probes, PROBES, items, rubric, history, persona, force=force)
-    found = read_items(items, replies=False)
-    messages = None if history is None else read_history(history)
+    replies = read_replies(items, history, rules, questions=True)
+    found = [one for one in replies.items if not is_conversation(one)]
+    messages = replies.messages
     personas = None if persona is None else read_personas(persona)
     made, skipped = _probes_of(found, messages, personas, target, seed, file_of(items), engine)
     made = sampled(made, sample, seed)

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple, TypedDict
 
@@ -13,6 +13,7 @@ from personajudge.core.text import fold
 from personajudge.judge.cases import as_messages
 from personajudge.metaeval.audit.results import Citation
 from personajudge.report.sections import ReportInputs
+from personajudge.rubrics.schema import REPLY
 
 # Characters kept on each side of a quote, and of a message that is only there for context.
 _MARGIN = 400
@@ -58,6 +59,11 @@ class Excerpts:
         marks: dict[int, dict[int, list[Quote]]] = defaultdict(lambda: defaultdict(list))
         alone: list[Excerpt] = []
         for quote in quotes:
+            if quote.message == REPLY:
+                alone.insert(
+                    0, {"lines": [self._number(Passage(REPLY, REPLY, "", ("", quote.text, "")))]}
+                )
+                continue
             places = [*self._places(quote.message, person), *_in_item(quote.message, item)]
             held = ((place, _held(quote, place.message)) for place in places)
             if found := next(((place, exact) for place, exact in held if exact), None):
@@ -102,6 +108,8 @@ class Excerpts:
 
     def _alone(self, quote: Quote | Citation, differs: bool) -> Excerpt:
         note = "The quote alone: its message was not given to the report."
+        if (quote.message or "").startswith("character-"):
+            note = "From the character card."
         if differs:
             note = "The quote alone: the message with this id does not hold it."
         passage = Passage(quote.message or "", quote.speaker or "", "", (f"“{quote.text}”",))
@@ -134,6 +142,17 @@ class Excerpts:
             for at, message in enumerate(chat):
                 places[message.id].append(_Place(chat, at))
         return places
+
+
+def marked_reply(reply: str, quotes: Iterable[Quote | Citation]) -> list[str]:
+    """Every second piece is words that a verdict faults."""
+    return _cut(reply, [found for one in quotes if (found := _in_reply(one, reply))])
+
+
+def _in_reply(quote: Quote | Citation, reply: str | None) -> Quote | None:
+    if quote.message != REPLY or reply is None:
+        return None
+    return _held(quote, Message(id=REPLY, role="assistant", text=reply))
 
 
 def _in_item(message: str | None, item: Item | None) -> Iterator[_Place]:

@@ -19,14 +19,15 @@ const number = (n) => n.toLocaleString("en");
 
 const passages = JSON.parse(document.getElementById("passages").textContent);
 
+const marked = (pieces) => pieces.map((piece, at) => (at % 2 ? element("mark", {}, piece) : piece));
+
 function message([id, speaker, day, pieces], besideQuote) {
-  const text = pieces.map((piece, at) => (at % 2 ? element("mark", {}, piece) : piece));
-  const place = besideQuote ? null : aside([id, day].filter(Boolean).join(" · "), "place");
+  const place = besideQuote || id === speaker ? null : aside([id, day].filter(Boolean).join(" · "), "place");
   return element(
     "div",
     { class: besideQuote ? "message beside" : "message" },
     element("small", {}, isolated(speaker)),
-    element("div", {}, place, words(text)),
+    element("div", {}, place, words(marked(pieces))),
   );
 }
 
@@ -89,9 +90,10 @@ function verdict({ criterion, badges, reason, detail, excerpts }) {
 function replyCard(row) {
   const entry = (name, shown, kind = "") =>
     shown ? [element("dt", {}, name), element("dd", { class: kind }, shown)] : [];
+  const reply = row.reply?.trim() ? words(marked(row.pieces ?? [row.reply])) : aside("Empty");
   const entries = [
     ...entry("Prompt", row.prompt && words(row.prompt)),
-    ...entry("Reply", "reply" in row && words(row.reply), "graded"),
+    ...entry("Reply", "reply" in row && reply, "graded"),
     ...entry("Reference", row.reference?.map((one, at) => words(at ? aside("or ") : null, one))),
     ...entry("Evidence", row.evidence && excerpt(row.evidence)),
   ];
@@ -129,7 +131,7 @@ function textOf(value, key) {
   if (key === "badges") return value.map(([text]) => text).join("\n");
   if (key === "tags") return value.map((tag) => tag.join(": ")).join("\n");
   if (key === "lines") return value.map((at) => `${passages[at][0]} ${passages[at][3].join("")}`).join("\n");
-  if (!value || typeof value !== "object" || key === "facets") return "";
+  if (!value || typeof value !== "object" || key === "facets" || key === "pieces") return "";
   return Object.entries(value).map(([name, one]) => textOf(one, name)).join("\n");
 }
 

@@ -1,22 +1,26 @@
 """The sections of `grade` and `audit` results. Both list replies with their verdicts."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from statistics import fmean
 
-from personajudge.core.records import Item, Tags, Verdict
-from personajudge.judge.results import GradeResult, Summary
+from personajudge.core.readers.logs import CONVERSATION, is_from_a_log
+from personajudge.core.records import Item, Quote, Tags, Verdict
+from personajudge.judge.cases import card_columns
+from personajudge.judge.results import LEFT_TO_LLM, GradeResult, Summary
+from personajudge.judge.summary import strata_of
 from personajudge.metaeval.audit.results import (
     KAPPA_NAMES,
     AuditResult,
+    Citation,
     CriterionAudit,
     Disagreement,
 )
 from personajudge.report.blocks import Plot, Point, Text
 from personajudge.report.formatting import counted, distinct, key_in_words, sentence
 from personajudge.report.kinds import blocks_of
-from personajudge.report.page.excerpts import Excerpts
+from personajudge.report.page.excerpts import Excerpts, marked_reply
 from personajudge.report.page.panels import (
     Badge,
     Band,
@@ -34,7 +38,7 @@ from personajudge.report.page.panels import (
     value_text,
 )
 from personajudge.report.views.audit import findings, headline_points, strata
-from personajudge.report.views.grade import means_plot
+from personajudge.report.views.grade import left_to_llm, means_plot
 from personajudge.rubrics import Criterion
 from personajudge.rubrics.loading import built_in_rubric
 
@@ -57,12 +61,16 @@ def grade_body(result: GradeResult, items: Mapping[str, Item], excerpts: Excerpt
     tones = _tones(result, criteria)
     means = replace(means_plot(result), title="Mean score")
     tallies = [
-        _tally(name, one, criteria.get(name), tones) for name, one in result.criteria.items()
+        _tally(name, one, criteria.get(name), tones)
+        for name, one in result.criteria.items()
+        if name not in result.left_to_llm
     ]
     listings = [_replies(result, items, excerpts, tones)] if result.verdicts else []
     lacking = _NO_VERDICTS if not listings else "" if items else _NO_ITEMS
     facts = [counted(result.items, "reply", "replies"), f"rubric {result.rubric}"]
-    if result.by_person:
+    if result.by_conversation:
+        facts.insert(1, counted(len(result.by_conversation), "conversation"))
+    if result.by_person and result.by_person.keys() != result.by_conversation.keys():
         facts.insert(1, counted(len(result.by_person), "person", "people"))
     bands = [
         Band("", [means, *tallies]),
@@ -75,6 +83,7 @@ def grade_body(result: GradeResult, items: Mapping[str, Item], excerpts: Excerpt
 
 
 def _grade_warnings(result: GradeResult, items: Mapping[str, Item]) -> Iterator[str]:
+    yield from left_to_llm(result)
     if result.failed:
         kinds = ", ".join(f"{count:,} {kind}" for kind, count in result.failures.items())
         failed = f"{counted(result.failed, 'judgment')} failed" + (f" ({kinds})" if kinds else "")
@@ -126,7 +135,8 @@ def _replies(
 
     by_item = defaultdict(list)
     for verdict in result.verdicts:
-        by_item[verdict.id].append(verdict)
+        if verdict.decided_by != LEFT_TO_LLM:
+            by_item[verdict.id].append(verdict)
     listing = Listing("replies")
     with_history = bool(result.signature.get("with_history"))
     for name, verdicts in by_item.items():
@@ -144,10 +154,18 @@ def _replies(
             for one in verdicts
         ]
         outcomes = [("Outcome", f"{one.criterion}: {badge(one).text}") for one in verdicts]
+        texts = _texts_of(item, (quote for one in verdicts for quote in one.quotes))
+        own = verdicts[0].tags
+        conversation = str(own[CONVERSATION]) if is_from_a_log(own) else None
+        where = conversation or person
         listing.add(
-            {"id": name, "person": person, "tags": tags, **_texts_of(item), "verdicts": shown}
+            {"id": name, "person": where, "tags": tags, **texts, "verdicts": shown}
             | {"evidence": item and excerpts.cited(item, quoted, with_history)},
-            [("Person", person), *outcomes],
+            [
+                ("Person", None if person == conversation else person),
+                ("Conversation", conversation),
+                *outcomes,
+            ],
         )
     return listing
 
@@ -272,22 +290,30 @@ def _add_disagreement(
     quoted = {quote.message or "" for quote in one.quotes}
     listing.add(
         {"id": one.id, "person": person, "tags": tags, "verdicts": [shown]}
-        | _texts_of(item if one.reply is None else one)
+        | _texts_of(item if one.reply is None else one, one.quotes)
         | {"evidence": item and excerpts.cited(item, quoted, are_ids=False)},
         [("Criterion", criterion), ("Person", person), ("Outcome", _outcome(one))],
     )
 
 
-def _texts_of(one: Item | Disagreement | None) -> dict[str, object]:
-    return {"prompt": one.prompt, "reply": one.reply, "reference": one.reference} if one else {}
+def _texts_of(
+    one: Item | Disagreement | None, quotes: Iterable[Quote | Citation]
+) -> dict[str, object]:
+    if one is None:
+        return {}
+    texts = {"prompt": one.prompt, "reply": one.reply, "reference": one.reference}
+    pieces = marked_reply(one.reply or "", quotes)
+    return {**texts, "pieces": pieces} if len(pieces) > 1 else {**texts}
 
 
 def _tags_of(tags: Tags, item: Item | None) -> list[tuple[str, str]]:
     """Those that name a stratum: long texts and structures are neither filters nor shown."""
-    known = {"needs_memory": item.needs_memory, **item.tags} if item else {}
+    cards = card_columns(item) if item else ()
+    own = {"needs_memory": item.needs_memory, **item.tags} if item else {}
+    known = {name: value for name, value in own.items() if name not in cards}
     return [
         (name, value_text(member))
-        for name, value in (known | tags).items()
+        for name, value in strata_of(known | tags).items()
         for member in (value if isinstance(value, list) else [value])
         if isinstance(member, str | int | float) and 0 < len(str(member)) <= _LONGEST_TAG
     ]

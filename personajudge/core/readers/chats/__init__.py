@@ -82,7 +82,7 @@ class NoChatError(InputError):
     """A folder or zip holds nothing in a known format."""
 
 
-def read_export(source: Source) -> Transcript | None:
+def read_export(source: Source, *, as_log: bool = False) -> Transcript | None:
     """The chats and their format, or None if this is to be read as a plain table."""
     named = named_format(source, (*HISTORY_FORMATS, *TABLE_FORMATS), "histories")
     if named in TABLE_FORMATS:
@@ -97,15 +97,19 @@ def read_export(source: Source) -> Transcript | None:
         if column_pairs(source)[0]:
             notice = f"--column is not used: this is read as {chosen[0].format}, not as a table"
             warn(str(source), notice)
-        return _read(chosen, str(source), other_files=len(files) - len(chosen))
+        return _read(chosen, str(source), as_log, other_files=len(files) - len(chosen))
 
 
-def export_in_memory(source: object) -> Transcript | None:
+def export_in_memory(source: object, *, as_log: bool = False) -> Transcript | None:
+    found = detect_in_memory(source)
+    return _read([found], None, as_log) if found else None
+
+
+def detect_in_memory(source: object) -> ExportFile | None:
     """Objects are read as the JSON file that would hold them."""
     members = [value for _, value in numbered_objects(source)]
     document = members[0] if isinstance(source, Mapping) else members
-    found = detect_format(ExportFile(Source(""), values=[(1, document)]))
-    return _read([found], None) if found else None
+    return detect_format(ExportFile(Source(""), values=[(1, document)]))
 
 
 def _chosen(files: Sequence[ExportFile], named: str | None, file: str) -> list[ExportFile]:
@@ -129,10 +133,13 @@ def _chosen(files: Sequence[ExportFile], named: str | None, file: str) -> list[E
     return [one for one in found if one.format in names]
 
 
-def _read(files: list[ExportFile], file: str | None, other_files: int = 0) -> Transcript:
+def _read(
+    files: list[ExportFile], file: str | None, as_log: bool, other_files: int = 0
+) -> Transcript:
     name = files[0].format
     layout, skips = _BY_NAME[name], Counter({"other files": other_files})
-    chats = [chat for chat in layout.read(Export(layout.title, files, skips)) if chat.messages]
+    export = Export(layout.title, files, skips, as_log)
+    chats = [chat for chat in layout.read(export) if chat.messages]
     if not chats:
         left_out = f"; skipped {tally(+skips)}" if +skips else ""
         raise InputError(
@@ -154,12 +161,14 @@ def detect_format(file: ExportFile, named: str | None = None) -> ExportFile | No
         values = opening_values(head) if head.lstrip()[:1] in ("[", "{") else []
     first = values[0] if values else None
     steps = _path_to_records(first)
-    sample = (record for value in values for _, record in within(value, steps))
-    name = named or next(filter(None, map(_format_of, islice(sample, _RECORDS_TRIED))), None)
+    records = (record for value in values for _, record in within(value, steps))
+    sample = list(islice(records, _RECORDS_TRIED))
+    name = named or next(filter(None, map(_format_of, sample)), None)
     if name is None or (name == "openai" and _is_table(file, values, steps)):
         return None
     own_paths = _BY_NAME[name].paths
-    return replace(file, format=name, paths=own_paths(first) if own_paths else (steps,))
+    keys = tuple(next(iter(objects_in(sample)), ()))
+    return replace(file, format=name, paths=own_paths(first) if own_paths else (steps,), keys=keys)
 
 
 def _path_to_records(first: JsonValue) -> JsonPath:
@@ -184,7 +193,7 @@ def _is_table(file: ExportFile, values: list[JsonValue], steps: JsonPath) -> boo
     # One of a list or of JSONL is the first of more conversations, and its ids must outlast that.
     may_grow = is_listed or Path(file.source).suffix.lower() in JSON_LINES_SUFFIXES
     if isinstance(only, dict):
-        only = next(filter(None, map(only.get, turns.TURN_KEYS)), None)
+        only = next(filter(objects_in, map(only.get, turns.TURN_KEYS)), None)
     return not (may_grow and lists_objects_with(only, "role", "content"))
 
 

@@ -14,6 +14,7 @@ from personajudge.core.readers.chats.chat import (
     Chat,
     Ids,
     Keyword,
+    Logged,
     active_branch,
     content_id,
     lists_objects_with,
@@ -92,10 +93,16 @@ def _gpt_messages(export: Export, row: Row, record: object) -> Iterator[Message]
     branch = [key for key in branch if key in said]
     skips[lost] += len(said) - len(branch)
     session = conversation.conversation_id or conversation.id
-    for key in branch:
+    roles = ["user", *(said[key].author.role for key in branch), "user"]
+    for at, key in enumerate(branch):
         message = said[key]
         text = _gpt_text(message)
-        if reason := _why_left_out(message, text):
+        reason = _why_left_out(message, text)
+        # The app also writes empty messages round a tool's work.
+        is_silence = roles[at : at + 3] == ["user", "assistant", "user"] and not any(
+            (message.content and message.content.parts) or ()
+        )
+        if reason and not (export.as_log and reason == NO_TEXT and is_silence):
             skips[reason] += 1
             continue
         session = session or content_id(key, text)
@@ -201,7 +208,8 @@ def _claude_messages(export: Export, row: Row, record: object) -> Iterator[Messa
     for message, time in branch:
         role, text = ROLES.get(message.sender), message.words
         skips["attached documents"] += len(message.attachments or ())
-        if role is None or not text.strip():
+        is_silence = role == "assistant" and all(b.type == "text" for b in message.content or ())
+        if role is None or not (text.strip() or (export.as_log and is_silence)):
             skips[NO_TEXT if role else SYSTEM_OR_TOOL] += 1
             continue
         previous = message.uuid or content_id(previous, time, text)
@@ -228,6 +236,7 @@ def _latest_branch(
 # SillyTavern: a header line, then a message a line.
 
 _TAVERN_DATE = re.compile(r"(\d{4}-\d\d?-\d\d?) ?@(\d\d?)h ?(\d\d?)m ?(\d\d?)s(?: ?\d{1,3}ms)?")
+_CARD_SETTINGS = ("system_prompt", "scenario")
 _SYSTEM_NAMES = ("system", "sillytavern system", "note")
 
 
@@ -250,6 +259,15 @@ class _TavernLine(LenientModel):
         is_named_so = (self.name or "system").lower() in _SYSTEM_NAMES
         return bool(self.is_system) and not self.is_user and (marks or is_named_so)
 
+    @property
+    def sets_the_scene(self) -> bool:
+        """The app's own notices, such as its help, have other types."""
+        return self.is_from_the_app and (self.extra or {}).get("type") in (None, "narrator")
+
+    @property
+    def is_silence(self) -> bool:
+        return not (self.is_user or any(map((self.extra or {}).get, ("image", "media"))))
+
 
 def is_sillytavern(record: Cells) -> bool:
     return "chat_metadata" in record or ("mes" in record and "name" in record)
@@ -264,12 +282,19 @@ def read_sillytavern(export: Export) -> list[Chat]:
 
 def _tavern_messages(export: Export, file: ExportFile) -> Iterator[Message]:
     ids, session, skips = Ids(), None, export.skips
+    card: list[object] = []
     for row, _, record in file.records():
         keys = record.keys() if isinstance(record, dict) else ()
         if "mes" not in keys and ("chat_metadata" in keys or "user_name" in keys):
-            continue  # The header.
+            settings = record.get("chat_metadata") if isinstance(record, dict) else None
+            card += map(settings.get, _CARD_SETTINGS) if isinstance(settings, dict) else ()
+            continue
         line = export.parsed(_TavernLine, record, row)
-        if line.is_from_the_app or not (line.mes and line.mes.strip()):
+        if export.as_log and session is None and line.sets_the_scene:
+            card.append(line.mes)
+            continue
+        text = line.mes or ""
+        if line.is_from_the_app or not (text.strip() or (export.as_log and line.is_silence)):
             skips[SYSTEM_OR_TOOL if line.is_from_the_app else NO_TEXT] += 1
             continue
         skips["swipes that were not chosen"] += len((line.swipes or [])[1:])
@@ -277,11 +302,14 @@ def _tavern_messages(export: Export, file: ExportFile) -> Iterator[Message]:
         sent = _TAVERN_DATE.sub(r"\1 \2:\3:\4", sent) if isinstance(sent, str) else sent
         time = message_time(sent, row, "send_date")
         unique = ids.unique(content_id(time, bool(line.is_user), line.mes))
+        if export.as_log and session is None:
+            for one in filter(None, card):
+                yield Logged(id="", role="assistant", text=str(one), session=unique, is_system=True)
         session = session or unique
         yield Message(
             id=unique,
             role="user" if line.is_user else "assistant",
-            text=line.mes,
+            text=text,
             speaker=line.name,
             session=session,
             time=time,

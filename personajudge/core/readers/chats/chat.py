@@ -4,6 +4,7 @@ In a chat between people, each can be the subject, and the rest are context.
 """
 
 import hashlib
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
@@ -38,7 +39,11 @@ ROLES: dict[str, Role | None] = {
     **dict.fromkeys(("model", "agent", "companion"), "assistant"),
     **dict.fromkeys(("system", "developer", "tool", "function")),
 }
+SYSTEM_ROLES = ("system", "developer")
+TOOL_CALLS = ("tool_calls", "function_call")
 
+CONVERSATION_NAMES = ("conversation", "conv_id", "dialog_id", "dialogue_id", "thread", "chat")
+ACCOUNT_NAMES = ("user", "uid", "customer_id", "account_id")
 HISTORY_COLUMNS = Columns(
     {
         "id": ("message_id", "msg_id"),
@@ -53,6 +58,7 @@ HISTORY_COLUMNS = Columns(
     last_resorts={"role": ("speaker", "speaker_name", "sender_name"), "time": ("date",)},
 )
 
+_MADE_UP = re.compile(r"m-\d{12}(\.\d+)?")
 _EPOCH = datetime(1970, 1, 1)
 # Other numbers may be in smaller units, or be a date's digits.
 _SURELY_SECONDS = 1.9e9
@@ -64,6 +70,13 @@ _ALL = " (all)"
 MOST_COPIES = 200_000
 
 
+class Logged(Message):
+    """A message of a log that is to be graded, which keeps its system turns and empty replies."""
+
+    is_system: bool = False
+    has_own_id: bool = True
+
+
 class Chat(NamedTuple):
     """The messages of one chat, each once.
 
@@ -71,7 +84,7 @@ class Chat(NamedTuple):
     message then belongs in the history of everyone who writes in the chat.
     """
 
-    messages: list[Message]
+    messages: Sequence[Message]
     between_people: bool = False
 
     @property
@@ -115,6 +128,10 @@ def content_id(*content: object) -> str:
     text = "\0".join(plain(str(one)) for one in content)
     digest = hashlib.sha256(text.encode(errors="replace")).digest()
     return f"m-{int.from_bytes(digest[:8]) % 10**12:012}"
+
+
+def is_content_id(name: str) -> bool:
+    return bool(_MADE_UP.fullmatch(name))
 
 
 def objects_in(value: JsonValue) -> list[Cells]:

@@ -56,6 +56,8 @@ class ExportFile:
     format: str = ""
     paths: tuple[JsonPath, ...] = ((),)
     values: Sequence[tuple[int, JsonValue]] | None = None
+    # Those of its first record.
+    keys: tuple[str, ...] = ()
 
     @property
     def name(self) -> str | None:
@@ -77,11 +79,15 @@ class ExportFile:
 
 @dataclass(frozen=True)
 class Export:
-    """The files to read in one `layout`. `skips` counts what is left out, by reason."""
+    """The files to read in one `layout`. `skips` counts what is left out, by reason.
+
+    `as_log` asks for `Logged` messages, where the format has more to tell than a history holds.
+    """
 
     layout: str
     files: Sequence[ExportFile]
     skips: Counter[str]
+    as_log: bool = False
 
     def records(self) -> Iterator[tuple[Row, JsonValue]]:
         return ((row, record) for file in self.files for row, _, record in file.records())
