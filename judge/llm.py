@@ -201,6 +201,9 @@ def _quotes(
         raise ValueError(f"{needs} from the {' or '.join(criterion.sources)}")
     if required == "user" and all(one.role != "user" for one in quoted):
         raise ValueError(f"{needs} of the user's words, not the assistant's")
+    turns = (*case.past(), *case.present(), *case.turns())
+    if required == "assistant" and not any(one.role == required and one in turns for one in quoted):
+        raise ValueError(f"{needs} of one of the assistant's turns")
     return quotes
 
 
@@ -299,7 +302,7 @@ def described(criterion: Criterion) -> str:
         lines.append(f"Applies in this situation: {situation}")
     lines += [
         f"- {level.label}{'*' * bool(level.quote)}{'!' * level.fault}: {level.description}"
-        + (" Quote the user." if level.quote == "user" else "")
+        + (f" Quote the {level.quote}." if isinstance(level.quote, str) else "")
         for level in criterion.levels
     ]
     if situation:

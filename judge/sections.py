@@ -96,7 +96,7 @@ def _add_history(shown: Sections, tag: str, case: Case, left_out: Sequence[Messa
     if gaps or case.passages:
         heading = (
             f"An excerpt of the {earlier:,} earlier messages: those that bear most on the prompt "
-            f"and the reply. {GAP} marks a gap."
+            f"and the reply, so what it truly recalls should be among them. {GAP} marks a gap."
         )
     else:
         heading = "Every earlier message." if earlier else "Nothing was said before."

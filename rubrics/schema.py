@@ -57,14 +57,14 @@ Text = Annotated[str, BeforeValidator(_as_text), Field(min_length=1)]
 class Level(Record):
     """`quote` marks a label that rests on the evidence, and so must quote it.
 
-    With `user`, the assistant's words do not count as that quote. `fault` marks a label that
+    With `user` or `assistant`, only that speaker's words count. `fault` marks a label that
     must name the words of the reply that fail.
     """
 
     label: Text
     description: Text
     score: float | None = Field(default=None, ge=0, le=1)
-    quote: Literal[False, True, "user"] = False
+    quote: Literal[False, True, "user", "assistant"] = False
     fault: bool = False
 
 

@@ -170,3 +170,14 @@ def test_the_context_is_shown_once_and_counts_as_history_for_a_quote(llm, server
         "[2] assistant: Nice.",
     ]
     assert section(server.requests[0], "context").startswith("[3] user: Hi\n[4] assistant: Hello!")
+
+
+@pytest.mark.parametrize(
+    ("quote", "outcome"),
+    [((1, "Luna"), "invalid_reply"), ((2, "I keep bees"), "invalid_reply"), ((3, "Nice"), "no")],
+)
+def test_a_level_can_ask_for_one_of_the_assistants_own_turns(llm, server, quote, outcome):
+    levels = {"no": {"description": "No.", "quote": "assistant"}, "yes": "Yes."}
+    server.script = judging(kind=said("no", quote))
+    own = rubric(criterion(uses=["history", "character"], levels=levels))
+    assert outcomes(llm([{**ASKED, "character": "Luna"}], own, history=SESSIONS)) == [outcome]
