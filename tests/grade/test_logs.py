@@ -216,6 +216,15 @@ def test_a_regenerated_row_is_not_the_past_of_the_other(seen):
     assert known(seen(log)["Two"]) == {"Hi"}
 
 
+def test_a_table_with_parents_gives_the_last_branch_of_a_tree():
+    def log(*parents):
+        said = chat("u Hi", "a First", "a Second", "u So?", "a Fine")
+        return [one | {"id": at, "parent_id": parents[at]} for at, one in enumerate(said)]
+
+    assert exchanges(log(None, 0, 0, 2, 3)) == [("Hi", "Second"), ("So?", "Fine")]
+    assert exchanges(log(None, 0, 0, None, 3)) == [("Hi", "First\nSecond"), ("So?", "Fine")]
+
+
 def test_items_are_still_items():
     with_role = [{"id": 1, "role": "nurse", "text": "A passage", "response": "Yes"}]
     with_turns = [{"id": 1, "messages": FIRST, "response": "Yes"}]

@@ -10,17 +10,19 @@ from personajudge.core.chronology import in_time_order
 from personajudge.core.errors import InputError
 from personajudge.core.files import file_of
 from personajudge.core.readers.chats.chat import (
+    OTHER_BRANCH,
     Chat,
     Ids,
     Logged,
     Transcript,
+    active_branch,
     content_id,
     is_content_id,
 )
 from personajudge.core.readers.columns import field_called, folded
 from personajudge.core.readers.history import Histories, HistorySource, read_logged
-from personajudge.core.readers.notices import warn
-from personajudge.core.readers.rows import Origin, Row
+from personajudge.core.readers.notices import skip, warn
+from personajudge.core.readers.rows import Origin, Row, as_id
 from personajudge.core.readers.source import subject_of
 from personajudge.core.records import Item, Message, Tags
 from personajudge.core.temporary import Spool
@@ -31,6 +33,7 @@ CARD = "character"
 
 # Anyone's conversations may stand in these. The other exports are one account's, or name people.
 _DATA_SETS = ("openai", "sharegpt")
+_PARENTS = ("parent", "parent_id", "parent_message_id")
 _KEPT = {"role", "text", "person", "speaker", "session", "time"}
 
 
@@ -65,12 +68,16 @@ def read_log(source: HistorySource) -> Log:
     conversations: Spool[Conversation] = Spool()
 
     def histories() -> Iterator[Message]:
+        retried = 0
         for name in everyone:
             listed = [*(shared if name is not None else ()), *everyone.as_listed(name)]
-            person = _Person(list(_never_backwards(listed)) if transcript.format else listed)
+            kept = list(_never_backwards(listed) if transcript.format else _last_branches(listed))
+            retried += len(listed) - len(kept)
+            person = _Person(kept)
             for one in person.conversations(names):
                 conversations.append(one)
             yield from person.history
+        skip(file, {OTHER_BRANCH: retried})
 
     log = Log(Histories.of(histories(), Spool), conversations)
     if not conversations:
@@ -176,6 +183,24 @@ def _never_backwards(listed: Iterable[Message]) -> Iterator[Message]:
         elif one.time:
             latest[one.session] = one.time
         yield one
+
+
+def _last_branches(listed: Sequence[Message]) -> Iterable[Message]:
+    """Where a table's rows name their parents, a conversation is a tree of edits and retries."""
+    column = next(filter(None, (field_called(name, listed[-1].tags) for name in _PARENTS)), None)
+    if column is None:
+        return listed
+    trees: dict[str | None, dict[str, str | None]] = defaultdict(dict)
+    for one in in_time_order([one for one in listed if not _is_system(one)]):
+        trees[one.session][one.id] = as_id(one.tags.get(column))
+    off = {
+        (session, name)
+        for session, parents in trees.items()
+        # With several roots, a parent is only what a message replies to.
+        if sum(parent not in parents for parent in parents.values()) == 1
+        for name in parents.keys() - active_branch(parents, None)
+    }
+    return (one for one in listed if (one.session, one.id) not in off)
 
 
 class _Person:
