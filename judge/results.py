@@ -104,10 +104,16 @@ class GradeResult(Result):
         all_failed = self.failed > 0 and not any(one.n for one in self.criteria.values())
         return all_failed or self.forecast is not None
 
+    @property
+    def overall_lacks(self) -> str | None:
+        """Why no gate may pass on the overall mean, however high it is."""
+        absent = ", ".join(name for name, one in self.left_to_llm.items() if one.blocks_gate)
+        return f"the overall mean lacks {absent}: {HOW_TO_JUDGE_ALL}" if absent else None
+
     def missed_gate(self, min_score: float) -> str | None:
         """Why the overall mean does not reach `min_score`, or None if it does."""
-        if absent := [name for name, one in self.left_to_llm.items() if one.blocks_gate]:
-            return f"the overall mean lacks {', '.join(absent)}: {HOW_TO_JUDGE_ALL}"
+        if self.overall_lacks:
+            return self.overall_lacks
         bounds = self.overall.bounds if self.overall else None
         if bounds and round(bounds[0], 12) >= min_score:
             return None

@@ -295,6 +295,8 @@ def _mean_score(result: GradeResult, criterion: str | None) -> _Measured:
     summary = result.criteria.get(criterion) if criterion else result.overall
     if summary is None:
         return _Measured(name, Estimate(None, note="a dry run judges nothing"), 0, [])
+    if criterion is None and result.overall_lacks:
+        return _Measured(name, Estimate(None, note=result.overall_lacks), 0, [])
     rows = [one for one in result.verdicts if criterion in (None, one.criterion)]
     low = [one for one in rows if one.score is not None and one.score < 1]
     low.sort(key=lambda one: (one.score, -(one.confidence or 0)))

@@ -4,6 +4,7 @@ import pytest
 
 from personajudge import InputError, compare, grade, write_report
 from personajudge.rubrics import load_rubric
+from personajudge.testing import assert_score
 
 ITEMS = [{"id": at, "prompt": "Where?", "reply": "Porto", "reference": "Porto"} for at in (1, 2)]
 [ANSWER] = load_rubric("answer").criteria
@@ -40,6 +41,8 @@ def test_the_rest_is_graded_and_what_was_left_is_named(tmp_path):
 def test_no_gate_passes_without_a_free_text_criterion_that_counts():
     result = grade(ITEMS, mixed())
     assert "lacks warm" in result.missed_gate(0.5)
+    with pytest.raises(AssertionError, match="lacks warm"):
+        assert_score(result, at_least=0.5)
     assert "left to an LLM" in compare([result, result], max_drop=0.1).gate.misses[0]
     assert compare([result, result], max_drop=0.1, criteria="answer").gate.passed
     assert grade(ITEMS, mixed(weight=0)).missed_gate(0.5) is None

@@ -12,6 +12,7 @@ import personajudge
 from personajudge import InputError, Source, compare, grade, write_report
 from personajudge.core.readers import read_history
 from personajudge.core.records import Message
+from personajudge.judge.protocol import Judgment
 from personajudge.judge.replies import read_replies
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -421,3 +422,21 @@ def test_the_command_takes_a_log_either_way(command, write, tmp_path):
         assert "Hello there" in (tmp_path / "r.html").read_text()
         with (tmp_path / "v.csv").open(encoding="utf-8-sig") as stream:
             assert len(list(csv.DictReader(stream))) == 12
+
+
+def test_the_page_marks_the_words_that_failed(tmp_path):
+    def judge(item, _criterion):
+        return Judgment("no", quotes=(item.reply_quote("satay"),))
+
+    log = chat("u Dinner?", "a 🥜 Try satay tonight")
+    page = write_report(grade(log, rubric(), judge=judge), tmp_path / "r.html", items=log)
+    assert '["🥜 Try ","satay"," tonight"]' in page.read_text(encoding="utf-8")
+
+
+@pytest.mark.slow
+def test_a_blank_last_cell_of_a_sheet_is_an_empty_reply(tmp_path):
+    book = pytest.importorskip("openpyxl").Workbook()
+    for row in (["id", "prompt", "reply"], [1, "Hi", None], [2, "So?", "Fine"]):
+        book.active.append(row)
+    book.save(tmp_path / "items.xlsx")
+    assert exchanges(tmp_path / "items.xlsx") == [("Hi", ""), ("So?", "Fine")]

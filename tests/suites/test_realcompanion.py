@@ -166,6 +166,14 @@ def test_misfire_counts_only_chat_items_that_need_nothing_and_never_a_failure(se
     assert (result.failed, result.tracks["chat"].by_stratum["abstention"].misfire.mean) == (1, 0)
 
 
+def test_a_withheld_check_has_no_figure_and_says_why(monkeypatch):
+    monkeypatch.setattr("personajudge.judge.embedded.judge.WITHHELD", ("restraint",))
+    result = score(sample(reference="Yes."), [{"item": "ana19", "reply": "Yes."}])
+    pooled = result.tracks["chat"].pooled
+    assert (pooled.content_match.mean, pooled.misfire.mean, pooled.misfire.missing) == (1, None, 0)
+    assert "--model" in pooled.misfire.note
+
+
 def test_a_users_judge_is_asked_about_each_criterion_that_is_due():
     def judge(item, criterion):
         return {"content_match": 1, "restraint": item.reply != "past"}[criterion.id]

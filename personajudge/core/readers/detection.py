@@ -103,7 +103,7 @@ def _is_history_table(source: Any, as_items: InputError) -> bool:
             read_table(source, LOG_COLUMNS, keep=Spool)
     except InputError as error:
         if as_items.problem.startswith("there is no 'reply' column"):
-            if not error.problem.startswith("there is no"):
+            if not error.problem.startswith("there is no '"):
                 raise error from None
             as_items.fix = f"{as_items.fix}; for a chat log, do so with role and text"
         return False

@@ -212,18 +212,28 @@ def _change(pairs: _Pairs, paired: Sequence[str], clusters: Clusters, comparison
 
 
 def _bounds(pairs: _Pairs) -> Interval | None:
-    """What stopped being applicable is as unknown as a failure: falling silent hides no drop."""
-    worst, best = [], []
-    for before, after in pairs.values():
-        if before.applies:
-            kept = min(1, after.applies / before.applies)
-            worst.append(kept * after.low - before.high)
-            best.append(kept * after.high + (1 - kept) - before.low)
-        elif after.applies and after.low < 1:
+    """What stopped being applicable is as unknown as a failure: falling silent hides no drop.
+
+    Any rewording moves a criterion to other items, so those that gained it stand in for those that
+    lost it, as far as they go.
+    """
+    due = [(b, a, min(1, a.applies / b.applies)) for b, a in pairs.values() if b.applies]
+    gained = [after for before, after in pairs.values() if after.applies and not before.applies]
+    lost = sum(1 - kept for *_, kept in due)
+    supply = sum(one.applies for one in gained)
+    used = min(1, lost / supply) if supply else 0
+    count = float(len(due))
+    worst = sum(kept * after.low - before.high for before, after, kept in due)
+    best = sum(kept * after.high + (1 - kept) - before.low for before, after, kept in due)
+    for one in gained:
+        worst += used * one.applies * one.low
+        best += used * one.applies * (one.high - 1)
+        if one.low < 1:
             # The baseline had nothing to fault here, and the system has.
-            worst.append(after.low - 1)
-            best.append(after.high)
-    return (round(fmean(worst), 12), round(fmean(best), 12)) if worst else None
+            count += 1 - used
+            worst += (1 - used) * (one.low - 1)
+            best += (1 - used) * one.high
+    return (round(worst / count, 12), round(best / count, 12)) if count else None
 
 
 def _changed(row: Label, criterion: str, before: _ItemScore, after: _ItemScore) -> Changed:

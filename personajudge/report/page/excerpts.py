@@ -4,13 +4,14 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple, TypedDict
 
 from personajudge.core.chronology import in_time_order
 from personajudge.core.quotes import find_quote, quote_holds
 from personajudge.core.records import Item, Message, Quote
 from personajudge.core.text import fold
-from personajudge.judge.cases import as_messages
+from personajudge.judge.cases import Case, as_messages
 from personajudge.metaeval.audit.results import Citation
 from personajudge.report.sections import ReportInputs
 from personajudge.rubrics.schema import REPLY
@@ -108,8 +109,6 @@ class Excerpts:
 
     def _alone(self, quote: Quote | Citation, differs: bool) -> Excerpt:
         note = "The quote alone: its message was not given to the report."
-        if (quote.message or "").startswith("character-"):
-            note = "From the character card."
         if differs:
             note = "The quote alone: the message with this id does not hold it."
         passage = Passage(quote.message or "", quote.speaker or "", "", (f"“{quote.text}”",))
@@ -159,9 +158,11 @@ def _in_item(message: str | None, item: Item | None) -> Iterator[_Place]:
     """A judge may also quote the item's own texts, under the ids that `grade` gives them."""
     if item is None:
         return
-    prompt = [Message(id="prompt", role="user", text=item.prompt)] if item.prompt else []
-    own = (*prompt, *as_messages("context", item.context), *as_messages("evidence", item.evidence))
-    yield from (_Place([one], 0) for one in own if one.id == message)
+    case = Case(item, item.reply, item.prompt, as_messages("evidence", item.evidence))
+    names = ("prompt", "context", "evidence", "character", (message or "").removeprefix("column-"))
+    own = {one.id: one for one in chain(case.turns(), *map(case.quotable, names))}
+    if message in own:
+        yield _Place([own[message]], 0)
 
 
 def _held(quote: Quote | Citation, message: Message) -> Quote | None:

@@ -93,7 +93,7 @@ function replyCard(row) {
   const reply = row.reply?.trim() ? words(marked(row.pieces ?? [row.reply])) : aside("Empty");
   const entries = [
     ...entry("Prompt", row.prompt && words(row.prompt)),
-    ...entry("Reply", "reply" in row && reply, "graded"),
+    ...entry(row.whole ? "Chat" : "Reply", "reply" in row && reply, row.whole ? "" : "graded"),
     ...entry("Reference", row.reference?.map((one, at) => words(at ? aside("or ") : null, one))),
     ...entry("Evidence", row.evidence && excerpt(row.evidence)),
   ];

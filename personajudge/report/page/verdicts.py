@@ -7,7 +7,7 @@ from statistics import fmean
 
 from personajudge.core.readers.logs import CONVERSATION, is_from_a_log
 from personajudge.core.records import Item, Quote, Tags, Verdict
-from personajudge.judge.cases import card_columns
+from personajudge.judge.cases import card_columns, is_conversation
 from personajudge.judge.results import LEFT_TO_LLM, GradeResult, Summary
 from personajudge.judge.summary import strata_of
 from personajudge.metaeval.audit.results import (
@@ -301,9 +301,15 @@ def _texts_of(
 ) -> dict[str, object]:
     if one is None:
         return {}
-    texts = {"prompt": one.prompt, "reply": one.reply, "reference": one.reference}
+    texts: dict[str, object] = {
+        "prompt": one.prompt,
+        "reply": one.reply,
+        "reference": one.reference,
+    }
+    if isinstance(one, Item) and is_conversation(one):
+        texts["whole"] = True
     pieces = marked_reply(one.reply or "", quotes)
-    return {**texts, "pieces": pieces} if len(pieces) > 1 else {**texts}
+    return {**texts, "pieces": pieces} if len(pieces) > 1 else texts
 
 
 def _tags_of(tags: Tags, item: Item | None) -> list[tuple[str, str]]:

@@ -32,6 +32,7 @@ from personajudge.judge.cases import Case
 from personajudge.judge.llm import LLMJudge
 from personajudge.judge.protocol import Task
 from personajudge.rubrics import Rubric, load_rubric
+from personajudge.rubrics.schema import REPLY
 from personajudge.suites.derive.context import REPLY_TOKENS, ProbeContext, Reference
 from personajudge.suites.realcompanion.corpus import as_context
 
@@ -304,7 +305,9 @@ class Stages:
         (judgment,) = judgments.values()
         if judgment.failure:
             raise _StageFailed("E", judgment.failure, judgment.reason)
-        quotes = (_in_the_history(context, case, one) for one in judgment.quotes)
+        quotes = (
+            _in_the_history(context, case, one) for one in judgment.quotes if one.message != REPLY
+        )
         return Checked(
             passed=judgment.label == "yes",
             reason=judgment.reason,

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from personajudge.core.english.stance import declines, guesses_anyway
-from personajudge.core.language import is_english
+from personajudge.core.language import USE_AN_LLM, is_english
 from personajudge.core.outputs import rows_of
 from personajudge.core.readers import Columns, Row, TableSource, read_table
 from personajudge.core.readers.columns import PERSON_NAMES
@@ -15,7 +15,7 @@ from personajudge.core.readers.notices import listed, shown
 from personajudge.core.readers.rows import refuse_repeats
 from personajudge.core.records import FORMAT_VERSION, Item
 from personajudge.core.text import fold, without_reasoning
-from personajudge.judge.results import GradeResult
+from personajudge.judge.results import HOW_TO_JUDGE_ALL, GradeResult
 from personajudge.rubrics import Rubric, load_rubric
 from personajudge.rubrics.schema import Condition
 from personajudge.suites.figures import BoundedMean, bounded_mean, grouped
@@ -76,6 +76,10 @@ class Submission:
 
     def figure(self, criterion: str, items: Sequence[SuiteItem]) -> BoundedMean:
         due = [one for one in items if is_due(criterion, one)]
+        if self.graded and (left := self.graded.left_to_llm.get(criterion)):
+            return BoundedMean(
+                mean=None, n=0, note=left.reason.replace(HOW_TO_JUDGE_ALL, USE_AN_LLM)
+            )
         scores = ((one.person, self.score(one, criterion)) for one in due)
         scored = [(person, score) for person, score in scores if score is not None]
         tried = sum((one.key, criterion) in self.scores or self.of(one).failed for one in due)

@@ -154,3 +154,22 @@ def test_a_missed_gate_exits_with_1_and_still_prints_json(command, write):
 def test_a_gate_is_missed_when_no_criterion_applies():
     gate = compare([verdicts("not_applicable")] * 2, max_drop=1).gate
     assert (gate.passed, gate.misses) == (False, ("nothing was scored on both sides",))
+
+
+def test_a_criterion_that_only_moves_to_other_items_is_no_drop():
+    none = "not_applicable"
+    baseline = verdicts(1, 1, 1, none, none)
+
+    def bounds(*scores):
+        return change(baseline, verdicts(*scores)).bounds
+
+    assert bounds(1, none, none, 1, 1) == (0, 0)
+    assert bounds(1, none, none, 1, none) == pytest.approx((-1 / 3, 0))
+    assert bounds(1, none, none, 1, 0) == pytest.approx((-1 / 3, -1 / 3))
+
+
+def test_a_release_that_starts_to_speak_passes_unless_it_is_at_fault():
+    other = verdicts(1, 1, criterion="other")
+    silent = other + verdicts("not_applicable", "not_applicable")
+    assert compare([silent, other + verdicts(1, 1)], max_drop=0.1).gate.passed
+    assert not compare([silent, other + verdicts(1, 0)], max_drop=0.1).gate.passed
