@@ -107,7 +107,7 @@ def estimate_tokens(text: str) -> int:
 def fewest_tokens(messages: Iterable[Mapping[str, Any]]) -> int:
     """A lower estimate: tokenizers seldom join two words, or a word and a mark."""
     text = "\n".join(str(one.get("content") or "") for one in messages)
-    return len(re.findall(r"[\w'’]+|[^\w\s'’]+", text)) * 4 // 5
+    return len(re.findall(r"[\w'’]+|[^\w\s'’]+", text)) * 9 // 10
 
 
 def question_tokens(question: Question[Reply]) -> int:
