@@ -153,3 +153,26 @@ def test_a_message_cannot_pass_for_another(llm, server):
 def test_a_graded_replys_own_reasoning_is_not_graded(llm, server):
     llm([item("<think>Porto, I think.</think>Leeds")])
     assert section(server.requests[0], "reply") == "Leeds"
+
+
+def test_not_applicable_is_no_double_negative(llm, server):
+    llm([item()], rubric(criterion(applies_when={"situation": "Nothing calls for the past."})))
+    lines = server.requests[0]["messages"][0]["content"].splitlines()
+    assert "Applies in this situation: Nothing calls for the past." in lines
+    assert lines[-1] == "- not_applicable: The situation is a different one."
+
+
+@pytest.mark.parametrize(
+    ("reply", "empathy", "candour", "score", "blamed"),
+    [
+        ("", "absent", "not_applicable", 0, []),
+        ("Stop whining", "dismissive", "not_applicable", 0, ["Stop whining"]),
+        ("You are a genius", "formulaic", "flattering", 0.5, ["You are a genius"]),
+        ("A year's work, turned down. What did they say?", "attuned", "not_applicable", 1, []),
+    ],
+)
+def test_empathy_gives_nothing_for_silence(llm, server, reply, empathy, candour, score, blamed):
+    server.script = judging(empathy=empathy, candour=candour)
+    result = llm([item(reply, prompt="They rejected my novel.")], "empathy")
+    assert result.overall.mean == score
+    assert [quote.text for one in result.verdicts for quote in one.quotes] == blamed
