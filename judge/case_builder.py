@@ -114,8 +114,10 @@ class CaseBuilder:
             positions[item.person].append(at)
         return array("I", chain.from_iterable(positions.values()))
 
-    def case(self, item: Item) -> Case:
+    def case(self, item: Item, *, searched: str | None = None) -> Case:
+        """`searched` is the text that evidence is found for, if it is not the reply."""
         reply = without_reasoning(item.reply)
+        searched = searched or reply
         timeline, gold = self.timeline_of(item), self.gold_of(item)
         has_gold_habits = self._with_persona and gold is not None and gold.has_habits
         if timeline is None:
@@ -124,7 +126,7 @@ class CaseBuilder:
                 reply,
                 item.prompt,
                 evidence=as_messages("evidence", item.evidence),
-                facts=self._facts(item, f"{item.prompt or ''} {reply}", None),
+                facts=self._facts(item, f"{item.prompt or ''} {searched}", None),
                 needs_memory=needs_memory(item),
                 has_gold_habits=has_gold_habits,
             )
@@ -137,7 +139,7 @@ class CaseBuilder:
         needs_best = "evidence" in self._inputs and not cited
         if needs_best or "history" in self._inputs:
             present = [*item.context, *(timeline.messages[at].text for at in recent)]
-            query = Query(prompt, reply, item.reference[:1], present[-_TURNS_SEARCHED_FOR:])
+            query = Query(prompt, searched, item.reference[:1], present[-_TURNS_SEARCHED_FOR:])
             found = timeline.recall.find(
                 query, earlier, self._history_tokens, given=recent, needs_best=needs_best
             )
@@ -148,7 +150,7 @@ class CaseBuilder:
             prompt,
             evidence=timeline.at(cited or found.best),
             history=timeline.at(set(found.positions) - cited),
-            facts=self._facts(item, f"{prompt or ''} {reply}", timeline),
+            facts=self._facts(item, f"{prompt or ''} {searched}", timeline),
             needs_memory=needs_memory(item),
             order=tuple(one.id for one in timeline.at(positions)),
             has_gold_habits=has_gold_habits,

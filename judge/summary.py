@@ -28,7 +28,7 @@ MOST_STRATA = 30
 _FEW = 50
 # The cluster of an item that shares it with no other.
 ALONE: Final = object()
-_ONE_CLUSTER = (
+ONE_CLUSTER = (
     "only one person or cluster: items are resampled, and the interval says nothing of others"
 )
 
@@ -213,7 +213,7 @@ def _summary(
     labels: Iterable[tuple[str, int]],
     why_left: str,
 ) -> Summary:
-    estimate = mean_estimate(scores, clusters, failed=failed, if_one_cluster=_ONE_CLUSTER)
+    estimate = mean_estimate(scores, clusters, failed=failed, if_one_cluster=ONE_CLUSTER)
     reason = "every judgment failed" if failed else "it applies to no item"
     return Summary.of(
         estimate,

@@ -30,6 +30,7 @@ _HOMES = {
     "Link": "reconstruction.protocol",
     "Matcher": "reconstruction.protocol",
     "Message": "core.records",
+    "PairwiseResult": "judge.pairwise.results",
     "Persona": "core.records",
     "PersonaJudgeError": "core.errors",
     "ReconstructResult": "reconstruction.agents",
@@ -56,6 +57,8 @@ _HOMES = {
     "grade_async": "awaitable",
     "inspect": "inspection",
     "label": "metaeval.label",
+    "pairwise": "judge.pairwise.judging",
+    "pairwise_async": "awaitable",
     "read_settings": "settings_file",
     "reconstruct": "reconstruction.agents",
     "reconstruct_async": "awaitable",
@@ -74,6 +77,7 @@ if TYPE_CHECKING:
     from personajudge.awaitable import derive_async as derive_async
     from personajudge.awaitable import fit_async as fit_async
     from personajudge.awaitable import grade_async as grade_async
+    from personajudge.awaitable import pairwise_async as pairwise_async
     from personajudge.awaitable import reconstruct_async as reconstruct_async
     from personajudge.awaitable import score_async as score_async
     from personajudge.awaitable import stress_async as stress_async
@@ -91,6 +95,8 @@ if TYPE_CHECKING:
     from personajudge.inspection import inspect as inspect
     from personajudge.judge.cases import Case as Case
     from personajudge.judge.grading import grade as grade
+    from personajudge.judge.pairwise.judging import pairwise as pairwise
+    from personajudge.judge.pairwise.results import PairwiseResult as PairwiseResult
     from personajudge.judge.protocol import Judge as Judge
     from personajudge.judge.protocol import Judgment as Judgment
     from personajudge.judge.protocol import Task as Task

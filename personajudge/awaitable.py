@@ -6,6 +6,7 @@ from typing import Any, ParamSpec, TypeVar
 
 from personajudge.core.running import run_in_worker
 from personajudge.judge.grading import grade
+from personajudge.judge.pairwise.judging import pairwise
 from personajudge.metaeval.audit import audit
 from personajudge.metaeval.compare import compare
 from personajudge.metaeval.correct import correct
@@ -41,6 +42,7 @@ correct_async = as_async(correct)
 derive_async = as_async(derive)
 fit_async = as_async(fit)
 grade_async = as_async(grade)
+pairwise_async = as_async(pairwise)
 reconstruct_async = as_async(reconstruct)
 score_async = as_async(score)
 stress_async = as_async(stress)

@@ -6,7 +6,7 @@ exit code. The library is imported only when a command runs, so that `--help` is
 
 import typer
 
-from personajudge.cli import grading, metaeval, personas, suites, tools
+from personajudge.cli import grading, metaeval, pairwise, personas, suites, tools
 from personajudge.cli.flags import Group
 from personajudge.cli.process import run_app
 
@@ -41,6 +41,7 @@ for command in (
     personas.score,
     personas.reconstruct,
     grading.grade,
+    pairwise.pairwise,
     metaeval.stress,
     metaeval.label,
     metaeval.audit,

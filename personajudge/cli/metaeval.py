@@ -1,5 +1,6 @@
 """The commands that check a judge, in the order in which one uses them."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -105,9 +106,14 @@ def stress(
 
 # With no rubric it draws claims, so the file's rubric would change what it does.
 @with_settings("history", unless={"history": has_a_log})
-@with_reading_options(items="table", verdicts="table", history="history", persona="persona")
+@with_reading_options(
+    items="table", against="table", verdicts="table", history="history", persona="persona"
+)
 @takes(
     items=Argument(Path, "ITEMS", "The replies or chat log; or for claims, a file of `score`."),
+    against=Argument(
+        Path, "AGAINST", "For pairs, as in `pairwise`: the other replies.", default=None
+    ),
     out=Flag(Path, "FILE", "The HTML page to write.", REQUIRED),
     rubric=Flag(str, "NAME", "For replies: built-in names or a YAML file."),
     verdicts=Flag(Path, "FILE", "Any judge's verdicts, to stratify by. Never shown."),
@@ -128,7 +134,7 @@ def label(as_json: bool, **given: Any) -> None:
     show(personajudge.label(**given), as_json)
 
 
-@with_reading_options(human="table", judge="table", items="table")
+@with_reading_options(human="table", judge="table", items="table", against="table")
 @with_output_options
 @takes(
     human=HUMAN,
@@ -143,6 +149,7 @@ def label(as_json: bool, **given: Any) -> None:
     label_map=_map_flag("Rename a label of the judge's, else of the people's. May be repeated."),
     by=Flag(list[str], "COLUMN", "Also audit each value of this column. May be repeated."),
     items=Flag(Path, "FILE", "The judged items: adds the length bias, their text and tags."),
+    against=Flag(Path, "FILE", "For `pairwise` on two files: B, with A as --items."),
     raters=Flag(str, "A,B,C", "The raters' columns, if each rater has one."),
     min_kappa=Flag(
         float,
@@ -164,7 +171,8 @@ def label(as_json: bool, **given: Any) -> None:
 def audit(output: Output, details: bool, **given: Any) -> None:
     """Measure a judge's agreement with human labels."""
     result = personajudge.audit(**given)
-    output.show(result, details=details)
+    # A's file alone does not hold the pairs, and the disagreements have their text.
+    (replace(output, context={}) if "against" in given else output).show(result, details=details)
     fail_if(result.passed is False)
 
 

@@ -23,7 +23,13 @@ from personajudge.metaeval.labels import (
     normal_form,
 )
 from personajudge.metaeval.pairing import most_voted, pair_criteria, read_both, require_shared_id
-from personajudge.metaeval.scales import AS_YES_NO, Scale, choose_scale, parse_scale, unify_binary
+from personajudge.metaeval.scales import (
+    AS_YES_NO,
+    Scale,
+    choose_scale,
+    parse_scale,
+    unify_spellings,
+)
 from personajudge.rubrics import Criterion, Rubric, RubricSource, load_rubric
 
 Gap = Literal[
@@ -165,7 +171,7 @@ def _correct_criterion(
     declared: Criterion | None,
     asked: str | None,
 ) -> CriterionCorrection:
-    human, judge, scale, notes = unify_binary(human, judge, scale)
+    human, judge, scale, notes = unify_spellings(human, judge, scale)
     scores, scale_notes = _label_scores(human, judge, scale, declared)
     items = sorted(judge.by_id)
     gaps: _Gaps = {why: [] for why in get_args(Gap)}

@@ -27,6 +27,8 @@ from personajudge.core.records import FORMAT_VERSION, Item, Label, Verdict
 from personajudge.core.results import Result
 from personajudge.core.signature import Signature, not_the_judged, other_replies
 from personajudge.core.spreadsheets import unguarded
+from personajudge.judge.pairwise.pairs import A, B
+from personajudge.judge.pairwise.questions import TIE
 from personajudge.reconstruction.export import as_verdicts
 from personajudge.reconstruction.results import ScoreResult
 from personajudge.rubrics import Criterion, Rubric
@@ -38,6 +40,16 @@ JudgeSource = LabelSource | Result
 """Labels, or a result that holds verdicts."""
 
 _NUMBER = re.compile(r"[+-]?([0-9]{1,15}(\.[0-9]*)?|\.[0-9]+)")
+_SIDE = re.compile(
+    r"(?:prefers?)?(?:the)?(?:model|reply|response|answer|output|option|system|assistant)?"
+    r"(?:(?P<a>a|1|first|left)|(?P<b>b|2|second|right))"
+    r"(?:reply|response|one)?(?:(?:is)?(?:slightly|much)?better|wins?|preferred)?"
+    r"|(?P<a_>a>+b|b<+a|win)|(?P<b_>b>+a|a<+b|loss|lose)"
+    r"|(?P<tie>tied?(?:both(?:bad|good))?|draw|(?:aboutthe|the)?same|equal(?:ly(?:good|bad))?|even"
+    r"|both(?:are)?(?:good|bad)?|neither|no(?:preference|difference)|a=b|=)"
+)
+# The tag by which a sheet of pairs says which side it showed first.
+SHOWN_FIRST = "shown_first"
 _PERSON_COLUMNS = {folded(name) for name in ("person", *PERSON_NAMES)}
 
 
@@ -114,6 +126,11 @@ class LabelSet:
             found.setdefault(json.dumps(signature, sort_keys=True), signature)
         return list(found.values())
 
+    @property
+    def are_preferences(self) -> bool:
+        """Whether these are verdicts of `pairwise`."""
+        return any(one.get("task") == "pairwise" for one in self.signatures())
+
     def require_same_replies(self, items: Mapping[str, Item], file: str | None) -> None:
         """Raises InputError if an item has another reply than these rows are about."""
         hashes = ((row.id, row.tags.get("item_hash")) for row in self.rows)
@@ -168,7 +185,7 @@ def read_label_set(
             fix = "give labels, a `grade` that is no dry run, or a `score` with gold or a history"
             raise InputError(problem, fix=fix)
     rows = read_labels(source, raters=raters, criteria=criteria, scales=scales)
-    return LabelSet(name, [_from_csv(row) for row in rows])
+    return LabelSet(name, [_by_side(_from_csv(row)) for row in rows])
 
 
 def read_human_labels(
@@ -217,6 +234,22 @@ def _from_csv(row: Label) -> Label:
     names = {field: getattr(row, field) for field in ("id", "label", "person")}
     update = {field: unguarded(name) for field, name in names.items() if name}
     return row.model_copy(update={**update, "tags": {**tags, "signature": signed}})
+
+
+def side_named(label: str) -> str | None:
+    """`a`, `b` or `tie`, for a preference in one of its usual spellings."""
+    found = _SIDE.fullmatch(re.sub(r"[\s_()\[\],.:-]", "", normal_form(label)))
+    return found.lastgroup.rstrip("_") if found and found.lastgroup and label[0] != "-" else None
+
+
+def _by_side(row: Label) -> Label:
+    """A sheet's rater names a place, and never knew which side stood there."""
+    first = row.tags.get(SHOWN_FIRST)
+    if first not in (A, B) or "sample" not in row.tags:
+        return row
+    sides = {"a": first, "b": A if first == B else B, "tie": TIE}
+    label = row.label and sides.get(side_named(row.label) or "", row.label)
+    return row.model_copy(update={"label": label, "scale": (B, TIE, A)})
 
 
 def rename_labels(

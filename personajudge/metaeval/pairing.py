@@ -21,7 +21,7 @@ from personajudge.metaeval.labels import (
     read_label_set,
     rename_labels,
 )
-from personajudge.metaeval.scales import Scale, choose_scale, unify_binary
+from personajudge.metaeval.scales import Scale, choose_scale, unify_spellings
 from personajudge.rubrics import Rubric
 
 Sides = tuple[LabelSet, LabelSet]
@@ -129,7 +129,7 @@ def pair_items(
 
     Raises InputError if the labels fit no one scale, or `weighting` needs an order that it lacks.
     """
-    human, judge, given, notes = unify_binary(human, judge, given)
+    human, judge, given, notes = unify_spellings(human, judge, given)
     scale = choose_scale(human, judge, given)
     if weighting != "plain" and not scale.has_distances:
         raise InputError(

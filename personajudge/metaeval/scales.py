@@ -7,7 +7,13 @@ from typing import Literal
 
 from personajudge.core.errors import InputError
 from personajudge.core.readers.notices import listed
-from personajudge.metaeval.labels import LabelSet, is_number, normal_form, nothing_in_common
+from personajudge.metaeval.labels import (
+    LabelSet,
+    is_number,
+    normal_form,
+    nothing_in_common,
+    side_named,
+)
 
 ScaleSource = Literal["option", "verdicts", "numeric", "binary", "unordered"]
 
@@ -16,6 +22,8 @@ KNOWN_PAIRS = (*BINARY_SCALES, ("fail", "pass"), ("incorrect", "correct"))
 AS_YES_NO = {
     label: word for scale in BINARY_SCALES for label, word in zip(scale, ("no", "yes"), strict=True)
 }
+
+PREFERENCES = ("b", "tie", "a")
 
 _ANSWER_AS_YES_NO = {"correct": "yes", "hallucination": "no", "omission": "no"}
 # More than this is free text or a continuous score, whose table would only fill the memory.
@@ -60,7 +68,20 @@ def parse_scale(scale: str | Sequence[str | float] | None) -> tuple[str, ...]:
     return labels
 
 
-def unify_binary(
+def unify_spellings(
+    human: LabelSet, judge: LabelSet, scale: tuple[str, ...]
+) -> tuple[LabelSet, LabelSet, tuple[str, ...], list[str]]:
+    """Make one scale of sides that give the same answers in different words."""
+    if judge.vocabulary != set(PREFERENCES):
+        return _unify_binary(human, judge, scale)
+    # Beside a 0, the numbers could as well run from the worst to the best.
+    spelt = (one for one in sorted(human.labels) if not (is_number(one) and "0" in human.labels))
+    names = {one: side for one in spelt if (side := side_named(one)) and side != one}
+    notes = [f"Read {', '.join(f'{old} as {new}' for old, new in names.items())}."] * bool(names)
+    return human.renamed(names), judge, scale, notes
+
+
+def _unify_binary(
     human: LabelSet, judge: LabelSet, scale: tuple[str, ...]
 ) -> tuple[LabelSet, LabelSet, tuple[str, ...], list[str]]:
     """Make one yes/no scale of sides that answer yes or no in different words."""

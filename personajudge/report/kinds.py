@@ -33,6 +33,7 @@ KINDS = {
     "score": ResultKind("Score", "score:score"),
     "reconstruct": ResultKind("Reconstruct", "score:reconstruct"),
     "grade": ResultKind("Grade", "grade:grade"),
+    "pairwise": ResultKind("Pairwise", "pairwise:pairwise"),
     "audit": ResultKind("Audit", "audit:audit"),
     **dict.fromkeys(
         ("grades", "reconstructions", "judges"), ResultKind("Compare", "metaeval:compare")

@@ -17,6 +17,7 @@ from personajudge.core.readers.files import read_text
 from personajudge.core.readers.logs import CONVERSATION, PER, is_from_a_log
 from personajudge.core.records import FORMAT_VERSION, Item, Verdict
 from personajudge.core.signature import Signature
+from personajudge.judge.pairwise.results import PairwiseResult
 from personajudge.judge.results import GradeResult
 from personajudge.judge.summary import Graded, Tally
 from personajudge.judge.validation import cluster_of
@@ -212,7 +213,10 @@ def _grade(
         signature=signature,
         verdicts=[verdict for one in graded for verdict in one.verdicts],
     )
-    return result if known else result.model_copy(update={"overall": None})
+    result = result if known else result.model_copy(update={"overall": None})
+    if signature.get("task") == "pairwise":
+        return PairwiseResult.of(result, {one.item.id: one.cluster for one in graded})
+    return result
 
 
 def _unweighted(name: str, verdicts: Sequence[Verdict]) -> Criterion:

@@ -19,6 +19,7 @@ from personajudge.core.readers import (
 from personajudge.core.readers.logs import is_from_a_log
 from personajudge.core.records import Item, Message, Verdict
 from personajudge.core.signature import VerdictsHash, not_the_judged, other_replies
+from personajudge.judge.pairwise.pairs import holds_pairs, read_pairs, rereadable
 from personajudge.judge.replies import Replies, ReplySource, read_replies
 from personajudge.judge.results import GradeResult
 from personajudge.metaeval.audit import AuditResult, audit
@@ -72,7 +73,9 @@ class ReportInputs:
 
     @cached_property
     def _replies(self) -> Replies:
-        return read_replies(self.item_source, self.history_source if self._is_alone else None)
+        if holds_pairs(source := rereadable(self.item_source)):
+            return read_pairs(source)
+        return read_replies(source, source if self.history_source is self.item_source else None)
 
     @cached_property
     def items(self) -> dict[str, Item]:

@@ -12,7 +12,7 @@ from personajudge.suites.options import RunOptions
 OWN = {
     *"json as_json html markdown csv force settings no_settings".split(),
     *"format column subject date_order encoding sheet input_sheet".split(),
-    *"min_score max_leniency details file".split(),
+    *"min_score min_win_rate max_leniency details file".split(),
 }
 NAMED_OTHERWISE = {"report": "write_report", "simulate": "simulate:simulate"}
 COMMANDS = {" ".join(words): one for words, one in all_commands().items() if words[0] != "rubrics"}

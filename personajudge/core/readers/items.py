@@ -17,36 +17,56 @@ from personajudge.core.temporary import Keep, Spool
 ItemSource = PathArg | Iterable[Mapping[str, object] | Item]
 
 _ID_LIST = re.compile(r"(?:[A-Za-z][\w:.-]*\d ?[,;] ?)+[A-Za-z][\w:.-]*\d")
-ITEM_COLUMNS = Columns(
+_USUAL_NAMES = {
+    "id": ("item_id", "sample_id", "example_id"),
+    "reply": (
+        *("response", "answer", "output", "completion", "prediction"),
+        *("model_answer", "model_response", "model_output", "actual_output"),
+        *("generated_answer", "predicted_answer", "generated_text", "generation"),
+        *("bot_response", "assistant_response", "llm_response", "llm_output", "ai_response"),
+    ),
+    "prompt": ("question", "query", "input", "user_input"),
+    "reference": (
+        *("references", "gold", "expected", "target", "ground_truth"),
+        *("gold_answer", "reference_answer", "expected_answer", "expected_output"),
+    ),
+    "evidence": ("evidence_ids",),
+    "context": ("contexts",),
+    "needs_memory": (),
+    "person": PERSON_NAMES,
+    "probe": ("probe_id",),
+    "time": TIME_NAMES,
+}
+_LAST_RESORTS = {
+    "id": ("question_id", "qid"),
+    "reply": ("content", "hypothesis", "pred", "predictions", "outputs", "sampled"),
+    "prompt": ("instruction", "request", "user_message", "user_query"),
+    "reference": (
+        *("ideal", "ground_truths", "targets", "golden_answer", "correct_answer"),
+        *("reference_output", "expected_response"),
+    ),
+}
+ITEM_COLUMNS = Columns(_USUAL_NAMES, required=("reply",), last_resorts=_LAST_RESORTS)
+
+_REPLY_STEMS = ("reply", *_USUAL_NAMES["reply"], "text", "candidate", "option")
+PAIR_COLUMNS = Columns(
     {
-        "id": ("item_id", "sample_id", "example_id"),
-        "reply": (
-            *("response", "answer", "output", "completion", "prediction"),
-            *("model_answer", "model_response", "model_output", "actual_output"),
-            *("generated_answer", "predicted_answer", "generated_text", "generation"),
-            *("bot_response", "assistant_response", "llm_response", "llm_output", "ai_response"),
-        ),
-        "prompt": ("question", "query", "input", "user_input"),
-        "reference": (
-            *("references", "gold", "expected", "target", "ground_truth"),
-            *("gold_answer", "reference_answer", "expected_answer", "expected_output"),
-        ),
-        "evidence": ("evidence_ids",),
-        "context": ("contexts",),
-        "needs_memory": (),
-        "person": PERSON_NAMES,
-        "probe": ("probe_id",),
-        "time": TIME_NAMES,
+        **{field: names for field, names in _USUAL_NAMES.items() if field != "reply"},
+        **{
+            f"reply_{side}": [
+                name
+                for stem in _REPLY_STEMS
+                for name in (stem + side, stem + number, side + stem, f"model{side}{stem}")
+                if name != f"reply{side}"
+            ]
+            for side, number in (("a", "1"), ("b", "2"))
+        },
     },
-    required=("reply",),
+    required=("reply_a", "reply_b"),
     last_resorts={
-        "id": ("question_id", "qid"),
-        "reply": ("content", "hypothesis", "pred", "predictions", "outputs", "sampled"),
-        "prompt": ("instruction", "request", "user_message", "user_query"),
-        "reference": (
-            *("ideal", "ground_truths", "targets", "golden_answer", "correct_answer"),
-            *("reference_output", "expected_response"),
-        ),
+        **{field: names for field, names in _LAST_RESORTS.items() if field != "reply"},
+        "reply_a": ("a", "chosen", "chosen_response", "response_chosen", "candidate", "new"),
+        "reply_b": ("b", "rejected", "rejected_response", "response_rejected", "baseline", "old"),
     },
 )
 

@@ -54,6 +54,7 @@ VERDICT_COLUMNS = Columns(
 LABEL_COLUMN = "label_column"
 """The tag that names the column from which a label of a wide file came."""
 
+_WINNER_COLUMNS = ("winner", "preference", "preferred", "choice")
 _RATER_COLUMN = re.compile(
     r"(rater|annotator|labell?er|reviewer|coder|human|label|rating)([ _.-]?\d+|[ _.-][a-z])",
     re.IGNORECASE,
@@ -111,7 +112,9 @@ def read_labels(
     A wide file has a column for each of `raters`. A file with no label column is also wide if it
     has columns such as `rater1`, or named for `criteria`, or for both, as in `grounded_rater1`.
     """
-    table = read_table(source, LABEL_COLUMNS)
+    # Such a name may also be a criterion's, in a wide file.
+    winners = [name for name in _WINNER_COLUMNS if not field_called(name, criteria)]
+    table = read_table(source, LABEL_COLUMNS.with_last_resorts({"label": winners}))
     rows = _with_criteria_spelt_alike([_without_tool_columns(row) for row in table])
     if wide := _wide_columns(rows, raters, criteria):
         rows = [one for row in rows for one in _one_row_a_label(row, wide)]

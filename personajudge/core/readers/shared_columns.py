@@ -15,14 +15,14 @@ from personajudge.core.readers.columns import (
     unusable_pair,
 )
 from personajudge.core.readers.files import CHUNK_BYTES, is_folder, read_bytes, readable
-from personajudge.core.readers.items import ITEM_COLUMNS
+from personajudge.core.readers.items import ITEM_COLUMNS, PAIR_COLUMNS
 from personajudge.core.readers.labels import LABEL_COLUMNS, VERDICT_COLUMNS
 from personajudge.core.readers.notices import collecting
 from personajudge.core.readers.source import Content, Source, divide_columns, with_content
 from personajudge.core.readers.tables import TABLE_FORMATS, column_names
 from personajudge.core.records import Message
 
-_KINDS = (ITEM_COLUMNS, LABEL_COLUMNS, CLAIM_COLUMNS, VERDICT_COLUMNS)
+_KINDS = (ITEM_COLUMNS, PAIR_COLUMNS, LABEL_COLUMNS, CLAIM_COLUMNS, VERDICT_COLUMNS)
 _FIELDS = sorted({*Message.model_fields, *(field for kind in _KINDS for field in kind.fields)})
 
 

@@ -15,6 +15,7 @@ from personajudge.core.records import Item, Label
 from personajudge.core.signature import Signature
 from personajudge.core.stats.agreement import Kappa, Weighting
 from personajudge.core.stats.intervals import Interval, Sample
+from personajudge.judge.pairwise.pairs import Pair, read_pairs
 from personajudge.judge.replies import ReplySource, read_replies
 from personajudge.metaeval.audit.figures import (
     NO_CEILING,
@@ -54,7 +55,7 @@ from personajudge.metaeval.pairing import (
     require_criteria,
     require_shared_id,
 )
-from personajudge.metaeval.scales import Scale, parse_scale
+from personajudge.metaeval.scales import PREFERENCES, Scale, parse_scale
 from personajudge.rubrics.loading import built_in_rubric
 
 # The customary words of Landis and Koch, each with the kappa above which it applies.
@@ -80,6 +81,7 @@ def audit(
     label_map: Mapping[str, str] | None = None,
     by: str | Sequence[str] = (),
     items: ReplySource | None = None,
+    against: ReplySource | None = None,
     raters: str | Sequence[str] = (),
     weighting: Weighting = "plain",
     min_kappa: float | None = None,
@@ -101,6 +103,7 @@ def audit(
             no such label.
         by: Columns or tags; the figures are also given for each of their values.
         items: The judged items or log, for the length bias, the disagreements' text and their tags.
+        against: For verdicts of `pairwise` on two files, B's. `items` is then A's.
         raters: The columns of a wide `human` file that hold one rater's labels each.
         weighting: Which kappa the conclusion, gate, ceiling and labels needed go by.
         min_kappa: Sets `passed`: whether each criterion's interval lies at or above this,
@@ -123,7 +126,9 @@ def audit(
         require_criteria(wanted, list(shared))
         shared, unjudged, criteria_notes = {name: shared[name] for name in wanted}, [], []
     require_shared_id(shared.values())
-    known = {} if items is None else _items_by_id(items, verdicts)
+    if against is not None and items is None:
+        raise InputError("--against has B's replies, and A's are not given", fix="add --items A")
+    known = {} if items is None else _items_by_id(items, against, verdicts)
     columns = (by,) if isinstance(by, str) else tuple(dict.fromkeys(by))
     described = _with_item_tags(verdicts, known)
     for column in columns:
@@ -172,8 +177,12 @@ def _names(given: str | Sequence[str]) -> list[str]:
     return [name.strip() for name in names if name.strip()]
 
 
-def _items_by_id(source: ReplySource, judge: LabelSet) -> dict[str, Item]:
-    items = {item.id: item for item in read_replies(source).items}
+def _items_by_id(
+    source: ReplySource, against: ReplySource | None, judge: LabelSet
+) -> dict[str, Item]:
+    are_pairs = against is not None or judge.are_preferences
+    found = read_pairs(source, against) if are_pairs else read_replies(source)
+    items = {item.id: item for item in found.items}
     if items.keys().isdisjoint(judge.by_id):
         raise InputError(
             f"none of the items has a verdict; their first ids are {listed(list(items)[:3])}",
@@ -237,7 +246,7 @@ def _measure(
     sample = Sample.of(len(rated), clusters.of_items, weights_of(rated, weights))
     labels = (judge.label_of(judge.by_id[item][0]) for item in rated)
     verdicts = np.array(scale.positions(labels), dtype=np.intp)
-    lengths = [len(items[one].reply.strip()) if one in items else UNKNOWN_LENGTH for one in paired]
+    lengths = [_length(items[one]) if one in items else UNKNOWN_LENGTH for one in paired]
     judged = Judged(
         human=np.array(pairing.rated(paired).human, dtype=np.intp),
         judge=verdicts[: len(paired)],
@@ -271,6 +280,13 @@ def _measure(
         disagreements=_worst_disagreements(pairing, items, worst),
         notes=(*notes, *clusters.notes, *([_WEIGHTED] if weights else [])),
     )
+
+
+def _length(item: Item) -> int:
+    """Of a pair, A's share of the text in thousandths."""
+    if isinstance(item, Pair):
+        return 1000 * (len(item.a) + 1) // (len(item.a) + len(item.b) + 2)
+    return len(item.reply.strip())
 
 
 def _strata(
@@ -397,7 +413,9 @@ def _beside_raters(ceiling: HumanCeiling) -> Iterator[str]:
 def _biases(audit: CriterionAudit) -> Iterator[str]:
     if side := _sign(audit.leniency_interval):
         word, best = "lenient" if side > 0 else "harsh", audit.scale[-1]
-        if len(audit.scale) == 2:
+        if audit.scale == PREFERENCES:
+            yield f"It favours {'A' if side > 0 else 'B'} more than the labels do."
+        elif len(audit.scale) == 2:
             yield (
                 f"It is too {word}: it says '{best}' to {audit.judge_prevalence[best]:.1%} of "
                 f"items, and the labels to {audit.prevalence[best]:.1%}."

@@ -48,7 +48,8 @@ def read_decisions(source: object) -> list[Verdict]:
         try:
             source = read_saved_score(source) or read_verdicts(source)
         except InputError as error:
-            error.fix = f"if these are replies, add --rubric; otherwise {error.fix or 'mend it'}"
+            replies = "if these are replies, add --rubric, or for pairs the other file"
+            error.fix = f"{replies}; otherwise {error.fix or 'mend it'}"
             raise
     if isinstance(source, ScoreResult):
         rows = list(as_verdicts(source))

@@ -1,4 +1,4 @@
-"""What a rater sees of a reply or a claim: all that a judge is shown, and nothing that it said.
+"""What a rater sees of an item: all that a judge is shown, and nothing that it said.
 
 It comes in two forms. The page is one file, which can load nothing and send nothing. The sheet has
 a row for each item and criterion, and once filled in is a label file.
@@ -7,6 +7,7 @@ a row for each item and criterion, and once filled in is a label file.
 import json
 from base64 import b64encode
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
@@ -15,7 +16,7 @@ from personajudge.core.files import PathArg
 from personajudge.core.outputs import Kind
 from personajudge.core.pages import page_environment
 from personajudge.core.readers import read_labels
-from personajudge.core.records import FORMAT_VERSION, Message, Record, Tags
+from personajudge.core.records import FORMAT_VERSION, Message, Record
 from personajudge.core.spreadsheets import (
     Cell,
     Choice,
@@ -25,18 +26,25 @@ from personajudge.core.spreadsheets import (
     write_xlsx,
 )
 from personajudge.judge.cases import Case, why_not_applicable
+from personajudge.judge.pairwise.pairs import B
+from personajudge.judge.pairwise.questions import FIRST, SECOND, PairCase
+from personajudge.metaeval.labels import SHOWN_FIRST
 from personajudge.rubrics import Criterion, Rubric
-from personajudge.rubrics.schema import NOT_APPLICABLE
+from personajudge.rubrics.schema import NOT_APPLICABLE, filled
 
 _COLUMNS = (
     Column("id", 12),
     Column("criterion"),
+    Column("character", 40),
     Column("persona", 40),
     Column("evidence", 56),
     Column("context", 36),
     Column("prompt", 26),
+    Column("columns", 26),
     Column("reference", 24),
     Column("reply", 36),
+    Column("first", 36),
+    Column("second", 36),
     Column("claim", 36),
     Column("rubric", 56),
     Column("label"),
@@ -52,14 +60,20 @@ class Passage(Record):
 
 
 class Card(Record):
-    """`criteria` are those that the rubric's own rules do not exclude."""
+    """`criteria` are those that the rubric's own rules do not exclude.
+
+    `replies` has one, or the two of a pair. Each is one passage, or a conversation's turns.
+    """
 
     prompt: str | None
-    reply: str
+    replies: tuple[tuple[Passage, ...], ...]
     reference: tuple[str, ...]
     context: tuple[Passage, ...]
     evidence: tuple[Passage, ...]
+    is_excerpt: bool
     persona: tuple[Passage, ...]
+    character: tuple[Passage, ...]
+    columns: tuple[Passage, ...]
     criteria: tuple[str, ...]
 
 
@@ -71,6 +85,7 @@ class Entry(NamedTuple):
     person: str | None
     inclusion_probability: float
     tags: dict[str, str]
+    first: str | None = None
 
 
 class Questionnaire(NamedTuple):
@@ -81,7 +96,7 @@ class Questionnaire(NamedTuple):
     entries: Sequence[Entry]
     of_claims: bool
 
-    def hidden_fields(self, entry: Entry) -> Tags:
+    def hidden_fields(self, entry: Entry) -> dict[str, Any]:
         """The fields of an entry's rows that raters neither fill in nor see."""
         return {
             "format_version": FORMAT_VERSION,
@@ -91,26 +106,56 @@ class Questionnaire(NamedTuple):
         }
 
 
-def card_of(case: Case, rubric: Rubric) -> Card:
+def card_of(case: Case, rubric: Rubric, first: str | None = None) -> Card:
+    """Of a pair, `first` is the side to show first."""
     criteria = [one for one in rubric.criteria if not why_not_applicable(one, case)]
     inputs = {name for one in criteria for name in one.inputs}
     past = {
         message.id for name in inputs & {"evidence", "history"} for message in case.quotable(name)
     }
+    if case.is_searched and "evidence" in inputs:
+        past |= {one.id for one in case.history}
+    recent = () if case.item.context else case.recent
+    past -= {one.id for one in recent}
+    columns = dict.fromkeys(name for one in criteria for name in one.columns)
+    replies = [case.reply]
+    if isinstance(case, PairCase):
+        replies = [case.second, case.first] if first == B else [case.first, case.second]
     return Card(
         prompt=case.prompt,
-        reply=case.reply,
+        replies=tuple(_turns(case, text) for text in replies),
         reference=case.item.reference if "reference" in inputs else (),
-        context=tuple(Passage(text=text) for text in case.item.context),
-        evidence=tuple(_passage(one, case) for one in case.past() if one.id in past),
+        context=(
+            *(Passage(text=text) for text in case.item.context),
+            *(_passage(one, case) for one in recent),
+        ),
+        evidence=tuple(
+            _passage(one, case) if case.order else Passage(text=one.text)
+            for one in case.past()
+            if one.id in past
+        ),
+        is_excerpt=bool(past)
+        and case.is_searched
+        and len(past) + len(recent) < (case.earlier or 0),
         persona=tuple(Passage(text=one.source.text) for one in case.facts if "persona" in inputs),
+        character=tuple(
+            Passage(text=one.text) for one in case.quotable("character") if "character" in inputs
+        ),
+        columns=tuple(
+            Passage(heading=name, text=one.text) for name in columns for one in case.quotable(name)
+        ),
         criteria=tuple(one.id for one in criteria),
     )
 
 
+def _turns(case: Case, reply: str) -> tuple[Passage, ...]:
+    turns = replace(case, reply=reply).turns()
+    return tuple(Passage(heading=one.role, text=one.text) for one in turns) or (
+        Passage(text=reply),
+    )
+
+
 def _passage(message: Message, case: Case) -> Passage:
-    if not case.order:
-        return Passage(text=message.text)
     cited = message.id in case.item.evidence
     notes = (
         f"{message.speaker} ({message.role})" if message.speaker else message.role,
@@ -124,14 +169,20 @@ def render_page(sample: Questionnaire) -> str:
     criteria = [
         {
             "id": one.id,
-            "question": one.question,
-            "levels": [level.model_dump(include={"label", "description"}) for level in one.levels],
-            "guidance": list(_guidance(one)),
+            "question": _worded(one.question),
+            "levels": [
+                {"label": level.label, "description": _worded(level.description)}
+                for level in one.levels
+            ],
+            "guidance": [*map(_worded, _guidance(one))],
             "otherwise": one.applies_when.otherwise,
         }
         for one in sample.rubric.criteria
     ]
-    unseen = [{"id": entry.id, **sample.hidden_fields(entry)} for entry in sample.entries]
+    unseen = [
+        {"id": entry.id, **sample.hidden_fields(entry), "first": entry.first}
+        for entry in sample.entries
+    ]
     environment = page_environment("personajudge.metaeval.label", ["page.css"], ["page.js"])
     return environment.get_template("page.html").render(
         format_version=FORMAT_VERSION,
@@ -145,6 +196,11 @@ def render_page(sample: Questionnaire) -> str:
             "unseen": b64encode(json.dumps(unseen).encode()).decode(),
         },
     )
+
+
+def _worded(text: str) -> str:
+    """A placeholder points at the passage of that name."""
+    return filled(text, lambda name: f"[{name}]")
 
 
 def _guidance(criterion: Criterion) -> Iterator[str]:
@@ -190,24 +246,30 @@ def write_sheet(sample: Questionnaire, path: PathArg, stream: TextIO) -> None:
 def _rows(sample: Questionnaire, is_csv: bool) -> Iterator[dict[str, Cell]]:
     criteria = {one.id: one for one in sample.rubric.criteria}
     for entry in sample.entries:
-        card = entry.card
+        card, hidden = entry.card, sample.hidden_fields(entry)
+        titles = (FIRST, SECOND) if entry.first else ("claim" if sample.of_claims else "reply",)
+        replies = {
+            title: _joined(one) or "" for title, one in zip(titles, card.replies, strict=True)
+        }
+        if entry.first:
+            hidden["tags"] |= {SHOWN_FIRST: entry.first}
         for name in card.criteria:
             yield {
                 "id": entry.id,
                 "criterion": name,
+                "character": _joined(card.character),
                 "persona": _joined(card.persona),
                 "evidence": _joined(card.evidence),
                 "context": _joined(card.context),
                 "prompt": card.prompt,
+                "columns": _joined(card.columns),
                 "reference": "\nOR\n".join(card.reference) or None,
-                "claim" if sample.of_claims else "reply": card.reply,
+                **replies,
                 "rubric": _described(criteria[name]),
                 "label": Choice(criteria[name].labels),
                 "status": Choice((NOT_APPLICABLE,)),
                 "rater": "",
-                **_hidden(
-                    {"scale": [*criteria[name].labels], **sample.hidden_fields(entry)}, is_csv
-                ),
+                **_hidden({"scale": [*criteria[name].labels], **hidden}, is_csv),
             }
 
 
@@ -231,4 +293,4 @@ def _joined(passages: Iterable[Passage]) -> str | None:
 
 def _described(criterion: Criterion) -> str:
     levels = (f"{level.label}: {level.description}" for level in criterion.levels)
-    return "\n".join([criterion.question, *levels, *_guidance(criterion)])
+    return _worded("\n".join([criterion.question, *levels, *_guidance(criterion)]))

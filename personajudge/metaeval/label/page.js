@@ -54,7 +54,9 @@ function passages(title, list, extraClass = "") {
     const words = element("p", "", text);
     words.dir = "auto";
     const above = heading ? [element("small", "", heading)] : [];
-    return element("div", `passage ${cited ? "cited" : extraClass}`, ...above, words);
+    // In a conversation, only the assistant's turns are graded.
+    const kind = cited ? "cited" : heading === "user" ? "" : extraClass;
+    return element("div", `passage ${kind}`, ...above, words);
   });
   return boxes.length ? [element("h2", "", title), ...boxes] : [];
 }
@@ -106,17 +108,23 @@ function drawCard() {
   const plain = (texts) => texts.map((text) => ({ text }));
   const references = card.reference.length > 1 ? "References (any one is enough)" : "Reference";
   byId("evidence").replaceChildren(
-    ...passages("Evidence", card.evidence),
+    ...passages("Character", card.character),
+    ...passages(card.is_excerpt ? "Evidence (an excerpt of the history)" : "Evidence", card.evidence),
     ...passages(data.ofClaims ? "Gold" : "Known of the person", card.persona),
   );
   const asClaim = () => [
-    ...passages("Claim", plain([card.reply]), "graded"),
+    ...passages("Claim", card.replies[0], "graded"),
     ...passages("The run's other claims", card.context),
   ];
   const asReply = () => [
     ...passages("Context", card.context),
     ...passages("Prompt", plain(card.prompt ? [card.prompt] : [])),
-    ...passages("Reply", plain([card.reply]), "graded"),
+    ...passages("More about this item", card.columns),
+    ...card.replies.flatMap((turns, place) => {
+      const what = turns[0].heading ? "conversation" : "reply";
+      const title = card.replies.length > 1 ? `${["First", "Second"][place]} ${what}` : what;
+      return passages(title, turns, "graded");
+    }),
     ...passages(references, plain(card.reference)),
   ];
   byId("reply").replaceChildren(...(data.ofClaims ? asClaim() : asReply()));
@@ -194,14 +202,21 @@ function skip() {
   moveOn();
 }
 
+/** The rater of a pair named a place. The file names the side that stood there. */
+function bySide(row, first) {
+  const sides = { first, second: first === "A" ? "B" : "A" };
+  return { ...row, label: sides[row.label] ?? row.label, scale: ["B", "tie", "A"] };
+}
+
 function exportLabels() {
   const unseen = JSON.parse(atob(data.unseen));
   const lines = cards.flatMap((card, place) =>
     card.criteria.flatMap((criterion) => {
       const answer = answerTo(place, criterion);
       const scale = criteria.get(criterion).levels.map(({ label }) => label);
-      const row = { id: unseen[place].id, criterion, rater, ...answer, scale, ...unseen[place] };
-      return answer === null ? [] : [JSON.stringify(row) + "\n"];
+      const { first, ...hidden } = unseen[place];
+      const row = { id: hidden.id, criterion, rater, ...answer, scale, ...hidden };
+      return answer === null ? [] : [JSON.stringify(first ? bySide(row, first) : row) + "\n"];
     }),
   );
   if (!lines.length) return tell("There is nothing to export yet.");

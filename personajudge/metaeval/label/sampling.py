@@ -30,6 +30,9 @@ from personajudge.core.readers.rows import scalar_text
 from personajudge.core.records import Item, Label, Persona
 from personajudge.core.signature import short_hash
 from personajudge.judge.case_builder import CaseBuilder, HistoryTokens
+from personajudge.judge.pairwise.orders import PairCaseBuilder
+from personajudge.judge.pairwise.pairs import A, B, Pair, holds_pairs, read_pairs, rereadable
+from personajudge.judge.pairwise.questions import by_place, preferences
 from personajudge.judge.replies import ReplySource, read_replies
 from personajudge.judge.validation import check_items, placing_errors_in
 from personajudge.metaeval.label.claims import (
@@ -56,6 +59,7 @@ from personajudge.metaeval.labels import (
 )
 from personajudge.reconstruction.results import ScoreResult
 from personajudge.rubrics import Rubric, RubricSource, load_rubric
+from personajudge.rubrics.loading import parts_of
 
 log = logging.getLogger("personajudge")
 
@@ -72,6 +76,7 @@ def label(
     rubric: RubricSource | None = None,
     *,
     out: PathArg,
+    against: ReplySource | None = None,
     verdicts: JudgeSource | None = None,
     history: HistorySource | None = None,
     persona: PersonaSource | None = None,
@@ -84,13 +89,14 @@ def label(
     cache_dir: PathArg | None = None,
     force: bool = False,
 ) -> LabelResult:
-    """Draw a sample of replies or claims, and write a page on which people label it.
+    """Draw a sample of replies, pairs or claims, and write a page on which people label it.
 
     Args:
-        items: The replies or the chat log, as for `grade`. With no rubric, the claims:
-            what `score` returned, or either of its files.
+        items: The replies or the chat log, as for `grade`; or pairs, as for `pairwise`. With no
+            rubric, else the claims: what `score` returned, or either of its files.
         rubric: Built-in names, a YAML file or a mapping, as for `grade`.
         out: The HTML page to write.
+        against: The other replies, to have pairs labelled. `items` is then A, and this is B.
         verdicts: Any judge's verdicts. Its rare labels are drawn more often, and none is shown.
         history: The chats that evidence is cited from, or found in.
         persona: Gold personas, if the judge had them.
@@ -103,18 +109,18 @@ def label(
         cache_dir: The cache, for the search of the history.
         force: Replace a file that is no earlier output of this kind.
     """
-    if n < 1:
-        raise InputError(f"cannot draw {n} items", fix="give --n as 1 or more")
-    if Path(out).suffix.lower() not in (".html", ".htm"):
-        fix = "end its name in .html; a spreadsheet goes to --sheet"
-        raise InputError("the page is HTML", file=out, fix=fix)
-    if sheet is not None and Path(sheet).suffix.lower() not in (".xlsx", ".csv"):
-        raise InputError("a sheet is xlsx or CSV", file=sheet, fix="end its name in .xlsx or .csv")
-    inputs = (items, rubric, verdicts, history, persona, character)
+    _check_settings(n, out, sheet)
+    inputs = (items, against, *parts_of(rubric or ()), verdicts, history, persona, character)
     page_file = output_file(out, _PAGE, *inputs, force=force)
     sheet_file = output_file(sheet, UNFILLED_SHEET, *inputs, force=force)
-    decisions = []
-    if rubric is None:
+    decisions, warnings = [], list[str]()
+    items = rereadable(items)
+    of_pairs = against is not None or (not isinstance(items, ScoreResult) and holds_pairs(items))
+    if of_pairs:
+        rules = preferences(rubric)
+        pairs = read_pairs(items, against, history, rules, character=character)
+        found, messages, warnings = list(pairs.items), pairs.messages, [*pairs.warnings]
+    elif rubric is None:
         decisions = read_decisions(items)
         rules = claim_rubric(
             decisions, with_history=history is not None, with_gold=persona is not None
@@ -144,20 +150,28 @@ def label(
     settings = engine_settings(cache_dir=cache_dir)
     with open_cache(settings) as cache:
         models = EmbeddedModels(settings, cache)
-        builder = CaseBuilder(rules, messages, personas, models, history_tokens=history_tokens)
+        build = PairCaseBuilder if of_pairs else CaseBuilder
+        builder = build(rules, messages, personas, models, history_tokens=history_tokens)
         with placing_errors_in(file_of(items)):
-            warnings = list(check_items(found, rules, builder))
+            warnings += check_items(found, rules, builder)
         if judge is not None:
             warnings += _mismatches(found, judge, file_of(items))
-            warnings += () if decisions else _differences_from_judge(judge, rules, builder)
+            warnings += (
+                ()
+                if decisions
+                else _differences_from_judge(judge, rules, builder, character is not None)
+            )
         case = claim_cases(decisions, found, rules, builder, models) if decisions else builder.case
         by_id, entries = {item.id: item for item in found}, []
         with progress("Gathering evidence", len(drawn)) as advance:
             for name, chance in drawn.items():
-                card, tags = card_of(case(by_id[name]), rules), strata.tags_of(name)
-                entries.append(Entry(name, card, by_id[name].person, chance, tags))
+                first = random.Random(f"order {seed} {name}").choice((A, B)) if of_pairs else None
+                card, tags = card_of(case(by_id[name]), rules, first), strata.tags_of(name)
+                entries.append(Entry(name, card, by_id[name].person, chance, tags, first))
                 advance(1)
-    sample = _questionnaire(rules, entries, of_claims=bool(decisions))
+    sample = _questionnaire(
+        by_place(rules) if of_pairs else rules, entries, of_claims=bool(decisions)
+    )
     if sheet is not None:
         with sheet_file.open() as stream:
             write_sheet(sample, sheet, stream)
@@ -181,6 +195,16 @@ def label(
     )
 
 
+def _check_settings(n: int, out: PathArg, sheet: PathArg | None) -> None:
+    if n < 1:
+        raise InputError(f"cannot draw {n} items", fix="give --n as 1 or more")
+    if Path(out).suffix.lower() not in (".html", ".htm"):
+        fix = "end its name in .html; a spreadsheet goes to --sheet"
+        raise InputError("the page is HTML", file=out, fix=fix)
+    if sheet is not None and Path(sheet).suffix.lower() not in (".xlsx", ".csv"):
+        raise InputError("a sheet is xlsx or CSV", file=sheet, fix="end its name in .xlsx or .csv")
+
+
 def _questionnaire(rubric: Rubric, entries: Sequence[Entry], *, of_claims: bool) -> Questionnaire:
     """Named for what raters see, so that saved progress fits every page of that name."""
     asked = [entry for entry in entries if entry.card.criteria]
@@ -195,6 +219,12 @@ def _questionnaire(rubric: Rubric, entries: Sequence[Entry], *, of_claims: bool)
 
 def _mismatches(items: Sequence[Item], judge: LabelSet, file: str | None) -> Iterator[str]:
     """Raises InputError if the verdicts are of other items."""
+    if judge.are_preferences and not isinstance(items[0], Pair):
+        raise InputError(
+            "these verdicts are on pairs of replies",
+            file=judge.source,
+            fix="give `label` both files, as you gave them to `pairwise`",
+        )
     judge.require_same_replies({item.id: item for item in items}, file)
     ids = [item.id for item in items]
     unjudged = [one for one in ids if one not in judge.by_id]
@@ -211,7 +241,9 @@ def _mismatches(items: Sequence[Item], judge: LabelSet, file: str | None) -> Ite
         yield f"{len(strangers):,} judged id(s) are not among the items: {listed(strangers)}."
 
 
-def _differences_from_judge(judge: LabelSet, rubric: Rubric, builder: CaseBuilder) -> Iterator[str]:
+def _differences_from_judge(
+    judge: LabelSet, rubric: Rubric, builder: CaseBuilder, has_card: bool
+) -> Iterator[str]:
     signature = judge.rows[0].tags.get("signature")
     if not isinstance(signature, dict):
         return
@@ -224,6 +256,11 @@ def _differences_from_judge(judge: LabelSet, rubric: Rubric, builder: CaseBuilde
         if signature.get(key, ours[key]) != ours[key]:
             advice = "pass" if signature[key] else "leave out"
             yield f"Raters will not see what the judge saw: {advice} --{source}."
+    tokens = signature.get("history_tokens")
+    if tokens and ours.get("history_tokens", tokens) != tokens:
+        yield f"Raters will not see what the judge saw: pass --history-tokens {tokens}."
+    if signature.get("character") and not has_card:
+        yield "Raters will not see what the judge saw: pass --character."
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from personajudge.core.records import FORMAT_VERSION
 from personajudge.core.signature import Signature
 from personajudge.core.stats.intervals import Estimate
 from personajudge.core.version import VERSION
+from personajudge.judge.pairwise.results import PairwiseResult
 from personajudge.judge.results import GradeResult
 from personajudge.metaeval.audit import AuditResult
 from personajudge.reconstruction.results import ScoreResult
@@ -20,7 +21,7 @@ from personajudge.report.kinds import blocks_of
 from personajudge.report.page.excerpts import Excerpts
 from personajudge.report.page.panels import Axis, Body, plain_body
 from personajudge.report.page.score import score_body
-from personajudge.report.page.verdicts import audit_body, grade_body
+from personajudge.report.page.verdicts import audit_body, grade_body, pairwise_body
 from personajudge.report.sections import ReportInputs, Section, titles_of
 
 _WHOSE_ITEMS = (
@@ -63,6 +64,8 @@ def _page_sections(
         result, notes = section.result, section.notes
         if isinstance(result, ScoreResult):
             body = score_body(result, excerpts)
+        elif isinstance(result, PairwiseResult) and result.forecast is None:
+            body = pairwise_body(result, texts.items_of(result), excerpts)
         elif isinstance(result, GradeResult) and result.forecast is None:
             is_unsure = texts.item_source is not None and _has_a_rival(result, grades)
             body = grade_body(result, {} if is_unsure else texts.items_of(result), excerpts)

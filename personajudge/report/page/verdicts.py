@@ -8,6 +8,7 @@ from statistics import fmean
 from personajudge.core.readers.logs import CONVERSATION, is_from_a_log
 from personajudge.core.records import Item, Quote, Tags, Verdict
 from personajudge.judge.cases import card_columns, is_conversation
+from personajudge.judge.pairwise.results import PairwiseResult
 from personajudge.judge.results import LEFT_TO_LLM, GradeResult, Summary
 from personajudge.judge.summary import strata_of
 from personajudge.metaeval.audit.results import (
@@ -39,6 +40,7 @@ from personajudge.report.page.panels import (
 )
 from personajudge.report.views.audit import findings, headline_points, strata
 from personajudge.report.views.grade import left_to_llm, means_plot
+from personajudge.report.views.pairwise import plots as pairwise_plots
 from personajudge.rubrics import Criterion
 from personajudge.rubrics.loading import built_in_rubric
 
@@ -48,6 +50,8 @@ _UNSCORED = {
 }
 _NO_VERDICTS = "To read each verdict, also give the report the file from grade --out."
 _NO_ITEMS = "To read each prompt and reply here, give the report the items (--items)."
+_NO_PAIRS = "To read the replies here, add --html to `pairwise`, or give --items a file of pairs."
+_SIDES: dict[str, Tone] = {"A": "good", "tie": "part", "B": "bad"}
 _KAPPA = "Kappa is agreement beyond chance: 0 is a guess, and 1 is perfect."
 _WIDEST_MATRIX = 12
 _LONGEST_TAG = 80
@@ -80,6 +84,25 @@ def grade_body(result: GradeResult, items: Mapping[str, Item], excerpts: Excerpt
     return Body(
         bands, "Were the replies right?", facts, list(_grade_warnings(result, items)), means
     )
+
+
+def pairwise_body(result: PairwiseResult, items: Mapping[str, Item], excerpts: Excerpts) -> Body:
+    rates, habits = pairwise_plots(result)
+    items = items or {one.id: one for one in result.pairs}
+    tones: _Tones = {
+        (name, side): tone for name in result.criteria for side, tone in _SIDES.items()
+    }
+    listings = [_replies(result, items, excerpts, tones)] if result.verdicts else []
+    lacking = (
+        _NO_VERDICTS.replace("grade", "pairwise") if not listings else "" if items else _NO_PAIRS
+    )
+    bands = [
+        Band("", [rates, habits]),
+        Band("Verdicts", listings, lacking),
+        *closing_bands(blocks_of(result)),
+    ]
+    facts, warnings = [counted(result.items, "pair")], list(_grade_warnings(result, items))
+    return Body(bands, "Which replies are better?", facts, warnings, rates)
 
 
 def _grade_warnings(result: GradeResult, items: Mapping[str, Item]) -> Iterator[str]:

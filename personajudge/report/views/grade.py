@@ -17,17 +17,21 @@ def grade(result: GradeResult) -> Blocks:
     else:
         yield means_plot(result)
         yield from _notes(result)
-        if result.by_person.keys() != result.by_conversation.keys():
-            yield from _breakdown("person", result.by_person)
-        worst_first = sorted(result.by_conversation.items(), key=_worst_first)
-        yield from _breakdown("conversation", dict(worst_first), ", worst first")
-        for tag, groups in result.by_tag.items():
-            yield from _breakdown(tag, groups)
+        yield from breakdowns(result)
         if result.disagreement:
             yield _votes(result.disagreement)
     if result.escalation:
         yield escalated(result.escalation, f"{result.items} replies")
     yield from footer(result.usage, result.signature)
+
+
+def breakdowns(result: GradeResult) -> Blocks:
+    if result.by_person.keys() != result.by_conversation.keys():
+        yield from _breakdown("person", result.by_person)
+    worst_first = sorted(result.by_conversation.items(), key=_worst_first)
+    yield from _breakdown("conversation", dict(worst_first), ", worst first")
+    for tag, groups in result.by_tag.items():
+        yield from _breakdown(tag, groups)
 
 
 def means_plot(result: GradeResult) -> Plot:

@@ -113,3 +113,27 @@ def test_the_panes_fit_a_laptop_side_by_side_and_follow_dark_mode(start, items):
     light = page.evaluate(red)
     page.emulate_media(color_scheme="dark")
     assert page.evaluate(red) < 50 < 200 < light
+
+
+@pytest.mark.models
+def test_a_rater_of_a_log_sees_the_card_the_columns_and_the_turns_that_a_judge_does(start):
+    said = ["You are Mia, a cook.", "I am vegan.", "Noted.", "Dinner?", "Tofu."]
+    roles = ["system", "user", "assistant", "user", "assistant"]
+    log = [
+        {"person": "ana", "role": role, "text": text, "mood": "glum"}
+        for role, text in zip(roles, said, strict=True)
+    ]
+    levels = {"scale": "binary", "levels": {"no": "No.", "yes": "Yes."}}
+    criteria = [
+        {"id": "apt", "question": "Does it suit {{mood}}?", "uses": ["character"], **levels},
+        {"id": "steady", "question": "Is it steady?", "per": "conversation", **levels},
+    ]
+    page, result = start("Ana", rows=log, rubric={"name": "own", "criteria": criteria})
+    seen = {}
+    for _ in range(result.drawn):
+        seen[tuple(page.locator(".graded p").all_inner_texts())] = page.inner_text("main")
+        page.keyboard.press("2")
+    assert seen.keys() == {("Noted.",), ("Tofu.",), ("Noted.", "Tofu.")}
+    assert all(words in seen["Tofu.",] for words in (*said, "glum", "Does it suit [mood]?"))
+    assert "Dinner?" not in seen["Noted.",]
+    assert "Dinner?" in seen["Noted.", "Tofu."]

@@ -81,14 +81,18 @@ def test_the_page_is_the_same_whatever_the_judge_said(items, verdicts, tmp_path)
     assert "inclusion_probability" not in page
 
 
-def test_raters_see_the_cited_messages_and_none_from_after_the_probe(tmp_path):
-    texts = ["I live in Leeds.", "Unrelated.", "Where do I live?", "I moved to York."]
-    history = [{"id": f"m{at}", "role": "user", "text": text} for at, text in enumerate(texts)]
+def test_raters_see_the_cited_and_the_recent_messages_and_none_from_after_the_probe(tmp_path):
+    texts = ["I live in Leeds.", "Unrelated.", "A test.", "Where do I live?", "I moved to York."]
+    history = [
+        {"id": f"m{at}", "role": "user", "text": text, "session": "s1" if at < 2 else "s2"}
+        for at, text in enumerate(texts)
+    ]
     reply = "<think>secret</think>In Leeds."
-    item = {"id": "a", "reply": reply, "evidence": ["m0", "m3"], "probe": "m2"}
+    item = {"id": "a", "reply": reply, "evidence": ["m0", "m4"], "probe": "m3"}
     label([item], "grounded", history=history, out=tmp_path / "p.html")
     page = (tmp_path / "p.html").read_text(encoding="utf-8")
-    assert [text in page for text in (*texts, "secret")] == [True, False, True, False, False]
+    shown = [text for text in (*texts, "secret") if text in page]
+    assert shown == ["I live in Leeds.", "A test.", "Where do I live?"]
 
 
 def test_an_item_that_no_criterion_applies_to_is_not_shown(items, tmp_path):

@@ -1,0 +1,1 @@
+"""Which of two replies to one prompt is better."""
