@@ -105,7 +105,7 @@ def _two_columns(source: Any) -> tuple[list[Item], list[str]]:
         rows = read_table(source, PAIR_COLUMNS)
     except InputError as error:
         if error.field in PAIR_COLUMNS.required and error.problem.startswith("there is no"):
-            error.fix = f"give a second file with the other replies, or {error.fix}"
+            error.fix = f"give a second file with the other replies (to `audit`, as --against), or {error.fix}"
         raise
     # A sheet cannot tell an empty text from none.
     firsts, seconds = (
@@ -190,8 +190,8 @@ def _merged(ours: Item, theirs: Item, file: str | None) -> Pair:
         fields[name] = getattr(logged, name) if is_made_up else one or other
         if one and other and _plain(one) != _plain(other) and not is_made_up:
             raise InputError(
-                f"the replies of '{ours.id}' cannot be compared: the {name} is {shown(_plain(other))} "
-                f"here, and {shown(_plain(one))} in the first file",
+                f"the replies of '{ours.id}' cannot be compared: the {name} is "
+                f"{shown(_plain(other))} here, and {shown(_plain(one))} in the first file",
                 file=file,
                 row=theirs.row,
                 field=name,

@@ -46,6 +46,7 @@ def plots(result: PairwiseResult) -> tuple[Plot, Plot]:
     habits = [
         Point(f"{name}: {words}" if len(found) > 1 else words, one.estimate(key))
         for name, one in found
+        if result.criteria[name].n
         for key, words in _HABITS.items()
     ]
     return (
@@ -72,7 +73,7 @@ def _notes(points: list[Point]) -> list[str]:
 
 def _finding(one: Preference) -> str:
     low, high = one.win_rate_interval or (0, 1)
-    finding = "Neither is shown to be better."
+    finding = "No pair was judged." if one.win_rate is None else "Neither is shown to be better."
     # Failed pairs could turn it, and then the judged ones show nothing.
     if one.bounds and min(low, one.bounds[0]) > 0.5:
         finding = "A is better."
