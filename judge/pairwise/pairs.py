@@ -105,7 +105,8 @@ def _two_columns(source: Any) -> tuple[list[Item], list[str]]:
         rows = read_table(source, PAIR_COLUMNS)
     except InputError as error:
         if error.field in PAIR_COLUMNS.required and error.problem.startswith("there is no"):
-            error.fix = f"give a second file with the other replies (to `audit`, as --against), or {error.fix}"
+            second = "give a second file with the other replies (to `audit`, as --against)"
+            error.fix = f"{second}, or {error.fix}"
         raise
     # A sheet cannot tell an empty text from none.
     firsts, seconds = (

@@ -32,11 +32,13 @@ from personajudge.metaeval.labels import SHOWN_FIRST
 from personajudge.rubrics import Criterion, Rubric
 from personajudge.rubrics.schema import NOT_APPLICABLE, filled
 
+_FEW_PASSAGES = 20
 _COLUMNS = (
     Column("id", 12),
     Column("criterion"),
     Column("character", 40),
     Column("persona", 40),
+    Column("nearest", 56),
     Column("evidence", 56),
     Column("context", 36),
     Column("prompt", 26),
@@ -63,6 +65,7 @@ class Card(Record):
     """`criteria` are those that the rubric's own rules do not exclude.
 
     `replies` has one, or the two of a pair. Each is one passage, or a conversation's turns.
+    `nearest` repeats what was cited, or what the search ranks best, if the evidence is long.
     """
 
     prompt: str | None
@@ -71,6 +74,7 @@ class Card(Record):
     context: tuple[Passage, ...]
     evidence: tuple[Passage, ...]
     is_excerpt: bool
+    nearest: tuple[Passage, ...]
     persona: tuple[Passage, ...]
     character: tuple[Passage, ...]
     columns: tuple[Passage, ...]
@@ -137,6 +141,7 @@ def card_of(case: Case, rubric: Rubric, first: str | None = None) -> Card:
         is_excerpt=bool(past)
         and case.is_searched
         and len(past) + len(recent) < (case.earlier or 0),
+        nearest=tuple(_passage(one, case) for one in case.evidence if len(past) > _FEW_PASSAGES),
         persona=tuple(Passage(text=one.source.text) for one in case.facts if "persona" in inputs),
         character=tuple(
             Passage(text=one.text) for one in case.quotable("character") if "character" in inputs
@@ -259,6 +264,7 @@ def _rows(sample: Questionnaire, is_csv: bool) -> Iterator[dict[str, Cell]]:
                 "criterion": name,
                 "character": _joined(card.character),
                 "persona": _joined(card.persona),
+                "nearest": _joined(card.nearest),
                 "evidence": _joined(card.evidence),
                 "context": _joined(card.context),
                 "prompt": card.prompt,

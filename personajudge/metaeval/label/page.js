@@ -109,6 +109,7 @@ function drawCard() {
   const references = card.reference.length > 1 ? "References (any one is enough)" : "Reference";
   byId("evidence").replaceChildren(
     ...passages("Character", card.character),
+    ...passages("Read these first", card.nearest),
     ...passages(card.is_excerpt ? "Evidence (an excerpt of the history)" : "Evidence", card.evidence),
     ...passages(data.ofClaims ? "Gold" : "Known of the person", card.persona),
   );
@@ -129,6 +130,10 @@ function drawCard() {
   ];
   byId("reply").replaceChildren(...(data.ofClaims ? asClaim() : asReply()));
   for (const pane of document.querySelectorAll("section")) pane.scrollTop = 0;
+  // A long context must not push what is graded out of sight.
+  const pane = byId("reply");
+  const above = pane.querySelector(".graded").offsetTop - pane.offsetTop;
+  pane.scrollTop = above - pane.clientHeight * 0.6;
   window.scrollTo(0, 0);
 }
 

@@ -1,5 +1,6 @@
 """The view of `audit`."""
 
+import re
 from collections.abc import Sequence
 
 from personajudge.core.stats.intervals import Figures
@@ -210,7 +211,8 @@ def _disagreement(one: Disagreement) -> Blocks:
     yield from named_texts(
         _LONGEST_TEXT,
         ("Prompt", one.prompt),
-        ("Reply", one.reply),
+        # Clipped as one text, a long reply of A's would hide B's.
+        *(("Reply", text) for text in re.split(r"\n\n(?=B: )", one.reply or "", maxsplit=1)),
         ("Reference", " | ".join(one.reference)),
         ("Reason", one.reason),
         *((f"Quote {quote.message or ''}".strip(), quote.text) for quote in one.quotes),

@@ -38,7 +38,12 @@ def plots(result: PairwiseResult) -> tuple[Plot, Plot]:
     """The win rates, and what else sways the judge."""
     found = result.preferences.items()
     rates = [
-        Point(name, result.criteria[name].estimate, (one.wins, one.ties, one.losses, one.failed))
+        Point(
+            name,
+            result.criteria[name].estimate,
+            (one.wins, one.ties, one.losses, one.failed),
+            basis=f"{one.wins:,} won, {one.ties:,} tied, {one.losses:,} lost",
+        )
         for name, one in found
     ]
     if result.overall and len(rates) > 1:

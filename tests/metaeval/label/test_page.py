@@ -137,3 +137,16 @@ def test_a_rater_of_a_log_sees_the_card_the_columns_and_the_turns_that_a_judge_d
     assert all(words in seen["Tofu.",] for words in (*said, "glum", "Does it suit [mood]?"))
     assert "Dinner?" not in seen["Noted.",]
     assert "Dinner?" in seen["Noted.", "Tofu."]
+
+
+@pytest.mark.models
+def test_long_evidence_leads_with_the_nearest_and_a_long_context_hides_no_reply(start):
+    texts = [f"The weather on day {at} was mild." for at in range(30)]
+    texts.insert(25, "My greyhound is called Biscuit.")
+    history = [{"role": "user", "text": text} for text in texts]
+    item = {"id": "a", "reply": "Your greyhound is Biscuit.", "context": texts[:20]}
+    page, _ = start("Ana", rows=[item], rubric="grounded", history=history)
+    shown = page.locator("#evidence p").all_inner_texts()
+    assert shown[-len(texts) :] == texts
+    assert "My greyhound is called Biscuit." in shown[:8]
+    assert page.locator(".graded").bounding_box()["y"] < page.viewport_size["height"] - 100
