@@ -10,9 +10,11 @@ from typing import Any, Final
 from personajudge.core.errors import InputError
 from personajudge.core.files import PathArg, file_of
 from personajudge.core.readers import Histories, HistorySource
-from personajudge.core.readers.items import ITEM_COLUMNS, PAIR_COLUMNS, items_in
+from personajudge.core.readers.chats.chat import ROLES, lists_objects_with
+from personajudge.core.readers.items import ITEM_COLUMNS, PAIR_COLUMNS, items_in, turn_text
 from personajudge.core.readers.logs import CONVERSATION, PER, TURN, is_from_a_log
 from personajudge.core.readers.notices import collecting, listed, shown, warn
+from personajudge.core.readers.rows import Row
 from personajudge.core.readers.source import as_source
 from personajudge.core.readers.tables import read_table
 from personajudge.core.records import Item, Tags
@@ -27,6 +29,7 @@ B: Final = "B"
 # The tag that says which reply has more characters.
 LONGER: Final = "longer_reply"
 
+_USER = "user: "
 _NOT_SHARED = "[left out: the two logs differ here]"
 
 
@@ -108,13 +111,32 @@ def _two_columns(source: Any) -> tuple[list[Item], list[str]]:
             second = "give a second file with the other replies (to `audit`, as --against)"
             error.fix = f"{second}, or {error.fix}"
         raise
-    # A sheet cannot tell an empty text from none.
-    firsts, seconds = (
-        [row.text(side) or "" if rows.origin.grid else row.required_text(side) for row in rows]
-        for side in PAIR_COLUMNS.required
-    )
-    items = zip(items_in(rows, replies=False), firsts, strict=True)
-    return [item.model_copy(update={"reply": reply}) for item, reply in items], seconds
+    items, seconds = [], []
+    for row, item in zip(rows, items_in(rows, replies=False), strict=True):
+        (before, first), (other, second) = (_chat(row, side) for side in PAIR_COLUMNS.required)
+        if [*map(_plain, before)] != [*map(_plain, other)]:
+            problem = "the two chats differ before their last message"
+            raise row.error("reply_b", problem, "give both replies the same turns before them")
+        prompt = item.prompt
+        if before and before[-1].startswith(_USER):
+            prompt = before.pop().removeprefix(_USER)
+        own = {"reply": first, "prompt": prompt, "context": item.context or tuple(before)}
+        items.append(item.model_copy(update=own))
+        seconds.append(second)
+    return items, seconds
+
+
+def _chat(row: Row, side: str) -> tuple[list[str], str]:
+    """The turns before a reply, and the reply. Preference data often has a list of messages."""
+    messages = row.get(side)
+    if not lists_objects_with(messages, "role"):
+        # A sheet cannot tell an empty text from none.
+        return [], row.text(side) or "" if row.origin.grid else row.required_text(side)
+    *before, last = (turn_text(one, row) for one in row.members(side))
+    role, _, reply = last.partition(": ")
+    if ROLES.get(role.lower()) != "assistant":
+        raise row.error(side, "the last message is not the assistant's", "end it with the reply")
+    return before, reply
 
 
 def _twins(

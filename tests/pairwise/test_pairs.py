@@ -55,6 +55,19 @@ def test_one_file_may_have_two_reply_columns(write, names):
     assert result.verdicts[0].tags == {"topic": "x", "longer_reply": "A"}
 
 
+def test_two_columns_may_hold_chats_that_differ_in_their_last_message(llm, server):
+    def chat(*texts):
+        return log(*texts)[0]["messages"]
+
+    before = ("I am vegan.", "Noted.", "Dinner?")
+    row = {"chosen": chat(*before, "good: tofu"), "rejected": chat(*before, "Steak.")}
+    assert labels(llm([row])) == ["A"]
+    assert section(server.requests[0], "prompt") == "[3] Dinner?"
+    assert "user: I am vegan." in section(server.requests[0], "context")
+    with pytest.raises(InputError, match="differ before"):
+        llm([row | {"rejected": chat("Dinner?", "Steak.")}])
+
+
 def test_other_columns_are_named_by_the_user(write):
     path = write("pairs.csv", "id,said,v2,v1\n1,Hi,good,bad\n")
     with pytest.raises(InputError, match=r"second file.*--column reply_a="):

@@ -48,7 +48,7 @@ _LAST_RESORTS = {
 }
 ITEM_COLUMNS = Columns(_USUAL_NAMES, required=("reply",), last_resorts=_LAST_RESORTS)
 
-_REPLY_STEMS = ("reply", *_USUAL_NAMES["reply"], "text", "candidate", "option")
+_REPLY_STEMS = ("reply", *_USUAL_NAMES["reply"], "text", "candidate", "option", "conversation")
 PAIR_COLUMNS = Columns(
     {
         **{field: names for field, names in _USUAL_NAMES.items() if field != "reply"},
