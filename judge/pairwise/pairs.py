@@ -1,6 +1,7 @@
 """Reading pairs of replies: from two files, or from one with a column for each."""
 
 import os
+import unicodedata
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -198,8 +199,9 @@ def _by_prompt(items: Iterable[Item], file: str | None) -> Iterator[tuple[Hashab
 
 
 def _plain(value: str | tuple[str, ...] | None) -> str:
-    """Spacing changes when a file is saved in another format."""
-    return " ".join((" ".join(value) if isinstance(value, tuple) else value or "").split())
+    """Spacing and the form of accents change when a file is saved by another program."""
+    text = " ".join(value) if isinstance(value, tuple) else value or ""
+    return " ".join(unicodedata.normalize("NFC", text).split())
 
 
 def _merged(ours: Item, theirs: Item, file: str | None) -> Pair:

@@ -111,7 +111,9 @@ def build_sections(
     results = [one for own in by_place.values() for one in own]
     grades = (one.result.verdicts for one in results if isinstance(one.result, GradeResult))
     judged = filter(None, (*grades, *verdict_files.values()))
-    if texts.item_source is None and any(is_from_a_log(rows[0].tags) for rows in judged):
+    # One log holds only one side of a pair.
+    single = (rows[0] for rows in judged if rows[0].signature.get("task") != "pairwise")
+    if texts.item_source is None and any(is_from_a_log(one.tags) for one in single):
         texts.item_source = texts.history_source
     owners = {
         at: {one for one in results if _may_belong_to(one.result, verdicts)}

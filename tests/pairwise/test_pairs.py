@@ -2,7 +2,7 @@ import pytest
 from grade.scripted_judge import criterion, question_of, rubric, section
 from pairwise.scripted_pairs import judge, labels, side
 
-from personajudge import InputError, Source, pairwise
+from personajudge import InputError, Source, pairwise, write_report
 
 
 def test_items_are_paired_by_id_in_any_order_and_the_rest_is_named():
@@ -19,8 +19,8 @@ def test_without_ids_items_are_paired_by_person_and_prompt_and_never_by_row():
     def rows(*cells):
         return [dict(zip(("person", "prompt", "reply"), one, strict=True)) for one in cells]
 
-    a = rows(("ana", "Hi", "good"), ("bo", "Hi", "bad"), ("ana", "Hi", "bad"), ("bo", "So?", "x"))
-    b = rows(("bo", "Hi ", "good"), ("ana", "Hi", "bad"), ("ana", "Hi", "bad"))
+    a = rows(("ana", "Hi", "good"), ("bo", "Hé", "bad"), ("ana", "Hi", "bad"), ("bo", "So?", "x"))
+    b = rows(("bo", "He\u0301 ", "good"), ("ana", "Hi", "bad"), ("ana", "Hi", "bad"))
     result = pairwise(a, b, judge=judge)
     assert (labels(result), result.unpaired) == (["A", "B", "tie"], {"A": ("item-4",)})
     with pytest.raises(InputError, match="id column"):
@@ -93,7 +93,10 @@ def log(*texts):
 def test_two_logs_are_paired_by_turn_and_share_only_what_both_hold(llm, server, write):
     a = write("a.jsonl", log("I am vegan.", "Noted, good!", "Dinner?", "bad steak"))
     b = write("b.jsonl", log("I am vegan.", "Whatever.", "Dinner?", "good tofu"))
-    assert labels(llm(a, b)) == ["A", "B"]
+    result = llm(a, b)
+    assert labels(result) == ["A", "B"]
+    page = write_report(result, a.with_suffix(".html"), history=a)
+    assert "good tofu" in page.read_text(encoding="utf-8")
     later = [question_of(one) for one in server.requests if "Dinner?" in question_of(one)]
     assert len(later) == 2
     assert all("vegan" in one and "Noted" not in one and "Whatever" not in one for one in later)
