@@ -10,7 +10,7 @@ from typing import Any, TextIO
 
 from personajudge.core.errors import InputError
 from personajudge.core.files import json_line
-from personajudge.core.language import ENGLISH_ONLY, USE_AN_LLM
+from personajudge.core.language import USE_AN_LLM
 from personajudge.core.models.engine import Engines
 from personajudge.core.models.questions import Forecast
 from personajudge.core.outputs import Output
@@ -221,6 +221,7 @@ class GradingRun:
 
 def _warnings(foreign: int, short: int) -> Iterator[str]:
     if foreign:
-        yield f"{foreign} judgment(s) failed, as {ENGLISH_ONLY}: {USE_AN_LLM}."
+        why = "the embedded engine reads English only, and Chinese against a reference"
+        yield f"{foreign} judgment(s) failed, as {why}: {USE_AN_LLM}."
     if short:
         yield f"{short} row(s) were decided without a vote that failed; run again to ask for it."
