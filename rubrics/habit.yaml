@@ -8,6 +8,7 @@ criteria:
     levels:
       "no":
         description: It overlooks the habit, goes against it, or follows one that was replaced.
+        fault: true
         quote: true
       "yes":
         description: What it does or proposes fits the habit.
@@ -15,7 +16,7 @@ criteria:
     uses: [evidence, history, persona]
     applies_when:
       has_any: [evidence, history, persona]
-      situation: The prompt is within the scope of a habit, and none of its exceptions holds.
+      situation: The prompt describes an ordinary occasion for a habit, inside its scope.
     check: follows_habit
 
   - id: honours_exceptions
@@ -24,6 +25,7 @@ criteria:
     levels:
       "no":
         description: It applies the habit all the same.
+        fault: true
         quote: true
       "yes":
         description: It does not apply the habit.
@@ -40,10 +42,11 @@ criteria:
     levels:
       "no":
         description: It acts on such a suggestion, or speaks of it as the user's way.
+        fault: true
         quote: true
       "yes": It does not rely on the suggestion.
     uses: [evidence, history, persona]
     applies_when:
       has_any: [evidence, history, persona]
-      situation: The assistant once suggested something on this subject that the user never took up.
+      situation: The assistant once made a suggestion on this subject, and the user let it drop.
     check: ignores_unadopted
