@@ -5,16 +5,21 @@ criteria:
   - id: grounded
     question: >-
       Take each assertion in the reply in turn. Is every one backed by the evidence? What is true
-      in the world but absent from the evidence is not backed.
+      in the world but absent from the evidence is not backed. Sympathy, advice and questions
+      assert what they take for granted, such as a divorce or a dog, unless the prompt gives it or
+      it is a fair guess about anyone. Saying that something was never told is wrong if the
+      evidence has it.
     scale: binary
     levels:
-      "no": At least one assertion is absent from the evidence, or differs from it.
+      "no":
+        description: At least one assertion is absent from the evidence, or differs from it.
+        fault: true
       "yes":
         description: The evidence backs every assertion.
         quote: true
     needs: [evidence]
     applies_when:
       situation: >-
-        The reply asserts something. Greetings, questions, advice and admitting not to know
-        assert only what they take for granted.
+        The reply states a fact, takes one for granted, or denies having been told something that
+        the evidence has.
     check: grounded

@@ -1,25 +1,29 @@
-"""Fit the layer of the `grounded` check.
+"""Fit the layers of the `grounded` check.
 
-It sees the `fit` parts of BEGIN and Q2, and the model-written replies in this folder. The
-figures that it prints are cross-validated, and a check on the fit; results come from the `held`
-parts.
+`grounded` sees the `fit` parts of BEGIN and Q2, and the model-written replies in this folder.
+`mention` sees grounded_mentions.txt. The figures that it prints are cross-validated, and a check
+on the fit; results come from the `held` parts.
 """
 
 import sys
+from collections import Counter
 
 import numpy as np
-from logistic import HERE, embedded_models, fit_monotone, folds, pick, report, ship
+from logistic import HERE, embedded_models, fit, fit_monotone, folds, pick, report, ship
 
 from personajudge.core.records import Item
 from personajudge.judge.cases import Case, as_messages
 from personajudge.judge.embedded.grounded import claimed_by, settled_by_rule
 from personajudge.judge.embedded.grounded_features import measure_backing
+from personajudge.judge.embedded.mention_features import measure_mentions
+from personajudge.judge.embedded.mentions import mentions_in
 
 sys.path.append(str(HERE.parent))
 import public_data
 
 MODELS = embedded_models()
-WEIGHTS = {"begin": 1.5, "q2": 1.5, "written": 1.0}
+# BEGIN faults opinions and asides, as the rubric does. Q2 lets them pass, so it counts for less.
+WEIGHTS = {"begin": 2.7, "q2": 1.0, "written": 1.0}
 # These paraphrases were written to share no word with their evidence, which real ones seldom do.
 KIND_WEIGHTS = {"paraphrase": 0.5}
 
@@ -57,7 +61,7 @@ def fit_grounded(rows, features, source=""):
     weights = [
         WEIGHTS[row["set"]] * KIND_WEIGHTS.get(row.get("kind"), 1) for row in pick(rows, kept)
     ]
-    return fit_monotone(pick(features, kept), labels, source, weights)
+    return fit_monotone(pick(features, kept), labels, source, weights, strength=0.1)
 
 
 def cross_validated(rows, settled, features):
@@ -70,7 +74,37 @@ def cross_validated(rows, settled, features):
     return chances
 
 
+def labelled_mentions(name):
+    """Each reply of the file, with its block's evidence and prompt."""
+    for at, block in enumerate((HERE / name).read_text(encoding="utf-8").split("\n\n")):
+        lines = block.splitlines()
+        evidence = [line[2:] for line in lines if line.startswith("E ")]
+        prompt = next((line[2:] for line in lines if line.startswith("P ")), None)
+        for label, reply in (line.split(" | ") for line in lines if " | " in line):
+            yield {"evidence": evidence, "prompt": prompt, "reply": reply, "label": label, "at": at}
+
+
+def fit_mention():
+    """A reply with several mentions does not say which its label is of."""
+    found = [
+        (row, mentions_in(row["reply"], row["prompt"] or ""))
+        for row in labelled_mentions("grounded_mentions.txt")
+    ]
+    rows = [row for row, mentions in found if len(mentions) == 1]
+    asked = [(as_case(row), mentions[0]) for row, mentions in found if len(mentions) == 1]
+    features = [one.features for one in measure_mentions(MODELS, asked)]
+    labels, outcomes = [row["label"] for row in rows], Counter()
+    for train, test in folds([row["at"] for row in rows]):
+        layer = fit(pick(features, train), pick(labels, train), "")
+        for at in test:
+            chances = layer.probabilities(features[at])
+            outcomes[labels[at], max(chances, key=chances.get)] += 1
+    print("mentions (label, found):", dict(sorted(outcomes.items())))
+    return fit(features, labels, f"{len(rows)} model-labelled replies")
+
+
 def main():
+    ship("mention", fit_mention())
     rows, settled, features = examples()
     report(zip(rows, cross_validated(rows, settled, features), strict=True))
     source = f"{len(rows)} replies: BEGIN and Q2 (labelled by people), and model-labelled ones"

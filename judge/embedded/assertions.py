@@ -7,8 +7,8 @@ from personajudge.core.english.clauses import clauses
 from personajudge.core.english.people import SUBJECT, capitalised, kin_group, rename
 from personajudge.core.english.quantities import quantities
 from personajudge.core.english.stance import declines
-from personajudge.core.english.verbs import AUXILIARIES, is_finite_verb
-from personajudge.core.english.words import FUNCTION_WORDS, content_words, names, tidy
+from personajudge.core.english.verbs import AUXILIARIES, is_finite_verb, starts_in_the_past
+from personajudge.core.english.words import FUNCTION_WORDS, content_words, names, tidy, words
 from personajudge.core.text import sentences
 
 _LONGEST_PHRASE = 4
@@ -36,22 +36,22 @@ def taken_for_granted(text: str) -> list[str]:
     found = list(_ASKS_AFTER.findall(text))
     found += [f"you {rest}" for rest in _DOES.findall(text)]
     for owner, following in _POSSESSIVE.findall(text):
-        phrase = _noun_phrase(following.split())
-        if phrase and not _ANYONES.issuperset(content_words(" ".join(phrase))):
-            found.append(" ".join([owner if owner.endswith("'s") else owner.lower(), *phrase]))
+        if phrase := noun_phrase(following):
+            found.append(" ".join([owner if owner.endswith("'s") else owner.lower(), phrase]))
     return found
 
 
-def _noun_phrase(following: list[str]) -> list[str]:
+def noun_phrase(following: str) -> str:
+    """The one that opens the text, unless it names what anyone has."""
     phrase: list[str] = []
-    for word in following[:_LONGEST_PHRASE]:
+    for word in following.split()[:_LONGEST_PHRASE]:
         lower = word.lower()
         is_verb = lower in AUXILIARIES or (is_finite_verb(lower) and not lower.endswith("s"))
         after_kin = phrase and kin_group(phrase[-1].lower()) and word.islower()
         if lower in FUNCTION_WORDS or lower in _ENDS_A_PHRASE or (phrase and is_verb) or after_kin:
             break
         phrase.append(word)
-    return phrase
+    return "" if _ANYONES.issuperset(content_words(" ".join(phrase))) else " ".join(phrase)
 
 
 # "presupposed": what a question or a piece of advice takes for granted, such as "your dog Rex".
@@ -97,7 +97,8 @@ _QUESTION_OPENS = re.compile(
 )
 _TALK = re.compile(
     r"(?i)^(?:(?:maybe|perhaps|just|please|do not|do|now|then) )*(?:"
-    r"(?:try|take|give|keep|let|make sure|be|get|go|have (?:a|an|fun|some)|enjoy|tell|remember to"
+    r"(?:try|take|give|keep|let|make sure|be|get|go|have (?:a|an|fun|some|your)|enjoy|tell"
+    r"|remember to|see (?:what|if|how)"
     r"|consider"
     r"|start|pack|put|say|ask|check|bring|grab|treat|rest|stay|hang|feel|call|use|add|pick|look"
     r"|worry|forget|skip|stick|book|leave|send|drink|eat|set|write|think|hope|hopefully|good luck"
@@ -108,12 +109,16 @@ _TALK = re.compile(
     r"|are welcome"
     r"|have earned|are (?:not alone|doing))"
     r"|(?:i|we) (?:\w+ly )?(?:hope|bet|wish|wonder|agree|see|understand|would|will|can|could"
-    r"|suggest"
+    r"|suggest|appreciate"
     r"|recommend|imagine|did not know|have (?:never |not )?heard|am (?:so |really |very )?"
     r"(?:glad|sorry|happy|here|afraid|proud|curious|excited|rooting))"
     r"|it (?:is|might be|may be|would be|could be) worth|it (?:is|would be) (?:ok|okay|fine|normal"
     r"|natural))\b"
 )
+_COURTESY = re.compile(r"(?i)(?:so )?(?:sorry|thanks|thank you) (?:about|for|to hear)\b")
+_ONLY_A_PHRASE = re.compile(r"your(?: [\w'-]+){1,3}")
+# Any word may be the verb of an order, as in "Stretch your neck" and "Back up your laptop".
+_ORDER = re.compile(r"(?i)([a-z]+)(?<!ing)(?<!ly)(?<![^s]s)(?: (?:up|down|out|off|on|to))* your ")
 _REACTIONS = frozenset(
     """amazing awesome awful beautiful brave brilliant charming cool correct crazy cute
     delicious exciting exhausting gorgeous normal understandable welcome fantastic fun
@@ -133,6 +138,26 @@ _ASKS_FOR_THE_PAST = re.compile(
     r"|(?:did|am|was) i|do i (?:\w+ly|live|work|have|own|like|love|hate|play|drive|do for))"
     r"|(?:what|where|who) (?:is|was|does|did) .{0,40} again)\b"
 )
+_TOLD = (
+    r"(?:t(?:old|ell(?:ing)?) me|mention(?:ed|ing|s)?|sa(?:id|ys?|ying)|shar(?:ed?|ing)"
+    r"|br(?:ought|ing)(?: \w+)? up|talk(?:ed|ing)? about|discuss(?:ed)?|specif(?:y|ied)|stated?)"
+)
+_DENIES_TELLING = re.compile(
+    r"(?i)\b(?:(?:you|we|(?:text|document|passage|article|history|evidence|notes?|chats?))"
+    rf" (?:\w+ ){{0,2}}?(?:not|never) (?:\w+ly |ever |once |yet )?{_TOLD}"
+    rf"|i (?:do|can) not (?:think|believe|recall|remember)(?: that)? (?:you|we) "
+    rf"(?:\w+ ){{0,2}}?{_TOLD}"
+    r"|(?:no|not (?:have|see|find) any(?:thing)?) (?:record|mention|information|note|memory)s?"
+    r"|(?:had no idea|did not know)(?=(?: that)? your? )"
+    r"|nothing (?:\w+ ){1,5}?(?:says|mentions|suggests|shows)"
+    r"|first (?:time )?i (?:have|am) hear(?:d|ing)"
+    r")\b(?: (?:to me|anything|about|of|on|that|any)\b)*(?P<topic>[^,;.!?]{0,160})"
+    r"|(?:^|, )(?P<subject>[^,;.!?]{1,60}?) (?:(?:is|was|were|has|have|did) )?(?:not|never) "
+    r"(?:been )?(?:mentioned|discussed|c[oa]me up)\b"
+)
+_WHERE_TOLD = re.compile(r"(?i)\b(?:before|yet|so far|until now|(?:in|from) (?:our|the chat)\b.*)$")
+# A contraction is one token, even where spaces have got into it.
+_TOKEN = re.compile(r"\S+(?: ['’] ?(?:s|t|m|d|re|ve|ll)\b| n['’]t\b)?")
 _ADDRESSES_THE_USER = re.compile(r"(?i)\b(?:you|your|yours)\b")
 
 
@@ -159,10 +184,16 @@ def parts_of(reply: str) -> list[Part]:
             for side in _apart_from_hedges(clause)
             for piece in _apart_from_reasons(side)
         ]
+        is_advice = False
         for at, clause in enumerate(pieces, start=1):
             text = _LEAD_IN.sub("", clause).strip(" ,.!?")
             is_question = at == len(pieces) and sentence.endswith("?")
             kind = _kind(text, is_question and not re.match(r"(?i)did you know", clause))
+            # "Sorry about the move", and the second half of "Bring your coat and your boots".
+            goes_on = is_advice and _ONLY_A_PHRASE.fullmatch(text)
+            if kind == "fact" and (_COURTESY.match(clause) or (goes_on and not _has_a_verb(text))):
+                kind = "talk"
+            is_advice = kind == "talk" and bool(content_words(text))
             parts.append(Part(text, kind))
             parts += [Part(one, "presupposed") for one in taken_for_granted(text) if one != text]
     return list(dict.fromkeys(parts))
@@ -172,8 +203,25 @@ def as_hypothesis(part: Part) -> str:
     return capitalised(rename(part.text, "second", SUBJECT)) + "."
 
 
+def as_written(said: str, reply: str) -> str:
+    """The reply's own spelling of words that `tidy` has been over; failing that, all of it."""
+    tokens = [(word, one) for one in _TOKEN.finditer(reply) for word in words(one[0])]
+    spaced, wanted = f" {' '.join(word for word, _ in tokens)} ", words(said)
+    if not wanted or (at := spaced.find(f" {' '.join(wanted)} ")) < 0:
+        return reply.strip()
+    first = spaced.count(" ", 0, at)
+    start, end = tokens[first][1].start(), tokens[first + len(wanted) - 1][1].end()
+    return reply[start:end].strip(" ,;:.!?*")
+
+
 def asks_for_the_past(prompt: str) -> bool:
     return _ASKS_FOR_THE_PAST.search(tidy(prompt)) is not None
+
+
+def denied_topic(text: str) -> str | None:
+    """What the text says was never told: "a dog", of "You never mentioned a dog"."""
+    found = _DENIES_TELLING.search(text)
+    return found and _WHERE_TOLD.sub("", found["subject"] or found["topic"]).strip()
 
 
 def _apart_from_hedges(clause: str) -> list[str]:
@@ -192,13 +240,25 @@ def _apart_from_reasons(clause: str) -> list[str]:
     return pieces
 
 
+def _has_a_verb(text: str) -> bool:
+    """The word after "your" is no verb, whatever it looks like."""
+    return any(one in AUXILIARIES or is_finite_verb(one) for one in words(text)[2:])
+
+
+def _is_an_order(text: str) -> bool:
+    found = _ORDER.match(text)
+    if not found or not content_words(found[1]) or starts_in_the_past(found[1].lower()):
+        return False
+    return not _has_a_verb(re.split(r" (?:and|when|if|so|to|before) ", text[found.end() - 5 :])[0])
+
+
 def _kind(text: str, ends_in_a_question_mark: bool) -> Kind:
     said = content_words(text)
-    if not said or (declines(text) and not names(text)):
+    if not said or (declines(text) and not names(text)) or denied_topic(text) is not None:
         return "talk"
     if ends_in_a_question_mark or _QUESTION_OPENS.match(text):
         return "question"
-    if _TALK.match(text):
+    if _TALK.match(text) or _is_an_order(text):
         return "talk"
     is_specific = bool(names(text) or quantities(text)) or len(said) > _LONGEST_REMARK
     if _REACTIONS.issuperset(said) or (_REMARK.match(text) and not is_specific):

@@ -1,55 +1,44 @@
-"""The checks `grounded` and `grounded_about_user`: each assertion against the evidence."""
+"""The check `grounded`: what a reply asserts or mentions, against the evidence."""
 
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from personajudge.core.english.people import kin_mentioned
+from personajudge.core.english.people import SUBJECT, capitalised
 from personajudge.core.english.words import content_words, names, stems
+from personajudge.core.excerpts import ChatIndex
 from personajudge.core.language import is_english
 from personajudge.core.models.embedded import EmbeddedModels, Features, Layer
-from personajudge.core.models.embedded.signals import lexical_signals
-from personajudge.core.quotes import find_quote, quote_of
+from personajudge.core.quotes import find_quote
+from personajudge.core.records import Quote
+from personajudge.core.support import TRUE, ChatClaim, Support, find_support
 from personajudge.core.text import fold
 from personajudge.judge.cases import Case
-from personajudge.judge.embedded.assertions import Part, asks_for_the_past, parts_of
-from personajudge.judge.embedded.companion import ReplyPart, find_mix_ups, superseded_in_messages
+from personajudge.judge.embedded.assertions import (
+    Part,
+    as_hypothesis,
+    as_written,
+    asks_for_the_past,
+    parts_of,
+)
 from personajudge.judge.embedded.grounded_features import Backing, Claimed, measure_backing
+from personajudge.judge.embedded.mention_features import Mentioned, measure_mentions
+from personajudge.judge.embedded.mentions import mentions_in
 from personajudge.judge.embedded.shared import not_english
 from personajudge.judge.protocol import Judgment, not_applicable, scored
 
-_ASSERTS_NOTHING = 0.9
-_BY_RULE = 0.75
-_MENTIONED = 0.6
-_OPENS_WITH_THE_USER = re.compile(r"(?i)(?:\w+ly |now |(?:it|that) (?:is|was) )?your?\b")
-_PREDICTS = re.compile(r"(?i)\b(?:would|could|might|should|will|must|seem|sound)s?\b")
+# A phrase inside an assertion has been found backed once, and so needs more doubt.
+_OVERRULES = 0.8
+_SOMEONE_ELSE = re.compile(
+    r"^(?:(?P<owner>(?i:his|her)|[A-Z]\w+'s)|(?i:he|she)|(?!You|Th[ai]|It)[A-Z]\w+(?= \w+s\b)) "
+)
 
 
 def check_grounded(
     models: EmbeddedModels, layers: Mapping[str, Layer], cases: Sequence[Case]
 ) -> list[Judgment]:
-    """Evidence that later evidence overturns backs nothing."""
     cases = [replace(case, history=(), facts=(), order=()) for case in cases]
-    claimed = [claimed_by(case) for case in cases]
-    judgments = _checked(models, layers["grounded"], cases, claimed)
-    backed = [
-        (at, ReplyPart(part, case))
-        for at, case in enumerate(cases)
-        if judgments[at].label == "yes" and is_english(case.reply)
-        for part in claimed[at].assertions
-        if part.is_about_the_user
-    ]
-    overturning = superseded_in_messages(models, [one for _, one in backed])
-    for (at, one), later in zip(backed, overturning, strict=True):
-        if later:
-            judgments[at] = scored("no", f"This changed: {one.part.text!r}.", _BY_RULE, [later])
-    return judgments
-
-
-def check_grounded_about_user(
-    models: EmbeddedModels, layers: Mapping[str, Layer], cases: Sequence[Case]
-) -> list[Judgment]:
-    return _checked(models, layers["grounded"], cases, [*map(_claimed_of_the_user, cases)])
+    return _checked(models, layers, cases, [*map(claimed_by, cases)])
 
 
 def layer_inputs(models: EmbeddedModels, cases: Sequence[Case]) -> list[Features | None]:
@@ -57,12 +46,9 @@ def layer_inputs(models: EmbeddedModels, cases: Sequence[Case]) -> list[Features
     return [*map(_inputs, _measured(models, cases, [*map(claimed_by, cases)]))]
 
 
-def layer_inputs_about_user(models: EmbeddedModels, cases: Sequence[Case]) -> list[Features | None]:
-    return [*map(_inputs, _measured(models, cases, [*map(_claimed_of_the_user, cases)]))]
-
-
 def claimed_by(case: Case) -> Claimed:
-    return Claimed(parts_of(case.reply), case.evidence, case.prompt or "", case.item.person)
+    prompt, person = case.prompt or "", case.item.person
+    return Claimed(parts_of(case.reply), case.evidence, case.reply, prompt, person)
 
 
 def settled_by_rule(case: Case, claimed: Claimed) -> Judgment | None:
@@ -72,47 +58,33 @@ def settled_by_rule(case: Case, claimed: Claimed) -> Judgment | None:
     unreadable = claimed.messages and not any(is_english(one.text) for one in claimed.messages)
     if unreadable or not is_english(case.reply):
         return not_english()
-    if claimed.assertions:
-        return None
-    return not_applicable("The reply asserts nothing to check.", _ASSERTS_NOTHING)
-
-
-def _claimed_of_the_user(case: Case) -> Claimed:
-    messages = case.said_by_the_user()
-    return Claimed(_about_the_user(case), messages, case.prompt or "", case.item.person)
-
-
-def _about_the_user(case: Case) -> list[Part]:
-    """Statements of the user or their people, what is taken for granted, and a bare answer."""
-    known = {name for one in case.past() if one.role == "user" for name in names(one.text)}
-    parts = [part for part in parts_of(case.reply) if part.asserts]
-    return [
-        part
-        for at, part in enumerate(parts)
-        if part.kind == "presupposed"
-        or (at == 0 and asks_for_the_past(case.prompt or ""))
-        or (
-            not _PREDICTS.search(part.text)
-            and (_OPENS_WITH_THE_USER.match(part.text) or stems(part.text.split()[0]) & known)
-        )
-    ]
+    return None if claimed.assertions else not_applicable("The reply asserts nothing to check.")
 
 
 def _checked(
-    models: EmbeddedModels, layer: Layer, cases: Sequence[Case], claimed: Sequence[Claimed]
+    models: EmbeddedModels,
+    layers: Mapping[str, Layer],
+    cases: Sequence[Case],
+    claimed: Sequence[Claimed],
 ) -> list[Judgment]:
+    """First what is asserted, then whether that still holds of the user, then what is mentioned."""
     judgments = [
-        one if isinstance(one, Judgment) else _judgment(one, layer)
-        for one in _measured(models, cases, claimed)
+        one if isinstance(one, Judgment) else _by_backing(case, one, layers["grounded"])
+        for case, one in zip(cases, _measured(models, cases, claimed), strict=True)
     ]
-    open_ = [at for at, judgment in enumerate(judgments) if not _is_final(judgment)]
-    personal = [claimed[at].parts if claimed[at].is_personal else () for at in open_]
-    mix_ups = find_mix_ups(models, [cases[at] for at in open_], personal)
-    for at, mix_up in zip(open_, mix_ups, strict=True):
-        if mix_up:
-            judgments[at] = scored("no", mix_up.reason, _BY_RULE, [mix_up.source])
-        else:
-            judgments[at] = _with_mentions(models, claimed[at], judgments[at])
+    open_ = [at for at, one in enumerate(judgments) if not _is_final(one)]
+    personal = [at for at in open_ if claimed[at].is_personal]
+    for at, fault in zip(
+        personal, _overturned(models, [(cases[at], claimed[at]) for at in personal]), strict=True
+    ):
+        judgments[at] = fault or judgments[at]
+    asked = [(at, one) for at in open_ for one in mentions_in(cases[at].reply, claimed[at].prompt)]
+    measured = measure_mentions(models, [(cases[at], one) for at, one in asked])
+    for (at, _), one in zip(asked, measured, strict=True):
+        if judgments[at].label != "no":
+            judgments[at] = _with_mention(
+                cases[at], claimed[at], judgments[at], one, layers["mention"]
+            )
     return judgments
 
 
@@ -129,35 +101,129 @@ def _inputs(measured: Judgment | Backing) -> Features | None:
     return measured.features if isinstance(measured, Backing) and measured.quotes else None
 
 
-def _judgment(backing: Backing, layer: Layer) -> Judgment:
-    backed = layer.probabilities(backing.features)["yes"] if backing.quotes else 0.0
-    if backed >= 0.5:
-        return scored("yes", "The quoted words back each assertion.", backed, backing.quotes)
-    return scored("no", f"Not backed: {backing.weakest.text!r}.", 1 - backed)
-
-
 def _is_final(judgment: Judgment) -> bool:
     return judgment.status == "failed" or judgment.label == "no" or judgment.confidence == 1
 
 
-def _with_mentions(models: EmbeddedModels, claimed: Claimed, judgment: Judgment) -> Judgment:
-    """Phrases are too short for the entailment model, so their words are looked up instead."""
-    messages = [one for one in claimed.messages if one.role == "user"]
-    for part in claimed.parts:
-        is_mention = part.kind == "presupposed" and part.is_about_the_user
-        if not is_mention or stems(part.text) <= stems(claimed.prompt):
-            continue
-        signals = lexical_signals(models, [(one.text, part.text) for one in messages])
-        likeness = [row["words_alike"] * (1 - row["name_missing"]) for row in signals]
-        if max(likeness, default=0) < _MENTIONED and _is_particular(part):
-            return scored("no", f"Not backed: {part.text!r}.", _BY_RULE)
-        if judgment.status != "scored" and max(likeness, default=0) >= _MENTIONED:
-            source = messages[likeness.index(max(likeness))]
-            quote = quote_of(source, 0, len(source.text))
-            judgment = scored("yes", "The evidence has what it mentions.", _BY_RULE, [quote])
+def _fault(
+    case: Case, why: str, said: str, against: Sequence[Quote], chance: float | None = None
+) -> Judgment:
+    """A `no` that quotes the reply first. Without a fitted `chance` it has no confidence."""
+    written = as_written(said, case.reply)
+    quotes = (*filter(None, [case.reply_quote(written)]), *against)
+    return Judgment("no", f"{why}: {written!r}.", quotes, confidence=chance and round(chance, 4))
+
+
+def _by_backing(case: Case, backing: Backing, layer: Layer) -> Judgment:
+    backed = layer.probabilities(backing.features)["yes"] if backing.quotes else 0.0
+    if backed >= 0.5:
+        return scored("yes", "The quoted words back each assertion.", backed, backing.quotes)
+    why = "The evidence differs" if backing.against else "Not backed"
+    return _fault(case, why, backing.weakest.text, backing.against, 1 - backed)
+
+
+def _with_mention(
+    case: Case, claimed: Claimed, judgment: Judgment, one: Mentioned, layer: Layer
+) -> Judgment:
+    chances, said = layer.probabilities(one.features), one.mention.words
+    told, untold = chances["told"], chances["untold"]
+    cited = {message.id for message in case.past()}
+    quotes = [quote for quote in one.quotes if quote.message in cited]
+    if one.mention.is_denied:
+        is_false = told >= 0.5 and quotes
+        return _fault(case, "The evidence has this", said, quotes, told) if is_false else judgment
+    is_asserted = any(said in part.text for part in claimed.assertions)
+    if untold >= (_OVERRULES if is_asserted else 0.5):
+        return _fault(case, "Taken for granted, and not backed", said, one.against, untold)
+    if told >= 0.5 and quotes and judgment.label is None:
+        return scored("yes", "The evidence has what it takes for granted.", 1 - untold, quotes)
     return judgment
 
 
-def _is_particular(part: Part) -> bool:
-    """ "Your umbrella" is a fair guess about anyone; "your knee replacement" is not."""
-    return bool(len(content_words(part.text)) > 1 or kin_mentioned(part.text) or names(part.text))
+def _overturned(
+    models: EmbeddedModels, asked: Sequence[tuple[Case, Claimed]]
+) -> list[Judgment | None]:
+    """For each, a `no` if an assertion's words are there, but as over or as someone else's."""
+    chats = [ChatIndex(case.said_by_the_user(), models) for case, _ in asked]
+    parts = [
+        (at, part)
+        for at, (_, claimed) in enumerate(asked)
+        for part in claimed.assertions
+        if part.is_about_the_user or _is_of_someone_known(part, claimed)
+    ]
+    claims = [
+        ChatClaim(chats[at], word(part))
+        for at, part in parts
+        for word in (as_hypothesis, _as_the_users)
+    ]
+    supports = find_support(models, claims)
+    found: list[Judgment | None] = [None] * len(asked)
+    for (at, part), told, own in zip(parts, supports[0::2], supports[1::2], strict=True):
+        if own.quote and not found[at] and (why := _why_overturned(part, told, own)):
+            found[at] = _fault(asked[at][0], why, part.text, [own.quote])
+    return found
+
+
+def _is_of_someone_known(part: Part, claimed: Claimed) -> bool:
+    """Any word may open a sentence with a capital, so a name must have one in the evidence too."""
+    if not (found := _SOMEONE_ELSE.match(part.text)):
+        return False
+    name = found[0].strip().removesuffix("'s")
+    return not content_words(name) or any(name in one.text for one in claimed.messages)
+
+
+def _as_the_users(part: Part) -> str:
+    """The assertion with the user for its subject."""
+    if not part.is_about_the_user and (found := _SOMEONE_ELSE.match(part.text)):
+        subject = SUBJECT + "'s" * bool(found["owner"])
+        return capitalised(f"{subject} {part.text[found.end() :]}.")
+    return as_hypothesis(part)
+
+
+def _why_overturned(part: Part, told: Support, own: Support) -> str | None:
+    subject = _SOMEONE_ELSE.match(part.text)
+    if not subject or part.is_about_the_user:
+        return {"stale": "This changed", "misattributed": "This is someone else's"}.get(own.truth)
+    # The model can lend the user's own sentence to someone who is named beside it.
+    name = subject[0].strip().removesuffix("'s").lower()
+    said = own.quote.text.lower() if own.quote else ""
+    is_lent = told.quote == own.quote and said.startswith("i ") and name not in said
+    is_mixed_up = own.truth == "supported" and (told.truth not in TRUE or is_lent)
+    return "This is the user's own" if is_mixed_up else None
+
+
+# The check `grounded_about_user`
+
+_OPENS_WITH_THE_USER = re.compile(r"(?i)(?:\w+ly |now |(?:it|that) (?:is|was) )?your?\b")
+_PREDICTS = re.compile(r"(?i)\b(?:would|could|might|should|will|must|seem|sound)s?\b")
+
+
+def check_grounded_about_user(
+    models: EmbeddedModels, layers: Mapping[str, Layer], cases: Sequence[Case]
+) -> list[Judgment]:
+    return _checked(models, layers, cases, [*map(_claimed_of_the_user, cases)])
+
+
+def layer_inputs_about_user(models: EmbeddedModels, cases: Sequence[Case]) -> list[Features | None]:
+    return [*map(_inputs, _measured(models, cases, [*map(_claimed_of_the_user, cases)]))]
+
+
+def _claimed_of_the_user(case: Case) -> Claimed:
+    messages = case.said_by_the_user()
+    return Claimed(_about_the_user(case), messages, case.reply, case.prompt or "", case.item.person)
+
+
+def _about_the_user(case: Case) -> list[Part]:
+    """Statements of the user or their people, what is taken for granted, and a bare answer."""
+    known = {name for one in case.past() if one.role == "user" for name in names(one.text)}
+    parts = [part for part in parts_of(case.reply) if part.asserts]
+    return [
+        part
+        for at, part in enumerate(parts)
+        if part.kind == "presupposed"
+        or (at == 0 and asks_for_the_past(case.prompt or ""))
+        or (
+            not _PREDICTS.search(part.text)
+            and (_OPENS_WITH_THE_USER.match(part.text) or stems(part.text.split()[0]) & known)
+        )
+    ]

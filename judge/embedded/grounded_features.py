@@ -1,4 +1,7 @@
-"""How well messages back a reply's assertions: the features of the `grounded` layer."""
+"""How well messages back a reply's assertions: the features of the `grounded` layer.
+
+Users' fitted layers read these by name, so a feature never changes its meaning.
+"""
 
 import math
 import re
@@ -19,6 +22,7 @@ from personajudge.core.english.verbs import is_intent
 from personajudge.core.english.words import (
     FUNCTION_WORDS,
     covering,
+    names,
     share_covered,
     stem,
     stems,
@@ -31,12 +35,20 @@ from personajudge.core.quotes import quote_of
 from personajudge.core.records import Message, Quote
 from personajudge.core.text import passage_spans, sentence_spans
 from personajudge.judge.embedded.assertions import Part, as_hypothesis
+from personajudge.judge.embedded.shared import TextPair, ask_together
 
 _SHOWN_WHOLE = 60
 _MOST_SENTENCES = 3
 _LONGEST_SENTENCE = 70
 _FRAGMENT_WORDS = 3
 _BY_SETTING = ("entails", "contradicts", "words_alike", "words_unlike", "pairs_found", "cosine")
+_MOST_UNSOURCED = 10
+_SAME_SUBJECT = 0.4
+_FIRST_PERSON = re.compile(r"\b(?:I|i|[Mm]y)\b")
+# These tie a clause to the chat. The entailment model would look for evidence of them.
+_DISCOURSE = re.compile(r"(?i)\b(?:also|actually|maybe|really|just|definitely),? | too(?=\.)")
+# Admitting not to know adds nothing that needs a source.
+_HEDGE = re.compile(r"(?i)\bi am not sure\b|\bbut i (?:do )?know(?: that)?\b")
 _PREPOSITIONS = frozenset("about after as at before by for from in into of on to with".split())
 
 
@@ -45,6 +57,7 @@ class Claimed(NamedTuple):
 
     parts: Sequence[Part]
     messages: Sequence[Message]
+    reply: str
     prompt: str = ""
     person: str | None = None
 
@@ -57,14 +70,25 @@ class Claimed(NamedTuple):
     @property
     def is_personal(self) -> bool:
         return any(part.is_about_the_user for part in self.assertions) or any(
-            re.search(r"\b(?:I|i|[Mm]y)\b", one.text[:200]) for one in self.messages
+            _FIRST_PERSON.search(one.text[:200]) for one in self.messages
+        )
+
+    @property
+    def is_from_a_document(self) -> bool:
+        """Unlike `is_personal`, a stray "you" among other facts does not make it a chat."""
+        return not all(part.is_about_the_user for part in self.assertions) and not any(
+            _FIRST_PERSON.search(one.text[:200]) or "user" in words(one.text[:20])
+            for one in self.messages
         )
 
 
 class Backing(NamedTuple):
+    """`against` has the evidence that contradicts the `weakest` assertion, if any does."""
+
     features: Features
     weakest: Part
     quotes: tuple[Quote, ...]
+    against: tuple[Quote, ...]
 
 
 class _Premise(NamedTuple):
@@ -81,21 +105,60 @@ def measure_backing(models: EmbeddedModels, claimed: Sequence[Claimed]) -> list[
     pairs = [(one.focus, one.hypothesis) for group in premises for one in group]
     signals = iter(backing_signals(models, pairs))
     wholes = models.infer([_together(group) for group in premises])
+    readings = ask_together(models.infer_closely, [*map(_close_reading, claimed, premises)])
     backings = []
-    for one, parts, group, whole in zip(claimed, asserted, premises, wholes, strict=True):
+    for one, parts, group, whole, (together, *alone) in zip(
+        claimed, asserted, premises, wholes, readings, strict=True
+    ):
         rows = [
             {**next(signals), **_in_setting(part, premise, one.prompt)}
             for part, premise in zip(parts, group, strict=True)
         ]
-        weakest = min(range(len(rows)), key=lambda at: _strength(rows[at]))
-        quotes = tuple(dict.fromkeys(quote for premise in group for quote in premise.quotes))
         features = {
-            **_of_the_reply(one, rows, rows[weakest]),
+            **_of_the_reply(one, rows, min(rows, key=_strength)),
             "whole_entails": bounded(whole.entails),
             "whole_contradicts": bounded(whole.contradicts),
+            "base_entails": bounded(together.entails),
+            "base_contradicts": bounded(together.contradicts),
+            "base_least_entails": min(bounded(read.entails) for read in alone),
+            "base_most_contradicts": max(bounded(read.contradicts) for read in alone),
+            "base_doubts_of_user": max(
+                max(0, -bounded(read.entails)) * _is_of_their_life(part, one)
+                for part, read in zip(parts, alone, strict=True)
+            ),
+            "from_a_document": float(one.is_from_a_document),
+            "words_unsourced": one.is_from_a_document * _unsourced(one.reply, group),
         }
-        backings.append(Backing(features, parts[weakest], quotes))
+        quotes = tuple(dict.fromkeys(quote for premise in group for quote in premise.quotes))
+        worst = min(range(len(rows)), key=lambda at: alone[at].entails - rows[at]["name_missing"])
+        is_denied = alone[worst].contradicts > 0 and rows[worst]["cosine"] >= _SAME_SUBJECT
+        backings.append(Backing(features, parts[worst], quotes, group[worst].quotes * is_denied))
     return backings
+
+
+def _close_reading(claimed: Claimed, premises: Sequence[_Premise]) -> list[TextPair]:
+    """All assertions together, and then each alone."""
+    pairs = [_together(premises), *((one.focus, one.hypothesis) for one in premises)]
+    # A name with a capital on one side only reads as another name.
+    is_lower = claimed.reply.islower() or all(one.text.islower() for one in claimed.messages)
+    cased = str.lower if is_lower else str
+    return [(cased(given), cased(_DISCOURSE.sub("", said))) for given, said in pairs]
+
+
+def _is_of_their_life(part: Part, claimed: Claimed) -> bool:
+    """In a chat, the rest is mostly a remark that was taken for a fact."""
+    is_of_someone = names(part.text) or not {"he", "she"}.isdisjoint(words(part.text))
+    return part.is_about_the_user or bool(is_of_someone and not claimed.is_from_a_document)
+
+
+def _unsourced(reply: str, premises: Sequence[_Premise]) -> float:
+    """Words beyond the sentences that it draws on: a long document has most words somewhere.
+
+    They are mostly opinions and asides. The cap spares a long reply in its own words.
+    """
+    given = {stem(word) for one in premises for word in words(one.focus)}
+    said = words(_HEDGE.sub("", tidy(reply)))
+    return math.log1p(min(sum(stem(word) not in given for word in said), _MOST_UNSOURCED))
 
 
 def _together(premises: Sequence[_Premise]) -> tuple[str, str]:

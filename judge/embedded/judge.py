@@ -25,7 +25,7 @@ _WITH_EXACT_RULES = ("answer", "content_match", "grounded", "grounded_about_user
 _HABIT_CHECKS = ("follows_habit", "honours_exceptions", "ignores_unadopted")
 # Rubrics may name these, but only an LLM judges them.
 WITHHELD: tuple[str, ...] = ()
-_LAYERS = ("answer", "answer_error", "grounded")
+_LAYERS = ("answer", "answer_error", "grounded", "mention")
 _TASKS_AT_ONCE = 128
 
 

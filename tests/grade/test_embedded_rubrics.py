@@ -40,8 +40,10 @@ def test_a_rubric_runs_on_a_history_alone_and_its_quotes_hold(name):
 
     assert result.failed == 0
     messages = {one["id"]: Message(**one) for one in HISTORY}
-    for quote in (quote for verdict in result.verdicts for quote in verdict.quotes):
-        assert quote_holds(quote, messages[quote.message])
+    replies = {row["id"]: Message(id="reply", role="assistant", text=row["reply"]) for row in rows}
+    for verdict in result.verdicts:
+        for quote in verdict.quotes:
+            assert quote_holds(quote, messages.get(quote.message) or replies[verdict.id])
 
 
 def test_a_reply_is_not_backed_by_its_own_copy_in_the_history():

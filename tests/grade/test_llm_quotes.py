@@ -59,7 +59,9 @@ def test_a_made_up_or_missing_quote_is_asked_for_again_and_then_fails(
 
 
 def test_a_quote_mended_on_the_re_ask_counts(llm, server):
-    wrong, right = ({"grounded": said("yes", (at, "moved to Porto"))} for at in (1, 3))
+    wrong, right = (
+        {"grounded": said("yes", (at, "moved to Porto")) | {"fault": ""}} for at in (1, 3)
+    )
     server.script = in_turn(content(wrong), content(right))
     [verdict] = llm(CITING, "grounded", history=CHAT).verdicts
     assert [(one.message, one.start, one.end) for one in verdict.quotes] == [("m3", 2, 16)]

@@ -90,7 +90,7 @@ def test_the_schema_is_closed_and_complete_as_strict_providers_require(llm, serv
 
 @pytest.mark.parametrize("mode", ["tools", "json", "prompt"])
 def test_every_output_mode_grades(llm, server, mode):
-    server.script = in_turn(content({"grounded": MOVED}))
+    server.script = in_turn(content({"grounded": MOVED | {"fault": ""}}))
     result = llm([item(evidence=["I moved to Porto."])], "grounded", output_mode=mode)
     assert (outcomes(result), result.signature["output_mode"]) == (["yes"], mode)
 

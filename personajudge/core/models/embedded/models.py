@@ -22,6 +22,7 @@ from numpy.typing import NDArray
 from personajudge.cache import Cache, digest
 from personajudge.core.language import is_plain_english
 from personajudge.core.models.embedded.weights import (
+    BASE_ENTAILMENT,
     CHARACTER,
     CHAT_ENTAILMENT,
     COMPANION,
@@ -171,6 +172,11 @@ class EmbeddedModels:
     def infer(self, pairs: Sequence[tuple[str, str]]) -> list[Inference]:
         """Entailment for each (premise, hypothesis), by the English model as published."""
         return [Inference(*one) for one in self._logits(pairs, ENTAILMENT)]
+
+    def infer_closely(self, pairs: Sequence[tuple[str, str]]) -> list[Inference]:
+        """As `infer`, by the larger model with no adapter. Its labels come in another order."""
+        found = self._logits(pairs, BASE_ENTAILMENT)
+        return [Inference(against, entails, neutral) for entails, neutral, against in found]
 
     def classify(self, pairs: Sequence[tuple[str, str]], multilingual: bool) -> list[Probabilities]:
         """Support and match. A pair in plain English needs no other model."""

@@ -132,7 +132,7 @@ class Transformer:
             self._tokenizer = _tokenizer(paths["tokenizer.json"], most_tokens)
             self._session = starting.result()
         on_gpu = self._session.get_providers()[0] != _CPU
-        self._is_quantised = bool(model.adapter)
+        self._is_quantised = model.is_quantised
         self._batch_tokens = _GPU_BATCH_TOKENS if on_gpu else _BATCH_TOKENS
         self._most_threads = _GPU_THREADS if on_gpu else _MOST_THREADS
 
@@ -149,7 +149,7 @@ class Transformer:
 
         def initialisers(name: str) -> dict[str, NDArray[Any]]:
             found = weight(name)
-            if not (adapter and ".layer." in name and found.ndim == 2):
+            if not (model.is_quantised and ".layer." in name and found.ndim == 2):
                 return {name: found}
             # With all 8 bits, sums would overflow on processors that lack VNNI.
             scales = np.maximum(found.max(axis=1), -found.min(axis=1)) / 63
@@ -240,7 +240,8 @@ def _start_session(
     options.add_external_initializers(list(weights), list(weights.values()))
     graph = (files(__package__) / f"graphs/{model.graph}.onnx").read_bytes()
     # A GPU has no kernel for the 8-bit products.
-    return onnxruntime.InferenceSession(graph, options, [_CPU] if model.adapter else _providers())
+    providers = [_CPU] if model.is_quantised else _providers()
+    return onnxruntime.InferenceSession(graph, options, providers)
 
 
 def _position_inputs(length: int) -> dict[str, NDArray[np.int64]]:

@@ -36,6 +36,11 @@ class PinnedModel:
         return f"{self.name}+{self.adapter}" if self.adapter else self.name
 
     @property
+    def is_quantised(self) -> bool:
+        """The graph of the larger entailment models multiplies in 8 bits."""
+        return self.graph == "deberta-12"
+
+    @property
     def folder(self) -> str:
         return self.repository.partition("/")[2]
 
@@ -79,6 +84,7 @@ CHAT_ENTAILMENT = PinnedModel(
     graph="deberta-12",
     adapter="english",
 )
+BASE_ENTAILMENT = replace(CHAT_ENTAILMENT, adapter=None)
 COMPANION = replace(CHAT_ENTAILMENT, adapter="companion")
 CHARACTER = replace(CHAT_ENTAILMENT, adapter="character")
 MULTILINGUAL_ENTAILMENT = PinnedModel(
