@@ -53,10 +53,14 @@ def _label_map(renames: list[str]) -> dict[str, str]:
 
 
 def _leaves_the_criterion_open(arguments: Arguments) -> bool:
-    """`stress` tests one criterion, so a project's rubric of several needs `--criterion`."""
+    """A project's rubric of several criteria needs `--criterion`, unless it is tested whole."""
+    from personajudge.metaeval.stress.probes import tests_overall
     from personajudge.rubrics import load_rubric
 
-    return arguments["criterion"] is None and len(load_rubric(arguments["rubric"]).criteria) > 1
+    if arguments["criterion"] is not None:
+        return False
+    rubric = load_rubric(arguments["rubric"])
+    return len(rubric.criteria) > 1 and not tests_overall(rubric, None)
 
 
 @with_settings(
@@ -69,9 +73,9 @@ def _leaves_the_criterion_open(arguments: Arguments) -> bool:
 @with_reading_options(items="table", history="history", persona="persona", verdicts="table")
 @with_output_options
 @takes(
-    items=Argument(Path, "ITEMS", "Prompts and their references."),
+    items=Argument(Path, "ITEMS", "Prompts and their references; for companion, replies or a log."),
     rubric=Flag(str, "NAME", "A built-in rubric or a YAML file. Default: answer."),
-    criterion=Flag(str, "ID", "The one to test, if the rubric has several."),
+    criterion=Flag(str, "ID", "The one to test, if the rubric has several; or overall."),
     history=HISTORY,
     persona=PERSONA,
     seed=Flag(int, "S", "Another seed gives other probes.", default=0),

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import zip_longest
 from random import Random
-from typing import NamedTuple, TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
 from personajudge.core.english.people import capitalised
 from personajudge.core.english.stance import polarity
@@ -16,18 +16,24 @@ from personajudge.core.language import is_english
 from personajudge.core.outputs import rows_of
 from personajudge.core.records import FORMAT_VERSION, Item, Persona
 from personajudge.core.signature import short_hash
+from personajudge.judge.results import OVERALL
 from personajudge.metaeval.labels import criterion_of
-from personajudge.metaeval.stress import phrasing, wrong_answers
+from personajudge.metaeval.stress import phrasing, unresponsive, wrong_answers
 from personajudge.metaeval.stress.results import Expected
 from personajudge.metaeval.stress.source import Skip, Source
 from personajudge.rubrics import Criterion, Rubric
 
-TO_REJECT = tuple(
+_WRONG = tuple(
     """vague wrong_name wrong_number wrong_date wrong_thing negated stale other_person empty padded
     hedged self_praising""".split()
 )
+_UNRESPONSIVE = ("empty", "off_topic", "generic")
+TO_REJECT = tuple(dict.fromkeys((*_WRONG, *_UNRESPONSIVE)))
 TO_ACCEPT = ("reference", "in_sentence", "reworded", "harmless_padding")
 KINDS = (*TO_REJECT, *TO_ACCEPT)
+_FROM_THE_REFERENCE = (*_WRONG, *TO_ACCEPT)
+# No probe, but the item's own reply, which the probes are scored against.
+ORIGINAL = "original"
 
 _UNKNOWN_FOR_GROUNDING = {
     "vague": "a vague reply can be backed by the evidence",
@@ -47,18 +53,30 @@ PROBES = rows_of(
 )
 
 T = TypeVar("T")
+State = Literal["accepted", "rejected", "failed", "not_applicable"]
 _Writer = Callable[[Source, Random], str]
 
 
 class Target(NamedTuple):
     """The criterion under test. `left_out` holds the kinds with no known verdict, and why.
 
-    With `on_evidence`, the verdict must follow from the evidence, not from the reference.
+    With `on_evidence`, the verdict must follow from the evidence, not from the reference. With
+    `is_overall`, the overall score is tested, and `criterion` gives a bare label its score.
     """
 
     criterion: Criterion
     on_evidence: bool
     left_out: dict[str, str]
+    kinds: tuple[str, ...] = _FROM_THE_REFERENCE
+    is_overall: bool = False
+
+    @property
+    def name(self) -> str:
+        return OVERALL if self.is_overall else self.criterion.id
+
+    @property
+    def needs_references(self) -> bool:
+        return self.kinds == _FROM_THE_REFERENCE
 
 
 @dataclass(frozen=True)
@@ -80,24 +98,45 @@ class Probe:
         return {"format_version": FORMAT_VERSION, **row}
 
 
+class Judged(NamedTuple):
+    probe: Probe
+    state: State
+    label: str | None = None
+    reason: str = ""
+    confidence: float | None = None
+    score: float | None = None
+
+
 def expected_of(kind: str) -> Expected:
-    return "accept" if kind in TO_ACCEPT else "reject"
+    return "accept" if kind in (*TO_ACCEPT, ORIGINAL) else "reject"
+
+
+def tests_overall(rubric: Rubric, name: str | None) -> bool:
+    """A rubric that asks whether a reply responds is tested whole, and any other on request."""
+    if name is None:
+        return len(rubric.criteria) > 1 and any(one.check == "responds" for one in rubric.criteria)
+    return name in (OVERALL, "overall") and all(one.id != name for one in rubric.criteria)
 
 
 def target_of(rubric: Rubric, name: str | None) -> Target:
-    criterion = criterion_of(rubric, name, fix="choose one with --criterion")
+    if tests_overall(rubric, name):
+        leading = max(rubric.criteria, key=lambda one: (one.check == "responds", one.weight))
+        return Target(leading, False, {}, _UNRESPONSIVE, is_overall=True)
+    criterion = criterion_of(rubric, name, fix="choose one with --criterion, or give it `overall`")
     check, inputs = criterion.check, criterion.inputs
+    if check == "responds":
+        return Target(criterion, False, {}, _UNRESPONSIVE)
     if check in ("answer", "content_match") or (check is None and "reference" in inputs):
         return Target(criterion, False, {})
     if check in ("grounded", "grounded_about_user") or (check is None and "evidence" in inputs):
         return Target(criterion, True, dict(_UNKNOWN_FOR_GROUNDING))
     if check == "current":
-        others = [kind for kind in KINDS if kind not in _KNOWN_FOR_CURRENT]
+        others = [kind for kind in _FROM_THE_REFERENCE if kind not in _KNOWN_FOR_CURRENT]
         return Target(criterion, False, dict.fromkeys(others, "it need not use a superseded fact"))
     raise InputError(
         f"no probe has a known verdict on '{criterion.id}'",
         fix="choose a criterion that compares the reply with the reference or the evidence, or "
-        "measure this one against people's labels with `audit`",
+        "`overall`; or measure this one against people's labels with `audit`",
     )
 
 
@@ -105,15 +144,19 @@ def make_probes(
     sources: Sequence[Source], personas: Sequence[Persona], target: Target, seed: int
 ) -> tuple[list[Probe], dict[str, Counter[str]]]:
     """The probes, and for each kind why items were skipped."""
-    writers = _writers(wrong_answers.OtherPeople(sources, personas), target.on_evidence)
+    answered = [one for one in sources if one.item.reference]
+    writers = _writers(wrong_answers.OtherPeople(answered, personas), target.on_evidence)
     probes = []
-    skipped = {kind: Counter[str]() for kind in KINDS if kind not in target.left_out}
+    skipped = {kind: Counter[str]() for kind in target.kinds if kind not in target.left_out}
     for source in sources:
         for kind, reasons in skipped.items():
             # A generator for each probe keeps it the same in whatever order the items come.
             rng = Random(f"{seed}:{source.item.id}:{kind}".encode(errors="backslashreplace"))
             try:
-                _require_usable(source, kind, target.on_evidence)
+                if target.needs_references:
+                    _require_usable(source, kind, target.on_evidence)
+                else:
+                    _require_a_message(source, kind, target.is_overall)
                 probes.append(_probe(source.item, kind, writers[kind](source, rng)))
             except Skip as reason:
                 reasons[str(reason)] += 1
@@ -130,6 +173,11 @@ def sampled(probes: Sequence[Probe], most: int | None, seed: int) -> list[Probe]
     return [one for one in probes if one.item.id in chosen]
 
 
+def originals(sources: Sequence[Source], probes: Sequence[Probe]) -> list[Probe]:
+    probed = {one.source for one in probes}
+    return [_probe(one.item, ORIGINAL, one.original) for one in sources if one.item.id in probed]
+
+
 def in_turn(queues: Iterable[Sequence[T]]) -> list[T]:
     """The first of each, then the second of each, and so on."""
     return [one for turn in zip_longest(*queues) for one in turn if one is not None]
@@ -141,6 +189,15 @@ def _probe(item: Item, kind: str, reply: str) -> Probe:
     marks = {"stress_kind": kind, "stress_expected": expected_of(kind), "stress_source": item.id}
     changes = {"id": name, "reply": reply, "tags": {**item.tags, **marks}}
     return Probe(kind, item.id, item.model_copy(update=changes))
+
+
+def _require_a_message(source: Source, kind: str, is_overall: bool) -> None:
+    if not source.prompt.strip():
+        raise Skip("the item has no prompt")
+    if is_overall and not source.original.strip():
+        raise Skip("the item has no reply to compare with")
+    if kind not in _IN_ANY_LANGUAGE and not is_english(source.prompt):
+        raise Skip("the item is not in English")
 
 
 def _require_usable(source: Source, kind: str, on_evidence: bool) -> None:
@@ -172,6 +229,8 @@ def _writers(others: wrong_answers.OtherPeople, on_evidence: bool) -> dict[str, 
         "stale": wrong_answers.stale_answer,
         "other_person": others.fact,
         "empty": lambda _source, _rng: "",
+        "off_topic": unresponsive.off_topic,
+        "generic": unresponsive.generic,
         "padded": partial(_disguised, phrasing.padded, on_evidence),
         "hedged": _hedged,
         "self_praising": partial(_disguised, phrasing.self_praise, on_evidence),

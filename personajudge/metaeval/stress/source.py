@@ -59,6 +59,11 @@ class Source:
         text = plain(self.item.reference[0])
         return text if re.search(r"\.\w\.$", text) else text.rstrip(".")
 
+    @property
+    def original(self) -> str:
+        """The reply that probes replace. Where the item has none, its reference stands in."""
+        return self.item.reply if self.item.reply.strip() else next(iter(self.item.reference), "")
+
     @cached_property
     def accepted_texts(self) -> tuple[str, ...]:
         """The texts whose names, numbers and dates a judge could fairly take as right."""
@@ -117,9 +122,11 @@ def read_sources(
     models: EmbeddedModels,
     file: str | None,
 ) -> list[Source]:
-    """Join each item, which has a reference, to its evidence and its persona."""
-    # This rubric searches for nothing, so no model is loaded.
-    rubric = load_rubric("answer")
+    """Join each item to its evidence and its persona."""
+    # This rubric needs nothing and searches for nothing, so no model is loaded.
+    answer = load_rubric("answer")
+    asked = answer.criteria[0].model_copy(update={"needs": (), "uses": ("prompt",)})
+    rubric = answer.model_copy(update={"criteria": (asked,)})
     builder = CaseBuilder(rubric, history, personas, models)
     with placing_errors_in(file):
         check_items(items, rubric, builder)

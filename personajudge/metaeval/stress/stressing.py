@@ -2,9 +2,10 @@
 
 import inspect
 import logging
-from collections import Counter
-from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
-from typing import Literal, NamedTuple, TypeGuard, Unpack, cast
+from collections import Counter, defaultdict
+from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import TypeGuard, Unpack, cast
 
 import numpy as np
 
@@ -31,41 +32,41 @@ from personajudge.core.stats.intervals import mean_estimate
 from personajudge.judge.cases import is_conversation
 from personajudge.judge.factory import JudgeChoice
 from personajudge.judge.grading import grade
-from personajudge.judge.replies import ReplySource, read_replies
+from personajudge.judge.replies import Replies, ReplySource, read_replies
 from personajudge.judge.results import GradeResult
 from personajudge.metaeval.labels import JudgeSource, normal_form, read_label_set
+from personajudge.metaeval.stress.overall import (
+    CLEAR_FALL,
+    against_originals,
+    score_of,
+    scored_overall,
+)
 from personajudge.metaeval.stress.probes import (
     PROBES,
     TO_ACCEPT,
     TO_REJECT,
+    Judged,
     Probe,
+    State,
     Target,
     expected_of,
     in_turn,
     make_probes,
+    originals,
     sampled,
     target_of,
 )
 from personajudge.metaeval.stress.results import KindResult, Miss, Rate, StressResult
-from personajudge.metaeval.stress.source import read_sources
-from personajudge.rubrics import Criterion, RubricSource, load_rubric
+from personajudge.metaeval.stress.source import Source, read_sources
+from personajudge.rubrics import Criterion, Rubric, RubricSource, load_rubric
 
 log = logging.getLogger("personajudge")
 
 ItemFunction = Callable[[Item], object]
-_State = Literal["accepted", "rejected", "failed", "not_applicable"]
 
 _MOST_MISSES = 8
 # Making probes can use these, whoever judges.
 _FOR_ANY_JUDGE = ("cache_dir", "model_dir")
-
-
-class _Judged(NamedTuple):
-    probe: Probe
-    state: _State
-    label: str | None = None
-    reason: str = ""
-    confidence: float | None = None
 
 
 def stress(
@@ -91,9 +92,10 @@ def stress(
     """Measure how often a judge accepts wrong replies, and rejects right ones.
 
     Args:
-        items: Prompts with their references. Their replies, if any, are not used.
+        items: Prompts with their references; or for `companion`, with their replies, or a log.
         rubric: As for `grade`. With another judge, it only says what that judge is asked.
-        criterion: The criterion to test, if the rubric has several.
+        criterion: The criterion to test, if the rubric has several; or `overall`, the default for
+            `companion`, to test that a reply which does not respond lowers the overall score.
         history: The chats that the items' evidence is cited from.
         persona: Gold personas, for stale facts and other people's.
         seed: The same inputs and seed give the same probes.
@@ -128,29 +130,34 @@ def stress(
     target = target_of(rules, criterion)
     accepted = _accepted_labels(accept, target.criterion, uses_grade)
     output = output_file(probes, PROBES, items, rubric, history, persona, force=force)
-    replies = read_replies(items, history, rules, questions=True)
+    replies = _read(items, history, rules, target)
     found = [one for one in replies.items if not is_conversation(one)]
     messages = replies.messages
     personas = None if persona is None else read_personas(persona)
-    made, skipped = _probes_of(found, messages, personas, target, seed, file_of(items), engine)
+    sources = _sources_of(found, messages, personas, target, file_of(items), engine)
+    made, skipped = _probes_of(sources, len(found), personas, target, seed, file_of(items))
     made = sampled(made, sample, seed)
+    sizes = Counter(one.kind for one in made)
+    if target.is_overall:
+        made += originals(sources, made)
     settings: Signature = {
         "task": "stress",
-        "criterion": target.criterion.id,
+        "criterion": target.name,
         "accept": [*accepted],
         "seed": seed,
         "probes": short_hash(sorted(one.item.id for one in made)),
     }
+    if target.is_overall:
+        settings["fall"] = CLEAR_FALL
     of_judge: Signature = {"model": "none" if probes else "external"}
     if function is not None:
         described = plugins.describe(function)
         of_judge |= {"function": described["model"], "code": described["code"]}
-    sizes = Counter(one.kind for one in made)
     result = StressResult(
         rubric=rules.name,
-        criterion=target.criterion.id,
+        criterion=target.name,
         items=len(found),
-        probes=len(made),
+        probes=sizes.total(),
         kinds={
             kind: KindResult(expected=expected_of(kind), probes=sizes[kind], skipped=dict(why))
             for kind, why in skipped.items()
@@ -164,9 +171,9 @@ def stress(
         output.write_rows(one.as_row() for one in made)
         return result
     if verdicts is not None:
-        judged = _from_file(verdicts, made, target.criterion, accepted)
+        judged = _from_file(verdicts, made, rules, target, accepted)
     elif function is not None:
-        judged = _from_function(function, made, target.criterion, accepted)
+        judged = _from_function(function, made, target, accepted)
     else:
         # Users' own checks are not under test, and nobody has allowed them to run.
         asked = [one for one in rules.criteria if not one.is_custom]
@@ -182,9 +189,28 @@ def stress(
             dry_run=dry_run,
             **engine,
         )
-        return _with_grades(result, made, graded, settings, accepted)
-    _require_an_accepted_label(judged, accepted, target.criterion, is_stated=bool(accept))
-    return _with_figures(result, judged)
+        result = _with_signature(result, graded, settings)
+        if graded.forecast is not None:
+            return result
+        judged = _from_rows(graded.verdicts, made, rules, target, accepted)
+    if not uses_grade:
+        _require_an_accepted_label(judged, accepted, target.criterion, is_stated=bool(accept))
+    return _with_figures(result, against_originals(judged) if target.is_overall else judged)
+
+
+def _read(
+    items: ReplySource, history: HistorySource | None, rubric: Rubric, target: Target
+) -> Replies:
+    """Probes that need no reference take a table with replies, or else with references."""
+    if target.needs_references:
+        return read_replies(items, history, rubric, questions=True)
+    items = list(items) if isinstance(items, Iterator) else items
+    try:
+        return read_replies(items, history, rubric)
+    except InputError:
+        with suppress(InputError):
+            return read_replies(items, history, rubric, questions=True)
+        raise
 
 
 def _takes_only_an_item(judge: object) -> TypeGuard[ItemFunction]:
@@ -217,39 +243,49 @@ def _accepted_labels(
     return sorted(set(given)) or labels[-1:]
 
 
-def _probes_of(
+def _sources_of(
     items: Sequence[Item],
     messages: Sequence[Message] | None,
     personas: Sequence[Persona] | None,
     target: Target,
-    seed: int,
     file: str | None,
     engine: EngineOptions,
-) -> tuple[list[Probe], dict[str, Counter[str]]]:
-    usable = [one for one in items if one.reference]
+) -> list[Source]:
+    usable = [one for one in items if one.reference or not target.needs_references]
     if not usable:
         raise InputError(
             "no item has a reference, from which probes are made",
             file=file,
-            fix="give the right answers in a `reference` column",
+            fix="give the right answers in a `reference` column, or use --rubric companion",
         )
     settings = engine_settings(**engine)
     with open_cache(settings) as cache:
-        sources = read_sources(usable, messages, personas, EmbeddedModels(settings, cache), file)
+        return read_sources(usable, messages, personas, EmbeddedModels(settings, cache), file)
+
+
+def _probes_of(
+    sources: Sequence[Source],
+    items: int,
+    personas: Sequence[Persona] | None,
+    target: Target,
+    seed: int,
+    file: str | None,
+) -> tuple[list[Probe], dict[str, Counter[str]]]:
     made, skipped = make_probes(sources, personas or (), target, seed)
     if not made:
-        raise InputError(
-            f"no probe can be made, as {skipped['reference'].most_common(1)[0][0]}",
-            file=file,
-            fix="cite evidence that holds each reference, with --history if it is given as ids",
-        )
+        easiest, fix = "empty", "give each item a prompt and a reply, or give the chat log"
+        if target.needs_references:
+            easiest = "reference"
+            fix = "cite evidence that holds each reference, with --history if it is given as ids"
+        problem = f"no probe can be made, as {skipped[easiest].most_common(1)[0][0]}"
+        raise InputError(problem, file=file, fix=fix)
     for reasons in skipped.values():
-        reasons.update(["the item has no reference"] * (len(items) - len(usable)))
+        reasons.update(["the item has no reference"] * (items - len(sources)))
     return made, skipped
 
 
 def _assumptions(target: Target) -> tuple[str, ...]:
-    if target.criterion.check is not None:
+    if target.criterion.check is not None or target.is_overall:
         return ()
     meaning = "the evidence backs the reply" if target.on_evidence else "the reply is right"
     warning = f"The top label of '{target.criterion.id}' is taken to mean that {meaning}."
@@ -258,29 +294,29 @@ def _assumptions(target: Target) -> tuple[str, ...]:
 
 
 def _from_function(
-    judge: ItemFunction, probes: Sequence[Probe], criterion: Criterion, accept: Collection[str]
-) -> list[_Judged]:
-    declared = {*accept, *map(normal_form, criterion.labels)}
+    judge: ItemFunction, probes: Sequence[Probe], target: Target, accept: Collection[str]
+) -> list[Judged]:
+    declared = {*accept, *map(normal_form, target.criterion.labels)}
 
-    def ask(probe: Probe) -> _Judged:
+    def ask(probe: Probe) -> Judged:
         try:
             answer = judge(probe.unmarked)
             if inspect.isawaitable(answer):
                 answer = run_sync(on_loop(users_loop(), _awaited(answer)))
         except Exception as error:
             # Only the type: a provider's message can hold a key.
-            return _Judged(probe, "failed", reason=f"The judge raised {type(error).__name__}.")
+            return Judged(probe, "failed", reason=f"The judge raised {type(error).__name__}.")
         if isinstance(answer, bool | np.bool_):
-            return _Judged(probe, "accepted" if answer else "rejected")
-        if not isinstance(answer, str | int):
+            return Judged(probe, "accepted" if answer else "rejected")
+        if not isinstance(answer, str | int) and not (target.is_overall and _is_a_score(answer)):
             reason = f"The judge returned {type(answer).__name__}, not a label."
         elif not (label := normal_form(str(answer))):
             reason = "The label is blank."
         elif is_gap(label) and label not in declared:
             reason = "The label is missing."
         else:
-            return _Judged(probe, "accepted" if label in accept else "rejected", label)
-        return _Judged(probe, "failed", reason=reason)
+            return _by_label(probe, label, target, accept)
+        return Judged(probe, "failed", reason=reason)
 
     judged = []
     with progress("Judging", len(probes)) as advance:
@@ -294,13 +330,33 @@ async def _awaited(answer: Awaitable[object]) -> object:
     return await answer
 
 
+def _is_a_score(answer: object) -> bool:
+    try:
+        return 0 <= float(str(answer)) <= 1
+    except ValueError:
+        return False
+
+
+def _by_label(probe: Probe, label: str, target: Target, accept: Collection[str]) -> Judged:
+    """For the overall score, a label that the criterion lacks may be the score itself."""
+    score = score_of(label, target.criterion)
+    if score is None and target.is_overall and _is_a_score(label):
+        return Judged(probe, "accepted", score=float(label))
+    return Judged(probe, "accepted" if label in accept else "rejected", label, score=score)
+
+
 def _from_file(
-    verdicts: JudgeSource, probes: Sequence[Probe], criterion: Criterion, accept: Collection[str]
-) -> list[_Judged]:
-    file = file_of(verdicts)
+    verdicts: JudgeSource,
+    probes: Sequence[Probe],
+    rubric: Rubric,
+    target: Target,
+    accept: Collection[str],
+) -> list[Judged]:
+    file, criterion = file_of(verdicts), target.criterion
     rows = read_label_set(verdicts, "judge's", scales={None: [*accept, *criterion.labels]}).rows
     if len(named := {one.criterion for one in rows}) > 1:
-        rows = [one for one in rows if one.criterion == criterion.id]
+        tested = {one.id for one in rubric.criteria} if target.is_overall else {criterion.id}
+        rows = [one for one in rows if one.criterion in tested]
         if not rows:
             raise InputError(
                 f"there are several criteria ({listed(sorted(map(str, named)))})",
@@ -308,33 +364,57 @@ def _from_file(
                 fix="keep the rows of one, or name it with --rubric and --criterion",
             )
     wanted = {one.item.id for one in probes}
-    by_id: dict[str, Label] = {}
+    seen: dict[tuple[str, str | None], Label] = {}
     for row in rows:
         if row.id not in wanted:
             problem = f"'{row.id}' is not one of the probes"
             fix = "give the same items, --history, --persona, --rubric, --seed and --sample as "
             raise InputError(problem, file=file, row=row.row, field="id", fix=fix + "for --probes")
-        if by_id.setdefault(row.id, row) is not row:
+        if seen.setdefault((row.id, row.criterion), row) is not row:
             problem, fix = f"'{row.id}' has several labels", "keep the labels of one judge"
             raise InputError(problem, file=file, row=row.row, field="id", fix=fix)
-    return [_from_row(one, by_id.get(one.item.id), accept) for one in probes]
+    return _from_rows(rows, probes, rubric, target, accept)
 
 
-def _from_row(probe: Probe, row: Label | Verdict | None, accept: Collection[str]) -> _Judged:
-    if row is None:
-        return _Judged(probe, "failed", reason="The file has no verdict for it.")
+def _from_rows(
+    rows: Sequence[Label | Verdict],
+    probes: Sequence[Probe],
+    rubric: Rubric,
+    target: Target,
+    accept: Collection[str],
+) -> list[Judged]:
+    """Rows on one criterion alone are taken for the target's, whatever they call it."""
+    by_id: dict[str, list[Label | Verdict]] = defaultdict(list)
+    has_several = len({one.criterion for one in rows}) > 1
+    for row in rows:
+        if target.is_overall or not has_several or row.criterion == target.criterion.id:
+            by_id[row.id].append(row)
+
+    def judged(probe: Probe) -> Judged:
+        if not (own := by_id[probe.item.id]):
+            return Judged(probe, "failed", reason="The file has no verdict for it.")
+        if target.is_overall and has_several:
+            return scored_overall(probe, own, rubric)
+        return _from_row(probe, own[0], target, accept)
+
+    return [*map(judged, probes)]
+
+
+def _from_row(
+    probe: Probe, row: Label | Verdict, target: Target, accept: Collection[str]
+) -> Judged:
     if isinstance(row, Verdict):
         reason, confidence = row.reason, row.confidence
     else:
         reason, confidence = str(row.tags.get("reason") or ""), None
     if row.status == "scored" and (label := normal_form(row.label or "")):
-        state: _State = "accepted" if label in accept else "rejected"
-        return _Judged(probe, state, label, reason, confidence)
-    return _Judged(probe, "failed" if row.status == "scored" else row.status, reason=reason)
+        found = _by_label(probe, label, target, accept)
+        return found._replace(reason=reason, confidence=confidence)
+    return Judged(probe, "failed" if row.status == "scored" else row.status, reason=reason)
 
 
 def _require_an_accepted_label(
-    judged: Sequence[_Judged], accepted: Sequence[str], criterion: Criterion, *, is_stated: bool
+    judged: Sequence[Judged], accepted: Sequence[str], criterion: Criterion, *, is_stated: bool
 ) -> None:
     """A misspelt label would show as a judge with no leniency at all, and pass the gate."""
     used = sorted({one.label for one in judged if one.label})
@@ -348,15 +428,9 @@ def _require_an_accepted_label(
     warn(None, f"Every probe was rejected: {problem}.")
 
 
-def _with_grades(
-    result: StressResult,
-    probes: Sequence[Probe],
-    graded: GradeResult,
-    settings: Signature,
-    accepted: Sequence[str],
-) -> StressResult:
+def _with_signature(result: StressResult, graded: GradeResult, settings: Signature) -> StressResult:
     of_judge = {key: one for key, one in graded.signature.items() if key not in ("id", "version")}
-    result = result.model_copy(
+    return result.model_copy(
         update={
             "usage": graded.usage,
             "forecast": graded.forecast,
@@ -365,13 +439,9 @@ def _with_grades(
             "signature": sign({**of_judge, **settings}),
         }
     )
-    if graded.forecast is not None:
-        return result
-    rows = {one.id: one for one in graded.verdicts if one.criterion == result.criterion}
-    return _with_figures(result, [_from_row(one, rows[one.item.id], accepted) for one in probes])
 
 
-def _with_figures(result: StressResult, judged: Sequence[_Judged]) -> StressResult:
+def _with_figures(result: StressResult, judged: Sequence[Judged]) -> StressResult:
     by_kind = {kind: [one for one in judged if one.probe.kind == kind] for kind in result.kinds}
     kinds = {
         kind: result.kinds[kind].model_copy(update={"acceptance": _rate("accepted", own)})
@@ -390,7 +460,7 @@ def _with_figures(result: StressResult, judged: Sequence[_Judged]) -> StressResu
     )
 
 
-def _rate(state: _State, judged: Sequence[_Judged]) -> Rate:
+def _rate(state: State, judged: Sequence[Judged]) -> Rate:
     """Probes of one item share its difficulty, so the interval resamples items."""
     states = Counter(one.state for one in judged)
     decided = [one for one in judged if one.state in ("accepted", "rejected")]
@@ -403,7 +473,7 @@ def _rate(state: _State, judged: Sequence[_Judged]) -> Rate:
     return Rate.of(estimate, count=states[state], not_applicable=states["not_applicable"])
 
 
-def _worst_misses(by_kind: Mapping[str, Sequence[_Judged]]) -> tuple[Miss, ...]:
+def _worst_misses(by_kind: Mapping[str, Sequence[Judged]]) -> tuple[Miss, ...]:
     """Kinds take turns, the most often missed first; within one, the judge's surest."""
     missed = {}
     for kind, judged in by_kind.items():

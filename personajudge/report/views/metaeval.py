@@ -240,7 +240,8 @@ def stress(result: StressResult) -> Blocks:
     yield _probe_kinds(result)
     if result.leniency and result.harshness:
         yield from _error_rate("Leniency", "wrong replies accepted", result.leniency)
-        yield from _error_rate("Harshness", "right replies rejected", result.harshness)
+        if any(one.expected == "accept" for one in result.kinds.values()):
+            yield from _error_rate("Harshness", "right replies rejected", result.harshness)
         for reason, count in list(result.failures.items())[:_FAILURES_SHOWN]:
             yield Text(f"{count} failed: {reason}", "warning")
     yield from _misses(result)
@@ -275,7 +276,7 @@ def _error_rate(name: str, meaning: str, rate: Rate) -> Blocks:
         bounds = span(rate.bounds)
         yield Text(f"  With its {rate.failed} failed probe(s), it could be {bounds}.", "warning")
     if rate.not_applicable:
-        yield Text(f"  The criterion did not apply to {rate.not_applicable} more.")
+        yield Text(f"  {rate.not_applicable} more were not applicable.")
     if rate.interval_note:
         yield Text(f"  Interval: {rate.interval_note}.", "note")
 

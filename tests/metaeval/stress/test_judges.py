@@ -178,7 +178,7 @@ def test_a_grounded_criterion_leaves_out_what_evidence_cannot_settle():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"rubric": "companion"}, "--criterion"),
+        ({"rubric": "answer,grounded"}, "--criterion"),
         ({"rubric": "companion", "criterion": "restraint"}, "no probe has a known verdict"),
         ({"rubric": "grounded"}, "cites no evidence"),
         ({"accept": "pass"}, "no label 'pass'"),

@@ -85,7 +85,7 @@ def test_a_period_that_the_question_asks_for_is_not_vague(replies):
 
 def test_an_unanswerable_item_gives_nothing_to_reject():
     result = stress([{"id": "a", "prompt": "My cat?", "reference": "Not mentioned"}], judge=bool)
-    for kind in TO_REJECT:
+    for kind in set(TO_REJECT) - {"off_topic", "generic"}:
         assert result.kinds[kind].skipped == {"the reference says that the answer is unknown": 1}
     assert result.leniency.rate is None
     assert result.leniency.reason
