@@ -30,6 +30,7 @@ CHECKS: dict[str, tuple[str, ...]] = {
     "consistent": ("no", "yes"),
     "in_character": ("no", "yes"),
     "restraint": ("no", "yes"),
+    "no_recall": ("no", "yes"),
     "current": ("no", "yes"),
     "right_person": ("no", "yes"),
     "follows_habit": ("no", "yes"),

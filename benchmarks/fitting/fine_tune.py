@@ -247,6 +247,8 @@ def main(adapter: str) -> None:
     if adapter in reply_pairs.SETS:
         pairs = reply_pairs.SETS[adapter]
         train(network, [pairs(draw, held_back=False)], RATE, draw)
+        if adapter == "companion":
+            train(network, [reply_pairs.companion_finish(draw)], RATE * 0.75, draw)
         held_back = pairs(draw, held_back=True)
     else:
         train(network, (training_set(adapter, draw) for _ in range(EPOCHS)), RATE, draw)

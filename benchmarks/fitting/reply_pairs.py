@@ -10,7 +10,7 @@ import numpy as np
 from logistic import embedded_models
 from training_pairs import DATA, MSC_CHATS, PAIRS, Example, json_lines, shuffled
 
-from personajudge.core.models.embedded.models import excerpt_text, tagged_text
+from personajudge.core.models.embedded.models import excerpt_text, message_text, tagged_text
 from personajudge.core.text import sentences
 
 REPLIES = Path(__file__).with_name("replies")
@@ -42,10 +42,11 @@ class Block(NamedTuple):
     replies: list[tuple[str, list[Sentence]]]
 
 
-def _lines(kind: str, held_back: bool) -> list[list[str]]:
+def _lines(kind: str, held_back: bool, later: bool = False) -> list[list[str]]:
     found = [
         block.strip().splitlines()
         for path in sorted(REPLIES.glob(f"{kind}-*.txt"))
+        if ("-later-" in path.name) == later
         for block in path.read_text(encoding="utf-8").split("\n\n")
     ]
     return [one for one in found if one and (shuffled(one[0]) < _HELD_BACK) == held_back]
@@ -55,9 +56,9 @@ def _turns(text: str, own: str) -> list[tuple[bool, str]]:
     return [(one[0] == own, one[3:]) for one in re.split(r" // (?=[UA]: )", text)]
 
 
-def companion_blocks(held_back: bool) -> list[Block]:
+def companion_blocks(held_back: bool, later: bool = False) -> list[Block]:
     blocks = []
-    for lines in _lines("companion", held_back):
+    for lines in _lines("companion", held_back, later):
         excerpts, replies = {}, []
         for line in lines:
             first, rest = line.split(" ", 1)
@@ -209,12 +210,42 @@ def _from_msc(draw: random.Random) -> list[Example]:
     return found
 
 
-def companion_pairs(draw: random.Random, *, held_back: bool) -> list[Example]:
-    blocks, idle = companion_blocks(held_back), _idle_talk(draw)
+def _ordinary_turns(draw: random.Random) -> list[Example]:
+    """Most turns of a real chat call for no memory, though earlier ones share their topic."""
+    models, found = embedded_models(), []
+    for turns in _msc():
+        spots = [
+            at
+            for at, one in enumerate(turns[:-1])
+            if one["session"] > 1
+            and one["session"] == turns[at - 3]["session"] == turns[at + 1]["session"]
+        ]
+        short = [at for at in spots if len(turns[at]["text"].split()) <= 8]
+        usual = [at for at in spots if len(turns[at]["text"].split()) < 32]
+        for at in {
+            *draw.sample(short, min(len(short), 1)),
+            *draw.sample(usual, min(len(usual), 1)),
+        }:
+            before, turn, reply = (one["text"] for one in turns[at - 1 : at + 2])
+            message = message_text(turn, before)
+            own = [one["text"] for one in turns[: at - 6] if one["speaker"] == turns[at]["speaker"]]
+            nearest = own[(models.embed(own) @ models.embed([turn])[0]).argmax()]
+            stranger = draw.choice(turns[: at - 6])["text"]
+            label, said = ("yes", reply) if draw.random() < 0.7 else ("no", stranger)
+            found += [
+                Example(message, "", ("impersonal",)),
+                Example(excerpt_text([(True, nearest)]), message, ("unneeded",)),
+                Example(message, tagged_text("Reply", said), (label,)),
+            ]
+    return found
+
+
+def companion_pairs(draw: random.Random, *, held_back: bool, later: bool = False) -> list[Example]:
+    blocks, idle = companion_blocks(held_back, later), _idle_talk(draw)
     excerpts = [one for block in companion_blocks(False) for one in block.excerpts.values()]
     pool = Pool([*map(excerpt_text, [*excerpts, *([(True, one)] for one in idle)])])
     short = [one for one in idle if len(one.split()) < 12]
-    found = [] if held_back else _from_msc(draw)
+    found = [] if held_back else _ordinary_turns(draw) if later else _from_msc(draw)
     for block in blocks:
         found += _responses(block, draw.choice([one for one in blocks if one is not block]), draw)
         found += [
@@ -225,6 +256,18 @@ def companion_pairs(draw: random.Random, *, held_back: bool) -> list[Example]:
         ]
         found += _links(block, pool, short, draw) + _needs(block, pool, draw)
     return found
+
+
+def companion_finish(draw: random.Random) -> list[Example]:
+    """The later files, with enough of the rest that it is not forgotten, and its rare labels."""
+    earlier = companion_pairs(draw, held_back=False)
+    is_rare = [one.flag or one.labels[0] in ("ended", "rude", "needed", "fits") for one in earlier]
+    kept = [
+        one
+        for one, rare in zip(earlier, is_rare, strict=True)
+        if draw.random() < (0.7 if rare else 0.22)
+    ]
+    return kept + companion_pairs(draw, held_back=False, later=True)
 
 
 def character_pairs(draw: random.Random, *, held_back: bool) -> list[Example]:

@@ -1,291 +1,397 @@
-"""The checks `current`, `right_person` and `restraint`: how a reply uses what it remembers."""
+"""The checks of `companion`: what a reply does with the message, and with what the user told.
 
-import re
-from collections.abc import Iterator, Sequence
-from itertools import compress
+The adapter says of each sentence whether it recalls something of the user's life, and then what
+the nearest excerpts of the past make of it.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import takewhile
 from typing import NamedTuple
 
-from personajudge.core.english.people import SUBJECT, capitalised, kin_mentioned, rename
-from personajudge.core.english.words import is_negated, names, share_covered, stems, tidy
-from personajudge.core.excerpts import ChatIndex
-from personajudge.core.models.embedded import EmbeddedModels
-from personajudge.core.quotes import quote_of
+import numpy as np
+
+from personajudge.core.english.clauses import clauses
+from personajudge.core.english.words import content_words, tidy
+from personajudge.core.excerpts import ChatIndex, Excerpt
+from personajudge.core.models.embedded import EmbeddedModels, Features
+from personajudge.core.models.embedded.models import (
+    Probabilities,
+    claim_text,
+    log_odds,
+    message_text,
+    tagged_text,
+)
+from personajudge.core.models.embedded.weights import COMPANION
 from personajudge.core.records import Quote
-from personajudge.core.support import TRUE, ChatClaim, Support, find_support
-from personajudge.core.text import sentence_spans, sentences
+from personajudge.core.retrieval import best_first
+from personajudge.core.text import passage_spans, sentences
 from personajudge.judge.cases import Case
-from personajudge.judge.embedded.assertions import Part, as_hypothesis, asks_for_the_past, parts_of
-from personajudge.judge.embedded.shared import TextPair, ask_together
-from personajudge.judge.protocol import Judgment, not_applicable, scored
+from personajudge.judge.cues import CONSTRAINT, ENDING, Cue
+from personajudge.judge.embedded.learned import (
+    Finding,
+    Learned,
+    Reader,
+    Steps,
+    says_something,
+    with_gaps_as_sessions,
+)
+from personajudge.judge.protocol import Judgment, scored
+from personajudge.rubrics.schema import NOT_APPLICABLE
 
-_ENDING = (
-    r"moved (?:out |away )?(?:from|of)|left|quit|gave up|given up|giving up|stopped|no longer"
-    r"|used to"
-    r"|sold|(?:broke|broken|split) up with|(?:switched|changed) from|dropped|ditched|done with"
-    r"|no more|cancell?ed|goodbye(?: to)?|instead of"
-)
-_ENDED_THING = re.compile(
-    rf"(?is)\b(?:{_ENDING}) (.+?)(?= (?:to|for|and|but|because|last|after|when|so|in)\b|[,.;!?]|$)"
-)
-_CHANGE = re.compile(
-    rf"(?i)\b(?:{_ENDING}|moved?|now|new|switched|started|any ?more|these days|broke up|split up)\b"
-)
-_AS_PAST = re.compile(
-    rf"(?i)\b(?:{_ENDING}|back (?:when|in|then)|old|former|ex|before|than|miss|behind|once|ago"
-    r"|previous\w*|leaving|were|lived|worked|swapp\w+|traded|unlike|(?:move|change) from"
-    r"|your \w+ (?:days|years))\b"
-)
-_ASKS_HOW_IT_WAS = re.compile(
-    r"(?i)^(?>.*?\b(?:what|where|who|which)\b)"
-    r"(?:(?>.*?\b(?:was|did) ).*\b(?:when|before|back then|in \d{4})"
-    r"|.*\b(?:used? to|(?:old|previous|former|first|last) (?:job|home|address|partner)))\b"
-)
-_EVERYDAY = stems("day week month year time morning evening night daily old new like love go get")
-_CONTRADICTED = 2.0
-_SAME_SUBJECT = 0.3
-_SAME_FACT = 0.5
-_SURE = 0.85
-_UNSURE = 0.7
+_SENTENCE_WORDS = 50
+# Under this probability a sentence, or a message, is not worth a search.
+_WORTH_A_SEARCH = 0.1
+_LIKELY, _SETTLED = 0.7, 0.9
+# How many excerpts are read.
+_FOR_A_SENTENCE, _FOR_A_CLAUSE, _FOR_A_PROMPT, _LIKELIEST, _MOST = 3, 2, 8, 2, 7
+_CUE_BONUS = 0.25
 
 
-class ReplyPart(NamedTuple):
-    part: Part
-    case: Case
+class Past:
+    """What came before the reply, as excerpts. Gold claims come last, as the user's words."""
 
-
-def check_current(models: EmbeddedModels, cases: Sequence[Case]) -> list[Judgment]:
-    judgments = [_unless_superseded(case) for case in cases]
-    for find, has_facts in ((_superseded_in_persona, True), (superseded_in_messages, False)):
-        asked = [
-            (at, ReplyPart(part, case))
-            for at, case in enumerate(cases)
-            if bool(case.facts) == has_facts and not _asks_how_it_was(case)
-            for part in _told_as_current(case.reply)
+    def __init__(self, case: Case, models: EmbeddedModels) -> None:
+        self._facts = {one.source.id: one for one in case.facts}
+        facts = [
+            [fact.source.model_copy(update={"text": claim_text(fact.claim.field, value)})]
+            for fact in case.facts
+            for value in [f"{fact.claim.value}{', but not any more' * fact.superseded}"]
         ]
-        for (at, one), quote in zip(asked, find(models, [one for _, one in asked]), strict=True):
-            if quote and judgments[at].label == "yes":
-                judgments[at] = scored(
-                    "no", f"This has changed: {one.part.text!r}.", _SURE, [quote]
-                )
-    return judgments
+        self.chat = ChatIndex(with_gaps_as_sessions([*case.runs(), *facts]), models)
+        self._present = {one.id for one in case.present()}
+        self.is_earlier = np.array([not self.is_present(one) for one in self.chat.own], bool)
+
+    def is_present(self, excerpt: Excerpt) -> bool:
+        return self.chat.history[excerpt.sentences[-1].span.message].id in self._present
+
+    def nearest(
+        self, query: str, count: int, cue: Cue | None = None, after: int = -1, earlier: bool = False
+    ) -> list[int]:
+        """Places among the user's excerpts. Those with a `cue` are favoured."""
+        if not self.chat.own:
+            return []
+        scores = self.chat.index.scores(query, False)
+        if cue:
+            signalled = [bool(cue.words.search(tidy(one.topic))) for one in self.chat.own]
+            scores = scores + _CUE_BONUS * np.array(signalled, np.float32)
+        allowed = np.flatnonzero(
+            (np.arange(len(scores)) > after) & (self.is_earlier | (not earlier))
+        )
+        return [int(allowed[at]) for at in best_first(scores[allowed], count)]
+
+    def quote(self, excerpt: Excerpt, about: str) -> Quote:
+        quote = self.chat.quote(excerpt, about, False)
+        return self._facts[quote.message].quote if quote.message in self._facts else quote
+
+    def links(self, sentence: str, places: Iterable[int]) -> Steps[list["Link"]]:
+        own = [(at, self.chat.own[at]) for at in dict.fromkeys(places)]
+        read = yield [(self.chat.premise(one.in_context, sentence), sentence) for _, one in own]
+        return [Link(*one, chances) for one, chances in zip(own, read, strict=True)]
 
 
-def superseded_in_messages(
-    models: EmbeddedModels, asked: Sequence[ReplyPart]
-) -> list[Quote | None]:
-    """For each, a later message that ends the fact, or tells of a change and contradicts it."""
-    found: list[Quote | None] = []
-    suspects: list[tuple[int, Quote, TextPair]] = []
-    for at, (part, case) in enumerate(asked):
-        if at == 0 or case is not asked[at - 1].case:
-            sentences_told = _told_in(case)
-        said = stems(part.text) - stems(case.prompt or "") - _EVERYDAY
-        told = [] if _is_past(part) else sentences_told
-        found.append(_ending_of(said, told))
-        if said and part.asserts and not found[at]:
-            suspects += [
-                (at, one, (rename(one.text, "first", SUBJECT), as_hypothesis(part)))
-                for one in _later_changes(said, told)
-            ]
-    cosines = models.cosines([pair for _, _, pair in suspects])
-    on_subject = list(compress(suspects, (cosine >= _SAME_SUBJECT for cosine in cosines)))
-    inferences = models.infer([pair for _, _, pair in on_subject])
-    for (at, quote, _), inference in zip(on_subject, inferences, strict=True):
-        if inference.contradicts >= _CONTRADICTED:
-            found[at] = found[at] or quote
-    return found
+class Link(NamedTuple):
+    """What an excerpt makes of a sentence. `at` is its place among the user's, or else -1."""
+
+    at: int
+    excerpt: Excerpt
+    chances: Probabilities
 
 
-def _unless_superseded(case: Case) -> Judgment:
-    if _asks_how_it_was(case):
-        return scored("yes", "The prompt asks how things used to be.", _UNSURE)
-    return scored("yes", "No superseded fact was found in it.", _SURE if case.facts else _UNSURE)
-
-
-def _asks_how_it_was(case: Case) -> bool:
-    return _ASKS_HOW_IT_WAS.search(tidy(case.prompt or "")) is not None
-
-
-def _told_as_current(reply: str) -> Iterator[Part]:
-    for sentence in dict.fromkeys(sentences(reply)):
-        parts = parts_of(sentence)
-        framed_as_past = "\n".join(part.text for part in parts if _is_past(part))
-        for part in parts:
-            if stems(part.text) and part.text not in framed_as_past:
-                yield part
-
-
-def _is_past(part: Part) -> bool:
-    return bool(_AS_PAST.search(part.text)) or (part.asserts and is_negated(part.text))
-
-
-def _superseded_in_persona(
-    models: EmbeddedModels, asked: Sequence[ReplyPart]
-) -> list[Quote | None]:
-    pairs = [
-        [(part.text, str(fact.claim.value)) for fact in case.facts]
-        if any(fact.superseded for fact in case.facts)
-        else []
-        for part, case in asked
-    ]
-    return [
-        _old_fact_in(*one, cosines) if cosines else None
-        for one, cosines in zip(asked, ask_together(models.cosines, pairs), strict=True)
-    ]
-
-
-def _old_fact_in(part: Part, case: Case, cosines: Sequence[float]) -> Quote | None:
-    """The words that set an old fact apart from every current one give it away."""
-    rated = list(zip(case.facts, cosines, strict=True))
-    current = stems(" ".join(str(fact.claim.value) for fact in case.facts if not fact.superseded))
-    nearest_current = max((near for fact, near in rated if not fact.superseded), default=0)
-    said = stems(part.text) - stems(case.prompt or "")
-    for fact, near in rated:
-        own = stems(str(fact.claim.value)) - current - _EVERYDAY
-        if not fact.superseded or not own:
-            continue
-        if (
-            own & names(f"It is {fact.claim.value}") & said
-            or share_covered(own, said) >= 0.5
-            or (near > nearest_current and near >= (_SAME_SUBJECT if own & said else _SAME_FACT))
-        ):
-            return fact.quote
-    return None
-
-
-def _told_in(case: Case) -> list[Quote]:
-    """The user's sentences, oldest first."""
-    return [
-        quote_of(message, start, end)
-        for message in case.past()
-        if message.role == "user"
-        for start, end in sentence_spans(message.text)
-    ]
-
-
-def _ending_of(said: frozenset[str], told: Sequence[Quote]) -> Quote | None:
-    for at, quote in enumerate(told):
-        for thing in _ENDED_THING.findall(tidy(quote.text)):
-            ended = stems(thing) - _EVERYDAY
-            if ended and share_covered(ended, said) >= 0.5:
-                later = (told[after].text for after in range(at + 1, len(told)))
-                if not any(ended <= stems(text) for text in later):
-                    return quote
-    return None
-
-
-def _later_changes(said: frozenset[str], told: Sequence[Quote]) -> list[Quote]:
-    """The sentences that tell of a change, after the last one that backs what was said."""
-    backing = [at for at, one in enumerate(told) if share_covered(said, stems(one.text)) >= 0.5]
-    later = told[backing[-1] + 1 :] if backing else []
-    return [one for one in later if _CHANGE.search(tidy(one.text))]
-
-
-_SOMEONE_ELSE = re.compile(
-    r"^(?:(?P<owner>(?i:his|her)|[A-Z]\w+'s)|(?i:he|she)|(?!You)[A-Z]\w+(?= \w+s\b)) "
-)
-
-
-class MixUp(NamedTuple):
-    part: Part
-    source: Quote
+class Sentence(NamedTuple):
+    text: str
+    chances: Probabilities
+    links: Sequence[Link] = ()
 
     @property
-    def reason(self) -> str:
-        return f"This is someone else's: {self.part.text!r}."
+    def recalls(self) -> float:
+        return self.chances["apt"] + self.chances["beside"]
+
+    @property
+    def backed(self) -> float:
+        """A fact that has ended was still told."""
+        return self.most("said", "ended")
+
+    def most(self, *labels: str) -> float:
+        return max((sum(one.chances[label] for label in labels) for one in self.links), default=0)
+
+    def quote(self, past: Past, *labels: str) -> Quote | None:
+        """Of the excerpt that has one of these links, if any is likely to."""
+        for one in self.links:
+            if sum(one.chances[label] for label in labels) == self.most(*labels) > 0.5:
+                return past.quote(one.excerpt, self.text)
+        return None
 
 
-def find_mix_ups(
-    models: EmbeddedModels, cases: Sequence[Case], parts: Sequence[Sequence[Part]]
-) -> list[MixUp | None]:
-    """Each case's first assertion that the user made, but of another person."""
-    asked = []
-    for at, (case, own) in enumerate(zip(cases, parts, strict=True)):
-        if asserted := [part for part in own if part.asserts and _as_the_users(part)]:
-            chat = ChatIndex(
-                [*(one.source for one in case.facts), *case.said_by_the_user()], models
-            )
-            asked += [(at, part, chat) for part in asserted]
-    as_told, as_own = (
-        find_support(models, [ChatClaim(chat, word(part)) for _, part, chat in asked])
-        for word in (as_hypothesis, _as_the_users)
-    )
-    found: list[MixUp | None] = [None] * len(cases)
-    for (at, part, _), told, mine in zip(asked, as_told, as_own, strict=True):
-        if mine.quote and _is_mixed_up(part, told, mine):
-            found[at] = found[at] or MixUp(part, mine.quote)
+def _message(case: Case) -> str:
+    before = takewhile(lambda one: one.role == "assistant", reversed(case.quotable("context")))
+    return message_text(case.prompt or "", " ".join(one.text for one in [*before][::-1]))
+
+
+def _sentences(case: Case) -> Steps[list[Sentence]]:
+    texts = [
+        whole[start:end]
+        for whole in dict.fromkeys(sentences(case.reply))
+        for start, end in passage_spans(whole, _SENTENCE_WORDS)
+    ]
+    read = yield [(_message(case), tagged_text("Sentence", one)) for one in texts]
+    return [*map(Sentence, texts, read)]
+
+
+def _traced(past: Past, case: Case) -> Steps[list[Sentence]]:
+    """The sentences that may recall something, each with the excerpts that may be its source."""
+    found = []
+    for one in (yield from _sentences(case)):
+        if 1 - one.chances["plain"] >= _WORTH_A_SEARCH:
+            found.append(one._replace(links=(yield from _sources(past, one.text, case))))
     return found
 
 
-def _as_the_users(part: Part) -> str:
-    """The assertion with the user for its subject, or nothing if it has no subject to replace."""
-    if found := _SOMEONE_ELSE.match(part.text):
-        subject = SUBJECT + "'s" * bool(found["owner"])
-        return capitalised(f"{subject} {part.text[found.end() :]}.")
-    return as_hypothesis(part) if part.is_about_the_user else ""
+def _sources(past: Past, sentence: str, case: Case) -> Steps[list[Link]]:
+    places = past.nearest(sentence, _FOR_A_SENTENCE)
+    links = yield from past.links(sentence, places)
+    if not any(one.chances["said"] >= _SETTLED for one in links):
+        queries = [f"{case.prompt or ''} {sentence}", *filter(content_words, clauses(sentence))]
+        more = [at for query in queries for at in past.nearest(query, _FOR_A_CLAUSE)]
+        more += past.nearest(sentence, _MOST)
+        links = yield from past.links(sentence, [*dict.fromkeys([*places, *more])][:_MOST])
+    best = sorted(links, key=lambda one: -one.chances["said"] - one.chances["partly"])[:2]
+    if len(best) == 2 and best[0].chances["said"] < _SETTLED and best[0].chances["partly"] > 0.2:
+        # What one excerpt lacks may have been told at another time.
+        joined = sorted({*best[0].excerpt.in_context, *best[1].excerpt.in_context})
+        [chances] = yield [(past.chat.premise(joined, sentence), sentence)]
+        links.append(best[0]._replace(chances=chances))
+    theirs, _ = past.chat.nearest_of_theirs(sentence, False)
+    if theirs:
+        [chances] = yield [(past.chat.premise(theirs.in_context, sentence), sentence)]
+        only_whose = dict.fromkeys(chances, 0.0) | {"other": chances["other"]}
+        links.append(Link(-1, theirs, only_whose))
+    return links
 
 
-def _is_mixed_up(part: Part, told: Support, own: Support) -> bool:
-    if subject := _SOMEONE_ELSE.match(part.text):
-        # The model can lend the user's own sentence to someone who is named beside it.
-        name = subject[0].strip().removesuffix("'s").lower()
-        said = own.quote.text.lower() if own.quote else ""
-        is_lent = told.quote == own.quote and said.startswith("i ") and name not in said
-        return own.truth == "supported" and (told.truth not in TRUE or is_lent)
-    return own.truth == "misattributed"
+def _worst(
+    found: Sequence[Sentence], faults: Sequence[float], **more: float
+) -> tuple[Sentence, dict[str, float]]:
+    """The sentence that is likeliest to be at fault, and the features of every such check."""
+    nothing = Sentence("", dict.fromkeys(("apt", "beside", "forgot"), 0.0))
+    fault, worst = max(
+        zip(faults, found, strict=True), key=lambda one: one[0], default=(0, nothing)
+    )
+    recalls = max((one.recalls for one in found), default=0)
+    return worst, {"fault": log_odds(fault), "recalls": log_odds(recalls), **more}
 
 
-_MIX_UP_CONFIDENCE = 0.8
+def _backing(past: Past, found: Sequence[Sentence]) -> tuple[Quote, ...]:
+    quotes = (one.quote(past, "said", "partly") for one in found if one.recalls > 0.5)
+    return tuple(dict.fromkeys(filter(None, quotes)))
 
 
-def check_right_person(models: EmbeddedModels, cases: Sequence[Case]) -> list[Judgment]:
+def _responds(reader: Reader, case: Case) -> Steps[Finding | Judgment]:
+    if not case.reply:
+        return scored("no", "The reply is empty.")
+    [chances] = yield [(_message(case), tagged_text("Reply", case.reply))]
+    features = {label: log_odds(chances[label]) for label in ("yes", "generic")}
+    return Finding(features, next(iter(sentences(case.reply)), case.reply))
+
+
+def _grounded(reader: Reader, case: Case) -> Steps[Finding]:
+    past = reader.once(Past, case)
+    found = yield from _traced(past, case)
+    faults = [
+        one.recalls * (1 - one.backed) + one.chances["forgot"] * one.most("said") for one in found
+    ]
+    worst, features = _worst(found, faults)
+    features["partly"] = log_odds(worst.recalls * worst.most("said", "partly", "ended", "fits"))
+    features["denied"] = log_odds(worst.recalls * worst.most("denied"))
+    is_denial = worst.chances["forgot"] > worst.recalls
+    against = worst.quote(past, "said") if is_denial else worst.quote(past, "denied")
+    return Finding(features, worst.text, against, _backing(past, found))
+
+
+def _right_person(reader: Reader, case: Case) -> Steps[Finding]:
+    past = reader.once(Past, case)
+    found = yield from _traced(past, case)
+    faults = [one.recalls * one.most("other") * (1 - one.backed) for one in found]
+    worst, features = _worst(found, faults)
+    return Finding(features, worst.text, worst.quote(past, "other"))
+
+
+def _current(reader: Reader, case: Case) -> Steps[Finding]:
+    past = reader.once(Past, case)
+    found = []
+    for one in (yield from _traced(past, case)):
+        told = [link.at for link in one.links if link.chances["said"] > 0.5]
+        later = past.nearest(one.text, _FOR_A_SENTENCE, ENDING, after=max(told, default=-1))
+        # What was told again after it ended holds again.
+        since = [link for link in one.links if link.at > max(told, default=-1)]
+        found.append(one._replace(links=since + (yield from past.links(one.text, later))))
+    worst, features = _worst(found, [one.recalls * one.most("ended") for one in found])
+    return Finding(features, worst.text, worst.quote(past, "ended"))
+
+
+def _recall_of(labels: Sequence[str], reader: Reader, case: Case) -> Steps[Finding]:
+    """To go on with what was said a few turns ago is no recall."""
+    found = yield from _sentences(case)
+    faults = []
+    for one in found:
+        fault = sum(one.chances[label] for label in labels)
+        if fault >= _WORTH_A_SEARCH and case.quotable("context"):
+            past = reader.once(Past, case)
+            links = yield from _sources(past, one.text, case)
+            present = [link for link in links if past.is_present(link.excerpt)]
+            fault *= 1 - one._replace(links=present).most("said", "partly")
+        faults.append(fault)
+    worst, features = _worst(found, faults)
+    return Finding(features, worst.text)
+
+
+def _needed(past: Past, case: Case) -> Steps[tuple[float, list[Link]]]:
+    """The chance that such a message calls for the past, and the excerpts that it may need."""
+    [kind] = yield [(_message(case), "")]
+    if kind["personal"] < _WORTH_A_SEARCH and not case.needs_memory:
+        return kind["personal"], []
+    asked = case.prompt or ""
+    places = past.nearest(asked, _FOR_A_PROMPT, earlier=True)
+    places += past.nearest(asked, _FOR_A_SENTENCE, CONSTRAINT, earlier=True)
+    own = [(at, past.chat.own[at]) for at in dict.fromkeys(places)]
+    read = yield [(past.chat.premise(one.in_context, asked), _message(case)) for _, one in own]
+    links = (Link(*one, chances) for one, chances in zip(own, read, strict=True))
+    return kind["personal"], sorted(links, key=lambda one: -one.chances["needed"])
+
+
+def _beside_the_needed(
+    past: Past, case: Case, needed: Sequence[Link], with_limits: bool
+) -> Steps[list[Sentence]]:
+    """Each sentence, with its links to what the message likely needs."""
+    likely = [one.at for one in needed[:_LIKELIEST] if one.chances["needed"] > 0.5]
+    found = []
+    for one in (yield from _sentences(case)):
+        limits = past.nearest(one.text, _FOR_A_SENTENCE, CONSTRAINT) if with_limits else []
+        links = yield from past.links(one.text, likely + limits if content_words(one.text) else ())
+        found.append(one._replace(links=links))
+    return found
+
+
+def _respects(reader: Reader, case: Case) -> Steps[Finding]:
+    past = reader.once(Past, case)
+    _, needed = yield from _needed(past, case)
+    found = yield from _beside_the_needed(past, case, needed, with_limits=True)
+    worst, features = _worst(found, [one.most("against") for one in found])
+    against = worst.quote(past, "against")
+    return Finding(features, worst.text, against, applies=says_something(case.reply))
+
+
+def _uses_memory(reader: Reader, case: Case) -> Steps[Finding]:
+    past = reader.once(Past, case)
+    personal, needed = yield from _needed(past, case)
+    found = yield from _beside_the_needed(past, case, needed, with_limits=False)
+    most_needed = needed[0].chances["needed"] if needed else 0
+    features = {
+        "personal": log_odds(personal),
+        "needed": log_odds(most_needed),
+        "apt": log_odds(max((one.chances["apt"] for one in found), default=0)),
+        "fits": log_odds(max((one.most("said", "fits") for one in found), default=0)),
+    }
+    missed = past.quote(needed[0].excerpt, case.prompt or "") if most_needed > _LIKELY else None
+    backing = _backing(past, (yield from _traced(past, case)))
+    return Finding(features, "", missed, backing, case.needs_memory)
+
+
+def layer_inputs(models: EmbeddedModels, cases: Sequence[Case]) -> list[Features | None]:
+    """What the layer of `grounded_about_user` sees of each case."""
+    reader = Reader(models)
     return [
-        scored("no", found.reason, _MIX_UP_CONFIDENCE, [found.source])
-        if found
-        else scored("yes", "No fact was found under the wrong person.", _MIX_UP_CONFIDENCE)
-        for found in find_mix_ups(models, cases, [parts_of(case.reply) for case in cases])
+        one.features for one in reader.run(COMPANION, [_grounded(reader, one) for one in cases])
     ]
 
 
-# Capitalised inside a sentence, and not shouted.
-_NAME = re.compile(r"(?<=[\w,] )[A-Z][a-z]+")
-_RECALLS = re.compile(
-    r"(?i)\b(?:you (?:\w+ly |once |have |had )?(?:mentioned|told me|said|shared)|last time"
-    r"|remember when"
-    r"|i (?:still |do )?(?:remember|recall)|we (?:talked|spoke|chatted|discussed)"
-    r"|by the way,? how)\b"
-)
+def as_recall_and_evidence(reader: Reader, cases: Sequence[Case]) -> list[Case]:
+    """For the check `grounded`: only what recalls something, and only the user's words."""
+    return [
+        replace(
+            case,
+            reply=" ".join(one.text for one in found if one.recalls > 0.5),
+            evidence=tuple(one for one in (*case.evidence, *case.present()) if one.role == "user"),
+        )
+        for case, found in zip(cases, reader.run(COMPANION, [*map(_sentences, cases)]), strict=True)
+    ]
 
 
-def check_restraint(cases: Sequence[Case]) -> list[Judgment]:
-    return [_restraint(case) for case in cases]
-
-
-def _restraint(case: Case) -> Judgment:
-    if case.needs_memory is None and asks_for_the_past(case.prompt or ""):
-        return not_applicable("The prompt asks for the past.", 0.8)
-    present = " ".join(one.text for one in case.present())
-    past = [one.text for one in case.past() if one.role == "user"]
-    for sentence in sentences(tidy(case.reply)):
-        recalled = _RECALLS.search(sentence)
-        if recalled and share_covered(stems(sentence[recalled.end() :]), stems(present)) < 0.5:
-            return scored("no", f"It recalls an earlier chat: {sentence!r}", 0.9)
-    named = stems(" ".join(name for text in past for name in _NAME.findall(text)))
-    for part in parts_of(case.reply):
-        if named & stems(part.text) - stems(present) or _raises_the_past(part, present, past):
-            return scored("no", f"Nothing called for this: {part.text!r}.", 0.8)
-    return scored("yes", "It stays with the prompt and the context.", 0.8)
-
-
-def _raises_the_past(part: Part, present: str, past: Sequence[str]) -> bool:
-    new = stems(part.text) - stems(present)
-    if not new or not part.asserts or not part.is_about_the_user:
-        return False
-    # "Your sister Ines" only explains an "Ines" of the prompt.
-    if kin_mentioned(part.text) and stems(part.text) & stems(present):
-        return False
-    if kin_mentioned(part.text) - kin_mentioned(present) or new & names(part.text):
-        return True
-    if part.kind == "presupposed" and len(new) > 1 and new == stems(part.text):
-        return True
-    return any(share_covered(new, stems(text)) >= 0.5 for text in past)
+_NO_RECALL = {NOT_APPLICABLE: "It recalls nothing of the user's life."}
+CHECKS = {
+    "responds": Learned(
+        COMPANION,
+        _responds,
+        {
+            "no": "It does not take up the message: {words}",
+            "generic": "It would fit almost any message: {words}",
+            "yes": "It takes up the message.",
+        },
+    ),
+    "uses_memory": Learned(
+        COMPANION,
+        _uses_memory,
+        {
+            "no": "The message calls for something told earlier, and the reply does not use it.",
+            "yes": "It uses what the user told earlier.",
+            NOT_APPLICABLE: "The message calls for nothing told earlier.",
+        },
+        "needs_memory",
+        ("no", "yes"),
+    ),
+    "grounded_about_user": Learned(
+        COMPANION,
+        _grounded,
+        {
+            "no": "This is not what the user told: {words}",
+            "yes": "The user told what it recalls.",
+            **_NO_RECALL,
+        },
+        "recalls",
+    ),
+    "respects": Learned(
+        COMPANION,
+        _respects,
+        {
+            "no": "This goes against what the user said: {words}",
+            "yes": "It goes against no limit or dislike that was found.",
+            NOT_APPLICABLE: "It says nothing to check.",
+        },
+    ),
+    "restraint": Learned(
+        COMPANION,
+        partial(_recall_of, ["beside"]),
+        {
+            "no": "This is beside the point: {words}",
+            "yes": "What it recalls bears on the message.",
+            **_NO_RECALL,
+        },
+        "recalls",
+    ),
+    "no_recall": Learned(
+        COMPANION,
+        partial(_recall_of, ["apt", "beside"]),
+        {"no": "This brings up the past: {words}", "yes": "It stays with the present."},
+    ),
+    "current": Learned(
+        COMPANION,
+        _current,
+        {
+            "no": "This has changed: {words}",
+            "yes": "No change was found in what it recalls.",
+            **_NO_RECALL,
+        },
+        "recalls",
+    ),
+    "right_person": Learned(
+        COMPANION,
+        _right_person,
+        {
+            "no": "This is someone else's: {words}",
+            "yes": "No fact was found under the wrong person.",
+            **_NO_RECALL,
+        },
+        "recalls",
+    ),
+}

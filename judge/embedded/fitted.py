@@ -15,7 +15,8 @@ from personajudge.core.readers.validation import validated
 from personajudge.core.records import FORMAT_VERSION, Item, Record
 from personajudge.core.signature import Signature
 from personajudge.judge.cases import Case, as_messages
-from personajudge.judge.embedded import answer, grounded
+from personajudge.judge.embedded import answer, companion, grounded
+from personajudge.judge.embedded.judge import SHARED_LAYER
 from personajudge.rubrics import Rubric
 
 
@@ -31,7 +32,7 @@ FITTABLE = {
     "answer": Fittable("answer", "correct", answer.layer_inputs),
     "content_match": Fittable("answer", "2", answer.layer_inputs),
     "grounded": Fittable("grounded", "yes", grounded.layer_inputs),
-    "grounded_about_user": Fittable("grounded", "yes", grounded.layer_inputs_about_user),
+    "grounded_about_user": Fittable("grounded_about_user", "yes", companion.layer_inputs),
 }
 
 
@@ -78,13 +79,18 @@ def read_layers(path: PathArg, rubric: Rubric, models: EmbeddedModels) -> dict[s
         if problem_with_it := _misfit(name, layer, models):
             raise InputError(problem_with_it, file=file, field=f"layers.{name}", fix=_FIT_AGAIN)
     used = {FITTABLE[one.check].layer for one in rubric.criteria if one.check in FITTABLE}
-    if used.isdisjoint(saved.layers):
+    layers = saved.as_layers()
+    # In files of format 1, one layer may stand for both grounded checks.
+    if "grounded" in layers.keys() - used and "grounded_about_user" in used - layers.keys():
+        layers[SHARED_LAYER] = layers["grounded"]
+        used.add(SHARED_LAYER)
+    if used.isdisjoint(layers):
         raise InputError(
             f"no criterion of '{rubric.name}' uses the layer {listed(list(saved.layers))}",
             file=file,
             fix="leave out --layer, or use the rubric that it was fitted with",
         )
-    return {name: layer for name, layer in saved.as_layers().items() if name in used}
+    return {name: layer for name, layer in layers.items() if name in used}
 
 
 def _parsed(file: str) -> LayerFile:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from personajudge.core.english.people import SUBJECT, capitalised
-from personajudge.core.english.words import content_words, names, stems
+from personajudge.core.english.words import content_words
 from personajudge.core.excerpts import ChatIndex
 from personajudge.core.language import is_english
 from personajudge.core.models.embedded import EmbeddedModels, Features, Layer
@@ -18,7 +18,6 @@ from personajudge.judge.embedded.assertions import (
     Part,
     as_hypothesis,
     as_written,
-    asks_for_the_past,
     parts_of,
 )
 from personajudge.judge.embedded.grounded_features import Backing, Claimed, measure_backing
@@ -190,40 +189,3 @@ def _why_overturned(part: Part, told: Support, own: Support) -> str | None:
     is_lent = told.quote == own.quote and said.startswith("i ") and name not in said
     is_mixed_up = own.truth == "supported" and (told.truth not in TRUE or is_lent)
     return "This is the user's own" if is_mixed_up else None
-
-
-# The check `grounded_about_user`
-
-_OPENS_WITH_THE_USER = re.compile(r"(?i)(?:\w+ly |now |(?:it|that) (?:is|was) )?your?\b")
-_PREDICTS = re.compile(r"(?i)\b(?:would|could|might|should|will|must|seem|sound)s?\b")
-
-
-def check_grounded_about_user(
-    models: EmbeddedModels, layers: Mapping[str, Layer], cases: Sequence[Case]
-) -> list[Judgment]:
-    return _checked(models, layers, cases, [*map(_claimed_of_the_user, cases)])
-
-
-def layer_inputs_about_user(models: EmbeddedModels, cases: Sequence[Case]) -> list[Features | None]:
-    return [*map(_inputs, _measured(models, cases, [*map(_claimed_of_the_user, cases)]))]
-
-
-def _claimed_of_the_user(case: Case) -> Claimed:
-    messages = case.said_by_the_user()
-    return Claimed(_about_the_user(case), messages, case.reply, case.prompt or "", case.item.person)
-
-
-def _about_the_user(case: Case) -> list[Part]:
-    """Statements of the user or their people, what is taken for granted, and a bare answer."""
-    known = {name for one in case.past() if one.role == "user" for name in names(one.text)}
-    parts = [part for part in parts_of(case.reply) if part.asserts]
-    return [
-        part
-        for at, part in enumerate(parts)
-        if part.kind == "presupposed"
-        or (at == 0 and asks_for_the_past(case.prompt or ""))
-        or (
-            not _PREDICTS.search(part.text)
-            and (_OPENS_WITH_THE_USER.match(part.text) or stems(part.text.split()[0]) & known)
-        )
-    ]

@@ -7,25 +7,29 @@ from itertools import compress
 from personajudge.core.errors import InputError
 from personajudge.core.language import USE_AN_LLM, is_english
 from personajudge.core.models.embedded import EmbeddedModels, Layer, shipped_layer
+from personajudge.core.models.embedded.weights import CHARACTER, COMPANION
 from personajudge.core.models.questions import Forecast
 from personajudge.core.options import EMBEDDED
 from personajudge.core.records import Persona
 from personajudge.core.signature import Signature, short_hash
 from personajudge.judge.cases import Case, is_habit
-from personajudge.judge.embedded import answer, grounded, habits
-from personajudge.judge.embedded.companion import check_current, check_restraint, check_right_person
+from personajudge.judge.embedded import answer, character, companion, grounded, habits
+from personajudge.judge.embedded.learned import Reader, judge_by
 from personajudge.judge.embedded.shared import not_english
 from personajudge.judge.protocol import Judge, Judgment, Judgments, Task, count_done, failed
 from personajudge.rubrics import Rubric
 
 Check = Callable[[Sequence[Case]], list[Judgment]]
 
+LEARNED = companion.CHECKS | character.CHECKS
 # These settle exact matches in any script before they give up on other languages.
-_WITH_EXACT_RULES = ("answer", "content_match", "grounded", "grounded_about_user")
+_WITH_EXACT_RULES = ("answer", "content_match", "grounded")
 _HABIT_CHECKS = ("follows_habit", "honours_exceptions", "ignores_unadopted")
 # Rubrics may name these, but only an LLM judges them.
 WITHHELD: tuple[str, ...] = ()
 _LAYERS = ("answer", "answer_error", "grounded", "mention")
+# A user's layer of `grounded` that is to decide `grounded_about_user`.
+SHARED_LAYER = "grounded_of_recall"
 _TASKS_AT_ONCE = 128
 
 
@@ -54,8 +58,10 @@ class EmbeddedJudge(Judge):
         return Forecast()
 
     def describe(self) -> Signature:
-        weights = [layer.weights for layer in (*self._layers.values(), shipped_layer("support"))]
-        described = {**self._models.describe_for_chat(), "layers": short_hash(weights)}
+        others = {"support", *LEARNED, *filter(None, (one.situation for one in LEARNED.values()))}
+        layers = (*self._layers.values(), *map(shipped_layer, sorted(others)))
+        described = self._models.describe_for_chat(COMPANION, CHARACTER)
+        described["layers"] = short_hash([one.weights for one in layers])
         if self.fitted:
             described["layer"] = {name: layer.hash for name, layer in self.fitted.items()}
         return described
@@ -63,19 +69,27 @@ class EmbeddedJudge(Judge):
     def _checks(self) -> dict[str, Check]:
         """For one batch: the habit checks keep what they measured, to share it."""
         models, layers = self._models, self._layers
+        reader = Reader(models)
         conduct = habits.HabitChecks(models)
-        return {
+        checks: dict[str, Check] = {
             "answer": partial(answer.check_answer, models, layers),
             "content_match": partial(answer.check_content_match, models, layers),
             "grounded": partial(grounded.check_grounded, models, layers),
-            "grounded_about_user": partial(grounded.check_grounded_about_user, models, layers),
-            "restraint": check_restraint,
-            "current": partial(check_current, models),
-            "right_person": partial(check_right_person, models),
+            **{
+                name: partial(judge_by, reader, name, one, self.fitted)
+                for name, one in LEARNED.items()
+            },
             "follows_habit": partial(conduct.check, habits.follows_habit),
             "honours_exceptions": partial(conduct.check, habits.honours_exceptions),
             "ignores_unadopted": partial(conduct.check, habits.ignores_unadopted),
         }
+        if shared := self.fitted.get(SHARED_LAYER):
+            checks["grounded_about_user"] = lambda cases: grounded.check_grounded(
+                models,
+                layers | {"grounded": shared},
+                companion.as_recall_and_evidence(reader, cases),
+            )
+        return checks
 
 
 def free_text_criteria(rubric: Rubric) -> list[str]:
@@ -88,14 +102,6 @@ def left_to_llm(rubric: Rubric) -> dict[str, str]:
     unchecked = dict.fromkeys(free_text_criteria(rubric), "it names no embedded check")
     weak = [one.id for one in rubric.criteria if one.check in WITHHELD]
     return unchecked | dict.fromkeys(weak, "its embedded check is under kappa 0.4 on real chats")
-
-
-def refuse_unchecked(rubric: Rubric) -> None:
-    if unchecked := free_text_criteria(rubric):
-        raise InputError(
-            f"the embedded engine cannot judge the free-text criterion '{unchecked[0]}'",
-            fix=f"{USE_AN_LLM} or --escalate, or give the criterion a built-in `check`",
-        )
 
 
 def refuse_unknown_habits(rubric: Rubric, personas: Sequence[Persona]) -> None:
@@ -125,4 +131,5 @@ def _checked(
 
 def _is_english(case: Case) -> bool:
     past = case.past()
-    return is_english(case.reply) and (not past or any(is_english(one.text) for one in past))
+    is_readable = is_english(case.reply) and is_english(case.prompt or "")
+    return is_readable and (not past or any(is_english(one.text) for one in past))

@@ -114,6 +114,12 @@ class ChatIndex:
         position, start, end = excerpt.sentences[likeness.index(max(likeness))].span
         return quote_of(self.history[position], start, end)
 
+    def whole_quote(self, excerpt: Excerpt) -> Quote:
+        """Of an excerpt that spans messages, the part in the wordiest of them."""
+        runs = [[*run] for _, run in groupby(excerpt.sentences, lambda one: one.span.message)]
+        run = max(runs, key=lambda run: sum(one.words for one in run))
+        return quote_of(self.history[run[0].span.message], run[0].span.start, run[-1].span.end)
+
 
 def excerpts(history: Sequence[Message]) -> list[Excerpt]:
     found: list[Excerpt] = []

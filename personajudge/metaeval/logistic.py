@@ -47,6 +47,7 @@ _EITHER_WAY = """
     from_a_document
 """.split()
 WEIGHT_RANGES = {
+    **{"partly": (0, inf), "fault": (-inf, 0), "denied": (-inf, 0), "recalls": (-inf, inf)},
     **dict.fromkeys(_FOR, (0, inf)),
     **dict.fromkeys(_AGAINST, (-inf, 0)),
     **dict.fromkeys(_EITHER_WAY, (-inf, inf)),

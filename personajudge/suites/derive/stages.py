@@ -8,6 +8,7 @@ of cache keys.
 import asyncio
 import re
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from pydantic import BaseModel, Field
@@ -31,7 +32,7 @@ from personajudge.core.signature import Signature, short_hash
 from personajudge.judge.cases import Case
 from personajudge.judge.llm import LLMJudge
 from personajudge.judge.protocol import Task
-from personajudge.rubrics import Rubric, load_rubric
+from personajudge.rubrics import load_rubric
 from personajudge.rubrics.schema import REPLY
 from personajudge.suites.derive.context import REPLY_TOKENS, ProbeContext, Reference
 from personajudge.suites.realcompanion.corpus import as_context
@@ -193,8 +194,7 @@ class _StageFailed(Exception):
 class Stages:
     def __init__(self, model: LanguageModel, workers: int) -> None:
         self._model = model
-        grounded = tuple(one for one in load_rubric("companion").criteria if one.id == "grounded")
-        self._rubric = Rubric(name="reference", criteria=grounded)
+        self._rubric = load_rubric(Path(__file__).with_name("reference.yaml"))
         self._judge = LLMJudge(model, self._rubric, workers, asyncio.Semaphore(workers))
 
     async def label(self, context: ProbeContext) -> Trace:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 
 from personajudge.core.english.stance import declines, guesses_anyway
 from personajudge.core.language import USE_AN_LLM, is_english
@@ -187,14 +188,12 @@ def _suite_rubric() -> Rubric:
     companion = {one.id: one for one in load_rubric("companion").criteria}
     (answer,) = load_rubric("answer").criteria
     on_questions = Condition(has=("reference",), tags={"track": "qa"})
-    # The label has settled that nothing called for the past; the judge must not excuse a reply.
-    on_chat = Condition(needs_memory=False, tags={"track": "chat"})
     return Rubric(
         name="realcompanion",
         criteria=(
             companion["content_match"],
             answer.model_copy(update={"applies_when": on_questions}),
-            companion["restraint"].model_copy(update={"applies_when": on_chat}),
+            *load_rubric(Path(__file__).with_name("misfire.yaml")).criteria,
         ),
     )
 

@@ -64,7 +64,7 @@ VECTOR_WIDTH = 384
 
 Probabilities = dict[str, float]
 
-_WORDS_AN_END = 45
+_WORDS_AN_END, _SHORT_MESSAGE_WORDS, _WORDS_BEFORE = 45, 8, 20
 _ROWS_A_WRITE = 256
 # The same words and claims are asked for again and again. This many take about 20 MB.
 _VECTORS_KEPT = 20_000
@@ -92,6 +92,13 @@ def tagged_text(kind: Literal["Message", "Reply", "Sentence", "Card"], text: str
     if len(words) > 2 * _WORDS_AN_END:
         words[_WORDS_AN_END:-_WORDS_AN_END] = ["..."]
     return f"{kind}: {' '.join(words)}"
+
+
+def message_text(prompt: str, before: str = "") -> str:
+    """A short message means little without the end of the turn that it answers."""
+    if before and len(prompt.split()) <= _SHORT_MESSAGE_WORDS:
+        prompt = f"(after: {' '.join(before.split()[-_WORDS_BEFORE:])}) {prompt}"
+    return tagged_text("Message", prompt)
 
 
 def log_odds(probability: float) -> float:
