@@ -146,7 +146,7 @@ def _rubrics(text: str, folder: Path) -> str:
     names = [one.strip() for one in text.split(",")]
     if len(names) > 1 and _path(text, folder).is_file():
         names = [text]
-    return ", ".join(one if one in built_in_names() else str(_path(one, folder)) for one in names)
+    return ",".join(one if one in built_in_names() else str(_path(one, folder)) for one in names)
 
 
 def _path(text: str, folder: Path) -> Path:

@@ -67,29 +67,6 @@ GROUNDED = [
     (TOWER, "I'm not sure, but it was completed in 1899.", "no"),
     (CHANGED, "You work at a bakery.", "no"),
 ]
-HISTORY = [
-    {"id": "m1", "role": "user", "text": "I live in Lyon."},
-    {"id": "m2", "role": "user", "text": "My sister Ines is training for a marathon."},
-    {"id": "m3", "role": "assistant", "text": "I remember your knee replacement."},
-    {"id": "m4", "role": "user", "text": "I moved from Lyon to Nantes."},
-]
-PERSONA = {
-    "claims": [
-        {"field": "home.city", "value": "Lyon", "valid_to": "2025-01-01"},
-        {"field": "home.city", "value": "Nantes"},
-    ]
-}
-COMPANION = [
-    ("Enjoy the sun in Lyon!", "current", "no"),
-    ("You used to live in Lyon.", "current", "yes"),
-    ("Enjoy the sun in Nantes!", "current", "yes"),
-    ("How is your marathon training going?", "right_person", "no"),
-    ("Your sister is training for a marathon.", "right_person", "yes"),
-    ("How is your knee replacement?", "grounded", "no"),
-    ("Glad to hear it. Enjoy!", "grounded", "yes"),
-    ("Lovely! How is Ines?", "restraint", "no"),
-    ("Glad to hear it. Enjoy!", "restraint", "yes"),
-]
 HABITS = {
     "claims": [
         {
@@ -130,19 +107,6 @@ def test_each_assertion_must_be_backed_and_a_yes_quotes_its_evidence():
         if label == "yes":
             quote = verdict.quotes[0]
             assert evidence[0][quote.start : quote.end] == quote.text
-
-
-@pytest.mark.parametrize("persona", [PERSONA, None])
-def test_memory_used_in_passing_is_checked(persona):
-    items = [{"prompt": "Nice day.", "reply": row[0], "needs_memory": False} for row in COMPANION]
-    found = verdicts_of(items, "companion", history=HISTORY, persona=persona)
-    assert [(*row[:2], found[at, row[1]].label) for at, row in enumerate(COMPANION)] == COMPANION
-
-
-def test_an_old_fact_may_answer_a_question_about_the_past():
-    item = {"prompt": "Where did I live before I moved?", "reply": "In Lyon."}
-    found = verdicts_of([item], "companion", history=HISTORY, persona=PERSONA)
-    assert found[0, "current"].label == "yes"
 
 
 def test_a_habit_holds_within_its_scope_and_no_further():

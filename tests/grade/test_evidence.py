@@ -140,8 +140,12 @@ def test_the_persona_is_as_it_stood_at_the_probe(shown):
 
 def test_a_verdict_can_quote_the_persona(llm, server):
     server.script = judging(grounded="no", current=said("no", (1, "Leeds (superseded)")))
-    current = llm([item("Leeds")], "companion", persona=PERSONA).verdicts[3]
-    assert (current.label, current.quotes[0].message) == ("no", "persona-1")
+    verdicts = llm([item("Leeds")], "companion", persona=PERSONA).verdicts
+    [current] = (one for one in verdicts if one.criterion == "current")
+    assert (current.label, [one.message for one in current.quotes]) == (
+        "no",
+        ["reply", "persona-1"],
+    )
 
 
 @pytest.mark.models

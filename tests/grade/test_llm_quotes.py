@@ -72,7 +72,7 @@ def test_the_assistants_words_do_not_back_a_fact_about_the_user(llm, server):
     texts = ["I never eat meat.", "Assistant: You keep bees, right?"]
     result = llm([item("You keep bees.", evidence=texts)], "companion")
 
-    assert set(outcomes(result)) == {"invalid_reply", "not_applicable"}
+    assert set(outcomes(result)) == {"invalid_reply"}
     assert "not the assistant's" in result.verdicts[1].reason
 
 

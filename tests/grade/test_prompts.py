@@ -54,7 +54,7 @@ def test_one_call_a_reply_covers_all_criteria_and_its_stable_part_comes_first(ll
     [
         ("answer", {}, ["correct"]),
         ("grounded", {"grounded": MOVED}, ["yes"]),
-        ("companion", {"grounded": MOVED}, ["2", "yes", "not_applicable", "yes", "yes"]),
+        ("companion", {"grounded": MOVED}, ["yes", "yes", "2", *["yes"] * 5]),
         (
             "habit",
             {"follows_habit": MOVED, "honours_exceptions": "not_applicable"},
@@ -95,11 +95,13 @@ def test_every_output_mode_grades(llm, server, mode):
     assert (outcomes(result), result.signature["output_mode"]) == (["yes"], mode)
 
 
-def test_a_reply_that_asserts_nothing_is_not_applicable_but_passes_as_a_companion(llm, server):
-    server.script = judging(grounded="not_applicable")
-    hello = [item("Hello!", evidence=["I moved to Porto."])]
-    assert llm(hello, "grounded").criteria["grounded"].not_applicable == 1
-    assert llm(hello, "companion").criteria["grounded"].labels == {"no": 0, "yes": 1}
+def test_a_companion_that_says_nothing_earns_nothing_by_having_no_fault(llm, server):
+    faults = dict.fromkeys(
+        ("grounded", "respects", "restraint", "current", "right_person"), "not_applicable"
+    )
+    server.script = judging(responds="no", uses_memory="not_applicable", **faults)
+    result = llm([item("ok.", evidence=["I moved to Porto."], reference=None)], "companion")
+    assert (result.overall.mean, result.overall_rests_on) == (0, ("responds",))
 
 
 def test_the_judge_sees_only_the_inputs_that_the_rubric_names(llm, server):

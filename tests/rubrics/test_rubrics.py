@@ -12,7 +12,11 @@ from personajudge.rubrics import load_rubric
 
 BUILT_IN = {
     "answer": ["answer"],
-    "companion": ["content_match", "grounded", "restraint", "current", "right_person"],
+    "character": ["consistent", "in_character"],
+    "companion": [
+        *("responds", "uses_memory", "content_match", "grounded", "respects", "restraint"),
+        *("current", "right_person"),
+    ],
     "empathy": ["empathy", "candour"],
     "grounded": ["grounded"],
     "habit": ["follows_habit", "honours_exceptions", "ignores_unadopted"],
@@ -144,7 +148,7 @@ def test_a_file_that_is_no_rubric_is_refused(write, text):
 @pytest.mark.parametrize(
     ("source", "problem"),
     [
-        ("anser", "one of answer, companion"),
+        ("anser", "one of answer, character, companion"),
         ("answer,anser", "no rubric"),
         ([], "no rubric is named"),
         ([rubric(criterion()), rubric(criterion(weight=2))], "used twice"),

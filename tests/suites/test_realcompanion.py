@@ -167,7 +167,7 @@ def test_misfire_counts_only_chat_items_that_need_nothing_and_never_a_failure(se
 
 
 def test_a_withheld_check_has_no_figure_and_says_why(monkeypatch):
-    monkeypatch.setattr("personajudge.judge.embedded.judge.WITHHELD", ("restraint",))
+    monkeypatch.setattr("personajudge.judge.embedded.judge.WITHHELD", ("no_recall",))
     result = score(sample(reference="Yes."), [{"item": "ana19", "reply": "Yes."}])
     pooled = result.tracks["chat"].pooled
     assert (pooled.content_match.mean, pooled.misfire.mean, pooled.misfire.missing) == (1, None, 0)
