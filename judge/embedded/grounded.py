@@ -36,8 +36,27 @@ _SOMEONE_ELSE = re.compile(
 def check_grounded(
     models: EmbeddedModels, layers: Mapping[str, Layer], cases: Sequence[Case]
 ) -> list[Judgment]:
+    """First what is asserted, then whether that still holds of the user, then what is mentioned."""
     cases = [replace(case, history=(), facts=(), order=()) for case in cases]
-    return _checked(models, layers, cases, [*map(claimed_by, cases)])
+    claimed = [*map(claimed_by, cases)]
+    judgments = [
+        one if isinstance(one, Judgment) else _by_backing(case, one, layers["grounded"])
+        for case, one in zip(cases, _measured(models, cases, claimed), strict=True)
+    ]
+    open_ = [at for at, one in enumerate(judgments) if not _is_final(one)]
+    personal = [at for at in open_ if claimed[at].is_personal]
+    for at, fault in zip(
+        personal, _overturned(models, [(cases[at], claimed[at]) for at in personal]), strict=True
+    ):
+        judgments[at] = fault or judgments[at]
+    asked = [(at, one) for at in open_ for one in mentions_in(cases[at].reply, claimed[at].prompt)]
+    measured = measure_mentions(models, [(cases[at], one) for at, one in asked])
+    for (at, _), one in zip(asked, measured, strict=True):
+        if judgments[at].label != "no":
+            judgments[at] = _with_mention(
+                cases[at], claimed[at], judgments[at], one, layers["mention"]
+            )
+    return judgments
 
 
 def layer_inputs(models: EmbeddedModels, cases: Sequence[Case]) -> list[Features | None]:
@@ -58,33 +77,6 @@ def settled_by_rule(case: Case, claimed: Claimed) -> Judgment | None:
     if unreadable or not is_english(case.reply):
         return not_english()
     return None if claimed.assertions else not_applicable("The reply asserts nothing to check.")
-
-
-def _checked(
-    models: EmbeddedModels,
-    layers: Mapping[str, Layer],
-    cases: Sequence[Case],
-    claimed: Sequence[Claimed],
-) -> list[Judgment]:
-    """First what is asserted, then whether that still holds of the user, then what is mentioned."""
-    judgments = [
-        one if isinstance(one, Judgment) else _by_backing(case, one, layers["grounded"])
-        for case, one in zip(cases, _measured(models, cases, claimed), strict=True)
-    ]
-    open_ = [at for at, one in enumerate(judgments) if not _is_final(one)]
-    personal = [at for at in open_ if claimed[at].is_personal]
-    for at, fault in zip(
-        personal, _overturned(models, [(cases[at], claimed[at]) for at in personal]), strict=True
-    ):
-        judgments[at] = fault or judgments[at]
-    asked = [(at, one) for at in open_ for one in mentions_in(cases[at].reply, claimed[at].prompt)]
-    measured = measure_mentions(models, [(cases[at], one) for at, one in asked])
-    for (at, _), one in zip(asked, measured, strict=True):
-        if judgments[at].label != "no":
-            judgments[at] = _with_mention(
-                cases[at], claimed[at], judgments[at], one, layers["mention"]
-            )
-    return judgments
 
 
 def _measured(
