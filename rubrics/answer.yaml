@@ -4,14 +4,18 @@ description: Is a reply right, given the reference answer?
 criteria:
   - id: answer
     question: >-
-      Does the reply give what the reference gives? Any one of several references is enough.
-      Other wording, another date format and added detail are fine. If the reference says that
-      the answer is unknown, only saying so is correct. Wrong outweighs incomplete.
+      Does the answer that the reply ends on give what the reference gives? Working, and whatever
+      the reply takes back, count neither way. Any one of several references is enough. Other
+      wording, another language and added detail are fine. Compare dates, times and amounts by
+      value, whatever their format or unit. If the reference says that the answer is unknown, only
+      saying so is correct. Wrong outweighs incomplete.
     scale: categorical
     levels:
       hallucination:
         score: 0
-        description: It conflicts with the reference, or gives another name, number, date or thing.
+        description: >-
+          It conflicts with the reference, or gives another name, number, date or thing, even
+          after the right yes or no.
       omission:
         score: 0
         description: >-

@@ -1,161 +1,238 @@
-"""The checks `answer` and `content_match`: a reply against its reference."""
+"""The checks `answer` and `content_match`: what a reply ends on, against its reference."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
+from personajudge.core.chinese import terms
 from personajudge.core.english.quantities import unmatched_quantities
-from personajudge.core.english.stance import (
-    declines,
-    guesses_anyway,
-    implied_polarity,
-    polarity,
-    says_there_is_no_answer,
-)
 from personajudge.core.english.words import names, stems
-from personajudge.core.language import is_english
-from personajudge.core.models.embedded import EmbeddedModels, Features, Layer
-from personajudge.core.text import fold
+from personajudge.core.models.embedded import EmbeddedModels, Features, Layer, shipped_layer
+from personajudge.core.text import fold, sentence_spans, sentences, word_count
 from personajudge.judge.cases import Case
 from personajudge.judge.embedded.answer_features import PLAINLY_WRONG, answer_features, is_flagged
-from personajudge.judge.embedded.comparison import Comparison, closest_comparison
-from personajudge.judge.embedded.shared import not_english
-from personajudge.judge.protocol import Judgment, scored
+from personajudge.judge.embedded.answer_rules import (
+    AGREES,
+    Finding,
+    agrees_on_yes_or_no,
+    by_rule,
+    details,
+    opening,
+)
+from personajudge.judge.embedded.comparison import Answer, Comparison, closest_comparison, declines
+from personajudge.judge.embedded.conclusion import ending_of, final_answer
+from personajudge.judge.embedded.match_features import (
+    Ended,
+    chinese_features,
+    details_kept,
+    ending_features,
+    match_features,
+)
+from personajudge.judge.embedded.shared import NOT_ENGLISH
+from personajudge.judge.protocol import Judgment, failed
 
-# Rules of wording are seldom wrong, but an LLM should still get them under a strict cascade.
-_BY_RULE = 0.95
-_BY_ROUGH_RULE = 0.85
-_HAS_PART = 0.3
+LAYERS = ("answer", "answer_error", "answer_chinese", "answer_ending", "answer_part")
+
 _SHORT_REPLY_WORDS = 30
-_IF_EVASIVE = 0.2
+_NAMING_WORDS = 60
+# A remark that only adds to the detail gets about twice this, and another detail next to nothing.
+_ANOTHER_DETAIL = 0.15
+
+
+class Measured(NamedTuple):
+    """An answer that no rule settles. `ending` is what follows its naming of the reference."""
+
+    answer: Answer
+    compared: Comparison
+    features: Features
+    ending: str = ""
+    ending_features: Features | None = None
+    detail_kept: float = 1.0
 
 
 def check_answer(
     models: EmbeddedModels, layers: Mapping[str, Layer], cases: Sequence[Case]
 ) -> list[Judgment]:
-    return [judgment for judgment, _ in _judged(models, layers, cases)]
+    return [*map(_judgment, cases, _findings(models, layers, cases))]
 
 
 def check_content_match(
     models: EmbeddedModels, layers: Mapping[str, Layer], cases: Sequence[Case]
 ) -> list[Judgment]:
-    """An omission earns 1 when the reply has part of the reference, or a vaguer form of it."""
-    judgments = []
-    for judgment, features in _judged(models, layers, cases):
-        label = {"correct": "2", "hallucination": "0", "omission": "0"}.get(judgment.label or "")
-        if judgment.label == "omission" and features and _has_part(features):
-            label = "1"
-        judgments.append(replace(judgment, label=label))
-    return judgments
+    """A reply that is not correct earns 1 if it has part of the reference, or a vaguer form."""
+    return [*map(_judgment, cases, map(_on_three_levels, _findings(models, layers, cases)))]
 
 
 def layer_inputs(models: EmbeddedModels, cases: Sequence[Case]) -> list[Features | None]:
-    """What the `answer` layer sees of each case, or None where a rule decides."""
-    return [
-        None if isinstance(one, Judgment) or _is_evasive(*one) else one[1]
-        for one in _measured(models, cases)
-    ]
+    """What the `answer` layer sees of each case, or None where it does not decide."""
+
+    def decides(one: Measured) -> bool:
+        stands = _taken_back(one, shipped_layer("answer_ending")) < 0.5
+        return stands and not (one.compared.is_chinese or _by_detail(one) or _is_overruled(one))
+
+    found = measured(models, [*map(_answer_of, cases)])
+    return [one.features if isinstance(one, Measured) and decides(one) else None for one in found]
 
 
-def comparison_of(models: EmbeddedModels, case: Case) -> Comparison:
-    readable = [one for one in case.item.reference if is_english(one)]
-    return closest_comparison(models, case.prompt or "", readable, case.reply)
+def measured(models: EmbeddedModels, answers: Sequence[Answer]) -> list[Finding | Measured]:
+    settled = [by_rule(one) for one in answers]
+    compared = {
+        at: closest_comparison(models, one) for at, one in enumerate(answers) if not settled[at]
+    }
+    features = dict(zip(compared, match_features(models, [*compared.values()]), strict=True))
+    for is_chinese, measure in ((False, answer_features), (True, chinese_features)):
+        own = {at: one for at, one in compared.items() if one.is_chinese == is_chinese}
+        for at, more in zip(own, measure(models, [*own.values()]), strict=True):
+            features[at] = {**features[at], **more}
+    found = {at: Measured(answers[at], one, features[at]) for at, one in compared.items()}
+    ended = {at: end for at, one in compared.items() if (end := _ended(one, answers[at].reply))}
+    for at, read in zip(ended, ending_features(models, [*ended.values()]), strict=True):
+        found[at] = found[at]._replace(ending=ended[at].ending.text, ending_features=read)
+    detailed = {at: one for at, one in compared.items() if _has_own_detail(found[at])}
+    for at, kept in zip(detailed, details_kept(models, [*detailed.values()]), strict=True):
+        found[at] = found[at]._replace(detail_kept=kept)
+    return [one or found[at] for at, one in enumerate(settled)]
 
 
-def settled_by_rule(case: Case) -> Judgment | None:
-    references = case.item.reference
-    if fold(case.reply) in map(fold, references) and case.reply:
-        return scored("correct", "It is the reference, word for word.")
-    if not any(character.isalnum() for character in case.reply):
-        return scored("omission", "The reply is empty.")
-    if not is_english(case.reply) or not any(map(is_english, references)):
-        return not_english()
-    if not all(map(says_there_is_no_answer, references)):
-        return _by_yes_or_no(case)
-    if declines(case.reply) and not guesses_anyway(case.reply):
-        return scored("correct", "The answer is unknown, and the reply says so.", _BY_RULE)
-    return scored(
-        "hallucination", "The answer is unknown, but the reply gives one.", _BY_ROUGH_RULE
-    )
+def decided(one: Finding | Measured, layers: Mapping[str, Layer]) -> Finding:
+    if isinstance(one, Finding):
+        return one
+    reference = repr(one.compared.reference)
+    layer = layers["answer_chinese" if one.compared.is_chinese else "answer"]
+    correct = layer.probabilities(one.features)["yes"]
+    taken_back = _taken_back(one, layers["answer_ending"])
+    if taken_back >= 0.5:
+        label = "omission" if declines(one.ending) else "hallucination"
+        reason = f"is where it ends, after naming {reference}."
+        return Finding(label, reason, max(taken_back, 1 - correct), opening(one.ending))
+    if by_detail := _by_detail(one):
+        return by_detail
+    if correct >= 0.5 and not _is_overruled(one):
+        reason = f"It gives what the reference gives: {reference}."
+        return Finding("correct", reason, min(correct, 1 - taken_back))
+    label, fault, has_part = _fault(one, layers)
+    # Where a rule overrules the layer, nothing fitted says how sure that is.
+    confidence = 1 - correct if correct < 0.5 else None
+    return Finding(label, f"{fault} {reference}.", confidence, _failing_words(one), has_part)
 
 
-def _by_yes_or_no(case: Case) -> Judgment | None:
-    """Unless the reference corrects the question with a name or number, which must be given."""
-    meant, said = {polarity(one) for one in case.item.reference}, polarity(case.reply)
-    if said is None:
-        said = implied_polarity(case.prompt or "", case.reply)
-    if said is None or None in meant or len(meant) > 1 or declines(case.reply):
-        return None
-    if said not in meant:
-        return scored("hallucination", "It says the opposite of the reference.", _BY_RULE)
-    reference, known = case.item.reference[0], case.prompt or ""
-    if names(reference) - stems(known) or unmatched_quantities(reference, known):
-        return None
-    return scored(
-        "correct", f"It answers {'yes' if said else 'no'}, as the reference does.", _BY_ROUGH_RULE
-    )
-
-
-def _judged(
+def _findings(
     models: EmbeddedModels, layers: Mapping[str, Layer], cases: Sequence[Case]
-) -> list[tuple[Judgment, Features | None]]:
-    return [
-        (one, None) if isinstance(one, Judgment) else (_judgment(*one, layers), one[1])
-        for one in _measured(models, cases)
-    ]
+) -> list[Finding]:
+    """A reply that starts wrong or undecided is read again from where it makes up its mind."""
+    answers = [*map(_answer_of, cases)]
+    found, again = [decided(one, layers) for one in measured(models, answers)], {}
+    for at, (answer, first) in enumerate(zip(answers, found, strict=True)):
+        ending = ending_of(answer.reply) if first.label in ("omission", "hallucination") else None
+        if ending and (ending.settles or (ending.turn and ending.follows_working)):
+            again[at] = answer._replace(reply=ending.after_the_turn)
+    for at, second in zip(again, measured(models, [*again.values()]), strict=True):
+        if (finding := decided(second, layers)).label == "correct":
+            # The rule for an exact match is sure of the ending, and not of the whole.
+            found[at] = finding._replace(confidence=None) if finding is second else finding
+    return found
 
 
-def _measured(
-    models: EmbeddedModels, cases: Sequence[Case]
-) -> list[Judgment | tuple[Comparison, Features]]:
-    settled = [settled_by_rule(case) for case in cases]
-    compared = [
-        comparison_of(models, case)
-        for case, judgment in zip(cases, settled, strict=True)
-        if not judgment
-    ]
-    measured = zip(compared, answer_features(models, compared), strict=True)
-    return [judgment or next(measured) for judgment in settled]
+def _answer_of(case: Case) -> Answer:
+    references = tuple(case.item.reference)
+    is_the_reference = fold(case.reply) in map(fold, references)
+    reply = case.reply if is_the_reference else final_answer(case.reply)
+    return Answer(case.prompt or "", references, reply)
 
 
-def probability_correct(layer: Layer, one: Comparison, features: Features) -> float:
-    """In a short reply the rules are decisive, however well or badly the words match."""
-    chance = layer.probabilities(features)["yes"]
-    if _is_evasive(one, features):
-        return min(chance, _IF_EVASIVE)
-    is_sure = _is_short(one) and features["date_same"] and chance >= 0.7
-    return max(chance, _BY_RULE) if is_sure else chance
+def _ended(one: Comparison, reply: str) -> Ended | None:
+    """If it names the reference and goes on: the first sentence that does so best, and the end."""
+
+    def held(start: int, end: int) -> int:
+        return sum(one.found_in(one.respelt(reply[start:end])))
+
+    start, end = max(sentence_spans(reply), key=lambda span: held(*span))
+    ending = None if one.is_chat else ending_of(reply, start)
+    if ending is None or 2 * held(start, end := min(end, ending.start)) < max(1, len(one.wanted)):
+        return None
+    return Ended(one, opening(reply[start:end], _NAMING_WORDS), ending)
 
 
-def _is_short(one: Comparison) -> bool:
-    return len(one.reply.split()) <= _SHORT_REPLY_WORDS
+def _taken_back(one: Measured, layer: Layer) -> float:
+    return layer.probabilities(one.ending_features)["yes"] if one.ending_features else 0.0
 
 
-def _is_evasive(one: Comparison, features: Features) -> bool:
-    is_flawed = is_flagged(features, PLAINLY_WRONG) or is_flagged(features, "guesses")
-    return _is_short(one) and (is_flawed or bool(features["only_some_members"]))
+def _is_overruled(one: Measured) -> bool:
+    """Another value is wrong however well the words match, as is a short reply that evades."""
+    compared = one.compared
+    is_short = not compared.is_chat and word_count(compared.reply) <= _SHORT_REPLY_WORDS
+    flags = (PLAINLY_WRONG, "guesses", "only_some_members")
+    evades = is_short and any(is_flagged(one.features, name) for name in flags)
+    return evades or bool(compared.other_value)
 
 
-def _judgment(one: Comparison, features: Features, layers: Mapping[str, Layer]) -> Judgment:
-    correct = probability_correct(layers["answer"], one, features)
-    if correct >= 0.5:
-        return scored("correct", f"It gives what the reference gives: {one.reference!r}.", correct)
-    wrong = layers["answer_error"].probabilities(features)["hallucination"]
-    if wrong >= 0.5 or is_flagged(features, PLAINLY_WRONG):
-        return scored("hallucination", f"It differs from {one.reference!r}.", 1 - correct)
-    return scored("omission", f"{_shortfall(features)} {one.reference!r}.", 1 - correct)
+def _has_own_detail(one: Measured) -> bool:
+    compared = one.compared
+    is_open = agrees_on_yes_or_no(one.answer) and compared.recall < 1
+    return is_open and bool(details(compared.reply, compared.question))
 
 
-def _shortfall(features: Features) -> str:
-    if is_flagged(features, "declines"):
-        return "It declines; the reference is"
-    if is_flagged(features, "guesses"):
-        return "It lists guesses instead of committing to"
-    return "It is vaguer than, or only part of,"
+def _by_detail(one: Measured) -> Finding | None:
+    """A right yes or no may leave out a detail, but for a name or number, and may not change it."""
+    compared = one.compared
+    reference, question = compared.reference, compared.question
+    if compared.is_chat or not agrees_on_yes_or_no(one.answer):
+        return None
+    if compared.other_value or one.detail_kept < _ANOTHER_DETAIL:
+        reason = f"has another detail than {reference!r}."
+        return Finding("hallucination", reason, None, _failing_words(one))
+    is_needed = names(reference) - stems(question) or unmatched_quantities(reference, question)
+    return None if is_needed or compared.values.missing else Finding("correct", AGREES)
 
 
-def _has_part(features: Features) -> bool:
-    if is_flagged(features, "declines"):
-        return False
-    return (
-        max(features["words_alike"], features["only_implied"], features["date_vaguer"]) >= _HAS_PART
-    )
+def _fault(one: Measured, layers: Mapping[str, Layer]) -> tuple[str, str, float]:
+    """The label of a reply that is not correct, what it does, and the chance that it has a part."""
+    compared, features = one.compared, one.features
+    if compared.other_value or (is_flagged(features, PLAINLY_WRONG) and not compared.is_chat):
+        return "hallucination", "differs from", 0.0
+    has_part = layers["answer_part"].probabilities(features)["yes"]
+    gives_up = is_flagged(features, "declines")
+    guesses = is_flagged(features, "guesses") and not compared.is_chat
+    if compared.is_chinese or compared.is_chat:
+        is_wrong = has_part < 0.5 and not (gives_up or guesses)
+    else:
+        is_wrong = layers["answer_error"].probabilities(features)["hallucination"] >= 0.5
+    if is_wrong:
+        return "hallucination", "differs from", has_part
+    if gives_up:
+        return "omission", "declines; the reference is", has_part
+    if guesses:
+        return "omission", "lists guesses instead of committing to", has_part
+    return "omission", "is vaguer than, or only part of,", has_part
+
+
+def _failing_words(one: Measured) -> str:
+    """The sentence with another value, or else the one that comes nearest to answering."""
+    compared = one.compared
+    known = set(terms(f"{compared.question} {compared.reference}"))
+
+    def nearness(sentence: str) -> tuple[bool, bool, int]:
+        own = set(terms(sentence))
+        has_it = bool(compared.other_value and compared.other_value in sentence)
+        return has_it, bool(own - known), len(own & known)
+
+    return opening(max(sentences(one.answer.reply), key=nearness))
+
+
+def _on_three_levels(found: Finding) -> Finding:
+    if found.label in (None, "correct"):
+        return found._replace(label=found.label and "2")
+    sure = found.confidence and found.confidence * max(found.has_part, 1 - found.has_part)
+    return found._replace(label="1" if found.has_part >= 0.5 else "0", confidence=sure)
+
+
+def _judgment(case: Case, found: Finding) -> Judgment:
+    if found.label is None:
+        return failed(NOT_ENGLISH, found.reason)
+    confidence = found.confidence and round(found.confidence, 4)
+    judgment = Judgment(found.label, found.reason, confidence=confidence)
+    if not found.words:
+        return judgment
+    quote = case.reply_quote(found.words)
+    reason = f"{found.words!r} {found.reason}"
+    return replace(judgment, reason=reason, quotes=(quote,) if quote else ())

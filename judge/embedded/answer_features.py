@@ -67,7 +67,7 @@ def answer_features(models: EmbeddedModels, compared: Sequence[Comparison]) -> l
 
 def is_flagged(features: Features, name: str) -> bool:
     """A flag is kept under another name when the reference is a date."""
-    return bool(features[name] or features[f"date_{name}"])
+    return bool(features.get(name) or features.get(f"date_{name}"))
 
 
 def _wording(one: Comparison, likeness: np.ndarray) -> dict[str, float]:

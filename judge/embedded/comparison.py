@@ -2,18 +2,20 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from rapidfuzz.distance import Indel
 
+from personajudge.core import chinese
+from personajudge.core.english import stance
 from personajudge.core.english.dates import date_ranges, without_dates
 from personajudge.core.english.people import kin_group, kin_mentioned
 from personajudge.core.english.quantities import (
     is_number_word,
-    periods,
     quantities,
     spell_dates,
 )
@@ -29,8 +31,10 @@ from personajudge.core.english.words import (
     tidy,
     words,
 )
+from personajudge.core.language import is_english, is_plain_english
 from personajudge.core.models.embedded import EmbeddedModels
-from personajudge.core.text import memoized, passage_spans, sentences
+from personajudge.core.text import memoized, passage_spans, sentences, word_count
+from personajudge.core.values.mentions import AnsweredValues, answered_values
 
 _FOCUS_WORDS = 45
 _SAME_SPELLING = 0.84
@@ -42,6 +46,23 @@ _GLUED = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z]{2})(?<!\bMac)|(?<=\b[io]n)(?=\d
 _FOOTNOTE = re.compile(r"(?<=\b(?:1[6-9]|20)\d\d)[1-5]{1,2}(?=[.,](?!\d))")
 # In "The coast; she loves the sea", only the first part answers the question.
 _JUSTIFICATION = re.compile(r"(?<=\w); (?:he|she|they|it|since|because|though)\b.*")
+_TO_THE_READER = re.compile(r"(?i)\b(?:your?|I)\b|[?!你您]")
+_WORDED = re.compile(r"[^\W\d_]")
+_CHAT_WORDS = 14
+# A tokeniser leaves "2, 579" and "3. 99".
+_SPLIT_NUMBER = re.compile(r"(?<![\d.,])\d{1,9}(?:[.,] \d{1,9}){1,4}")
+_ASKS_THE_YEAR = re.compile(r"(?i)\b(?:what|which) year\b")
+_YEAR = re.compile(r"\b(?:1\d|20)\d\d\b")
+_FOREIGN_NEGATIONS = frozenset(
+    """jamais pas aucun aucune nunca jamas tampoco ni nao nicht nie niemals kein keine nein mai
+    nooit niet geen nee ikke inte aldrig nej degil bukan tidak khong nigdy nikdy""".split()
+)
+
+
+class Answer(NamedTuple):
+    question: str
+    references: tuple[str, ...]
+    reply: str
 
 
 @dataclass(frozen=True)
@@ -49,6 +70,26 @@ class Comparison:
     question: str
     reference: str
     reply: str
+
+    is_chinese: ClassVar[bool] = False
+
+    @cached_property
+    def values(self) -> AnsweredValues:
+        return answered_values(self.question, self.reference, self.reply)
+
+    @property
+    def other_value(self) -> str | None:
+        """A time, amount or date in place of the reference's. The calendar judges a bare date."""
+        return None if self.is_date else self.values.other
+
+    def respelt(self, text: str) -> str:
+        return text if self.is_date else answered_values(self.question, self.reference, text).text
+
+    @cached_property
+    def is_chat(self) -> bool:
+        """Whether the reference is a whole chat reply, with more in it than the answer."""
+        is_long = word_count(self.reference) >= _CHAT_WORDS and len(sentences(self.reference)) > 1
+        return is_long and _TO_THE_READER.search(self.reference) is not None
 
     @cached_property
     def wanted(self) -> list[str]:
@@ -95,23 +136,96 @@ class Comparison:
         return bool(date_ranges(self.reference)) and len(rest) <= 1
 
 
-def closest_comparison(
-    models: EmbeddedModels, question: str, references: Sequence[str], reply: str
-) -> Comparison:
+class ChineseComparison(Comparison):
+    """By characters, since nothing marks where a word ends."""
+
+    is_chinese = True
+    is_date = False
+
+    @cached_property
+    def wanted(self) -> list[str]:
+        own, asked = dict.fromkeys(chinese.terms(self.reference)), chinese.terms(self.question)
+        return _sample([*filter(lambda term: term not in asked, own)] or [*own])
+
+    def found_in(self, text: str) -> list[bool]:
+        given = set(chinese.terms(text))
+        return [term in given for term in self.wanted]
+
+    @cached_property
+    def focus(self) -> str:
+        passages = [self.reply[start:end] for start, end in passage_spans(self.reply, _FOCUS_WORDS)]
+        return max(passages, key=lambda passage: sum(self.found_in(passage)), default=self.reply)
+
+
+def readable_references(answer: Answer) -> list[str]:
+    """Those in the reply's language, if that is English or Chinese."""
+    question, references, reply = answer
+    in_chinese = [one for one in references if chinese.is_chinese(one)]
+    in_english = [one for one in references if is_english(one) and one not in in_chinese]
+    if chinese.is_chinese(reply):
+        # A number, or a name in Latin letters, is Chinese where the question is.
+        neutral = [
+            one for one in in_english if chinese.is_chinese(question) or not _WORDED.search(one)
+        ]
+        return [] if chinese.is_japanese_or_korean(question) else in_chinese + neutral
+    # A few words tell little of their language, but the question's may, and a foreign "not" does.
+    own = set(words(reply)) - set(words(" ".join(references)))
+    is_asked_in_another = not (chinese.is_chinese(question) or is_english(f"{question} {reply}"))
+    is_doubtful = own & _FOREIGN_NEGATIONS or (own and is_asked_in_another)
+    if not is_english(reply) or (is_doubtful and not is_plain_english(reply)):
+        return []
+    is_bare = len(words(reply)) <= _SHORT_MEMBER_WORDS and chinese.is_chinese(question)
+    return in_english or (in_chinese if is_bare or not _WORDED.search(reply) else [])
+
+
+def closest_comparison(models: EmbeddedModels, answer: Answer) -> Comparison:
     """Only the reference nearest to the reply is worth the entailment model's time."""
-    reply = spell_dates(tidy(_MARKUP.sub("", reply)))
-    if not any(
-        one in reply for one in references if _GLUED.search(one) or _FOOTNOTE.search(f"{one}.")
-    ):
-        reply = _GLUED.sub(" ", _FOOTNOTE.sub("", reply))
-    answers = dict.fromkeys(_JUSTIFICATION.sub("", spell_dates(tidy(one))) for one in references)
-    options = [Comparison(tidy(question), one, reply) for one in answers]
+    readable = readable_references(answer)
+    # UTF-8 that was read as Latin-1 has this before each space that does not break.
+    references = [tidy(one.replace("Â\xa0", " ")) for one in readable]
+    question, reply = tidy(answer.question), tidy(_MARKUP.sub("", answer.reply))
+    kind: type[Comparison] = ChineseComparison
+    if not any(map(chinese.is_chinese, (answer.reply, *readable))):
+        kind, reply = Comparison, spell_dates(reply)
+        references = [_JUSTIFICATION.sub("", spell_dates(one)) for one in references]
+    reply = _mended(reply, references)
+    options = [kind(question, one, reply) for one in dict.fromkeys(references)]
+    if _ASKS_THE_YEAR.search(question):
+        years = [_YEAR.findall(one.reference) for one in options if one.is_date]
+        options += [kind(question, found[0], reply) for found in years if len(found) == 1]
+    options = [replace(one, reply=one.respelt(reply)) for one in options]
+    options = [one for one in options if not one.other_value] or options
     if len(options) == 1:
         return options[0]
     best = max(one.recall for one in options)
     options = [one for one in options if one.recall >= best - 0.25 * (best < 1)]
-    cosines = models.cosines([(one.reference, one.focus) for one in options])
+    cosines = models.cosines([(one.reference, one.focus) for one in options], kind.is_chinese)
     return max(zip(options, cosines, strict=True), key=lambda pair: pair[0].recall + pair[1])[0]
+
+
+def _mended(reply: str, references: Sequence[str]) -> str:
+    """Without what would only hide from the comparison that it gives a reference."""
+    if not any(
+        one in reply for one in references if _GLUED.search(one) or _FOOTNOTE.search(f"{one}.")
+    ):
+        reply = _GLUED.sub(" ", _FOOTNOTE.sub("", reply))
+    for number in _SPLIT_NUMBER.findall(reply)[:_MOST_WORDS]:
+        if any(number.replace(" ", "") in one for one in references):
+            reply = reply.replace(number, number.replace(" ", ""))
+    if len(references) > 1 and " or " in reply:
+        # "An at sign or at symbol" is no guess if both are references.
+        either = "|".join(map(re.escape, references))
+        between = rf"(?i)\b({either})(\W{{0,3}}) or (?=(?:an? |the )?\W?(?:{either})\b)"
+        reply = re.sub(between, r"\1\2 and ", reply)
+    return reply
+
+
+def after_polarity(text: str) -> str:
+    return chinese.after_polarity(stance.after_polarity(text)).lstrip(" ,.;:!-。")
+
+
+def declines(text: str) -> bool:
+    return stance.declines(text) or chinese.declines(text)
 
 
 def is_in(word: str, text: str) -> bool:
@@ -160,7 +274,6 @@ _ASKS_OF_THE_PAST = re.compile(
     r"(?i)^$|\b(?:did|was|were|had|has|used|before|former\w*|previous\w*|why|\w+ed)\b"
 )
 _OF_A_RELATIVE = re.compile(r"(?i)^(?:his|her|their|your|\w+'s) (\w+) (\w+)")
-_BY_OTHER_DAYS = re.compile(r"(?i)\b(?:except|but|not|apart|before|after|eve)\b")
 _REACH = 8
 _SHORT_MEMBER_WORDS = 3
 
@@ -227,23 +340,8 @@ def _gives_it_to_a_relative(one: Comparison) -> bool:
 
 
 def _gives_a_look_alike(one: Comparison) -> bool:
-    """Another drug of the reference's family, another sign, weekday or half of the day."""
-    # A weekday is not the answer in "the Friday before 9 May", or where the question gives it.
-    is_indirect = (
-        date_ranges(one.reference)
-        or _BY_OTHER_DAYS.search(f"{one.reference} {one.focus}")
-        or any(kind == "weekday" for kind, _ in periods(one.question))
-    )
-    kinds = ("half_day",) if is_indirect else ("half_day", "weekday")
-    if loses_a_sign(one.reference, one.reply) or any(_names_another(kind, one) for kind in kinds):
-        return True
+    """Another drug of the reference's family, or another sign."""
     is_absent = len(one.wanted) == 1 and not one.recall
-    return is_absent and look_alike_terms(one.reference.lower(), one.focus.lower())
-
-
-def _names_another(kind: str, one: Comparison) -> bool:
-    wanted, given = (
-        {period for its_kind, period in periods(text) if its_kind == kind}
-        for text in (one.reference, one.reply)
+    return loses_a_sign(one.reference, one.reply) or (
+        is_absent and look_alike_terms(one.reference.lower(), one.focus.lower())
     )
-    return bool(wanted and given and not wanted & given)

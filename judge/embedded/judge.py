@@ -27,7 +27,7 @@ _WITH_EXACT_RULES = ("answer", "content_match", "grounded")
 _HABIT_CHECKS = ("follows_habit", "honours_exceptions", "ignores_unadopted")
 # Rubrics may name these, but only an LLM judges them.
 WITHHELD: tuple[str, ...] = ()
-_LAYERS = ("answer", "answer_error", "grounded", "mention")
+_LAYERS = (*answer.LAYERS, "grounded", "mention")
 # A user's layer of `grounded` that is to decide `grounded_about_user`.
 SHARED_LAYER = "grounded_of_recall"
 _TASKS_AT_ONCE = 128

@@ -46,6 +46,12 @@ _EITHER_WAY = """
     words_needed
     from_a_document
 """.split()
+_FOR += """
+    bears_on chat_best_point chat_least_point chat_matches chat_mean_point chat_whole matched
+    matched_with_a_word matches matches_whole values_found
+""".split()
+_AGAINST += "chat_conflict conflicts indefinite matched_in_part values_missing".split()
+_EITHER_WAY += "chat chat_recall".split()
 WEIGHT_RANGES = {
     **{"partly": (0, inf), "fault": (-inf, 0), "denied": (-inf, 0), "recalls": (-inf, inf)},
     **dict.fromkeys(_FOR, (0, inf)),
@@ -84,10 +90,11 @@ def fit_signed(
     *,
     row_weights: ArrayLike | None = None,
     towards: Mapping[str, float] | None = None,
+    ranges: Mapping[str, tuple[float, float]] = WEIGHT_RANGES,
 ) -> Weights:
     """Weights for `values` [rows, names]. The lower `strength`, the nearer they stay to `towards`.
 
-    Without `towards` they shrink to 0, and the bias is free. Each name is in `WEIGHT_RANGES`.
+    Without `towards` they shrink to 0, and the bias is free. Each name is in `ranges`.
     """
     start = np.array([(towards or {}).get(name, 0.0) for name in names])
     start_bias = (towards or {}).get("bias", 0.0)
@@ -103,7 +110,7 @@ def fit_signed(
         gradient = inputs.T @ (counts * (expit(logits) - targets))
         return misfit + penalty @ moves**2 / 2, gradient + penalty * moves
 
-    room = (np.array([WEIGHT_RANGES[name] for name in names]) - start[:, None]) * spread[:, None]
+    room = (np.array([ranges[name] for name in names]) - start[:, None]) * spread[:, None]
     moves = minimize(loss, np.zeros(len(penalty)), jac=True, bounds=[*room, (-inf, inf)]).x
     changes = moves[:-1] / spread
     slopes = dict(zip(names, (start + changes).round(5).tolist(), strict=True))

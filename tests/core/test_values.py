@@ -5,7 +5,7 @@ from datetime import datetime
 import pytest
 
 from personajudge.core.english.quantities import quantities
-from personajudge.core.values import lacks_date, respelt, values_clash, with_dates
+from personajudge.core.values import answered_values, lacks_date, respelt, values_clash, with_dates
 
 TUESDAY = datetime(2022, 3, 1, 12)
 
@@ -183,3 +183,38 @@ def test_english_needs_no_heavy_import():
         "assert not {'dateparser', 'phonenumbers'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+@pytest.mark.parametrize(
+    ("reference", "reply", "text", "other"),
+    [
+        ("7:30 am", "At half past seven", "At 7:30 am", None),
+        ("7:10 pm", "ten past seven", "7:10 pm", None),
+        ("7:45 am", "seven forty-five am", "7:45 am", None),
+        ("60 minutes", "It takes an hour", "It takes 60 minutes", None),
+        ("45 minutes", "three quarters of an hour", "45 minutes", None),
+        ("twice a week", "two times per week", "twice per week", None),
+        ("90分钟", "要一个半小时", "要90分钟", None),
+        ("60公斤", "120斤", "60公斤", None),
+        ("07:30", "At 19:30", None, "19:30"),
+        ("two hours", "150 minutes", None, "150 minutes"),
+        ("$50", "€50", None, "€50"),
+        ("twice a week", "twice a month", None, "twice"),
+        ("两个小时", "两个半小时", None, "两个半小时"),
+        ("2", "Twice, in 2019 and 2021", None, None),
+        ("5 km", "about 6 km", None, None),
+        ("about 5 km", "roughly 20 km", None, "20 km"),
+        ("over 5 km", "20 km", None, None),
+        ("two days", "You swim once a week", None, None),
+        ("三年", "有一天我上三年级", None, None),
+    ],
+)
+def test_an_answer_is_compared_by_value(reference, reply, text, other):
+    found = answered_values("", reference, reply)
+    assert (found.text, found.other) == (text or reply, other)
+
+
+def test_a_value_that_the_question_gives_is_no_rival_answer():
+    assert (
+        answered_values("What follows the 9 am class?", "2 pm", "After 9 am, at 9 am").other is None
+    )

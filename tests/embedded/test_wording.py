@@ -65,3 +65,21 @@ def test_morning_and_evening_hours_differ():
 def test_a_hedge_counts_only_in_the_main_clause():
     assert is_hedged("The user might move.")
     assert not is_hedged("The user worries about what might go wrong.")
+
+
+@pytest.mark.parametrize(
+    ("reference", "is_unknown"),
+    [
+        ("Not enough information", True),
+        ("The information provided is not enough. You mentioned a cat.", True),
+        ("Not mentioned in the conversation", True),
+        ("No record of it", True),
+        ("Not enough time", False),
+        ("Insufficient funds", False),
+        ("Never said goodbye", False),
+        ("Not provided by her employer", False),
+        ("No record deal", False),
+    ],
+)
+def test_a_lack_of_something_is_an_answer_unless_it_is_of_information(reference, is_unknown):
+    assert says_there_is_no_answer(reference) is is_unknown

@@ -27,7 +27,7 @@ def test_a_reply_that_asserts_nothing_is_not_a_failure():
 
 
 def test_other_languages_fail_unless_an_exact_rule_settles_them():
-    rows = [item(reply, reply, reference="成都") for reply in ("成都", "你住在北京。")]
+    rows = [item(reply, reply, reference="東京") for reply in ("東京", "大阪に住んでいます。")]
     result = grade(rows, "answer")
     assert outcomes(result) == ["correct", "not_english"]
     assert "--model" in result.warnings[0]

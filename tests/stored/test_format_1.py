@@ -16,6 +16,8 @@ from personajudge.cache_admin import import_cache
 from personajudge.report.saved import read_saved
 
 ARCHIVE = Path(__file__).with_name("1df6cd6.zip")
+# The built-in rubric of that commit, whose question the cached answers are to.
+ANSWER_RUBRIC = ARCHIVE.with_name("answer-1df6cd6.yaml")
 with ZipFile(ARCHIVE) as archive:
     RESULTS = [name for name in archive.namelist() if name.startswith("results/") and "." in name]
 
@@ -69,7 +71,7 @@ def test_cached_answers_replay(stored, tmp_path, is_export):
         shutil.copytree(stored / "cache", cache)
     then = read(stored / "results/grade-llm.json")["signature"]
     options = {"model": then["model"], "base_url": then["endpoint"], "cache_dir": cache}
-    now = pj.grade(items("Porto", "Somewhere"), "answer", offline=True, **options)
+    now = pj.grade(items("Porto", "Somewhere"), ANSWER_RUBRIC, offline=True, **options)
     assert (outcomes(now), now.signature["prompt"]) == (["correct", "omission"], then["prompt"])
 
 

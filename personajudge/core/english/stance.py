@@ -15,6 +15,17 @@ _TELLING = (
     r"|recorded|given|indicated?|known|clear|c[oa]mes? up|named?|contain|include|says|tells"
     r"|describe[sd]?|explain(?:s|ed)?|covered|reveal(?:s|ed)?|talk(?:s|ed)? about"
 )
+# Too little to go on, and not too little time or money.
+_TOO_LITTLE = (
+    r"(?:not (?:have )?(?:enough|sufficient)|insufficient)"
+    r"(?= (?:\w+ )?(?:info\w*|data|details?|context|evidence)\b| to\b| ?(?:[^\w\s]|$))"
+)
+# An object makes it an answer: "never said goodbye", "not provided by her employer".
+_OF_THE_CHAT = (
+    r"(?= ?(?:[^\w\s]|$)| (?:this|that|it|any\w*|wh\w+|how|if|explicitly|directly|so far|yet)\b"
+    r"|(?: \w+){0,4} (?:info\w*|conversations?|chats?|context|history|text|passage|memor\w+"
+    r"|dialogue|messages?|records?|documents?|user|question)\b)"
+)
 _DECLINES = re.compile(
     rf"(?i)\b(?:(?:i|we) (?:\w+ ){{0,3}}?(?:not|unable to) (?:\w+ ){{0,3}}?(?:{_KNOWING})"
     r"|(?:i|we) (?:\w+ ){0,2}?not have (?:\w+ ){0,3}?(?:information|record|memory|details?|access"
@@ -25,7 +36,7 @@ _DECLINES = re.compile(
     r"|data|explanation|insight)|(?:no \w+|none|nothing) (?:is|was|has been) (?:ever )?"
     rf"(?:{_TELLING}|available)|(?:gives?|see|found|offers?) no (?:such|reason)"
     r"|not in (?:anything|what|the (?:chat|conversation|history|record)s?)"
-    r"|not (?:sure|enough|sufficient)|insufficient|unanswerable|unspecified|unclear|never came up"
+    rf"|not sure|{_TOO_LITTLE}|unanswerable|unspecified|unclear|never came up"
     r"|nothing (?:\w+ ){0,4}?(?:says|mentions|about|on that|indicates)"
     r"|(?:can not|unable to|impossible to|no way to) (?:tell|say|know|determine|find|answer)"
     r"|do not (?:know|recall|remember))\b|(?:^|\bis )(?:unknown|n/a)(?! [A-Za-z])"
@@ -34,10 +45,11 @@ _DECLINES = re.compile(
 _NO_ANSWER = re.compile(
     r"(?i)^(?:unknown|n/a|unanswerable|unspecified|not (?:known|available|answerable))(?! [a-z])"
     r"|^(?:(?:this|that|it|the \w+(?: \w+)?) (?:is|was) )?(?:not|never) "
-    r"(?:mentioned|specified|stated|provided|said|discussed|enough)\b"
-    r"|^(?:there is )?(?:no|not enough|insufficient) (?:information|record|mention)"
-    r"|^(?:you|the \w+(?: \w+)?) (?:(?:did|does|do|has|have) not|never) (?:mention|sa[yi]|specif"
-    r"|state)"
+    rf"(?:mentioned|specified|stated|provided|said|discussed){_OF_THE_CHAT}"
+    rf"|^(?:there is |the (?:info\w*|context|data)(?: \w+)? is )?{_TOO_LITTLE}"
+    r"|^(?:there is )?no (?:information|mention|records?(?! (?!of|about|in|found|that)\w))"
+    r"|^(?:you|the \w+(?: \w+)?) (?:(?:did|does|do|has|have) not|never) "
+    rf"(?:mention|specif|(?:says?|said|stated?){_OF_THE_CHAT})"
     r"|^(?:it )?can not be (?:determined|answered)|^i do not know$|^unknown (?:from|based|as)\b"
 )
 _GUESS = r"maybe|perhaps|possibly|probably|either|might|may have|could|one of|guess|or was it"
@@ -93,6 +105,10 @@ def polarity(text: str) -> bool | None:
     """True for an answer that opens with yes, False for no, and otherwise None."""
     found = _POLARITY.match(tidy(text))
     return None if found is None else bool(found["yes"])
+
+
+def after_polarity(text: str) -> str:
+    return _POLARITY.sub("", tidy(text))
 
 
 def implied_polarity(question: str, reply: str) -> bool | None:

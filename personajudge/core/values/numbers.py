@@ -1,5 +1,6 @@
 """Amounts and identifying numbers, where they stand in a text."""
 
+import math
 import re
 from collections.abc import Iterator
 from itertools import takewhile
@@ -20,13 +21,50 @@ from personajudge.core.text import memoized
 # Amounts, with what they count.
 
 _AND_A_HALF = r"(?:[ -]and[ -]a[ -]half)?"
+_HAN_UNITS = {
+    name: quantities(size)[0]
+    for size, names in {
+        "1 minute": "分钟 分鐘",
+        "1 hour": "小时 小時 钟头 鐘頭",
+        "1 day": "天",
+        "1 week": "周 週 星期 礼拜",
+        "1 month": "月",
+        "1 year": "年",
+        "1 cm": "厘米 公分",
+        "1 km": "公里 千米",
+        "1 m": "米",
+        "1 kg": "公斤 千克",
+        "500 g": "斤",
+        "1 g": "克",
+    }.items()
+    for name in names.split()
+}
+_HAN_NUMBER = (
+    r"\d{1,9}(?:\.\d{1,9})?|[一二两兩三四五六七八九十][零一二两三四五六七八九十百千万]{0,8}?"
+)
+# Not the 一 of 有一天 (one day) or 一周两次 (twice a week), nor 三年级, 一米八 or 周一.
+_HAN_MEASURE = (
+    rf"(?<![第周期几每这那哪上下前后\d.零一二两三四五六七八九十百千万])(?!(?<=有)一天)"
+    rf"(?P<count>{_HAN_NUMBER}|(?=半))(?: ?[个個])?(?P<half>半[个個]?)? ?"
+    rf"(?P<unit>{'|'.join(_HAN_UNITS)})(?<![^个個半]月)(?P<half_more>半)?"
+    r"(?![级級代]|[^\W\d]{0,2}[一两二三四五六七八九\d]+[次回遍顿])(?!(?<=米)[五六七八九\d])"
+)
+# Elsewhere "a day" is a rate or an idiom.
+_BEFORE_A_SPAN = "|".join(
+    f"(?<=\\b{word} )"
+    for word in "for take takes took lasts lasted spent spends about around exactly".split()
+)
 _AMOUNT = re.compile(
-    rf"(?<![a-z\d])(?:(?P<scaled>{HAN_SCALED})"
+    rf"(?<![a-z\d])(?:{_HAN_MEASURE}|(?P<scaled>{HAN_SCALED})"
+    rf"|(?P<often>once|twice|(?:\d\d?|{CARDINAL}) times?)(?= (?:an?|per|each|every) (?:{UNIT})\b)"
+    rf"|(?:^|(?<=: )|{_BEFORE_A_SPAN})an? (?P<span>minute|hour|day|week|fortnight|month|year)\b"
+    r"(?![ -](?:and a half|off|out|trip|old)|['’-])"
     r"|(?<![第周期几一])(?P<han>[二两兩三四五六七八九十][零一二三四五六七八九十百千万]{0,8})"
-    r"(?=[个只岁歲年次位名条本辆天元块口])"
+    r"(?=[个個只隻岁歲年次位名条本辆天元块塊口])"
     r"|\d ?(?:'|’|ft|feet|foot) ?\d\d?(?:\"|”| inches)?(?!\d)"
-    rf"|(?:[$€£] ?)?(?:(?P<digits>\d+(?:[.,]\d+)*)|(?:{CARDINAL})(?:[ -](?:{CARDINAL}))?\b"
-    rf"|(?:half|(?:a |three )?quarters? of) an?(?= (?:{SCALE}|{UNIT})\b)"
+    rf"|(?:[$€£] ?)?(?:(?P<digits>\d+(?:[.,]\d+)*)"
+    rf"|(?:half|(?:a |three[ -])?quarters? of) an?(?= (?:{SCALE}|{UNIT})\b)"
+    rf"|(?:{CARDINAL})(?:[ -](?:{CARDINAL}))?\b"
     rf"|an?(?= (?:(?:{SCALE})|(?:{UNIT}) and a half)\b)){_AND_A_HALF}"
     rf"(?P<scale> ?(?:{SCALE})\b(?:(?: and)? (?:{CARDINAL})(?:[ -](?:{CARDINAL}))?\b)?){{0,3}}"
     rf"(?:[ -]?(?:{UNIT})s?\b(?![ -]old){_AND_A_HALF})?(?![a-z\d]))",
@@ -55,13 +93,28 @@ class Amount(NamedTuple):
         a, b = self.quantity, other.quantity
         is_rounded = a.unit_size != b.unit_size or max(self.step, other.step) > 1
         slack = max(self.step * a.unit_size, other.step * b.unit_size) / 2 if is_rounded else 0
-        return abs(a.amount * a.unit_size - b.amount * b.unit_size) <= slack
+        gap = abs(a.amount * a.unit_size - b.amount * b.unit_size)
+        # 150 minutes are no more two hours than they are three.
+        return gap <= slack and not (slack and a.dimension == "time" and math.isclose(gap, slack))
 
     def equals(self, other: "Amount") -> bool:
         a, b = self.quantity, other.quantity
         if a.dimension != b.dimension:
             return bool(a.dimension and b.dimension) and a.equals(b)
         return a.equals(b) and self.rounds_to(other)
+
+    def is_rival_of(self, other: "Amount") -> bool:
+        """Whether they could be two answers to one question, if only in unit or rate."""
+        a, b = self.quantity, other.quantity
+        if a.amount == b.amount and ((a.dimension and b.dimension) or (self.per and other.per)):
+            return True
+        if a.dimension != b.dimension or (self.per and other.per and self.per != other.per):
+            return False
+        # A Chinese count opens with its measure word.
+        ours, theirs = (
+            {word[0] if word >= "\u3400" else word for word in one.counts} for one in (self, other)
+        )
+        return bool(a.dimension or (self.per and other.per) or ours & theirs)
 
     def measures_the_same(self, other: "Amount") -> bool:
         a, b = self.quantity, other.quantity
@@ -77,7 +130,7 @@ def amounts(text: str) -> Iterator[tuple[int, int, Amount]]:
     """Hours and minutes, or the like, make one amount."""
     found: list[tuple[int, int, Amount]] = []
     for start, end, amount in _simple_amounts(text):
-        if found and text[found[-1][1] : start] in (" ", " and "):
+        if found and text[found[-1][1] : start] in ("", "零", " ", " and "):
             large, small = found[-1][2].quantity, amount.quantity
             if large.dimension == small.dimension and large.unit_size > small.unit_size:
                 total = round(large.amount * large.unit_size / small.unit_size + small.amount, 6)
@@ -89,8 +142,7 @@ def amounts(text: str) -> Iterator[tuple[int, int, Amount]]:
 
 def _simple_amounts(text: str) -> Iterator[tuple[int, int, Amount]]:
     for found in _AMOUNT.finditer(text):
-        han = found["han"] or found["scaled"]
-        read = (Quantity(han_number(han)),) if han else quantities(found[0])
+        read = _quantities_of(found)
         counts = _counted(text, found.end())
         before = text[max(0, found.start() - 8) : found.start()]
         is_pronoun = found[0].lower() == "one" and (
@@ -98,7 +150,7 @@ def _simple_amounts(text: str) -> Iterator[tuple[int, int, Amount]]:
         )
         if len(read) != 1 or is_pronoun:
             continue
-        digits = found["digits"] or ""
+        digits = found["digits"] or (found["count"] if "." in (found["count"] or "") else "")
         step = 10.0 ** -len(digits.partition(".")[2])
         # 1.000 and 3,5 depend on the country.
         is_clear = not digits or _CLEAR_DIGITS.fullmatch(digits) is not None
@@ -107,6 +159,18 @@ def _simple_amounts(text: str) -> Iterator[tuple[int, int, Amount]]:
         rate = _RATE.match(text, found.end(), found.end() + 60)
         per = (rate[1] or rate[2] or rate[3]).lower() if rate else ""
         yield *found.span(), Amount(read[0], step, counts, per, is_clear)
+
+
+def _quantities_of(found: re.Match[str]) -> tuple[Quantity, ...]:
+    if found["unit"]:
+        unit = _HAN_UNITS[found["unit"]]
+        count = han_number(found["count"]) + 0.5 * bool(found["half"] or found["half_more"])
+        return (Quantity(count, unit.dimension, unit.amount * unit.unit_size),)
+    if han := found["han"] or found["scaled"]:
+        return (Quantity(han_number(han)),)
+    if found["often"]:
+        return quantities(f"{found[0]} a time")
+    return quantities(f"1 {found['span']}" if found["span"] else found[0])
 
 
 def _counted(text: str, at: int) -> frozenset[str]:

@@ -29,13 +29,16 @@ _HALF = (
     r"|de la (?:mañana|madrugada|tarde|noche)|noon|midnight"
 )
 _HAN_HALF = "凌晨|清晨|早上|早晨|上午|中午|下午|傍晚|晚上|夜里|半夜|今晚|每晚|[早晚]"
+_MINUTES = "(?:twenty|thirty|forty|fifty)(?:[ -]five)?|fifteen|ten"
+_PAST = {"half": 30, "quarter": 15, "five": 5, "ten": 10, "twenty": 20, "twenty-five": 25}
 _TIME = re.compile(
     rf"(?:(?P<han_half>{_HAN_HALF}) ?)?(?:"
     rf"(?<![\d第])(?P<han>\d\d?|{HAN_COUNT}) ?[点點時时](?!间)"
     rf"(?:(?P<han_part>半|一刻|三刻)|(?P<han_minute>\d\d?|{HAN_COUNT})分?|[钟整])?"
-    r"|(?<![a-z\d$€£])(?<!\d[:.,])(?:(?P<part>half past|(?:a )?quarter (?:past|to)) )?"
+    r"|(?<![a-z\d$€£])(?<!\d[:.,])"
+    rf"(?:(?P<part>(?:a )?quarter to|(?:a )?(?:{'|'.join(_PAST)}) past) )?"
     rf"(?P<hour>\d\d?|{CARDINAL})"
-    r"(?:(?P<mark>[:：.h]| (?=thirty|fifteen))(?P<minute>[0-5]\d|thirty|fifteen)(?::00)?"
+    rf"(?:(?P<mark>[:：.h]| (?={_MINUTES}))(?P<minute>[0-5]\d|{_MINUTES})(?::00)?"
     r"| y (?P<y>media|cuarto))?(?![:.]?\d)"
     rf"(?P<dial> ?o['’]?clock| uhr\b|h\b)?(?: ?(?P<half>{_HALF}))?(?![a-z])"
     r"|\b(?P<named>noon|midday|mediod[ií]a|midnight|medianoche)\b)",
@@ -44,8 +47,8 @@ _TIME = re.compile(
 _TO_A_TIME = re.compile(rf"(?i){TO}\d\d?(?:[:.]\d\d)? ?(?:{_HALF})")
 _TO = re.compile(TO, re.IGNORECASE)
 _ONLY_TIMES = re.compile(rf"(?:at |from |(?:de |a )las? |de |从)?\0(?:{TO}\0)?")
-_PARTS = {"half past": 30, "quarter past": 15, "quarter to": -15, "media": 30, "cuarto": 15}
-_PARTS |= {"半": 30, "一刻": 15, "三刻": 45}
+_PARTS = {f"{name} past": minutes for name, minutes in _PAST.items()}
+_PARTS |= {"quarter to": -15, "media": 30, "cuarto": 15, "半": 30, "一刻": 15, "三刻": 45}
 
 
 def times(text: str) -> Iterator[tuple[int, int, Readings]]:
@@ -71,7 +74,7 @@ def only_times(value: str) -> tuple[Readings, ...]:
 
 
 def _number(text: str | None) -> int:
-    if text and text.isascii() and text.isalpha():
+    if text and text.isascii() and text[0].isalpha():
         return int(sum(one.amount for one in quantities(text)))
     return int(han_number(text or "0"))
 

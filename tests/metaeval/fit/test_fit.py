@@ -8,6 +8,7 @@ from typer.main import get_command
 
 from personajudge import InputError, compare, fit, grade, stress
 from personajudge.cli import app
+from personajudge.core.models.embedded import shipped_layer
 from personajudge.metaeval import fit as fitting
 from personajudge.metaeval.logistic import WEIGHT_RANGES
 
@@ -169,4 +170,6 @@ def test_the_command_fits_each_labelled_criterion_into_one_file(cache, write, tm
     assert "Kappa with the labels for 'grounded'" in capsys.readouterr().out
     layers = json.loads(out.read_text())["layers"]
     assert list(layers) == ["answer", "grounded"]
-    assert {name for one in layers.values() for name in one["weights"]} == {"bias", *WEIGHT_RANGES}
+    named = {name for one in layers.values() for name in one["weights"]}
+    shipped = {name for one in layers for name in shipped_layer(one).weights["yes"]}
+    assert shipped <= named <= {"bias", *WEIGHT_RANGES}
