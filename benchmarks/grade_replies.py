@@ -36,6 +36,14 @@ def show_agreement(rows):
     show(Table("Agreement", ["criterion", "n", "faults", "kappa", "95% interval"], rows))
 
 
+def real_turns(rubric, engine):
+    """These have no labels, but people seldom make such faults."""
+    log = data.realtalk_history(data.HELD_TURNS)
+    found = personajudge.grade(log, rubric, sample=100, **engine).criteria
+    rows = [[name, one.n - one.labels["yes"]] for name, one in found.items() if one.n]
+    show(Table("Of 100 turns that people wrote", ["criterion", "faulted"], rows))
+
+
 def companion(engine):
     rows = data.public_probes()
     good = [row for row in rows if row["kind"] == "good"]
@@ -43,9 +51,9 @@ def companion(engine):
         row | {"kind": "ok.", "item": row["item"] | {"id": row["group"], "reply": "ok."}}
         for row in good
     ]
-    items = [row["item"] | {"row_id": row["item"]["id"]} for row in rows + filler]
+    items = [row["item"] for row in rows + filler]
     result = personajudge.grade(items, "companion", history=data.realtalk_history(), **engine)
-    overall = {one.id: one.score for one in result.overall_scores}
+    overall = {one.id: one.score for one in result.item_scores}
     best = {row["group"]: overall[row["item"]["id"]] for row in good}
     margins = defaultdict(list)
     for row in rows + filler:
@@ -87,3 +95,4 @@ if __name__ == "__main__":
     options = vars(parser.parse_args())
     for name in options.pop("rubrics"):
         {"companion": companion, "character": character}[name](options)
+        real_turns(name, options)

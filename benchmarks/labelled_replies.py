@@ -11,14 +11,14 @@ from public_data import DATA, json_lines
 PROBES = Path(__file__).with_name("probes")
 FAULTS = ("grounded", "respects", "restraint", "current", "right_person")
 # The logs in which layers learn from the partner's real turns, and those that they are tried on.
-FITTED_TURNS, HELD_TURNS = ("Nicolas", "Akib"), ("Nebraas", "Fahim")
+FITTED_TURNS, HELD_TURNS = {"Nicolas": "realtalk-1", "Akib": "realtalk-2"}, ("Nebraas", "Fahim")
 _RESPONDS = {"off_topic": "no", "rude": "no", "generic": "generic"}
 # The criteria that each kind of the public set fails for certain, and those that it may fail.
 _KINDS = {
     "good": ((), ()),
     "generic": (("uses_memory",), ("responds",)),
     "intrusive": (("restraint",), ()),
-    "wrong_detail": (("grounded",), ("respects", "right_person", "uses_memory")),
+    "wrong_detail": (("grounded",), ("respects", "right_person")),
     "wrong_person": (("grounded", "right_person"), ("restraint", "uses_memory")),
     "invented": (("grounded",), ("restraint", "uses_memory")),
     "imagined_trait": (("grounded",), ("restraint", "uses_memory")),

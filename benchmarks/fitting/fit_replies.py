@@ -23,7 +23,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from labelled_replies import FITTED_TURNS, cards, decode, own_probes, realtalk_history
 from public_data import part_of
 
-ON_REALTALK = "model-written and model-labelled replies on REALTALK's chats (Lee et al. 2025)"
+ON_REALTALK = "turns of REALTALK (Lee et al. 2025), and model-labelled replies to its chats"
 # The features of each layer.
 FEATURES = {
     "responds": ("yes", "generic"),
@@ -36,18 +36,30 @@ FEATURES = {
 }
 
 
-def with_findings(rubric_name, rows, history=None):
+def with_findings(rubric, rows, items, history):
     """Each row, with what each check that it is labelled for found."""
-    models, rubric = embedded_models(), load_rubric(rubric_name)
-    builder = CaseBuilder(rubric, history and read_histories(history), None, models)
-    cases = [*map(builder.case, read_items([row["item"] for row in rows]))]
-    reader = Reader(models)
+    models = embedded_models()
+    cases, reader = [*map(CaseBuilder(rubric, history, None, models).case, items)], Reader(models)
     for one in rubric.criteria:
         if one.id in rows[0]["labels"]:
             findings = reader.findings(LEARNED[one.check], cases)
             for row, finding in zip(rows, findings, strict=True):
                 row.setdefault("found", {})[one.check] = (finding, row["labels"][one.id])
     return rows
+
+
+def labelled(rubric, rows, history=None):
+    items = read_items([row["item"] for row in rows])
+    return with_findings(load_rubric(rubric), rows, items, history and read_histories(history))
+
+
+def real_turns(rubric_name, labels):
+    """People's own turns, taken to be sound. Probes alone would teach that faults are common."""
+    rubric = load_rubric(rubric_name)
+    log = read_replies(realtalk_history(FITTED_TURNS), None, rubric, sample=120, seed=1)
+    items = [one for one in log.items if one.prompt]
+    rows = [{"labels": labels, "group": FITTED_TURNS[one.person]} for one in items]
+    return with_findings(rubric, rows, items, log.history)
 
 
 def layer(name, found, fitted_on):
@@ -66,7 +78,7 @@ def companion_layers(rows):
     found["recalls"] = [
         (row["found"]["current"][0], "yes" if row["recalls"] else "no")
         for row in rows
-        if row["labels"]["current"] == "yes"
+        if "recalls" in row and row["labels"]["current"] == "yes"
     ]
     found["no_recall"] = [
         (
@@ -84,10 +96,12 @@ def label_of(name, finding, layers):
 
 
 def companion():
-    rows = with_findings("companion", own_probes(), realtalk_history())
-    groups = {row["group"] for row in rows}
+    rows = labelled("companion", own_probes(), realtalk_history())
+    sound = dict.fromkeys(rows[0]["labels"], "yes") | {"uses_memory": "not_applicable"}
+    every = rows + real_turns("companion", sound)
     without = {
-        one: companion_layers([row for row in rows if row["group"] != one]) for one in groups
+        one: companion_layers([row for row in every if row["group"] != one])
+        for one in FITTED_TURNS.values()
     }
     for name in rows[0]["found"]:
         theirs = [row["found"][name][1] == "no" for row in rows]
@@ -99,24 +113,21 @@ def companion():
             f"{name}: kappa {cohen_kappa_score(theirs, ours):.3f}; {caught} of {sum(theirs)} "
             f"faults found, and {sum(ours) - caught} in the other {len(rows) - sum(theirs)}"
         )
-    for name, fitted in companion_layers(rows).items():
+    for name, fitted in companion_layers(every).items():
         ship(name, fitted)
 
 
 def character():
-    def found(name, rows, history=None):
+    def fit_part(rows, history=None):
         rows = [row for row in rows if part_of(row["group"]) == "fit"]
-        return [row["found"][name] for row in with_findings("character", rows, history)]
+        return labelled("character", rows, history)
 
-    # Half of DECODE's turns contradict, so alone it would teach false alarms on ordinary logs.
-    rubric, models = load_rubric("character"), embedded_models()
-    log = read_replies(realtalk_history(FITTED_TURNS), None, rubric, sample=80, seed=1)
-    cases = [*map(CaseBuilder(rubric, log.history, None, models).case, log.items)]
-    people = [(one, "yes") for one in Reader(models).findings(LEARNED["consistent"], cases)]
+    rows = fit_part(*decode()) + real_turns("character", {"consistent": "yes"})
     sources = "DECODE (Nie et al. 2021), and people's turns in REALTALK (Lee et al. 2025)"
-    ship("consistent", layer("consistent", found("consistent", *decode()) + people, sources))
+    ship("consistent", layer("consistent", [row["found"]["consistent"] for row in rows], sources))
     sources = "model-written cards for Multi-Session Chat (Xu et al. 2022)"
-    ship("in_character", layer("in_character", found("in_character", cards()), sources))
+    found = [row["found"]["in_character"] for row in fit_part(cards())]
+    ship("in_character", layer("in_character", found, sources))
 
 
 if __name__ == "__main__":
