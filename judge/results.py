@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from personajudge.core.models.questions import Forecast, Usage
-from personajudge.core.records import FORMAT_VERSION, Record, Verdict
+from personajudge.core.records import FORMAT_VERSION, Record, Status, Verdict
 from personajudge.core.results import Result, Table
 from personajudge.core.signature import Signature
 from personajudge.core.stats.intervals import Figure, Interval
@@ -58,6 +58,16 @@ class LeftToLLM(Record):
     blocks_gate: bool
 
 
+class ItemScore(Record):
+    """One item's overall score. It has none unless its `status` is scored."""
+
+    id: str
+    person: str | None
+    conversation: str | None
+    status: Status
+    score: float | None
+
+
 class Group(Record):
     items: int
     overall: Summary
@@ -65,7 +75,7 @@ class Group(Record):
 
 
 class GradeResult(Result):
-    """`verdicts` reads the rows as they are asked for; they are left out of the JSON.
+    """`verdicts` and `item_scores` read rows as they are asked for, and are left out of the JSON.
 
     `verdicts_hash` ties a saved result to its verdict file. A dry run has only `forecast`.
     """
@@ -91,6 +101,9 @@ class GradeResult(Result):
     signature: Signature
     verdicts_hash: str | None = None
     verdicts: Annotated[Sequence[Verdict], AfterValidator(tuple)] = Field(
+        default=(), exclude=True, repr=False
+    )
+    item_scores: Annotated[Sequence[ItemScore], AfterValidator(tuple)] = Field(
         default=(), exclude=True, repr=False
     )
 
@@ -135,6 +148,7 @@ class GradeResult(Result):
             "criteria": Table(Summary, _summaries(self), ("criterion",)),
             "people": Table(Summary, _rows(self.by_person), ("person", "criterion")),
             "tags": Table(Summary, tags, ("tag", "value", "criterion")),
+            "items": Table(ItemScore, self.item_scores),
         } | ({"conversations": conversations} if self.by_conversation else {})
 
 

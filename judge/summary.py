@@ -13,11 +13,13 @@ from personajudge.core.readers.logs import CONVERSATION, PER, TURN, is_from_a_lo
 from personajudge.core.records import Item, Status, Tags, Verdict, Vote
 from personajudge.core.signature import VerdictsHash
 from personajudge.core.stats.intervals import mean_estimate
+from personajudge.core.temporary import Spool
 from personajudge.judge.results import (
     LEFT_TO_LLM,
     Disagreement,
     GradeResult,
     Group,
+    ItemScore,
     LeftToLLM,
     Summary,
 )
@@ -71,6 +73,7 @@ class Tally:
         self._rubric = rubric
         self._criteria = {one.id: _Column(one.labels) for one in rubric.criteria}
         self._overall = _Column(())
+        self._item_scores: Spool[ItemScore] = Spool()
         self._clusters = array("q")
         self._cluster_numbers: dict[Hashable, int] = {}
         self._people: dict[str, array[int]] = defaultdict(_positions)
@@ -110,8 +113,16 @@ class Tally:
             self._inherited[conversation] = scores
             self._overall.add(None)
         else:
-            self._overall.add(
-                _overall(self._inherited.get(conversation, {}) | scores, self._rubric)
+            overall = _overall(self._inherited.get(conversation, {}) | scores, self._rubric)
+            self._overall.add(overall)
+            self._item_scores.append(
+                ItemScore(
+                    id=item.id,
+                    person=item.person,
+                    conversation=conversation or None,
+                    status=overall.status,
+                    score=overall.score,
+                )
             )
         if item.person is not None:
             self._people[item.person].append(at)
@@ -158,7 +169,8 @@ class Tally:
             "disagreement": {name: one.disagreement() for name, one in self._votes.items()},
             "verdicts_hash": self._hash.value,
         }
-        return GradeResult(**figures | more)
+        # Validating the scores would load them all.
+        return GradeResult(**figures | more).model_copy(update={"item_scores": self._item_scores})
 
     def _group(self, members: Sequence[int]) -> Group:
         overall = self._overall.summary(members, self._clusters)

@@ -213,7 +213,7 @@ def _grade(
         signature=signature,
         verdicts=[verdict for one in graded for verdict in one.verdicts],
     )
-    result = result if known else result.model_copy(update={"overall": None})
+    result = result if known else result.model_copy(update={"overall": None, "item_scores": ()})
     if signature.get("task") == "pairwise":
         return PairwiseResult.of(result, {one.item.id: one.cluster for one in graded})
     return result

@@ -125,7 +125,9 @@ def build_sections(
         if owners[at] and (verdicts[0].checksum or len(owners[at]) == rivals == 1):
             for owner in owners[at]:
                 if isinstance(owner.result, GradeResult):
-                    owner.result = owner.result.model_copy(update={"verdicts": tuple(verdicts)})
+                    scores = next(grades_from_verdicts(verdicts, {}, None)).item_scores
+                    rows = {"verdicts": tuple(verdicts), "item_scores": scores}
+                    owner.result = owner.result.model_copy(update=rows)
         else:
             warnings = (_UNJOINED,) if owners[at] else ()
             by_place[at] = list(_from_verdicts(verdicts, texts, given[at], warnings))

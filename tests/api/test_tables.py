@@ -21,7 +21,7 @@ def cells(path):
 def test_a_grade_is_its_verdicts_first_and_a_failed_row_has_no_score():
     result = graded(*MIXED)
     frame = result.to_frame()
-    assert result.tables == ("verdicts", "criteria", "people", "tags")
+    assert result.tables == ("verdicts", "criteria", "people", "tags", "items")
     assert frame.id.tolist() == ["q1", "q2", "q3", "q4"]
     assert frame.score.isna().tolist() == frame.label.isna().tolist() == [False, False, True, False]
     assert frame.score.mean() == result.criteria["answer"].mean == 2 / 3

@@ -315,6 +315,8 @@ def test_a_conversations_verdict_counts_in_each_of_its_turns(tmp_path):
     ]
     assert (result.items, result.criteria["flows"].n, result.criteria["kind"].n) == (3, 2, 3)
     assert result.overall.mean == pytest.approx((0 + 0.25 + 1) / 3)
+    assert [(one.id, one.score) for one in result.item_scores[:2]] == [("c#1", 0), ("c#2", 0.25)]
+    assert [row["score"] for row in result.to_rows("items")] == [0, 0.25, 1]
     assert not any(one.not_applicable for one in result.criteria.values())
     page = write_report(tmp_path / "v.jsonl", tmp_path / "r.md").read_text()
     assert "3 replies in 2 conversations" in page
