@@ -17,6 +17,7 @@ from grade.scripted_judge import (
 from scripted_server import content, in_turn, spelt
 
 from personajudge import InputError, grade
+from personajudge.judge.protocol import Judgment
 
 YES, NO = (content({"kind": said(label)}) for label in ("yes", "no"))
 OTHERS = ["openai/b", "openai/c"]
@@ -116,9 +117,11 @@ def test_the_cascade_sends_only_what_the_embedded_engine_cannot_settle(cascade, 
 
 
 def test_the_threshold_decides_what_is_escalated(cascade):
-    declining = [item("I don't know.", reference="Unknown")]
-    judges = [cascade(declining, escalate_below=p).verdicts[0].decided_by for p in (0.5, 1)]
-    assert judges == ["embedded", "openai/judge"]
+    def fairly_sure(_item, _criterion):
+        return Judgment("correct", confidence=0.7)
+
+    results = [cascade([item()], judge=fairly_sure, escalate_below=p) for p in (0.5, 0.8)]
+    assert [one.verdicts[0].decided_by == "openai/judge" for one in results] == [False, True]
 
 
 def test_the_cascade_asks_the_llm_only_for_free_text_criteria(cascade, server):
