@@ -14,9 +14,11 @@ from personajudge.report.formatting import figure, span
 LABELLED = {
     "nq301": ("answer", lambda: public_data.nq301("held")),
     "evouna_nq": ("answer", lambda: public_data.evouna("NQ", "held")),
-    "begin": ("grounded", lambda: public_data.begin("held")),
-    "q2": ("grounded", lambda: public_data.q2("held")),
+    "begin": ("grounded", public_data.begin),
+    "q2": ("grounded", public_data.q2),
 }
+# The embedded engine is fitted on every row of these.
+FITTED_ON = {"begin", "q2"}
 LOCOMO_RUNS = ("wrong_vague", "wrong_specific", "full_context")
 
 
@@ -62,6 +64,9 @@ def main():
     sets = engine.pop("sets")
     if unknown := set(sets) - {*LABELLED, *LOCOMO_RUNS}:
         parser.error(f"no set {unknown}; there are {', '.join([*LABELLED, *LOCOMO_RUNS])}")
+    if engine["model"] == "embedded" and FITTED_ON.intersection(sets):
+        print("BEGIN and Q2 were fitted on. fitting/fit_grounded.py cross-validates them.")
+        sets = [name for name in sets if name not in FITTED_ON]
     if rows := [labelled_row(name, engine) for name in sets if name in LABELLED]:
         header = ["set", "n", "failed", "asserts nothing", "kappa", "95% interval"]
         show(Table("Agreement with people", header, rows))

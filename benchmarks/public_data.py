@@ -1,4 +1,4 @@
-"""The public data sets as items and labels, each split once into a `fit` and a `held` part.
+"""The public data sets as items and labels, most split once into a `fit` and a `held` part.
 
 The data sits beside the checkout, or in the folder that PERSONAJUDGE_DATA names.
 """
@@ -79,12 +79,12 @@ def evouna(name, part, questions=None):
     ]
 
 
-def begin(part):
+def begin():
     rows = []
     for path in sorted((DATA / "begin").glob("*/*.tsv")):
         with path.open(newline="", encoding="utf-8") as stream:
             rows += csv.DictReader(stream, delimiter="\t", quoting=csv.QUOTE_NONE)
-    items = [
+    return [
         _row(
             "begin",
             at,
@@ -93,16 +93,16 @@ def begin(part):
             prompt=one["message"],
             evidence=[one["knowledge"]],
             reply=one["response"],
-            generic=one["begin_label"] == "Generic",
+            corpus=one["data_source"],
+            generator=one["model_name"],
         )
         for at, one in enumerate(rows)
     ]
-    return _in_part(items, part)
 
 
-def q2(part):
+def q2():
     with (DATA / "q2" / "replies.csv").open(newline="", encoding="utf-8") as stream:
-        rows = [
+        return [
             _row(
                 f"q2-{system}",
                 at,
@@ -115,7 +115,6 @@ def q2(part):
             for at, one in enumerate(csv.DictReader(stream))
             for system in ("dodeca", "memnet")
         ]
-    return _in_part(rows, part)
 
 
 def locomo_answers(run, part="held"):

@@ -1,38 +1,44 @@
 """Fit the layers of the `grounded` check.
 
-`grounded` sees the `fit` parts of BEGIN and Q2, and the model-written replies in this folder.
-`mention` sees grounded_mentions.txt. The figures that it prints are cross-validated, and a check
-on the fit; results come from the `held` parts.
+`grounded` sees all of BEGIN's dev files, all of Q2, and the model-written replies in this folder.
+`mention` sees grounded_mentions.txt. No row is held out, so the figures are cross-validated: the
+whole check judges each reply with a layer that saw no reply to the same knowledge text.
 """
 
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 
 import numpy as np
-from logistic import HERE, embedded_models, fit, fit_monotone, folds, pick, report, ship
+from logistic import HERE, embedded_models, fit, fit_monotone, folds, pick, ship
+from sklearn.metrics import cohen_kappa_score
 
 from personajudge.core.records import Item
 from personajudge.judge.cases import Case, as_messages
-from personajudge.judge.embedded.grounded import claimed_by, settled_by_rule
-from personajudge.judge.embedded.grounded_features import measure_backing
+from personajudge.judge.embedded.grounded import check_grounded, layer_inputs
 from personajudge.judge.embedded.mention_features import measure_mentions
 from personajudge.judge.embedded.mentions import mentions_in
+from personajudge.report import Table, show
+from personajudge.report.formatting import figure, span
 
 sys.path.append(str(HERE.parent))
 import public_data
+from grade_public import against_people
 
 MODELS = embedded_models()
 # BEGIN faults opinions and asides, as the rubric does. Q2 lets them pass, so it counts for less.
 WEIGHTS = {"begin": 2.7, "q2": 1.0, "written": 1.0}
 # These paraphrases were written to share no word with their evidence, which real ones seldom do.
 KIND_WEIGHTS = {"paraphrase": 0.5}
+# These take prose with a stray "I" for a chat. They are measured only for users' layers.
+SUPERSEDED = ("personal", "document_", "from_a_document", "words_unsourced")
+REPEATS, FOLDS = 5, 5
 
 
 def written_replies():
-    for at, case in enumerate(public_data.json_lines(HERE / "grounded_replies.jsonl")):
+    for case in public_data.json_lines(HERE / "grounded_replies.jsonl"):
         for one in case["replies"]:
             accepted = one["grounded"] == "yes"
-            yield {**case, **one, "reply": one["text"], "accepted": accepted, "cluster": str(at)}
+            yield {**case, **one, "reply": one["text"], "accepted": accepted}
 
 
 def as_case(row):
@@ -41,37 +47,75 @@ def as_case(row):
 
 
 def examples():
-    """Each row with its features, or with None where a rule settles it."""
-    sets = {
-        "begin": public_data.begin("fit"),
-        "q2": public_data.q2("fit"),
-        "written": written_replies(),
-    }
+    """Each row with its `features`, which are None where a rule settles it."""
+    sets = {"begin": public_data.begin(), "q2": public_data.q2(), "written": written_replies()}
     rows = [{**row, "set": name} for name, found in sets.items() for row in found]
-    claimed = [claimed_by(as_case(row)) for row in rows]
-    settled = [settled_by_rule(as_case(row), one) for row, one in zip(rows, claimed, strict=True)]
-    open_ = [one for one, ruling in zip(claimed, settled, strict=True) if not ruling]
-    backings = iter(measure_backing(MODELS, open_))
-    return rows, settled, [None if ruling else next(backings).features for ruling in settled]
-
-
-def fit_grounded(rows, features, source=""):
-    kept = [at for at, one in enumerate(features) if one is not None]
-    labels = ["yes" if rows[at]["accepted"] else "no" for at in kept]
-    weights = [
-        WEIGHTS[row["set"]] * KIND_WEIGHTS.get(row.get("kind"), 1) for row in pick(rows, kept)
+    inputs = layer_inputs(MODELS, [*map(as_case, rows)])
+    return [
+        {**row, "id": str(at), "cluster": knowledge_of(row), "features": features}
+        for at, (row, features) in enumerate(zip(rows, inputs, strict=True))
     ]
-    return fit_monotone(pick(features, kept), labels, source, weights, strength=0.1)
 
 
-def cross_validated(rows, settled, features):
-    chances = np.array([float(bool(one and one.label == "yes")) for one in settled])
-    for train, test in folds([row["cluster"] for row in rows]):
-        layer = fit_grounded(pick(rows, train), pick(features, train))
-        for at in test:
-            if features[at] is not None:
-                chances[at] = layer.probabilities(features[at])["yes"]
-    return chances
+def knowledge_of(row):
+    """Generators were given one text in several spellings, and BEGIN and Q2 share some texts."""
+    return "".join(filter(str.isalnum, row["evidence"][0].lower()))[:50]
+
+
+def fit_grounded(rows, source=""):
+    rows = [row for row in rows if row["features"]]
+    names = [name for name in rows[0]["features"] if not name.startswith(SUPERSEDED)]
+    features = [{name: row["features"][name] for name in names} for row in rows]
+    labels = ["yes" if row["accepted"] else "no" for row in rows]
+    weights = [WEIGHTS[row["set"]] * KIND_WEIGHTS.get(row.get("kind"), 1) for row in rows]
+    return fit_monotone(features, labels, source, weights, strength=0.1)
+
+
+def judged_unseen(rows, parts, mention):
+    """Each row of each part, and whether the check accepts it when fitted without that part."""
+    for part in parts:
+        unseen = {row["id"] for row in part}
+        layer = fit_grounded([row for row in rows if row["id"] not in unseen])
+        layers = {"grounded": layer, "mention": mention}
+        judgments = check_grounded(MODELS, layers, [*map(as_case, part)])
+        yield from zip(part, (one.label == "yes" for one in judgments), strict=True)
+
+
+def split(rows, key):
+    parts = defaultdict(list)
+    for row in rows:
+        parts[key(row)].append(row)
+    return parts.values()
+
+
+def cross_validate(rows, mention):
+    """Kappa and the ends of its interval are means over the repeats."""
+    found, sizes = defaultdict(list), {}
+    people = [row for row in rows if row["set"] != "written"]
+    for at in range(REPEATS):
+        fold_of = {
+            row["id"]: int(FOLDS * public_data.shuffled(f"{at}{row['cluster']}")) for row in people
+        }
+        groups = defaultdict(list)
+        parts = split(people, lambda row, fold_of=fold_of: fold_of[row["id"]])
+        for row, said in judged_unseen(rows, parts, mention):
+            for within in ("all", row.get("corpus"), row.get("generator")):
+                if within:
+                    groups[row["set"], within].append((row, said))
+        for name, pairs in groups.items():
+            one = against_people(*zip(*pairs, strict=True))
+            sizes[name] = one.n
+            found[name].append([one.kappa, *one.kappa_interval])
+    means = {name: np.mean(found[name], axis=0).tolist() for name in sorted(found)}
+    lines = [[*name, sizes[name], figure(one[0]), span(one[1:])] for name, one in means.items()]
+    show(Table("Cross-validated", ["set", "replies", "n", "kappa", "95% interval"], lines))
+
+
+def leave_a_corpus_out(rows, mention):
+    for part in split([row for row in rows if "corpus" in row], lambda row: row["corpus"]):
+        pairs = [(row["accepted"], said) for row, said in judged_unseen(rows, [part], mention)]
+        kappa = cohen_kappa_score(*zip(*pairs, strict=True))
+        print(f"BEGIN's {part[0]['corpus']}, fitted without it: {figure(kappa)}")
 
 
 def labelled_mentions(name):
@@ -104,11 +148,12 @@ def fit_mention():
 
 
 def main():
-    ship("mention", fit_mention())
-    rows, settled, features = examples()
-    report(zip(rows, cross_validated(rows, settled, features), strict=True))
+    mention, rows = fit_mention(), examples()
     source = f"{len(rows)} replies: BEGIN and Q2 (labelled by people), and model-labelled ones"
-    ship("grounded", fit_grounded(rows, features, source))
+    ship("mention", mention)
+    ship("grounded", fit_grounded(rows, source))
+    cross_validate(rows, mention)
+    leave_a_corpus_out(rows, mention)
 
 
 if __name__ == "__main__":

@@ -64,7 +64,7 @@ _REPLY_OPENERS = (
     r"|ok(?:ay)?|right(?=,)|so|and"
     r"|but|also|of course|definitely|absolutely|certainly|exactly|indeed|actually|honestly|lol|hey"
     r"|hi|hello|sorry|thanks|thank you|to answer your question"
-    r"|good (?:question|morning|evening|night)|by the way"
+    r"|good (?:question|morning|evening|night)|by the way|you know(?=,)"
     r"|congrat\w+(?=\W*$)"
 )
 _TELLING = (

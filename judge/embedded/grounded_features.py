@@ -21,6 +21,7 @@ from personajudge.core.english.people import (
 from personajudge.core.english.verbs import is_intent
 from personajudge.core.english.words import (
     FUNCTION_WORDS,
+    content_words,
     covering,
     names,
     share_covered,
@@ -45,6 +46,15 @@ _BY_SETTING = ("entails", "contradicts", "words_alike", "words_unlike", "pairs_f
 _MOST_UNSOURCED = 10
 _SAME_SUBJECT = 0.4
 _FIRST_PERSON = re.compile(r"\b(?:I|i|[Mm]y)\b")
+# Someone else's "I", in a quotation or a title, and the "I" that is no pronoun.
+_NOT_THE_WRITER = re.compile(
+    r""""[^"]{1,400}"|\b(?i:war|part|act|type|phase) [Ii]\b|\b[Ii](?:\.\w|-\d)"""
+    r"|(?<=[a-z] )(?:[A-Z][a-z]+ I(?= of|[,.)])|(?:I|My) [A-Z][a-z]+ [A-Z])"
+)
+_WORDS_TO_AN_I = 50
+_LONG_SOURCE = 200
+_CHATTY = frozenset("i me my you your".split())
+_ANSWERS = frozenset("yes yeah yep no oh ah well sure wow".split())
 # These tie a clause to the chat. The entailment model would look for evidence of them.
 _DISCOURSE = re.compile(r"(?i)\b(?:also|actually|maybe|really|just|definitely),? | too(?=\.)")
 # Admitting not to know adds nothing that needs a source.
@@ -80,6 +90,20 @@ class Claimed(NamedTuple):
             _FIRST_PERSON.search(one.text[:200]) or "user" in words(one.text[:20])
             for one in self.messages
         )
+
+    @property
+    def has_a_source(self) -> bool:
+        """Unlike `is_from_a_document`, this holds of prose with a stray "I", or a reply's "you"."""
+        if any(map(_is_of_the_writer, self.messages)):
+            return False
+        is_prose = all(len(one.text.split()) > _SHOWN_WHOLE for one in self.messages)
+        return is_prose or not all(part.is_about_the_user for part in self.assertions)
+
+
+def _is_of_the_writer(message: Message) -> bool:
+    own = _FIRST_PERSON.findall(_NOT_THE_WRITER.sub("", tidy(message.text)))
+    is_often = len(own) * _WORDS_TO_AN_I >= len(message.text.split())
+    return is_often or "user" in words(message.text[:20])
 
 
 class Backing(NamedTuple):
@@ -128,12 +152,40 @@ def measure_backing(models: EmbeddedModels, claimed: Sequence[Claimed]) -> list[
             ),
             "from_a_document": float(one.is_from_a_document),
             "words_unsourced": one.is_from_a_document * _unsourced(one.reply, group),
+            **_beside_a_source(one, _unsourced(one.reply, group), bounded(together.entails)),
         }
         quotes = tuple(dict.fromkeys(quote for premise in group for quote in premise.quotes))
         worst = min(range(len(rows)), key=lambda at: alone[at].entails - rows[at]["name_missing"])
         is_denied = alone[worst].contradicts > 0 and rows[worst]["cosine"] >= _SAME_SUBJECT
         backings.append(Backing(features, parts[worst], quotes, group[worst].quotes * is_denied))
     return backings
+
+
+def _beside_a_source(claimed: Claimed, unsourced: float, entails: float) -> Features:
+    """The whole reply, asides and all: however well its facts are backed, those are not."""
+    said = words(claimed.reply)
+    given = [word for one in claimed.messages for word in words(one.text)]
+    known = set(map(stem, given))
+    new = sum(stem(word) not in known for word in content_words(claimed.reply))
+    has_aside = not _HEDGE.search(tidy(claimed.reply)) and (
+        "?" in claimed.reply
+        or not (_CHATTY - set(given)).isdisjoint(said)
+        or any(part.text and not part.asserts for part in claimed.parts)
+    )
+    signals = {
+        "source": 1.0,
+        "source_length": math.log1p(min(len(given), _LONG_SOURCE)),
+        "source_lacks_words": unsourced,
+        "source_lacks_content": math.log1p(min(new, _MOST_UNSOURCED)),
+        "source_with_aside": has_aside,
+        "source_with_reaction": not _ANSWERS.isdisjoint(said[:1]),
+        "source_plain_lacks_words": unsourced * (not has_aside),
+    }
+    is_source = claimed.has_a_source
+    return {
+        **{name: float(value * is_source) for name, value in signals.items()},
+        "plain_entails": entails * (not (is_source and has_aside)),
+    }
 
 
 def _close_reading(claimed: Claimed, premises: Sequence[_Premise]) -> list[TextPair]:

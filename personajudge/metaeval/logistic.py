@@ -29,7 +29,7 @@ _FOR = """
     personal_entails personal_pairs_found personal_reply_found personal_words_alike recall
     same_polarity short_entails short_equivalent stays_close triples_found whole_entails words_alike
     words_found
-    base_entails base_least_entails
+    base_entails base_least_entails plain_entails
 """.split()
 _AGAINST = """
     attitude_clash contradicted contradicts contradicts_back date_absent date_declines date_denies
@@ -40,11 +40,13 @@ _AGAINST = """
     period_clash period_missing personal_contradicts personal_reply_new personal_words_unlike
     repeats_itself vague vague_and_missing whole_contradicts words_new words_unlike
     base_contradicts base_doubts_of_user base_most_contradicts words_unsourced
+    source_lacks_content source_lacks_words source_length source_plain_lacks_words
+    source_with_aside source_with_reaction
 """.split()
 _EITHER_WAY = """
     assertions date_near entails_back is_fragment length personal reference_length reply_length
     words_needed
-    from_a_document
+    from_a_document source
 """.split()
 _FOR += """
     bears_on chat_best_point chat_least_point chat_matches chat_mean_point chat_whole matched

@@ -3,7 +3,9 @@
 import pytest
 
 from personajudge import grade
+from personajudge.judge.cases import as_messages
 from personajudge.judge.embedded.assertions import as_written, parts_of
+from personajudge.judge.embedded.grounded_features import Claimed
 from personajudge.judge.embedded.mentions import mentions_in
 
 NURSE = ["I'm a nurse."]
@@ -101,3 +103,25 @@ def test_advice_is_no_assertion_whatever_its_verb(reply, asserts):
 @pytest.mark.parametrize("spelt", ["you’re not 40", "you ' re not 40", "**You aren't 40"])
 def test_tidied_words_are_found_as_they_were_written(spelt):
     assert as_written("you are not 40", f"Well, {spelt}! Right?") == spelt.lstrip("*")
+
+
+PLOT = "The toys hide in a box while the family packs for the move. " * 6
+
+
+@pytest.mark.parametrize(
+    ("evidence", "reply", "is_source"),
+    [
+        ('"I never sleep," the coach said of the final.', "The coach is tired.", True),
+        ("tanks were first used in world war i, i.e. by 1916.", "They are old.", True),
+        ("The fort was built under Elizabeth I.", "The fort is old.", True),
+        (f"I reviewed it. {PLOT}", "The toys hide.", True),
+        (PLOT, "You hide things when you are a kid.", True),
+        ("Last March I moved to Leeds.", "It was in March.", False),
+        ('My sister calls me "Bug".', "It is Bug.", False),
+        ("The user keeps bees.", "Bees are the hobby.", False),
+        ("Made lentil soup.", "You made soup.", False),
+    ],
+)
+def test_a_stray_i_or_you_does_not_make_a_source_a_chat(evidence, reply, is_source):
+    claimed = Claimed(parts_of(reply), as_messages("evidence", [evidence]), reply)
+    assert claimed.has_a_source == is_source
