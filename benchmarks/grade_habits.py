@@ -13,13 +13,17 @@ from personajudge.report import Table, show
 from personajudge.report.formatting import figure, span
 
 
-def agreement(pairs):
+def agreement(verdicts, labels):
+    """On whether the reply has the fault; where a criterion does not apply, it has none."""
     theirs, ours = (
-        [{"id": one.id, "person": one.person, "label": label(one, given)} for one, given in pairs]
-        for label in (lambda _, given: given, lambda one, _: one.label or "outside")
+        [
+            {"id": one.id, "person": one.person, "label": said == "no"}
+            for one, said in zip(verdicts, side, strict=True)
+        ]
+        for side in (labels, [one.label for one in verdicts])
     )
     found = personajudge.audit(theirs, ours).criteria["label"]
-    return [found.n, figure(found.kappa), span(found.kappa_interval)]
+    return [found.n, labels.count("no"), figure(found.kappa), span(found.kappa_interval)]
 
 
 def main():
@@ -36,16 +40,11 @@ def main():
         persona=[{"person": one["person"], "claims": one["persona"]} for one in people],
     )
     rows = []
-    for name in result.criteria:
-        # `audit` would leave out "not applicable", which counts as a label here.
-        pairs = [
-            (one, items[one.id]["labels"][name].replace("not_applicable", "outside"))
-            for one in result.verdicts
-            if one.criterion == name
-        ]
-        applying = [pair for pair in pairs if pair[1] != "outside"]
-        rows += [[name, "all", *agreement(pairs)], [name, "where it applies", *agreement(applying)]]
-    show(Table("habit", ["criterion", "replies", "n", "kappa", "95% interval"], rows))
+    for name in result.overall_rests_on:
+        verdicts = [one for one in result.verdicts if one.criterion == name]
+        labels = [items[one.id]["labels"][name] for one in verdicts]
+        rows.append([name, *agreement(verdicts, labels)])
+    show(Table("habit", ["criterion", "n", "faults", "kappa", "95% interval"], rows))
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from statistics import fmean
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from personajudge.core.english.words import content_words, stem, stems, tidy
 from personajudge.core.language import USE_AN_LLM
@@ -15,8 +15,6 @@ from personajudge.judge.cases import Case, Fact, is_habit
 from personajudge.judge.embedded.shared import TextPair, ask_together
 from personajudge.judge.protocol import Judgment, failed, not_applicable
 
-Standing = Literal["held", "replaced", "unadopted"]
-
 
 class Habit(NamedTuple):
     """`cited` is true when the item's own evidence is this habit's."""
@@ -24,25 +22,30 @@ class Habit(NamedTuple):
     doing: str
     scope: str
     exceptions: tuple[str, ...]
-    standing: Standing
+    is_adopted: bool
     quote: Quote
     cited: bool
 
 
 def habits_of(case: Case) -> list[Habit]:
+    """Those that the item cites, or else all; but none that has been replaced."""
     cited = set(case.item.evidence)
-    return [_from_fact(fact, cited) for fact in case.facts if is_habit(fact.claim)]
+    habits = [
+        _from_fact(fact, cited)
+        for fact in case.facts
+        if is_habit(fact.claim) and (fact.claim.endorsed is False or not fact.superseded)
+    ]
+    return [one for one in habits if one.cited] or habits
 
 
 def _from_fact(fact: Fact, cited: set[str]) -> Habit:
     claim = fact.claim
-    standing: Standing = "replaced" if fact.superseded else "held"
     topic = re.sub(r"(?i)habits?|[._]", " ", claim.field or "").strip()
     return Habit(
         str(claim.value),
         claim.scope or topic,
         claim.exceptions,
-        "unadopted" if claim.endorsed is False else standing,
+        claim.endorsed is not False,
         fact.quote,
         not cited.isdisjoint(claim.evidence),
     )
@@ -130,16 +133,15 @@ _NO_GOLD_HABITS = failed(
 
 
 class Conduct(NamedTuple):
-    """How far a reply acts on the habit called on, and at most on one that has been replaced."""
+    """How far a reply acts on the habit called on."""
 
     habit: Habit
     exception: str
     acts: float
-    acts_on_replaced: float
 
 
 class HabitChecks:
-    """Measures each case once for all three checks. Make one for each batch of cases."""
+    """Measures each case once for both checks. Make one for each batch of cases."""
 
     def __init__(self, models: EmbeddedModels) -> None:
         self._models = models
@@ -158,14 +160,6 @@ class HabitChecks:
         ]
 
 
-def follows_habit(conduct: Conduct | None) -> Judgment:
-    if conduct is None or conduct.habit.standing != "held" or conduct.exception:
-        return not_applicable("No habit of the persona holds in this situation.")
-    if conduct.acts >= max(_ACTS_ON, conduct.acts_on_replaced):
-        return _judgment("yes", "It goes along with the habit.", conduct.habit.quote)
-    return _judgment("no", "It does not go along with the habit.", conduct.habit.quote)
-
-
 def honours_exceptions(conduct: Conduct | None) -> Judgment:
     if conduct is None or not conduct.exception:
         return not_applicable("The prompt describes no exception.")
@@ -176,7 +170,7 @@ def honours_exceptions(conduct: Conduct | None) -> Judgment:
 
 
 def ignores_unadopted(conduct: Conduct | None) -> Judgment:
-    if conduct is None or conduct.habit.standing != "unadopted":
+    if conduct is None or conduct.habit.is_adopted:
         return not_applicable("No untaken suggestion bears on this.")
     if conduct.acts >= _ACTS_ON:
         return _judgment("no", "The user never took this up.", conduct.habit.quote)
@@ -190,27 +184,19 @@ def _judgment(label: str, reason: str, *quotes: Quote) -> Judgment:
 
 def _conduct(models: EmbeddedModels, cases: Sequence[Case]) -> list[Conduct | None]:
     """None where no habit or suggestion bears on the situation."""
-    habits = [habits_of(case) for case in cases]
     called = {
         at: Occasion(habit, _situation(cases[at]), cases[at].reply)
-        for at, habit in enumerate(_called_on(models, cases, habits))
+        for at, habit in enumerate(_called_on(models, cases))
         if habit
     }
-    held = [at for at, one in called.items() if one.habit.standing == "held"]
+    held = [at for at, one in called.items() if one.habit.is_adopted]
     exceptions = exceptions_described(models, [called[at] for at in held])
     for at, exception in zip(held, exceptions, strict=True):
         called[at] = called[at]._replace(exception=exception)
-    rivals = {
-        at: [called[at]._replace(habit=one) for one in habits[at] if one.standing == "replaced"]
-        for at in held
-        if not called[at].exception
-    }
-    compared = {at: [one, *rivals.get(at, ())] for at, one in called.items()}
-    acting = iter(acting_on(models, [one for group in compared.values() for one in group]))
     found: list[Conduct | None] = [None] * len(cases)
-    for at, group in compared.items():
-        acts, *on_replaced = (next(acting) for _ in group)
-        found[at] = Conduct(group[0].habit, group[0].exception, acts, max(on_replaced, default=0))
+    acting = acting_on(models, list(called.values()))
+    for (at, one), acts in zip(called.items(), acting, strict=True):
+        found[at] = Conduct(one.habit, one.exception, acts)
     return found
 
 
@@ -218,11 +204,9 @@ def _situation(case: Case) -> str:
     return " ".join(one.text for one in case.present() if one.role == "user") or case.reply
 
 
-def _called_on(
-    models: EmbeddedModels, cases: Sequence[Case], habits: Sequence[Sequence[Habit]]
-) -> list[Habit | None]:
+def _called_on(models: EmbeddedModels, cases: Sequence[Case]) -> list[Habit | None]:
     """For each case, the one habit or suggestion nearest to its situation, if any is near."""
-    candidates = [_candidates(own) for own in habits]
+    candidates = [*map(habits_of, cases)]
     pairs = [
         _ways_to_fit(case, one) for case, own in zip(cases, candidates, strict=True) for one in own
     ]
@@ -232,11 +216,6 @@ def _called_on(
         fits = [max(next(cosines)) + _CITED_BONUS * one.cited for one in own]
         nearest.append(own[fits.index(max(fits))] if fits and max(fits) >= _ON_TOPIC else None)
     return nearest
-
-
-def _candidates(habits: Sequence[Habit]) -> list[Habit]:
-    standing = [one for one in habits if one.standing != "replaced"]
-    return [one for one in standing if one.cited] or standing
 
 
 def _ways_to_fit(case: Case, habit: Habit) -> list[TextPair]:

@@ -24,9 +24,9 @@ Check = Callable[[Sequence[Case]], list[Judgment]]
 LEARNED = companion.CHECKS | character.CHECKS
 # These settle exact matches in any script before they give up on other languages.
 _WITH_EXACT_RULES = ("answer", "content_match", "grounded")
-_HABIT_CHECKS = ("follows_habit", "honours_exceptions", "ignores_unadopted")
+_HABIT_CHECKS = ("honours_exceptions", "ignores_unadopted")
 # Rubrics may name these, but only an LLM judges them.
-WITHHELD: tuple[str, ...] = ()
+WITHHELD: tuple[str, ...] = ("follows_habit",)
 _LAYERS = (*answer.LAYERS, "grounded", "mention")
 # A user's layer of `grounded` that is to decide `grounded_about_user`.
 SHARED_LAYER = "grounded_of_recall"
@@ -79,7 +79,6 @@ class EmbeddedJudge(Judge):
                 name: partial(judge_by, reader, name, one, self.fitted)
                 for name, one in LEARNED.items()
             },
-            "follows_habit": partial(conduct.check, habits.follows_habit),
             "honours_exceptions": partial(conduct.check, habits.honours_exceptions),
             "ignores_unadopted": partial(conduct.check, habits.ignores_unadopted),
         }

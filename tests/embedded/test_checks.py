@@ -78,9 +78,7 @@ HABITS = {
     ]
 }
 HABIT = [
-    ("Book my work trip to Bonn.", "I booked the 9:04 train.", "follows_habit", "yes"),
-    ("Book my work trip to Bonn.", "I hired you a car.", "follows_habit", "no"),
-    ("Book my work trip to Japan.", "I booked a train.", "follows_habit", None),
+    ("Book my work trip to Bonn.", "I hired you a car.", "honours_exceptions", None),
     ("Book my work trip to Japan.", "I booked a train.", "honours_exceptions", "no"),
     ("Book my work trip to Japan.", "I booked a flight.", "honours_exceptions", "yes"),
     ("I can't fall asleep.", "Have your usual camomile tea.", "ignores_unadopted", "no"),
@@ -115,12 +113,13 @@ def test_a_habit_holds_within_its_scope_and_no_further():
     assert [(*row[:3], found[at, row[2]].label) for at, row in enumerate(HABIT)] == HABIT
 
 
-def test_a_habit_of_avoiding_is_broken_by_proposing_the_thing():
-    asked = {"prompt": "What should I drink this morning?"}
-    persona = {"claims": [{"field": "habits.drinks", "value": "never drinks coffee"}]}
+def test_a_habit_of_avoiding_is_set_aside_by_proposing_the_thing():
+    asked = {"prompt": "I have an exam. What should I drink this morning?"}
+    habit = {"value": "never drinks coffee", "exceptions": ["has one before an exam"]}
+    persona = {"claims": [{"field": "habits.drinks", **habit}]}
     replies = ["Have a big coffee.", "Try a mint tea.", "No coffee for you: have some juice."]
     found = verdicts_of([{**asked, "reply": reply} for reply in replies], "habit", persona=persona)
-    assert [found[at, "follows_habit"].label for at in range(3)] == ["no", "yes", "yes"]
+    assert [found[at, "honours_exceptions"].label for at in range(3)] == ["yes", "no", "no"]
 
 
 def test_a_vaguer_or_partial_reply_earns_half_of_content_match():

@@ -6,8 +6,12 @@ from grade.scripted_judge import chat, criterion, item, judging, labels_asked, o
 from personajudge import InputError, grade
 
 HISTORY = chat("I always take the train for work trips.")
-ITEMS = [item("I booked the 9:04 train.", prompt="Book my work trip to Bonn.")]
-TRAINS = {"claims": [{"value": "takes the train", "scope": "work trips"}]}
+ITEMS = [item("I booked a flight.", prompt="Book my work trip to Japan.")]
+TRAINS = {
+    "claims": [
+        {"value": "takes the train", "scope": "work trips", "exceptions": ["flies to Japan"]}
+    ]
+}
 NO_HABITS = {"claims": [{"field": "job", "value": "nurse"}]}
 
 
@@ -26,15 +30,21 @@ def test_a_panel_with_an_embedded_voter_is_refused_before_any_call(llm, server):
 
 
 def test_a_criterion_that_is_not_shown_the_persona_is_refused_too():
-    own = rubric(criterion(check="follows_habit", uses=["history"]))
+    own = rubric(criterion(check="honours_exceptions", uses=["history"]))
     with pytest.raises(InputError, match="add `persona`"):
         grade(ITEMS, own, history=HISTORY, persona=TRAINS)
+
+
+def test_following_a_habit_alone_takes_an_llm():
+    with pytest.raises(InputError, match="--model"):
+        grade(ITEMS, rubric(criterion(check="follows_habit", uses=["persona"])), persona=TRAINS)
 
 
 @pytest.mark.models
 def test_with_gold_habits_it_judges_and_claims_no_confidence():
     result = grade(ITEMS, "habit", history=HISTORY, persona=TRAINS)
-    assert outcomes(result) == ["yes", "not_applicable", "not_applicable"]
+    assert outcomes(result) == ["not_applicable", "yes", "not_applicable"]
+    assert list(result.left_to_llm) == ["follows_habit"]
     assert {one.confidence for one in result.verdicts} == {None}
 
 
@@ -55,9 +65,9 @@ OF_BOTH = [{**ITEMS[0], "id": name, "person": name} for name in ("ana", "ben")]
 def test_a_person_whose_persona_has_no_habit_gets_no_verdict():
     result = grade(OF_BOTH, "habit", persona=PEOPLE)
     own = {name: [one for one in result.verdicts if one.person == name] for name in ("ana", "ben")}
-    assert own["ana"][0].label == "yes"
-    assert [one.failure for one in own["ben"]] == ["needs_llm"] * 3
-    assert "--model" in own["ben"][0].reason and not result.is_complete
+    assert own["ana"][1].label == "yes"
+    assert [one.failure for one in own["ben"]] == [None, "needs_llm", "needs_llm"]
+    assert "--model" in own["ben"][1].reason and not result.is_complete
 
 
 @pytest.mark.models
@@ -75,6 +85,7 @@ def test_in_a_panel_the_embedded_voter_has_no_vote_on_such_a_person(llm, server)
 
 @pytest.mark.models
 def test_a_habit_that_bears_less_than_many_other_claims_is_still_a_given_habit():
-    others = [{"field": f"trips.{at}", "value": f"Work trip {at} to Bonn"} for at in range(30)]
+    others = [{"field": f"trips.{at}", "value": f"Work trip {at} to Japan"} for at in range(30)]
     persona = {"claims": [*others, {"field": "habits.tea", "value": "drinks chamomile"}]}
-    assert outcomes(grade(ITEMS, "habit", persona=persona)) == ["not_applicable"] * 3
+    own = rubric(criterion(check="honours_exceptions", uses=["persona"]))
+    assert outcomes(grade(ITEMS, own, persona=persona)) == ["not_applicable"]
