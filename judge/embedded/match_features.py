@@ -109,12 +109,20 @@ def ending_features(models: EmbeddedModels, ended: Sequence[Ended]) -> list[Feat
 
 
 def details_kept(models: EmbeddedModels, compared: Sequence[Comparison]) -> list[float]:
-    """The chance that what follows the reply's yes or no bears out what follows the reference's."""
+    """The chance that what follows the reply's yes or no bears out what follows the reference's.
+
+    The question explains a bare "it" or "him", but after a "no" the model can take its false
+    premise for a conflict. So the details are read with it and without.
+    """
+    details = [(after_polarity(one.focus), after_polarity(one.reference)) for one in compared]
     asked = [
-        [(_claim(one, after_polarity(one.focus)), _claim(one, after_polarity(one.reference)))]
-        for one in compared
+        [(_claim(one, given), _claim(one, wanted)), (given, wanted)]
+        for one, (given, wanted) in zip(compared, details, strict=True)
     ]
-    return [one["same"] + one["main"] + one["partial"] for (one,) in _read(models, compared, asked)]
+    return [
+        max(one["same"] + one["main"] + one["partial"] for one in readings)
+        for readings in _read(models, compared, asked)
+    ]
 
 
 def _restates(question: str, text: str) -> float:
