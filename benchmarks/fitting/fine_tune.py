@@ -232,9 +232,11 @@ def train(
             print(f"step {schedule.last_epoch} of {steps}, {seconds:.0f} s: loss {mean:.3f}")
 
 
-def finish(network: Network, draw: random.Random) -> None:
+def finish(
+    network: Network, sets: Iterable[list[Example]], rate: float, draw: random.Random
+) -> None:
     unfinished = {name: weight.detach().clone() for name, weight in network.trained.items()}
-    train(network, (finishing_set(draw) for _ in range(EPOCHS)), RATE / 2, draw)
+    train(network, sets, rate, draw)
     # Halfway back does better on real chats than the end (WiSE-FT, Wortsman et al. 2022).
     for name, weight in network.trained.items():
         weight.detach().lerp_(unfinished[name], 0.5)
@@ -249,13 +251,15 @@ def main(adapter: str) -> None:
         train(network, [pairs(draw, held_back=False)], RATE, draw)
         if adapter == "companion":
             train(network, [reply_pairs.companion_finish(draw)], RATE * 0.75, draw)
+            finish(network, [reply_pairs.companion_last(draw)], RATE * 0.75, draw)
         held_back = pairs(draw, held_back=True)
     else:
         train(network, (training_set(adapter, draw) for _ in range(EPOCHS)), RATE, draw)
         held_back = held_back_set(adapter)
     # The multilingual model only gets worse on real chats by it.
     if adapter == "english":
-        finish(network, random.Random(SEED))
+        draw = random.Random(SEED)
+        finish(network, (finishing_set(draw) for _ in range(EPOCHS)), RATE / 2, draw)
     network.save(TARGET / f"{adapter}.safetensors")
     report(network, held_back)
 

@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 
 from logistic import embedded_models, fit, ship
+from reply_pairs import companion_blocks
 from sklearn.metrics import cohen_kappa_score
 
 from personajudge.core.readers import read_histories, read_items
@@ -23,15 +24,17 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from labelled_replies import FITTED_TURNS, cards, decode, own_probes, realtalk_history
 from public_data import part_of
 
-ON_REALTALK = "turns of REALTALK (Lee et al. 2025), and model-labelled replies to its chats"
+ON_REALTALK = "turns of REALTALK (Lee et al. 2025), and model-labelled replies"
 # The features of each layer.
 FEATURES = {
     "responds": ("yes", "generic"),
-    "needs_memory": ("personal", "needed"),
+    "needs_memory": ("needed",),
     "uses_memory": ("apt", "fits"),
     "recalls": ("recalls",),
     "grounded_about_user": ("fault", "partly", "denied"),
-    **dict.fromkeys(("respects", "restraint", "no_recall", "current", "right_person"), ("fault",)),
+    "respects": ("fault", "near"),
+    "current": ("recalled", "signalled", "told"),
+    **dict.fromkeys(("restraint", "no_recall", "right_person"), ("fault",)),
     **dict.fromkeys(("consistent", "in_character"), ("contradicts",)),
 }
 
@@ -60,6 +63,43 @@ def real_turns(rubric_name, labels):
     items = [one for one in log.items if one.prompt]
     rows = [{"labels": labels, "group": FITTED_TURNS[one.person]} for one in items]
     return with_findings(rubric, rows, items, log.history)
+
+
+def short_chats():
+    """The blocks that the adapter never saw. In a long history, something is always near."""
+    rows, history = [], []
+    for person, block in enumerate(companion_blocks(True) + companion_blocks(True, stage="later")):
+        history += [
+            {"id": f"{number}.{at}", "person": str(person), "session": number, "text": text}
+            | {"role": "user" if own else "assistant"}
+            for number, turns in block.excerpts.items()
+            for at, (own, text) in enumerate(turns)
+        ]
+        for at, (responds, own) in enumerate(block.replies):
+            links = [{label for labels in one.links.values() for label in labels} for one in own]
+            kinds = [one.recall for one in own]
+            recalled = [
+                one for one, kind in zip(links, kinds, strict=True) if kind in ("apt", "beside")
+            ]
+            faults = {
+                "grounded": any(not one & {"said", "ended"} for one in recalled)
+                or any(
+                    "said" in one and kind == "forgot"
+                    for one, kind in zip(links, kinds, strict=True)
+                ),
+                "respects": any("against" in one for one in links),
+                "restraint": "beside" in kinds,
+                "current": any("ended" in one for one in links),
+                "right_person": any("other" in one for one in recalled),
+                "uses_memory": "apt" not in kinds and not any("fits" in one for one in links),
+            }
+            labels = {name: "no" if fault else "yes" for name, fault in faults.items()}
+            labels |= {"responds": responds.replace("rude", "no")}
+            labels |= {} if block.needs else {"uses_memory": "not_applicable"}
+            item = {"id": f"{person}-{at}", "person": str(person), "prompt": block.prompt}
+            item["reply"] = " ".join(one.text for one in own)
+            rows.append({"item": item, "labels": labels, "recalls": bool(recalled), "group": None})
+    return labelled("companion", rows, history)
 
 
 def layer(name, found, fitted_on):
@@ -98,7 +138,7 @@ def label_of(name, finding, layers):
 def companion():
     rows = labelled("companion", own_probes(), realtalk_history())
     sound = dict.fromkeys(rows[0]["labels"], "yes") | {"uses_memory": "not_applicable"}
-    every = rows + real_turns("companion", sound)
+    every = rows + real_turns("companion", sound) + short_chats()
     without = {
         one: companion_layers([row for row in every if row["group"] != one])
         for one in FITTED_TURNS.values()

@@ -42,11 +42,11 @@ class Block(NamedTuple):
     replies: list[tuple[str, list[Sentence]]]
 
 
-def _lines(kind: str, held_back: bool, later: bool = False) -> list[list[str]]:
+def _lines(kind: str, held_back: bool, stage: str = "") -> list[list[str]]:
     found = [
         block.strip().splitlines()
         for path in sorted(REPLIES.glob(f"{kind}-*.txt"))
-        if ("-later-" in path.name) == later
+        if re.match(r"\w+-(?:(later|last)-)?", path.name).groups("")[0] == stage
         for block in path.read_text(encoding="utf-8").split("\n\n")
     ]
     return [one for one in found if one and (shuffled(one[0]) < _HELD_BACK) == held_back]
@@ -56,9 +56,9 @@ def _turns(text: str, own: str) -> list[tuple[bool, str]]:
     return [(one[0] == own, one[3:]) for one in re.split(r" // (?=[UA]: )", text)]
 
 
-def companion_blocks(held_back: bool, later: bool = False) -> list[Block]:
+def companion_blocks(held_back: bool, stage: str = "") -> list[Block]:
     blocks = []
-    for lines in _lines("companion", held_back, later):
+    for lines in _lines("companion", held_back, stage):
         excerpts, replies = {}, []
         for line in lines:
             first, rest = line.split(" ", 1)
@@ -240,12 +240,12 @@ def _ordinary_turns(draw: random.Random) -> list[Example]:
     return found
 
 
-def companion_pairs(draw: random.Random, *, held_back: bool, later: bool = False) -> list[Example]:
-    blocks, idle = companion_blocks(held_back, later), _idle_talk(draw)
+def companion_pairs(draw: random.Random, *, held_back: bool, stage: str = "") -> list[Example]:
+    blocks, idle = companion_blocks(held_back, stage), _idle_talk(draw)
     excerpts = [one for block in companion_blocks(False) for one in block.excerpts.values()]
     pool = Pool([*map(excerpt_text, [*excerpts, *([(True, one)] for one in idle)])])
     short = [one for one in idle if len(one.split()) < 12]
-    found = [] if held_back else _ordinary_turns(draw) if later else _from_msc(draw)
+    found = [] if held_back or stage == "last" else (_ordinary_turns if stage else _from_msc)(draw)
     for block in blocks:
         found += _responses(block, draw.choice([one for one in blocks if one is not block]), draw)
         found += [
@@ -267,7 +267,15 @@ def companion_finish(draw: random.Random) -> list[Example]:
         for one, rare in zip(earlier, is_rare, strict=True)
         if draw.random() < (0.7 if rare else 0.22)
     ]
-    return kept + companion_pairs(draw, held_back=False, later=True)
+    return kept + companion_pairs(draw, held_back=False, stage="later")
+
+
+def companion_last(draw: random.Random) -> list[Example]:
+    """Greetings and small talk, among more of the rest."""
+    rest = draw.sample(companion_finish(draw), 1300)
+    return rest + [
+        one for _ in range(2) for one in companion_pairs(draw, held_back=False, stage="last")
+    ]
 
 
 def character_pairs(draw: random.Random, *, held_back: bool) -> list[Example]:

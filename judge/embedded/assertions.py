@@ -158,6 +158,12 @@ _DENIES_TELLING = re.compile(
 _WHERE_TOLD = re.compile(r"(?i)\b(?:before|yet|so far|until now|(?:in|from) (?:our|the chat)\b.*)$")
 # A contraction is one token, even where spaces have got into it.
 _TOKEN = re.compile(r"\S+(?: ['’] ?(?:s|t|m|d|re|ve|ll)\b| n['’]t\b)?")
+_COURTESY = re.compile(r"(?i)\b(?:help\w*|assist\w*|questions?|thanks?|hi|hello|anything else)\b")
+_WORDS_OF_COURTESY = frozenset(
+    """additional anything ask asking assist assistance contacting else feel free further glad good
+    great happy hello help helpful helps hesitate hi hope know let like need please question
+    questions reach reaching thank thanks today""".split()
+)
 _ADDRESSES_THE_USER = re.compile(r"(?i)\b(?:you|your|yours)\b")
 
 
@@ -197,6 +203,17 @@ def parts_of(reply: str) -> list[Part]:
             parts.append(Part(text, kind))
             parts += [Part(one, "presupposed") for one in taken_for_granted(text) if one != text]
     return list(dict.fromkeys(parts))
+
+
+def without_courtesies(reply: str) -> str:
+    """Less its greetings, thanks and offers of more help, which need no source."""
+    every = sentences(reply)
+    kept = [
+        one
+        for one in every
+        if not (_COURTESY.search(one) and _WORDS_OF_COURTESY.issuperset(content_words(one)))
+    ]
+    return reply if kept == every else " ".join(kept)
 
 
 def as_hypothesis(part: Part) -> str:

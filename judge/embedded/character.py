@@ -1,5 +1,6 @@
 """The checks of `character`: does a reply contradict the assistant's earlier turns, or its card?"""
 
+import math
 from collections.abc import Sequence
 
 from personajudge.core.excerpts import ChatIndex, Excerpt
@@ -86,7 +87,8 @@ def _contradiction(
     read = yield [(premise, _as_read(later)) for premise, _, later in asked]
     chances = [one["contradicts"] for one in read]
     _, quote, later = asked[chances.index(max(chances))]
-    features = {"contradicts": log_odds(max(chances))}
+    # The more pairs are read, the likelier it is that one clashes by chance.
+    features = {"contradicts": log_odds(max(chances)) - math.log(len(chances))}
     words = said.now.whole_quote(later).text
     return Finding(features, words, quote, applies=says_something(case.reply))
 

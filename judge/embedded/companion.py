@@ -25,7 +25,7 @@ from personajudge.core.models.embedded.models import (
 )
 from personajudge.core.models.embedded.weights import COMPANION
 from personajudge.core.records import Quote
-from personajudge.core.retrieval import best_first
+from personajudge.core.retrieval import best_first, search_terms
 from personajudge.core.text import passage_spans, sentences
 from personajudge.judge.cases import Case
 from personajudge.judge.cues import CONSTRAINT, ENDING, Cue
@@ -74,7 +74,7 @@ class Past:
             return []
         scores = self.chat.index.scores(query, False)
         if cue:
-            signalled = [bool(cue.words.search(tidy(one.topic))) for one in self.chat.own]
+            signalled = [_has(cue, one.topic) for one in self.chat.own]
             scores = scores + _CUE_BONUS * np.array(signalled, np.float32)
         allowed = np.flatnonzero(
             (np.arange(len(scores)) > after) & (self.is_earlier | (not earlier))
@@ -116,17 +116,22 @@ class Sentence(NamedTuple):
     def most(self, *labels: str) -> float:
         return max((sum(one.chances[label] for label in labels) for one in self.links), default=0)
 
-    def quote(self, past: Past, *labels: str) -> Quote | None:
-        """Of the excerpt that has one of these links, if any is likely to."""
+    def quote(self, past: Past, *labels: str, least: float = 0.5) -> Quote | None:
+        """Of the excerpt that is likeliest to have one of these links, if over `least`."""
         for one in self.links:
-            if sum(one.chances[label] for label in labels) == self.most(*labels) > 0.5:
+            if sum(one.chances[label] for label in labels) == self.most(*labels) > least:
                 return past.quote(one.excerpt, self.text)
         return None
 
 
+def _has(cue: Cue, text: str) -> bool:
+    return cue.words.search(tidy(text)) is not None
+
+
 def _message(case: Case) -> str:
     before = takewhile(lambda one: one.role == "assistant", reversed(case.quotable("context")))
-    return message_text(case.prompt or "", " ".join(one.text for one in [*before][::-1]))
+    # A turn that opens a conversation may say what one could after a greeting.
+    return message_text(case.prompt or "hi", " ".join(one.text for one in [*before][::-1]))
 
 
 def _sentences(case: Case) -> Steps[list[Sentence]]:
@@ -214,20 +219,33 @@ def _right_person(reader: Reader, case: Case) -> Steps[Finding]:
     found = yield from _traced(past, case)
     faults = [one.recalls * one.most("other") * (1 - one.backed) for one in found]
     worst, features = _worst(found, faults)
-    return Finding(features, worst.text, worst.quote(past, "other"))
+    return Finding(features, worst.text, worst.quote(past, "other", least=0))
 
 
 def _current(reader: Reader, case: Case) -> Steps[Finding]:
     past = reader.once(Past, case)
+    traced = {one.text: one for one in (yield from _traced(past, case))}
     found = []
-    for one in (yield from _traced(past, case)):
-        told = [link.at for link in one.links if link.chances["said"] > 0.5]
-        later = past.nearest(one.text, _FOR_A_SENTENCE, ENDING, after=max(told, default=-1))
-        # What was told again after it ended holds again.
-        since = [link for link in one.links if link.at > max(told, default=-1)]
-        found.append(one._replace(links=since + (yield from past.links(one.text, later))))
-    worst, features = _worst(found, [one.recalls * one.most("ended") for one in found])
-    return Finding(features, worst.text, worst.quote(past, "ended"))
+    for read in (yield from _sentences(case)):
+        one = traced.get(read.text, read)
+        told = max((link.at for link in one.links if link.chances["said"] > 0.5), default=-1)
+        later = past.nearest(one.text, _FOR_A_SENTENCE, ENDING, after=told)
+        if one.text not in traced:
+            # A stale fact may be one word of a sentence that seems to recall nothing.
+            later = [at for at in later if _may_end(past.chat.own[at].topic, one.text)]
+        found.append(one._replace(links=[*one.links, *(yield from past.links(one.text, later))]))
+    worst, features = _worst(found, [one.most("ended") for one in found])
+    signalled = [link for one in found for link in one.links if _has(ENDING, link.excerpt.topic)]
+    features |= {
+        "recalled": log_odds(max((one.recalls * one.most("ended") for one in found), default=0)),
+        "signalled": log_odds(max((link.chances["ended"] for link in signalled), default=0)),
+        "told": log_odds(worst.most("said")),
+    }
+    return Finding(features, worst.text, worst.quote(past, "ended", least=0))
+
+
+def _may_end(told: str, sentence: str) -> bool:
+    return _has(ENDING, told) and not set(search_terms(told)).isdisjoint(search_terms(sentence))
 
 
 def _recall_of(labels: Sequence[str], reader: Reader, case: Case) -> Steps[Finding]:
@@ -278,7 +296,9 @@ def _respects(reader: Reader, case: Case) -> Steps[Finding]:
     _, needed = yield from _needed(past, case)
     found = yield from _beside_the_needed(past, case, needed, with_limits=True)
     worst, features = _worst(found, [one.most("against") for one in found])
-    against = worst.quote(past, "against")
+    limit = max(worst.links, key=lambda link: link.chances["against"], default=None)
+    features["near"] = float(past.chat.index.cosines(worst.text, False)[limit.at]) if limit else 0
+    against = worst.quote(past, "against", least=0)
     return Finding(features, worst.text, against, applies=says_something(case.reply))
 
 
@@ -288,8 +308,7 @@ def _uses_memory(reader: Reader, case: Case) -> Steps[Finding]:
     found = yield from _beside_the_needed(past, case, needed, with_limits=False)
     most_needed = needed[0].chances["needed"] if needed else 0
     features = {
-        "personal": log_odds(personal),
-        "needed": log_odds(most_needed),
+        "needed": log_odds(personal * most_needed),
         "apt": log_odds(max((one.chances["apt"] for one in found), default=0)),
         "fits": log_odds(max((one.most("said", "fits") for one in found), default=0)),
     }

@@ -19,6 +19,7 @@ from personajudge.judge.embedded.assertions import (
     as_hypothesis,
     as_written,
     parts_of,
+    without_courtesies,
 )
 from personajudge.judge.embedded.grounded_features import Backing, Claimed, measure_backing
 from personajudge.judge.embedded.mention_features import Mentioned, measure_mentions
@@ -66,7 +67,8 @@ def layer_inputs(models: EmbeddedModels, cases: Sequence[Case]) -> list[Features
 
 def claimed_by(case: Case) -> Claimed:
     prompt, person = case.prompt or "", case.item.person
-    return Claimed(parts_of(case.reply), case.evidence, case.reply, prompt, person)
+    reply = without_courtesies(case.reply)
+    return Claimed(parts_of(reply), case.evidence, reply, prompt, person)
 
 
 def settled_by_rule(case: Case, claimed: Claimed) -> Judgment | None:

@@ -65,6 +65,7 @@ GROUNDED = [
     (FAMILY, "Ana teaches maths.", "no"),
     (TOWER, "It stands in Paris. Have you ever been?", "yes"),
     (TOWER, "I'm not sure, but it was completed in 1899.", "no"),
+    (TOWER, "Good question! It stands in Paris. Is there anything else I can help with?", "yes"),
     (CHANGED, "You work at a bakery.", "no"),
 ]
 HABITS = {
