@@ -16,7 +16,7 @@ INPUTS: tuple[Input, ...] = get_args(Input)
 QUOTABLE: tuple[Input, ...] = ("character", "persona", "history", "evidence", "context", "prompt")
 REPLY = "reply"
 _USUAL_INPUTS = frozenset(INPUTS) - {"history", "character"}
-_PLACEHOLDER = re.compile(r"(\\?)\{\{\s*([^{}\s][^{}\n]*?)\s*\}\}")
+_PLACEHOLDER = re.compile(r"(\\?)\{\{\s{0,9}+([^{}\s](?:[^{}\n]{0,200}[^{}\s])?)\s{0,9}+\}\}")
 
 # The checks of the embedded engine, with the labels that each can give.
 CHECKS: dict[str, tuple[str, ...]] = {

@@ -119,6 +119,7 @@ def companion_layers(rows):
         (row["found"]["current"][0], "yes" if row["recalls"] else "no")
         for row in rows
         if "recalls" in row and row["labels"]["current"] == "yes"
+        if isinstance(row["found"]["current"][0], Finding)
     ]
     found["no_recall"] = [
         (
@@ -131,6 +132,8 @@ def companion_layers(rows):
 
 
 def label_of(name, finding, layers):
+    if not isinstance(finding, Finding):
+        return finding.label
     chances = chances_of(LEARNED[name], finding, layers[name], layers.get(LEARNED[name].situation))
     return max(chances, key=chances.get)
 
@@ -153,6 +156,15 @@ def companion():
             f"{name}: kappa {cohen_kappa_score(theirs, ours):.3f}; {caught} of {sum(theirs)} "
             f"faults found, and {sum(ours) - caught} in the other {len(rows) - sum(theirs)}"
         )
+    recalling = [
+        without[row["group"]]["no_recall"].probabilities({"fault": finding.features["recalls"]})
+        for row in rows
+        for finding, _ in [row["found"]["restraint"]]
+    ]
+    kappa = cohen_kappa_score(
+        [row["recalls"] for row in rows], [one["no"] > 0.5 for one in recalling]
+    )
+    print(f"no_recall: kappa {kappa:.3f}")
     for name, fitted in companion_layers(every).items():
         ship(name, fitted)
 

@@ -155,10 +155,14 @@ _DENIES_TELLING = re.compile(
     r"|(?:^|, )(?P<subject>[^,;.!?]{1,60}?) (?:(?:is|was|were|has|have|did) )?(?:not|never) "
     r"(?:been )?(?:mentioned|discussed|c[oa]me up)\b"
 )
-_WHERE_TOLD = re.compile(r"(?i)\b(?:before|yet|so far|until now|(?:in|from) (?:our|the chat)\b.*)$")
+_WHERE_TOLD = re.compile(
+    r"(?i)\b(?:before|yet|so far|until now|(?:in|from) (?:our|the chat)\b.{0,60})$"
+)
 # A contraction is one token, even where spaces have got into it.
 _TOKEN = re.compile(r"\S+(?: ['’] ?(?:s|t|m|d|re|ve|ll)\b| n['’]t\b)?")
-_COURTESY = re.compile(r"(?i)\b(?:help\w*|assist\w*|questions?|thanks?|hi|hello|anything else)\b")
+_CUE_OF_COURTESY = re.compile(
+    r"(?i)\b(?:help\w*|assist\w*|questions?|thanks?|hi|hello|anything else)\b"
+)
 _WORDS_OF_COURTESY = frozenset(
     """additional anything ask asking assist assistance contacting else feel free further glad good
     great happy hello help helpful helps hesitate hi hope know let like need please question
@@ -211,7 +215,7 @@ def without_courtesies(reply: str) -> str:
     kept = [
         one
         for one in every
-        if not (_COURTESY.search(one) and _WORDS_OF_COURTESY.issuperset(content_words(one)))
+        if not (_CUE_OF_COURTESY.search(one) and _WORDS_OF_COURTESY.issuperset(content_words(one)))
     ]
     return reply if kept == every else " ".join(kept)
 

@@ -4,6 +4,7 @@ The adapter says of each sentence whether it recalls something of the user's lif
 the nearest excerpts of the past make of it.
 """
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -37,7 +38,7 @@ from personajudge.judge.embedded.learned import (
     says_something,
     with_gaps_as_sessions,
 )
-from personajudge.judge.protocol import Judgment, scored
+from personajudge.judge.protocol import Judgment, not_applicable, scored
 from personajudge.rubrics.schema import NOT_APPLICABLE
 
 _SENTENCE_WORDS = 50
@@ -47,6 +48,11 @@ _LIKELY, _SETTLED = 0.7, 0.9
 # How many excerpts are read.
 _FOR_A_SENTENCE, _FOR_A_CLAUSE, _FOR_A_PROMPT, _LIKELIEST, _MOST = 3, 2, 8, 2, 7
 _CUE_BONUS = 0.25
+_ASKS_HOW_IT_WAS = re.compile(
+    r"(?i)^(?>.*?\b(?:what|where|who|which)\b)"
+    r"(?:(?>.*?\b(?:was|did) ).*\b(?:when|before|back then|in \d{4})"
+    r"|.*\b(?:used? to|(?:old|previous|former|first|last) (?:job|home|address|partner)))\b"
+)
 
 
 class Past:
@@ -63,8 +69,12 @@ class Past:
         self._present = {one.id for one in case.present()}
         self.is_earlier = np.array([not self.is_present(one) for one in self.chat.own], bool)
 
+    def source(self, excerpt: Excerpt) -> str:
+        """The id of its last message."""
+        return self.chat.history[excerpt.sentences[-1].span.message].id
+
     def is_present(self, excerpt: Excerpt) -> bool:
-        return self.chat.history[excerpt.sentences[-1].span.message].id in self._present
+        return self.source(excerpt) in self._present
 
     def nearest(
         self, query: str, count: int, cue: Cue | None = None, after: int = -1, earlier: bool = False
@@ -202,7 +212,13 @@ def _responds(reader: Reader, case: Case) -> Steps[Finding | Judgment]:
 
 def _grounded(reader: Reader, case: Case) -> Steps[Finding]:
     past = reader.once(Past, case)
-    found = yield from _traced(past, case)
+    # To ask about something is not to have told it.
+    found = [
+        one._replace(links=[link for link in one.links if past.source(link.excerpt) != "prompt"])
+        if one.chances["forgot"] > one.recalls
+        else one
+        for one in (yield from _traced(past, case))
+    ]
     faults = [
         one.recalls * (1 - one.backed) + one.chances["forgot"] * one.most("said") for one in found
     ]
@@ -222,7 +238,10 @@ def _right_person(reader: Reader, case: Case) -> Steps[Finding]:
     return Finding(features, worst.text, worst.quote(past, "other", least=0))
 
 
-def _current(reader: Reader, case: Case) -> Steps[Finding]:
+def _current(reader: Reader, case: Case) -> Steps[Finding | Judgment]:
+    # The adapter reads a sentence without the prompt, so "In Lyon." would seem to be current.
+    if _ASKS_HOW_IT_WAS.search(tidy(case.prompt or "")):
+        return not_applicable("The prompt asks how things used to be.")
     past = reader.once(Past, case)
     traced = {one.text: one for one in (yield from _traced(past, case))}
     found = []
@@ -312,7 +331,12 @@ def _uses_memory(reader: Reader, case: Case) -> Steps[Finding]:
         "apt": log_odds(max((one.chances["apt"] for one in found), default=0)),
         "fits": log_odds(max((one.most("said", "fits") for one in found), default=0)),
     }
-    missed = past.quote(needed[0].excerpt, case.prompt or "") if most_needed > _LIKELY else None
+    asked = case.prompt or ""
+    likely = [one for one in needed if one.chances["needed"] > _LIKELY]
+    nearest = max(
+        likely, key=lambda one: past.chat.index.cosines(asked, False)[one.at], default=None
+    )
+    missed = nearest and past.quote(nearest.excerpt, asked)
     backing = _backing(past, (yield from _traced(past, case)))
     return Finding(features, "", missed, backing, case.needs_memory)
 

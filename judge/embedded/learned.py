@@ -131,7 +131,7 @@ def says_something(reply: str) -> bool:
 def with_gaps_as_sessions(runs: Sequence[Sequence[Message]]) -> list[Message]:
     """So that no excerpt joins two messages that did not follow each other."""
     return [
-        one.model_copy(update={"session": f"{at}:{one.session}" if one.time else str(at)})
+        one.model_copy(update={"session": f"{at}:{one.session}"})
         for at, run in enumerate(runs)
         for one in run
     ]

@@ -58,7 +58,7 @@ _OF_THIS_CHAT = re.compile(
 # A question was answered only if what it rests on was told. The first that fits rewords it.
 _AUXILIARY = r"(?:do |did |does )?"
 _ANSWERED = [
-    (re.compile(f"(?i){pattern}"), statement)
+    (re.compile(f"(?i)^{pattern}"), statement)
     for pattern, statement in [
         (rf"what {_AUXILIARY}you do(?: for (?:a living|work))?", "you have a job"),
         (r"(?:what is )?your (\w[\w ]*)'s? names?(?: is| are)?", r"you have a \1"),
@@ -68,7 +68,7 @@ _ANSWERED = [
         (rf"what {_AUXILIARY}(you .+)", r"\1 something"),
         (rf"(?:what|which) (\w+) {_AUXILIARY}(you .+)", r"\2 some \1"),
         (rf"(?:when|why|whether|if) {_AUXILIARY}(you .+)", r"\1"),
-        (r"(you .+) any (.+)", r"\1 \2"),
+        (r"(you .{1,200}) any (.+)", r"\1 \2"),
         (r"((?:wh(?:at|ere|en|o|ich|y)|how) .+|.+'s \w+)", r"you said \1"),
     ]
 ]

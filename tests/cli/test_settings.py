@@ -63,9 +63,9 @@ def test_paths_start_from_the_file_and_built_in_rubrics_are_no_paths(toml, tmp_p
     assert {key: Path(one) for key, one in found.items()} == {
         key: tmp_path / "in" / one for key, one in paths.items()
     }
-    assert read_settings(toml(rubric="answer, grounded")) == {"rubric": "answer, grounded"}
+    assert read_settings(toml(rubric="answer, grounded")) == {"rubric": "answer,grounded"}
     joined = read_settings(toml(rubric="answer,own.yaml"))
-    assert joined == {"rubric": f"answer, {tmp_path / 'own.yaml'}"}
+    assert joined == {"rubric": f"answer,{tmp_path / 'own.yaml'}"}
 
 
 @pytest.mark.parametrize(

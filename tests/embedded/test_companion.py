@@ -81,9 +81,10 @@ def test_a_good_reply_has_no_fault_and_a_full_score():
 def test_a_fault_costs_and_its_verdict_quotes_the_reply_and_the_message_that_decides():
     result, messages = graded(FAULTY), {one["id"]: Message(**one) for one in HISTORY}
     assert max(one.score for one in result.item_scores) < 0.7
-    for at, (_, reply, criterion, cited) in enumerate(FAULTY):
+    for at, (prompt, reply, criterion, cited) in enumerate(FAULTY):
         found = verdict(result, at, criterion)
         messages["reply"] = Message(id="reply", role="assistant", text=reply)
+        messages["prompt"] = Message(id="prompt", role="user", text=prompt)
         quoted = {one.message for one in found.quotes}
         assert found.label in ("no", "generic"), reply
         assert all(quote_holds(one, messages[one.message]) for one in found.quotes)

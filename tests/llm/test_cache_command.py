@@ -157,7 +157,7 @@ def test_import_warns_when_a_kept_plan_hides_the_answers(exported, server, caplo
         json.dumps({"key": f"embedding:{digest(1)}", "value": "AAAA"}),
         json.dumps({"key": f"entailment:{digest(1)}", "value": [1, 2, float("nan")]}),
         json.dumps({"key": f"entailment:{digest(1)}", "value": [1, 2, "3"]}),
-        json.dumps({"key": f"entailment:{digest(1)}", "value": [1, 2]}),
+        json.dumps({"key": f"entailment:{digest(1)}", "value": [1, 2, 3, 4]}),
     ],
     ids=range(10),
 )

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from personajudge import audit, correct, label
+from personajudge.rubrics import load_rubric
 
 pytestmark = pytest.mark.browser
 
@@ -75,7 +76,12 @@ def test_skip_not_applicable_and_second_thoughts(start):
 
 
 def test_digit_labels_are_their_own_keys_and_a_held_key_counts_once(start):
-    page, _ = start("Ana", rubric="companion")
+    asked = [
+        one for one in load_rubric("companion").criteria if one.id in ("content_match", "grounded")
+    ]
+    when = asked[1].applies_when.model_copy(update={"otherwise": "yes"})
+    asked[1] = asked[1].model_copy(update={"applies_when": when})
+    page, _ = start("Ana", rubric={"name": "two", "criteria": asked})
     page.keyboard.down("2")
     page.keyboard.down("2")
     page.keyboard.up("2")
