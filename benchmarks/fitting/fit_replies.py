@@ -16,7 +16,7 @@ from sklearn.metrics import cohen_kappa_score
 from personajudge.core.readers import read_histories, read_items
 from personajudge.judge.case_builder import CaseBuilder
 from personajudge.judge.embedded.judge import LEARNED
-from personajudge.judge.embedded.learned import Finding, Reader, chances_of
+from personajudge.judge.embedded.learned import Finding, Reader, chances_of, likeliest
 from personajudge.judge.replies import read_replies
 from personajudge.rubrics import load_rubric
 
@@ -135,7 +135,7 @@ def label_of(name, finding, layers):
     if not isinstance(finding, Finding):
         return finding.label
     chances = chances_of(LEARNED[name], finding, layers[name], layers.get(LEARNED[name].situation))
-    return max(chances, key=chances.get)
+    return likeliest(chances)
 
 
 def companion():

@@ -100,8 +100,15 @@ def chances_of(
     return chances | within | {NOT_APPLICABLE: outside}
 
 
+def likeliest(chances: Probabilities) -> str:
+    """A fault must be likelier than not, however the other labels share the rest."""
+    sound = ("yes", NOT_APPLICABLE)
+    is_sound = sum(chances[label] for label in sound) >= 0.5
+    return max((one for one in chances if (one in sound) == is_sound), key=chances.__getitem__)
+
+
 def _judgment(check: Learned, case: Case, finding: Finding, chances: Probabilities) -> Judgment:
-    label = max(chances, key=chances.__getitem__)
+    label = likeliest(chances)
     reason = check.reasons[label].format(words=repr(finding.words))
     if label == NOT_APPLICABLE:
         return not_applicable(reason, round(chances[label], 4))

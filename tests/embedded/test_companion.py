@@ -7,6 +7,7 @@ import pytest
 from personajudge import Message, compare, fit, grade
 from personajudge.core.models.embedded import shipped_layer
 from personajudge.core.quotes import quote_holds
+from personajudge.judge.embedded.learned import likeliest
 
 pytestmark = pytest.mark.models
 
@@ -163,3 +164,8 @@ def test_a_layer_that_stood_for_both_grounded_checks_still_decides(tmp_path, bia
     layer = tmp_path / "layer.json"
     layer.write_text(json.dumps({"format_version": 1, "models": models, "layers": layers}))
     assert verdict(graded([row], layer=layer), 0, "grounded").label == label
+
+
+def test_a_fault_is_given_only_where_it_is_likelier_than_not():
+    assert likeliest({"no": 0.45, "yes": 0.25, "not_applicable": 0.3}) == "not_applicable"
+    assert likeliest({"no": 0.25, "generic": 0.3, "yes": 0.45, "not_applicable": 0}) == "generic"
