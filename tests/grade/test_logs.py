@@ -413,7 +413,9 @@ def test_a_card_from_a_file_replaces_the_logs_and_is_in_the_signature(seen, writ
 
 def test_the_command_takes_a_log_either_way(command, write, tmp_path):
     log = write("log.jsonl", lines(release("Hello there")))
-    check = write("length_of_turns.py", "def long(item, criterion):\n    return len(item.reply) > 3\n")
+    check = write(
+        "length_of_turns.py", "def long(item, criterion):\n    return len(item.reply) > 3\n"
+    )
     rules = write("own.json", json.dumps(rubric()))
     for given in ([log], ["--history", log]):
         files = ["--csv", tmp_path / "v.csv", "--html", tmp_path / "r.html"]
