@@ -66,6 +66,7 @@ class Past:
             for value in [f"{fact.claim.value}{', but not any more' * fact.superseded}"]
         ]
         self.chat = ChatIndex(with_gaps_as_sessions([*case.runs(), *facts]), models)
+        self._signalled: dict[Cue, list[bool]] = {}
         self._present = {one.id for one in case.present()}
         self.is_earlier = np.array([not self.is_present(one) for one in self.chat.own], bool)
 
@@ -84,8 +85,9 @@ class Past:
             return []
         scores = self.chat.index.scores(query, False)
         if cue:
-            signalled = [_has(cue, one.topic) for one in self.chat.own]
-            scores = scores + _CUE_BONUS * np.array(signalled, np.float32)
+            if cue not in self._signalled:
+                self._signalled[cue] = [_has(cue, one.topic) for one in self.chat.own]
+            scores = scores + _CUE_BONUS * np.array(self._signalled[cue], np.float32)
         allowed = np.flatnonzero(
             (np.arange(len(scores)) > after) & (self.is_earlier | (not earlier))
         )
@@ -185,16 +187,14 @@ def _sources(past: Past, sentence: str, case: Case) -> Steps[list[Link]]:
     return links
 
 
-def _worst(
-    found: Sequence[Sentence], faults: Sequence[float], **more: float
-) -> tuple[Sentence, dict[str, float]]:
+def _worst(found: Sequence[Sentence], faults: Sequence[float]) -> tuple[Sentence, dict[str, float]]:
     """The sentence that is likeliest to be at fault, and the features of every such check."""
     nothing = Sentence("", dict.fromkeys(("apt", "beside", "forgot"), 0.0))
     fault, worst = max(
         zip(faults, found, strict=True), key=lambda one: one[0], default=(0, nothing)
     )
     recalls = max((one.recalls for one in found), default=0)
-    return worst, {"fault": log_odds(fault), "recalls": log_odds(recalls), **more}
+    return worst, {"fault": log_odds(fault), "recalls": log_odds(recalls)}
 
 
 def _backing(past: Past, found: Sequence[Sentence]) -> tuple[Quote, ...]:
